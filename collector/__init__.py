@@ -1,0 +1,1 @@
+"""Web spiders written in YAML."""

@@ -1,0 +1,1 @@
+"""Help with writing spiders: new, try, test and diff."""

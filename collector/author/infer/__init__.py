@@ -1,0 +1,1 @@
+"""Finds rows, fields and pagination from example values."""

@@ -1,0 +1,151 @@
+"""The values that pass between the layers. They cross process boundaries, so all of them pickle."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+Record = dict[str, Any]
+Pairs = tuple[tuple[str, str], ...]
+
+FailureKind = Literal[
+    "http_status",
+    "timeout",
+    "connection",
+    "tls",
+    "redirects",
+    "too_large",
+    "robots",
+    "blocked_address",
+    "not_cached",
+    "parse",
+    "required",
+    "rejected",
+    "processor",
+    "crash",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Deferred:
+    """A part of a request whose template reads `env`. It is rendered at send time, so no secret is stored."""
+
+    place: Literal["headers", "form", "json"]
+    path: tuple[str | int, ...]  # a header's or form field's name, or the way into the JSON body
+    source: str
+    names: Record  # the other values that the template reads
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    url: str  # absolute, as a browser would send it, without a fragment
+    method: str = "GET"
+    headers: Pairs = ()  # its own, without those of `http` and `auth`
+    form: Pairs | None = None
+    json: Any = None
+    multipart: bool = False  # send `form` as multipart/form-data
+    form_charset: str = "utf-8"
+    deferred: tuple[Deferred, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """A whole answer to one request. The body is decompressed, and header names keep the server's casing."""
+
+    url: str
+    status: int
+    headers: Pairs
+    body: bytes
+    fetched_at: float  # seconds since the epoch
+    duration: float = 0.0
+
+    def header(self, name: str) -> str | None:
+        """The values of a header, named in lower case, joined by commas."""
+        values = [value for key, value in self.headers if key.lower() == name]
+        return ", ".join(values) if values else None
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    kind: FailureKind
+    error: str  # a sentence
+    status: int | None = None
+
+
+class Role(StrEnum):
+    PAGE = "page"
+    SEED = "seed"  # named by the spider: scope does not apply, and a refusal is a failure
+    SITEMAP = "sitemap"  # lists pages and is not one
+    PROBE = "probe"  # a link out of scope, fetched only to see that it works
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    """A page's place in its pagination."""
+
+    position: int = 1  # the first page is 1
+    n: int | None = None  # the counter that asked for this page
+    previous: str = ""  # a digest of the rows and links of the page before
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """One reading of one request. A run makes one visit per request identity, page type and lineage."""
+
+    request: Request
+    page_type: str
+    role: Role = Role.PAGE
+    carried: Record = field(default_factory=dict)
+    lineage: str = ""  # names the seed or merged row that `carried` came from; the same in every run
+    chain: Chain | None = None
+    seed: Record | None = None  # for a sitemap: what is needed to turn its entries into visits
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    visit: Visit
+    rule: str = ""  # where the spider asks for it, such as "pages.list.follow[0]"
+
+
+@dataclass(frozen=True, slots=True)
+class HeldRow:
+    """A merged row or a `carry: row` seed. Its `record` is written only if its links lead to no record."""
+
+    record: Record
+    dataset: str
+    links: tuple[Link, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Caution:
+    """A warning. Those with one `message` are counted together, so what varies belongs in `sample`."""
+
+    message: str
+    field: str | None = None
+    sample: str | None = None
+    count: int = 1
+
+
+@dataclass(slots=True)
+class Harvest:
+    """All that one reading of a page gave. Records lack `source_url`, which is added on the way out."""
+
+    rows: list[Record | HeldRow] = field(default_factory=list)
+    dataset: str = "records"  # of the plain records in `rows`
+    links: list[Link] = field(default_factory=list)  # in document order
+    next: Visit | None = None
+    failure: Failure | None = None  # with `required`, the other rows and the links stand
+    retry: bool = False  # `retry_if` matched: `failure` counts only once the retries are spent
+    empty: bool = False  # a page that should have had rows had none
+    chain_end: str | None = None  # why pagination stops here
+    skipped: Counter[str] = field(default_factory=Counter)  # links and rows passed over, by reason
+    skipped_by_rule: Counter[str] = field(default_factory=Counter)  # links among those, by Link.rule
+    warnings: list[Caution] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class RunTimes:
+    """What templates see as `run`. Both are ISO 8601 UTC."""
+
+    began: str
+    previous: str | None = None

@@ -1,0 +1,1 @@
+"""The Isoxya processor interface, its transports and the built-in processors."""

@@ -1,0 +1,1 @@
+"""Views of the store: ordered records, the report and the outputs."""

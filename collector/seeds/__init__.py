@@ -1,0 +1,1 @@
+"""A spider's seeds, as a stream of visits."""

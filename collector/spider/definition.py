@@ -1,0 +1,250 @@
+"""A spider as the runtime sees it: checked, with defaults filled in and shorthands written out.
+
+Everything here is frozen and pickles, so regexes and selectors are kept as their source text.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from collector.spider.templates import Template
+from collector.version import VERSION
+
+START = "start"
+RECORDS = "records"
+
+Format = Literal["html", "json", "jsonl", "xml", "csv", "text"]
+
+
+@dataclass(frozen=True)
+class Selector:
+    """One way to find a value. A bare string has become `css`, `xpath`, `jmespath` or `column`."""
+
+    from_page: bool = False
+    column: str | None = None
+    css: str | None = None
+    xpath: str | None = None
+    before: str | None = None
+    label: str | None = None
+    pairs: str | None = None
+    table: str | None = None
+    until: str | None = None
+    metadata: str | None = None
+    value: Template | None = None
+    attr: str | None = None
+    regex: str | None = None
+    jmespath: str | None = None
+    replace: tuple[tuple[str, str], ...] = ()
+    split: str | None = None
+    map: dict[str, Any] | None = None  # keys are text, as typed
+    type: str | None = None
+    pattern: str | None = None
+    locale: str | None = None  # the field's, else the spider's; None if neither names one
+    default: Any = None
+    required: bool = False
+    all: bool = False
+    join: str | None = None
+    trim: bool = True
+    fields: "dict[str, Selectors] | None" = None
+
+
+Selectors = tuple[Selector, ...]  # alternatives: the first that finds something counts
+
+
+@dataclass(frozen=True)
+class RequestTemplate:
+    url: Template | None = None
+    method: str | None = None
+    query: dict[str, Template] = field(default_factory=dict)
+    headers: dict[str, Template] = field(default_factory=dict)
+    form: dict[str, Template] | None = None
+    json: Template | None = None
+
+
+@dataclass(frozen=True)
+class UrlFilter:
+    """Regexes searched for in a URL: one of `match`, if there are any, and none of `exclude`."""
+
+    match: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Range:
+    start: int | str  # an integer or an ISO date
+    stop: int | str  # included
+    step: int = 1
+
+
+@dataclass(frozen=True)
+class Seed:
+    request: RequestTemplate
+    page: str = START
+    combinations: dict[str, tuple[Any, ...] | Range] = field(default_factory=dict)
+    urls_from: Path | None = None
+    rows_from: Path | None = None
+    sitemap: Template | None = None
+    filter: UrlFilter = UrlFilter()
+    where: Template | None = None
+    carry: dict[str, Template] = field(default_factory=dict)
+    carry_row: bool = False
+
+
+@dataclass(frozen=True)
+class Pagination:
+    kind: Literal["next", "link_header", "counter", "cursor", "url", "submit"]
+    next: Selectors = ()
+    link_header: str | None = None
+    param: str | None = None
+    place: Literal["query", "json", "form", "header"] = "query"
+    start: Any = None  # None where the spider gives none
+    step: int = 1
+    cursor: Selectors = ()
+    url: Template | None = None
+    submit: Selectors = ()
+    form: dict[str, Template] = field(default_factory=dict)
+    click: str | None = None
+    while_: Selectors = ()
+    max_pages: int | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A follow rule. It has `links`, `submit` or `request.url`."""
+
+    name: str  # its place in the spider, such as "pages.list.follow[0]"
+    page: str
+    links: Selectors = ()
+    submit: Selectors = ()
+    click: str | None = None
+    request: RequestTemplate = field(default_factory=RequestTemplate)
+    filter: UrlFilter = UrlFilter()
+    merge: bool = False
+
+
+@dataclass(frozen=True)
+class PageType:
+    name: str
+    format: Format = "html"
+    encoding: str | None = None
+    each: Selectors = ()
+    fields: dict[str, Selectors] | None = None
+    whole_rows: bool = False  # it has no `fields`, and its rows are objects that are kept as they are
+    where: Template | None = None
+    max_results: int = 1_000_000
+    key: tuple[str, ...] = ()
+    dataset: str = RECORDS
+    allow_status: frozenset[int] = frozenset()
+    fail_if: Selectors = ()
+    retry_if: Selectors = ()
+    revisit: float | None = None  # seconds for which a stored response is reused; `never` is infinity
+    pagination: Pagination | None = None
+    follow: tuple[Rule, ...] = ()
+
+    @property
+    def has_rows(self) -> bool:
+        return self.fields is not None or self.whole_rows
+
+    @property
+    def merges(self) -> bool:
+        return any(rule.merge for rule in self.follow)
+
+    @property
+    def reads_body(self) -> bool:
+        return bool(self.has_rows or self.follow or self.pagination or self.fail_if or self.retry_if)
+
+
+@dataclass(frozen=True)
+class Scope:
+    domains: tuple[
+        str, ...
+    ] = ()  # as URLs spell hosts (lower case, punycode), or "*"; none: the seeds' hosts
+    filter: UrlFilter = UrlFilter()
+    private: bool = False
+
+
+@dataclass(frozen=True)
+class Http:
+    user_agent: Template = field(default_factory=lambda: Template(f"collector/{VERSION}"))
+    concurrency: int = 16
+    per_host: int = 2
+    rate: float = 2
+    timeout: float = 30
+    retries: int = 2
+    backoff: float = 0.5
+    obey_robots: bool = True
+    headers: dict[str, Template] = field(default_factory=dict)
+    proxy: Template | None = None
+    ca_bundle: Template | None = None  # relative to the spider file
+    max_redirects: int = 10
+
+
+@dataclass(frozen=True)
+class Auth:
+    kind: Literal["bearer", "basic", "headers", "query", "oauth2"] | None = None
+    values: dict[str, Template] = field(
+        default_factory=dict
+    )  # the kind's mapping; bearer's is {"token": ...}
+    origins: tuple[str, ...] = ()  # as urls.origin_of spells them; none: the seeds' origins
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_pages: int | None = None
+    max_depth: int | None = None
+    max_time: float | None = None
+    max_body: int = 32 * 1024 * 1024
+    extract_timeout: float = 30
+
+
+@dataclass(frozen=True)
+class Expect:
+    min_records: int | None = None
+    max_empty: float | None = None
+    filled: dict[str, float] = field(default_factory=dict)  # "field" or "dataset.field" to a share
+
+
+@dataclass(frozen=True)
+class Processor:
+    """Exactly one of `use`, `url`, `command` and `python` is set."""
+
+    tag: str
+    use: str | None = None
+    url: Template | None = None
+    command: tuple[Template, ...] = ()
+    python: str | None = None
+    headers: dict[str, Template] = field(default_factory=dict)
+    config: Template | None = None
+    channels: int = 1
+    timeout: float = 30
+    pages: frozenset[str] | None = None
+    validate: bool = False  # crawler-html's `config.validate`
+
+
+@dataclass(frozen=True)
+class DatasetLayout:
+    key: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()  # those known before the run: carried ones first, no helpers, no source_url
+
+
+@dataclass(frozen=True)
+class Spider:
+    name: str
+    path: Path  # absolute
+    seeds: tuple[Seed, ...]
+    pages: dict[str, PageType]  # START is always there
+    description: str = ""
+    vars: dict[str, Any] = field(default_factory=dict)
+    scope: Scope = Scope()
+    http: Http = field(default_factory=Http)
+    auth: Auth = field(default_factory=Auth)
+    limits: Limits = Limits()
+    cache: bool = True
+    keep_runs: int = 5
+    incremental: bool = False
+    expect: Expect = field(default_factory=Expect)
+    processors: tuple[Processor, ...] = ()
+    outputs: tuple[Template, ...] = ()  # each renders to a path, a URL or {adapter, ...options}
+    datasets: dict[str, DatasetLayout] = field(default_factory=dict)  # all that it can write, processors' too
+    env_names: dict[str, frozenset[str]] = field(default_factory=dict)  # `env` names by top-level key
+    fingerprint: str = ""  # of everything that may not change during a run

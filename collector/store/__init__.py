@@ -1,0 +1,1 @@
+"""The state of a spider's runs, in SQLite or PostgreSQL."""

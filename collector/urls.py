@@ -1,0 +1,72 @@
+"""URLs as a browser reads them, and the identity of a request."""
+
+import json
+from hashlib import blake2b
+from urllib.parse import unquote_plus
+
+import ada_url
+
+from collector.model import Request
+
+WEB_SCHEMES = ("http://", "https://")
+
+
+def absolute(reference: str, base: str | None = None) -> str | None:
+    """The WHATWG resolution of a reference of any scheme, or None if it is not a URL."""
+    try:
+        return str(ada_url.join_url(base, reference) if base else ada_url.normalize_url(reference))
+    except ValueError:
+        return None
+
+
+def resolve(reference: str, base: str | None = None) -> str | None:
+    """The http or https URL to request for a reference, or None if there is none."""
+    url = absolute(reference, base)
+    return url.partition("#")[0] if url and url.startswith(WEB_SCHEMES) else None
+
+
+def host_of(url: str) -> str:
+    """The host of a resolved URL, with its port unless that is the default."""
+    return url.split("/", 3)[2].rpartition("@")[2]
+
+
+def hostname_of(url: str) -> str:
+    """The host of a resolved URL without its port. An IPv6 address keeps its brackets."""
+    host = host_of(url)
+    return host if host.endswith("]") else host.rsplit(":", 1)[0]
+
+
+def origin_of(url: str) -> str:
+    return f"{url.partition(':')[0]}://{host_of(url)}"
+
+
+def without_parameters(url: str, names: frozenset[str]) -> str:
+    path, _, query = url.partition("?")
+    if not names or not query:
+        return url
+    kept = [part for part in query.split("&") if unquote_plus(part.partition("=")[0]) not in names]
+    return f"{path}?{'&'.join(kept)}" if kept else path
+
+
+def canonical(url: str) -> str:
+    """A resolved URL without `utm_*` and with its query sorted. A repeated name keeps its values' order."""
+    path, _, query = url.partition("?")
+    if not query:
+        return path
+    parts = [part for part in query.split("&") if part and not part.startswith("utm_")]
+    parts.sort(key=lambda part: part.partition("=")[0])
+    return f"{path}?{'&'.join(parts)}" if parts else path
+
+
+def digest(*parts: str) -> bytes:
+    return blake2b("\0".join(parts).encode("utf-8", "surrogatepass"), digest_size=16).digest()
+
+
+def identity(request: Request) -> bytes:
+    """What makes two requests the same. Run state and the cache are keyed by it, so it must never change."""
+    parts = [request.method, canonical(request.url)]
+    if request.headers or request.form is not None or request.json is not None or request.deferred:
+        headers = sorted((name.lower(), value) for name, value in request.headers)
+        deferred = [(item.place, item.path, item.source, item.names) for item in request.deferred]
+        parts.append(json.dumps([headers, request.form, request.json, deferred], sort_keys=True))
+    return digest(*parts)

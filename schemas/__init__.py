@@ -1,0 +1,1 @@
+"""The JSON Schemas of spider files and of the processor interface."""

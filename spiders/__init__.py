@@ -1,0 +1,1 @@
+"""Example spiders, written for the demo site."""

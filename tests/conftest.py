@@ -1,0 +1,44 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from local_site import LocalSite
+from postgres_server import PostgresServer, find_programs
+from programs import require
+from project import Project
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def site():
+    with LocalSite() as server:
+        yield server
+
+
+@pytest.fixture
+def other_site():
+    with LocalSite("127.0.0.2") as server:
+        yield server
+
+
+@pytest.fixture
+def project(tmp_path, site):
+    return Project(tmp_path, site)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with PostgresServer(require(find_programs(), "PostgreSQL")) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    return postgres.new_database()
