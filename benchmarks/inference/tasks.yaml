@@ -1,0 +1,200 @@
+# Each task is a page under /usr/share and its model-labelled truth: `rows` (CSS) matches one element
+# per row, and each field is an XPath from that element.
+development:
+  - package: python3.11-doc
+    path: doc/python3.11/html/py-modindex.html
+    rows: "table.modindextable tr:has(code)"
+    fields: {module: ".//code", about: ".//em"}
+  - package: python3.11-doc
+    path: doc/python3.11/html/glossary.html
+    rows: "dl.glossary > dt"
+    fields: {term: ".", meaning: "following-sibling::dd[1]"}
+  - package: python3.11-doc
+    path: doc/python3.11/html/library/index.html
+    rows: "li.toctree-l2"
+    fields: {title: "a", link: "a/@href"}
+  - package: postgresql-doc-15
+    path: doc/postgresql-doc-15/html/errcodes-appendix.html
+    rows: "table.table tr:has(code.symbol)"
+    fields: {code: "td[1]", name: "td[2]"}
+  - package: postgresql-doc-15
+    path: doc/postgresql-doc-15/html/sql-commands.html
+    rows: "dl.toc > dt"
+    fields: {command: ".//a"}
+  - package: postgresql-doc-15
+    path: doc/postgresql-doc-15/html/datatype-numeric.html
+    rows: "table.table tbody tr"
+    fields: {name: "td[1]", size: "td[2]"}
+  - package: postgresql-doc-15
+    path: doc/postgresql-doc-15/html/runtime-config-wal.html
+    rows: "dl.variablelist > dt"
+    fields: {name: ".//code[@class='varname']", type: ".//code[@class='type']"}
+  - package: sqlite3-doc
+    path: doc/sqlite3/chronology.html
+    rows: "center table tr:has(td)"
+    fields: {date: "td[1]", version: "td[2]"}
+  - package: sqlite3-doc
+    path: doc/sqlite3/lang_corefunc.html
+    rows: "div.fancy > dl > dt"
+    fields: {call: ".", about: "following-sibling::dd[1]"}
+  - package: sqlite3-doc
+    path: doc/sqlite3/books.html
+    rows: "tr:has(h2)"
+    fields: {title: ".//h2", cover: ".//img/@src"}
+  - package: sqlite3-doc
+    path: doc/sqlite3/news.html
+    rows: "body > h3"
+    fields: {title: ".", text: "following-sibling::blockquote[1]"}
+  - package: apache2-doc
+    path: doc/apache2-doc/manual/en/mod/index.html
+    rows: "div.section > dl > dt"
+    fields: {module: ".", about: "following-sibling::dd[1]"}
+  - package: apache2-doc
+    path: doc/apache2-doc/manual/en/mod/core.html
+    rows: "div.directive-section"
+    fields: {name: "h2/span[1]", about: "table[@class='directive']//tr[1]/td", context: "table[@class='directive']//tr[th='Context:']/td"}
+  - package: apache2-doc
+    path: doc/apache2-doc/manual/en/mod/quickreference.html
+    rows: "table.qref tr:not(:has(td.descr))"
+    fields: {name: "td[1]/a", about: "following-sibling::tr[1]/td"}
+  - package: libeigen3-doc
+    path: doc/libeigen3-dev/html/annotated.html
+    rows: "table.directory tr"
+    fields: {name: "td[1]/*[self::a or self::b][last()]", about: "td[2]"}
+  - package: libcommons-lang3-java-doc
+    path: doc/libcommons-lang3-java/api/org/apache/commons/lang3/StringUtils.html
+    rows: "section.method-details section.detail"
+    fields: {name: "h3", returns: "div/span[@class='return-type']"}
+  - package: libcommons-lang3-java-doc
+    path: doc/libcommons-lang3-java/api/index.html
+    rows: "div.col-first:not(.table-header)"
+    fields: {package: ".", about: "following-sibling::div[1]"}
+  - package: r-doc-html
+    path: R/doc/manual/R-FAQ.html
+    rows: "div.section > h3.section"
+    fields: {question: ".", answer: "following-sibling::p[1]"}
+  - package: nodejs-doc
+    path: doc/nodejs/api/os.html
+    rows: "section > table tr:has(td)"
+    fields: {constant: "td[1]", about: "td[2]"}
+  - package: python-django-doc
+    path: doc/python-django-doc/html/releases/index.html
+    rows: "li.toctree-l1"
+    fields: {title: "a", link: "a/@href"}
+  - package: tomcat10-docs
+    path: tomcat10-docs/docs/config/http.html
+    rows: "table.defaultTable tr:has(code.attributeName)"
+    fields: {name: "td[1]", about: "td[2]"}
+  - package: postfix-doc
+    path: doc/postfix/html/postconf.5.html
+    rows: "body > dl > dt"
+    fields: {name: "b/a[1]"}
+  - package: libghc-aeson-doc
+    path: doc/libghc-aeson-doc/html/doc-index-All.html
+    rows: "table tr:has(td.src)"
+    fields: {name: "td[1]", modules: "td[2]"}
+  - package: mkdocs-doc
+    path: doc/mkdocs/html/about/release-notes.html
+    rows: "div.col-md-9 > h2"
+    fields: {version: "."}
+  - package: graphviz-doc
+    path: doc/graphviz/html/info/attrs.html
+    rows: "body > table tr:has(a[name^='a:'])"
+    fields: {name: "td[1]", used_by: "td[2]", type: "td[3]"}
+  - package: libxml2-doc
+    path: doc/libxml2/html/news.html
+    rows: "td > h3"
+    fields: {release: ".", changes: "following-sibling::ul[1]"}
+  - package: libxml2-doc
+    path: doc/libxml2/html/html/index.html
+    rows: "h2 + ul > li"
+    fields: {module: "a", link: "a/@href"}
+  - package: ffmpeg-doc
+    path: doc/ffmpeg/api/files.html
+    rows: "table.directory tr"
+    fields: {name: "td[1]/*[self::a or self::b][last()]", about: "td[2]"}
+held_out:
+  - package: git-doc
+    path: doc/git-doc/gitglossary.html
+    rows: "div.sectionbody > div.dlist > dl > dt"
+    fields: {term: ".", meaning: "following-sibling::dd[1]"}
+  - package: libglib2.0-doc
+    path: gtk-doc/html/gio/index.html
+    rows: "dt:has(span.refentrytitle)"
+    fields: {name: "span[1]", link: "span[1]/a/@href"}
+  - package: libglib2.0-doc
+    path: gtk-doc/html/glib/glib-Hash-Tables.html
+    rows: "tr:has(td.function_name)"
+    fields: {returns: "td[1]", name: "td[2]/a[1]"}
+  - package: libglib2.0-doc
+    path: gtk-doc/html/glib/glib-Hash-Tables.html
+    rows: "tr:has(td.parameter_name)"
+    fields: {name: "td[1]", about: "td[2]"}
+  - package: zsh-doc
+    path: doc/zsh-common/html/Concept-Index.html
+    rows: "table.index-cp tr:has(td > a)"
+    fields: {entry: "td[2]", section: "td[4]"}
+  - package: debian-policy
+    path: doc/debian-policy/policy.html/index.html
+    rows: "li.toctree-l1"
+    fields: {chapter: "a", link: "a/@href"}
+  - package: debian-reference-en
+    path: debian-reference/ch01.en.html
+    rows: "div.chapter > div.toc > dl > dd > dl > dt"
+    fields: {title: "."}
+  - package: ant-doc
+    path: doc/ant/manual/Tasks/copy.html
+    rows: "table.attr tr:has(td)"
+    fields: {name: "td[1]", required: "td[3]"}
+  - package: ant-doc
+    path: doc/ant/manual/tasklist.html
+    rows: "ul.inlinelist > li"
+    fields: {task: "a", link: "a/@href"}
+  - package: haproxy-doc
+    path: doc/haproxy/html/configuration.html
+    rows: "div.keyword"
+    fields: {keyword: "b/a[2]"}
+  - package: freetype2-doc
+    path: doc/libfreetype-dev/reference/ft2-base_interface.html
+    rows: "article > h2:not(#synopsis)"
+    fields: {name: ".", defined: "following-sibling::p[1]"}
+  - package: freetype2-doc
+    path: doc/libfreetype-dev/reference/ft2-base_interface.html
+    rows: "table.fields tr"
+    fields: {name: "td[1]", about: "td[2]"}
+  - package: valgrind
+    path: doc/valgrind/html/mc-manual.html
+    rows: "dl.variablelist > dt"
+    fields: {option: ".", about: "following-sibling::dd[1]"}
+  - package: mutt
+    path: doc/mutt/html/reference.html
+    rows: "div.sect2:has(> div.literallayout)"
+    fields: {name: ".//h3", kind: "div[@class='literallayout']"}
+  - package: mutt
+    path: doc/mutt/html/reference.html
+    rows: "div.sect2 table.table tbody tr"
+    fields: {function: "td[1]", about: "td[3]"}
+  - package: ntpsec-doc
+    path: doc/ntpsec-doc/html/refclock.html
+    rows: "table.tableblock tr:has(a[href^=driver_])"
+    fields: {name: "td[1]", driver: "td[3]"}
+  - package: exim4-doc-html
+    path: doc/exim4-doc-html/spec_html/ch-main_configuration.html
+    rows: "table tr:has(> td:nth-child(4))"
+    fields: {option: "td[1]", type: "td[3]"}
+  - package: gettext-doc
+    path: doc/gettext/gettext_toc.html
+    rows: "div.contents > ul.toc > li"
+    fields: {chapter: "a", link: "a/@href"}
+  - package: doxygen-doc
+    path: doc/doxygen/html/commands.html
+    rows: "ul.multicol > li"
+    fields: {command: "a", link: "a/@href"}
+  - package: imagemagick-6-doc
+    path: doc/imagemagick-6-common/html/www/api/MagickCore/annotated.html
+    rows: "table.directory tr"
+    fields: {name: "td[1]/a", link: "td[1]/a/@href"}
+  - package: gnuplot-doc
+    path: doc/gnuplot/htmldocs/index.html
+    rows: "ul.ChildLinks > li"
+    fields: {part: "a", link: "a/@href"}
