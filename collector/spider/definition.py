@@ -3,6 +3,7 @@
 Everything here is frozen and pickles, so regexes and selectors are kept as their source text.
 """
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -67,6 +68,11 @@ class UrlFilter:
 
     match: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+
+    def admits(self, url: str) -> bool:
+        if self.match and not any(re.search(pattern, url) for pattern in self.match):
+            return False
+        return not (self.exclude and any(re.search(pattern, url) for pattern in self.exclude))
 
 
 @dataclass(frozen=True)
@@ -156,9 +162,8 @@ class PageType:
 
 @dataclass(frozen=True)
 class Scope:
-    domains: tuple[
-        str, ...
-    ] = ()  # as URLs spell hosts (lower case, punycode), or "*"; none: the seeds' hosts
+    # As URLs spell hosts (lower case, punycode), or "*". None of them means the seeds' hosts.
+    domains: tuple[str, ...] = ()
     filter: UrlFilter = UrlFilter()
     private: bool = False
 
@@ -182,9 +187,7 @@ class Http:
 @dataclass(frozen=True)
 class Auth:
     kind: Literal["bearer", "basic", "headers", "query", "oauth2"] | None = None
-    values: dict[str, Template] = field(
-        default_factory=dict
-    )  # the kind's mapping; bearer's is {"token": ...}
+    values: dict[str, Template] = field(default_factory=dict)  # the kind's mapping; bearer's has "token"
     origins: tuple[str, ...] = ()  # as urls.origin_of spells them; none: the seeds' origins
 
 
