@@ -1,11 +1,22 @@
 """What an adapter is, and what it is given. This module is public: see docs/outputs.md."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
+from collector.errors import OutputError, UsageError
 from collector.model import Record
+
+COMMON_OPTIONS = ("dataset", "ordered")
+
+json_line = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class RefusedError(OutputError):
+    """The destination said no, and would say so again. The delivery is not retried."""
 
 
 class Dataset(Protocol):
@@ -37,6 +48,26 @@ class Destination:
     options: Mapping[str, Any]  # templates filled in, without `adapter`; a bare entry gives `path` or `url`
     spider: str
     datasets: tuple[str, ...]  # all that the spider declares, whichever this output takes
+    adapter: str = ""  # its name in the entry-point group
+
+    def takes(self, dataset: str) -> bool:
+        """Whether this output's `dataset` option, if it has one, lets the dataset through."""
+        return self.options.get("dataset") in (None, dataset)
+
+    def allow(self, *names: str) -> None:
+        """Refuse any option but these and the common ones."""
+        known = sorted({*names, *COMMON_OPTIONS})
+        if unknown := [name for name in self.options if name not in known]:
+            raise UsageError(
+                f'The {self.adapter} output has no option "{unknown[0]}". Its options are {", ".join(known)}.'
+            )
+
+    def text(self, name: str) -> str:
+        """An option that must be there."""
+        value = self.options.get(name)
+        if not isinstance(value, str) or not value.strip():
+            raise UsageError(f'The {self.adapter} output needs "{name}", as text. Add it beside "adapter".')
+        return value
 
 
 @dataclass(frozen=True)
@@ -57,6 +88,9 @@ class Delivery:
 
 class Adapter(ABC):
     """Writes records to one destination. Its methods are called from one thread at a time."""
+
+    files: Sequence[Path] = ()  # those it will write, so that a clash is refused before the crawl
+    shares_files = False  # when true, outputs of this kind that take different datasets may use one file
 
     def __init__(self, destination: Destination) -> None:
         """Called before the crawl. Raise UsageError for bad options, and change nothing yet."""

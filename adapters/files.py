@@ -1,0 +1,83 @@
+"""What the file adapters share: which file a dataset goes to, and replacing them together."""
+
+import errno
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from collector.errors import OutputError, UsageError
+from collector.files import replacing
+from collector.output import Adapter, Dataset, Destination
+from collector.spider.definition import RECORDS
+
+NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f/\\:*?"<>|%]')
+CURES = {
+    errno.ENOSPC: "Free some space",
+    errno.EDQUOT: "Free some space",
+    errno.EACCES: "Check its permissions, and close any program that has it open",
+}
+
+
+@contextmanager
+def explained(place: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cure = CURES.get(error.errno or 0, "Put that right or name another output")
+        raise OutputError(f"Could not write {place}: {error.strerror or error}. {cure}.") from error
+
+
+def path_option(destination: Destination) -> Path:
+    text = destination.text("path")
+    try:
+        path = Path(text).expanduser()
+    except RuntimeError:  # a name that merely starts with ~
+        path = Path(text)
+    if "\0" in text or not path.name:
+        raise UsageError(f"The output {text!r} is not a file name. Give one.")
+    return path
+
+
+def require_plain_file(path: Path) -> None:
+    """A folder, pipe or device must not be replaced by a file."""
+    if path.exists() and not path.is_file():
+        raise OSError("it is a folder or a device, not a file")
+
+
+def dataset_paths(destination: Destination) -> dict[str, Path]:
+    """Goes by the declared datasets, so that a file's name never depends on what a run found."""
+    path = path_option(destination)
+    names = [name for name in destination.datasets or (RECORDS,) if destination.takes(name)]
+    return {name: path if len(names) == 1 or name == RECORDS else _beside(path, name) for name in names}
+
+
+def _beside(path: Path, dataset: str) -> Path:
+    name = NOT_IN_FILE_NAMES.sub(lambda match: f"%{ord(match[0]):02X}", dataset)
+    return path.with_name(f"{path.stem}.{name}{path.suffix}")
+
+
+class FileAdapter(Adapter):
+    own_options: tuple[str, ...] = ()
+
+    def __init__(self, destination: Destination) -> None:
+        super().__init__(destination)
+        destination.allow("path", *self.own_options)
+        self.paths = dataset_paths(destination)
+        self.files = tuple(self.paths.values())
+
+    @abstractmethod
+    def dump(self, dataset: Dataset, file: TextIO) -> None: ...
+
+    def write(self, datasets: Sequence[Dataset]) -> Sequence[str]:
+        taken = [(dataset, self.paths[dataset.name]) for dataset in datasets if dataset.name in self.paths]
+        with ExitStack() as pending:  # no file is replaced until all are written
+            for dataset, path in taken:
+                pending.enter_context(explained(path))
+                require_plain_file(path)
+                file = pending.enter_context(replacing(path))
+                self.dump(dataset, file)
+                file.flush()
+        return [str(path) for _, path in taken]

@@ -1,0 +1,45 @@
+"""What kinds of value a dataset's columns hold. Types are chosen from all of them, never from a sample."""
+
+import re
+from enum import IntEnum, auto
+from typing import Any
+
+from collector.output import Dataset
+
+EXACT_IN_A_FLOAT = range(-(2**53), 2**53 + 1)
+INT64 = range(-(2**63), 2**63)
+NUMERAL = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*", re.ASCII)
+
+
+class Kind(IntEnum):
+    BOOLEAN = auto()
+    INTEGER = auto()
+    LONG = auto()  # an integer that a float would round
+    FLOAT = auto()
+    TEXT = auto()
+    NUMERAL = auto()  # text that a numeric column would change, such as 007, and integers past 64 bits
+    JSON = auto()
+
+
+INTEGERS = frozenset({Kind.INTEGER, Kind.LONG})
+FLOATS = frozenset({Kind.INTEGER, Kind.FLOAT})
+TEXTS = frozenset({Kind.TEXT, Kind.NUMERAL})
+
+
+def kind_of(value: Any) -> Kind:
+    if isinstance(value, str):
+        return Kind.NUMERAL if NUMERAL.fullmatch(value) else Kind.TEXT
+    if isinstance(value, bool):
+        return Kind.BOOLEAN
+    if isinstance(value, int):
+        return Kind.INTEGER if value in EXACT_IN_A_FLOAT else Kind.LONG if value in INT64 else Kind.NUMERAL
+    return Kind.FLOAT if isinstance(value, float) else Kind.JSON
+
+
+def survey(dataset: Dataset) -> dict[str, set[Kind]]:
+    kinds: dict[str, set[Kind]] = {name: set() for name in (*dataset.columns, *dataset.key)}
+    for record in dataset:
+        for name, value in record.items():
+            if value is not None:
+                kinds[name].add(kind_of(value))
+    return kinds

@@ -1,0 +1,130 @@
+"""From the entries of `outputs` or `-o` to adapters, with every mistake found before the crawl."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import entry_points
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from collector.errors import UsageError
+from collector.model import RunTimes
+from collector.output import Adapter, Destination, StreamAdapter
+from collector.spider.definition import Spider
+from collector.spider.templates import TemplateError
+
+GROUP = "collector.adapters"
+SUFFIX_ALIASES = {"db": "sqlite", "sqlite3": "sqlite", "ndjson": "jsonl"}
+SCHEME_ALIASES = {"postgres": "postgresql"}
+NOT_FILES = frozenset({"stdout", "streamer", "elasticsearch", "postgresql"})
+KINDS_OF_OUTPUT = (
+    "Give a path that ends in .json, .jsonl, .csv, .tsv, .db or .sqlite, a postgresql:// URL, or - for "
+    "standard output. Other destinations go in the spider's outputs, as {adapter: NAME, ...}."
+)
+
+Entry = str | Path | Mapping[str, Any]
+
+
+def open_adapters(
+    spider: Spider, entries: Sequence[Entry] | None, default: Path, *, run: RunTimes | None = None
+) -> list[Adapter]:
+    """`entries` replace the spider's outputs and are taken as typed. Nothing is written yet."""
+    chosen = entries or _own_entries(spider, run) or [default]
+    adapters = [_open(spider, entry) for entry in chosen]
+    _protect_inputs(spider, adapters)
+    for first, second in combinations(adapters, 2):
+        if place := _clash(first, second):
+            raise UsageError(f"Two outputs would write {place}. Remove one, or send it somewhere else.")
+    return adapters
+
+
+def _own_entries(spider: Spider, run: RunTimes | None) -> list[Entry]:
+    names: dict[str, Any] = {"vars": spider.vars}
+    if run:
+        names["run"] = {"began": run.began, "previous": run.previous}
+    try:
+        return [output.render(names) for output in spider.outputs]
+    except TemplateError as error:
+        raise UsageError(f"{spider.path.name}: an output cannot be worked out. {error}") from None
+
+
+def _open(spider: Spider, entry: Entry) -> Adapter:
+    options = dict(entry) if isinstance(entry, Mapping) else _spelled_out(entry)
+    name = str(options.pop("adapter", None) or _adapter_for(options))
+    dataset = options.get("dataset")
+    if dataset is not None and dataset not in list(spider.datasets):
+        raise UsageError(
+            f'An output names the dataset "{dataset}", which this spider does not make. '
+            f"Its datasets are: {', '.join(spider.datasets) or 'none'}."
+        )
+    if not isinstance(options.get("ordered", True), bool):
+        raise UsageError(f'"ordered" in the {name} output must be true or false.')
+    return _load(name)(Destination(options, spider.name, tuple(spider.datasets), name))
+
+
+def _spelled_out(entry: object) -> dict[str, Any]:
+    if not isinstance(entry, str | Path) or not str(entry):
+        raise UsageError(f"An output is empty, or is not text. {KINDS_OF_OUTPUT}")
+    if entry == "-":
+        return {"adapter": "stdout"}
+    return {"url" if "://" in str(entry) else "path": str(entry)}
+
+
+def _adapter_for(options: Mapping[str, Any]) -> str:
+    """An installed adapter also answers to its name as a URL's scheme or a file's suffix."""
+    if "url" in options:
+        scheme = str(options["url"]).partition("://")[0].lower()
+        name = SCHEME_ALIASES.get(scheme, scheme)
+        shown = f"{scheme}://..."  # the rest may hold a password
+    else:
+        shown = str(options.get("path", ""))
+        suffix = Path(shown).suffix[1:].lower()
+        name = "" if suffix in NOT_FILES else SUFFIX_ALIASES.get(suffix, suffix)
+    if name not in entry_points(group=GROUP).names:
+        raise UsageError(f"No adapter writes the output {shown!r}. {KINDS_OF_OUTPUT}")
+    return name
+
+
+def _load(name: str) -> type[Adapter]:
+    installed = entry_points(group=GROUP)
+    if name not in installed.names:
+        raise UsageError(
+            f'There is no adapter named "{name}". Use one of {", ".join(sorted(installed.names))}, '
+            "or install the package that has it."
+        )
+    try:
+        found = installed[name].load()
+    except Exception as error:  # another package's code
+        raise UsageError(f'The adapter "{name}" does not load: {error}. Install it again.') from error
+    if not (isinstance(found, type) and issubclass(found, Adapter)):
+        raise UsageError(f'The adapter "{name}" must be a subclass of collector.output.Adapter.')
+    return found
+
+
+def _inputs(spider: Spider) -> Iterator[Path]:
+    yield spider.path
+    for seed in spider.seeds:
+        yield from (spider.path.parent / path for path in (seed.urls_from, seed.rows_from) if path)
+
+
+def _protect_inputs(spider: Spider, adapters: Sequence[Adapter]) -> None:
+    for path in (path for adapter in adapters for path in adapter.files):
+        if any(_same_file(path, source) for source in _inputs(spider)):
+            raise UsageError(f"The output {path} would overwrite a file that the spider reads. Rename it.")
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except OSError:
+        return os.path.realpath(first) == os.path.realpath(second)
+
+
+def _clash(first: Adapter, second: Adapter) -> str | None:
+    if isinstance(first, StreamAdapter) and isinstance(second, StreamAdapter) and first.label == second.label:
+        return first.label
+    one, other = first.destination, second.destination
+    overlap = any(one.takes(name) and other.takes(name) for name in one.datasets)
+    if first.shares_files and type(first) is type(second) and not overlap:
+        return None
+    return next((str(path) for path in first.files if any(_same_file(path, p) for p in second.files)), None)
