@@ -1,0 +1,59 @@
+"""What the report's short names mean, in plain words. Each lookup also answers for a name it lacks."""
+
+SKIPS = {
+    "robots": "The site's robots.txt disallows the link.",
+    "scope": "The link leads outside the spider's scope.",
+    "depth": "The link lies deeper than limits.max_depth.",
+    "bad_url": "The link is not a valid URL.",
+    "null_url": "A value that the URL needs was missing.",
+    "not_http": "The link is not to a web page (mailto:, tel:, javascript: and the like).",
+    "filtered": "A match or exclude pattern ruled the link out.",
+    "where": "A where condition ruled the row or seed out.",
+    "required": "The row lacked a required field.",
+    "max_results": "The row came after the page's max_results.",
+}
+
+PAGINATION_ENDINGS = {
+    "no_next": "The last page had no next link.",
+    "no_cursor": "The last page had no cursor.",
+    "while": "The while condition no longer held.",
+    "max_pages": "The pagination's max_pages was reached. The site may have more.",
+    "repeated_request": "The next page had been read already.",
+    "repeated_page": "A page repeated the one before it, and was dropped.",
+    "empty_page": "A page had neither rows nor links.",
+    "not_found": "The page after the last one was a 404.",
+}
+
+FAILURES = {
+    "http_status": "The server answered with an error status.",
+    "timeout": "No whole answer came within http.timeout.",
+    "connection": "The server could not be reached, or its answer broke off.",
+    "tls": "No secure connection could be made. For a private certificate, set http.ca_bundle.",
+    "redirects": "The redirects looped, led nowhere or outnumbered http.max_redirects.",
+    "too_large": "The answer was larger than limits.max_body.",
+    "robots": "The site's robots.txt disallows the page, or answered with a server error.",
+    "blocked_address": "The host has a private address, and the spider does not name it.",
+    "not_cached": "The run was offline, and the page had never been stored.",
+    "parse": "The page is not in the format that its page type says.",
+    "required": "Rows lacked a required field and were dropped. The page's other rows were kept.",
+    "rejected": "The page matched the spider's fail_if or retry_if.",
+    "processor": "A processor failed on the page. The other results of the page were kept.",
+    "crash": "Reading the page crashed, or took longer than limits.extract_timeout.",
+}
+
+
+def skip_meaning(reason: str) -> str:
+    return SKIPS.get(reason, f"Passed over: {_in_words(reason)}.")
+
+
+def ending_meaning(reason: str) -> str:
+    """A chain also ends when its next page is skipped."""
+    return PAGINATION_ENDINGS.get(reason) or SKIPS.get(reason, f"Ended: {_in_words(reason)}.")
+
+
+def failure_meaning(kind: str) -> str:
+    return FAILURES.get(kind, f"Failed: {_in_words(kind)}.")
+
+
+def _in_words(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,63 @@
+"""HTML built so that text cannot become markup: only `element` makes Markup, and it escapes all else."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+
+from collector.text import printable, shorten
+from collector.urls import WEB_SCHEMES
+
+VOID_ELEMENTS = frozenset({"meta", "br"})
+
+
+@dataclass(frozen=True, slots=True)
+class Markup:
+    html: str
+
+
+Content = Markup | str | Iterable["Content"] | None
+
+
+def element(tag: str, *content: Content, **attributes: object) -> Markup:
+    """In an attribute's name, `_` stands for `-`, and a trailing one is dropped. None leaves it out."""
+    pairs = "".join(
+        f' {name.rstrip("_").replace("_", "-")}="{_escaped(str(value))}"'
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return Markup(f"<{tag}{pairs}>" if tag in VOID_ELEMENTS else f"<{tag}{pairs}>{_html(content)}</{tag}>")
+
+
+def link(url: str, width: int = 120) -> Markup:
+    """A link if it leads to a web page, else its text."""
+    if not url.startswith(WEB_SCHEMES):
+        return element("span", shorten(url, width), class_="url")
+    return element("a", shorten(url, width), href=url, rel="noreferrer", class_="url")
+
+
+def table(headings: Sequence[str], rows: Iterable[Iterable[Markup]], kind: str) -> Markup:
+    """`rows` holds `td` elements. A table that is too wide scrolls by itself."""
+    head = element("tr", (element("th", heading, scope="col") for heading in headings))
+    body = (element("tr", cells) for cells in rows)
+    whole = element("table", element("thead", head), element("tbody", body), class_=kind)
+    return element("div", whole, class_="scroll", tabindex=0)
+
+
+def section(title: str, *content: Content, name: str) -> Markup:
+    return element("section", element("h2", title), content, id=name)
+
+
+def note(*content: Content) -> Markup:
+    return element("p", content, class_="note")
+
+
+def _html(content: Content) -> str:
+    if isinstance(content, Markup):
+        return content.html
+    if isinstance(content, str):
+        return _escaped(content)
+    return "".join(map(_html, content or ()))
+
+
+def _escaped(text: str) -> str:
+    return escape(printable(text))

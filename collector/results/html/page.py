@@ -1,0 +1,47 @@
+"""The whole document. What needs attention comes before what went well."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from collector.model import Record
+from collector.results.html import outcome, troubles
+from collector.results.html.datasets import datasets
+from collector.results.html.elements import Markup, element
+from collector.version import VERSION
+
+STYLE = Path(__file__).with_name("report.css")
+POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+def render_report(
+    report: Record,
+    failures: Sequence[Record],
+    samples: Mapping[str, Sequence[Record]],
+    command: outcome.Command,
+) -> str:
+    """`report` is report.json, and `failures` and `samples` are the first few of each kind and dataset.
+
+    `command("replay", "--kind", "timeout")` gives the shell line that does so for this spider.
+    """
+    head = element(
+        "head",
+        element("meta", charset="utf-8"),
+        element("meta", http_equiv="Content-Security-Policy", content=POLICY),
+        element("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        element("title", f"{report['spider']}, run {report['run']}: {outcome.verdict(report)[0]}"),
+        element("style", Markup(STYLE.read_text(encoding="utf-8"))),
+    )
+    body = element(
+        "main",
+        outcome.heading(report),
+        outcome.summary(report, command),
+        outcome.figures(report),
+        outcome.pages_over_time(report["timeline"]),
+        troubles.failed_pages(report, failures, command),
+        troubles.warnings(report["warnings"]),
+        datasets(report, samples),
+        troubles.skips(report),
+        troubles.pagination_endings(report),
+        element("footer", f"Made by collector {VERSION}. The same figures are in report.json."),
+    )
+    return f"<!doctype html>\n{element('html', head, element('body', body), lang='en').html}\n"
