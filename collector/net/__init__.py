@@ -1,1 +1,1 @@
-"""From a Request to a Response or a Failure."""
+"""The network: a Request goes in, and a Response or a Failure comes out."""

@@ -1,0 +1,111 @@
+"""A TCP or TLS connection on a bare non-blocking socket.
+
+trio's streams pass through the scheduler on every call. Here an exchange does so once, to await the answer.
+"""
+
+import os
+import socket
+import ssl
+from collections.abc import Sequence
+
+import trio
+from trio.lowlevel import wait_readable, wait_writable
+
+READ_SIZE = 65536
+HEAD_START = 0.25  # seconds that one address gets before the next is tried beside it (RFC 8305)
+
+
+class Channel:
+    def __init__(self, connected: socket.socket) -> None:
+        self._socket = connected
+
+    async def start_tls(self, context: ssl.SSLContext, hostname: str) -> None:
+        self._socket = secured = context.wrap_socket(
+            self._socket, server_hostname=hostname.rstrip("."), do_handshake_on_connect=False
+        )
+        while True:
+            try:
+                return secured.do_handshake()
+            except ssl.SSLWantReadError:
+                await wait_readable(secured)
+            except ssl.SSLWantWriteError:
+                await wait_writable(secured)
+
+    async def send(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[self._socket.send(rest) :]
+            except (BlockingIOError, ssl.SSLWantWriteError):
+                await wait_writable(self._socket)
+            except ssl.SSLWantReadError:
+                await wait_readable(self._socket)
+
+    async def receive(self) -> bytes:
+        """The next bytes, or none at the end. READ_SIZE exceeds a TLS record, so OpenSSL holds none back."""
+        while True:
+            await wait_readable(self._socket)
+            try:
+                return self._socket.recv(READ_SIZE)
+            except (BlockingIOError, ssl.SSLWantReadError):
+                continue
+            except ssl.SSLWantWriteError:
+                await wait_writable(self._socket)
+
+    def is_quiet(self) -> bool:
+        """Whether the server has neither closed this idle connection nor said anything unasked."""
+        try:
+            self._socket.recv(1)
+        except OSError as error:
+            return isinstance(error, BlockingIOError | ssl.SSLWantReadError)
+        return False
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+async def connect(addresses: Sequence[str], port: int) -> Channel:
+    """A connection to whichever address answers first, so that a dead IPv6 route costs a moment only."""
+    if len(addresses) == 1:
+        return await _connect_to(addresses[0], port)
+    connected: list[Channel] = []
+    errors: list[OSError] = []
+
+    async def attempt(address: str, failed: trio.Event) -> None:
+        try:
+            connected.append(await _connect_to(address, port))
+            nursery.cancel_scope.cancel()
+        except OSError as error:
+            errors.append(error)
+            failed.set()
+
+    try:
+        async with trio.open_nursery() as nursery:
+            for address in addresses:
+                failed = trio.Event()
+                nursery.start_soon(attempt, address, failed)
+                with trio.move_on_after(HEAD_START):
+                    await failed.wait()
+        if not connected:
+            raise errors[-1]
+        return connected.pop(0)
+    finally:
+        for spare in connected:
+            spare.close()
+
+
+async def _connect_to(address: str, port: int) -> Channel:
+    plain = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+    try:
+        plain.setblocking(False)
+        plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        try:
+            plain.connect((address, port))
+        except BlockingIOError:
+            await wait_writable(plain)
+        if code := plain.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+            raise OSError(code, os.strerror(code))
+    except BaseException:
+        plain.close()
+        raise
+    return Channel(plain)

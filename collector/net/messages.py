@@ -1,0 +1,86 @@
+"""A request's headers and body, as bytes."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import quote_plus
+
+from collector.model import Pairs, Request
+from collector.urls import digest
+
+Headers = dict[str, tuple[bytes, bytes]]  # by lower-case name, so that a later one replaces an earlier
+
+TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
+FRAMING = ("content-length", "transfer-encoding")  # worked out from the body, whatever the spider says
+
+
+class BadMessage(Exception):
+    """A request cannot be put into HTTP. The message is a sentence, and never shows a header's value."""
+
+
+@dataclass(slots=True)
+class Message:
+    method: str
+    url: str
+    headers: Headers
+    body: bytes = b""
+
+
+def encode_headers(pairs: Iterable[tuple[str, str]]) -> Headers:
+    headers: Headers = {}
+    for name, value in pairs:
+        if not TOKEN.fullmatch(name):
+            raise BadMessage(f"{name!r} is not a valid header name.")
+        if CONTROL.search(value := value.strip()):
+            raise BadMessage(f"The value of the {name} header holds a line break or a control character.")
+        if name.lower() not in FRAMING:
+            headers[name.lower()] = (name.encode(), value.encode("utf-8", "replace"))
+    return headers
+
+
+def message_for(request: Request, common: Headers) -> Message:
+    """The request's own headers replace the common ones."""
+    message = Message(request.method, request.url, common.copy())
+    if request.headers:
+        message.headers.update(encode_headers(request.headers))
+    if request.method != "GET" or request.form is not None or request.json is not None:
+        _add_body(message, request)
+    return message
+
+
+def _add_body(message: Message, request: Request) -> None:
+    if not TOKEN.fullmatch(request.method):
+        raise BadMessage(f"{request.method!r} is not a valid HTTP method.")
+    if request.form is not None and request.multipart:
+        boundary = b"collector" + digest(repr(request.form)).hex().encode()
+        message.body = _multipart(request.form, request.form_charset, boundary)
+        message.headers["content-type"] = (b"Content-Type", b"multipart/form-data; boundary=" + boundary)
+    elif request.form is not None:
+        message.body = _urlencoded(request.form, request.form_charset)
+        message.headers.setdefault("content-type", (b"Content-Type", b"application/x-www-form-urlencoded"))
+    elif request.json is not None:
+        message.body = json.dumps(request.json, separators=(",", ":")).encode()
+        message.headers.setdefault("content-type", (b"Content-Type", b"application/json"))
+    if message.body or request.method in ("POST", "PUT", "PATCH"):
+        message.headers["content-length"] = (b"Content-Length", b"%d" % len(message.body))
+
+
+def _form_bytes(text: str, charset: str) -> bytes:
+    return text.encode(charset, "xmlcharrefreplace")  # as a browser sends what the charset lacks
+
+
+def _urlencoded(form: Pairs, charset: str) -> bytes:
+    fields = ("=".join(quote_plus(_form_bytes(text, charset), safe="*") for text in pair) for pair in form)
+    return "&".join(fields).encode()
+
+
+def _multipart(form: Pairs, charset: str, boundary: bytes) -> bytes:
+    escapes = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
+    parts = (
+        b'--%b\r\nContent-Disposition: form-data; name="%b"\r\n\r\n%b\r\n'
+        % (boundary, _form_bytes(name.translate(escapes), charset), _form_bytes(value, charset))
+        for name, value in form
+    )
+    return b"".join(parts) + b"--%b--\r\n" % boundary

@@ -1,0 +1,11 @@
+"""How the inner parts of the client give up on a request."""
+
+from collector.model import Failure, FailureKind
+
+
+class Refusal(Exception):
+    """Carries a Failure out to `Client.send`, which returns it."""
+
+    def __init__(self, kind: FailureKind, error: str, status: int | None = None) -> None:
+        super().__init__(error)
+        self.failure = Failure(kind, error, status)

@@ -1,0 +1,46 @@
+"""Which failures are worth another try, and when."""
+
+import random
+import re
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+from collector.model import Failure, Response
+from collector.spider.definition import Http
+
+LONGEST_BACKOFF = 300.0
+LONGEST_RETRY_AFTER = 365 * 86400.0  # keeps an absurd header a number that clocks and databases can hold
+
+
+def is_passing(failure: Failure) -> bool:
+    if failure.kind == "http_status":
+        return failure.status is not None and (failure.status in (408, 429) or 500 <= failure.status < 600)
+    return failure.kind in ("connection", "timeout")
+
+
+def retry_after(response: Response) -> float | None:
+    """The seconds that the server asks for. A date is read on the server's clock, if it shows that."""
+    value = next((text.strip() for name, text in response.headers if name.lower() == "retry-after"), None)
+    if value is None:
+        return None
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+        return min(float(value), LONGEST_RETRY_AFTER)
+    until = http_date(value)
+    if until is None:
+        return None
+    now = http_date(response.header("date") or "") or response.fetched_at
+    return min(max(0.0, until - now), LONGEST_RETRY_AFTER)
+
+
+def backoff(http: Http, attempts: int) -> float:
+    """The wait after that many failed attempts: `http.backoff`, doubled each time, plus up to half again."""
+    doubled = http.backoff * 2.0 ** min(max(attempts - 1, 0), 30)
+    return min(doubled, max(LONGEST_BACKOFF, http.backoff)) * random.uniform(1, 1.5)
+
+
+def http_date(text: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(text)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (ValueError, OverflowError, IndexError):
+        return None
