@@ -1,1 +1,69 @@
-"""The command line."""
+"""The command line. A command's module is imported only when it is needed, to keep start-up short."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from collector import logs
+from collector.errors import CollectorError
+from collector.version import VERSION
+
+MODULES = {
+    "run": "run",
+    "resume": "resume",
+    "replay": "replay",
+    "status": "status",
+    "export": "export",
+    "diff": "diff",
+    "new": "new",
+    "try": "trial",
+    "test": "samples",
+    "check": "check",
+    "schema": "schema",
+    "worker": "worker",
+    "processor": "processor",
+}
+EXAMPLES = """\b
+Examples:
+  collector new https://shop.example/ --example name="Oak chair" -o shop.yaml
+  collector run shop.yaml -o shop.csv
+  collector replay shop.yaml
+"""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in MODULES:
+            return None
+        command: click.Command = import_module(f"collector.cli.{MODULES[cmd_name]}").command
+        return command
+
+
+@click.group(cls=Commands, epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, message="collector %(version)s")
+def commands() -> None:
+    """Run web spiders written in YAML. A run resumes after any interruption, and replays only what failed."""
+
+
+def main() -> None:
+    try:
+        sys.exit(commands.main(prog_name="collector", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(130)
+    except CollectorError as error:
+        logs.say(str(error), "error")
+        sys.exit(error.exit_code)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        logs.say(f"Could not go on: {place}{error.strerror or error}. Put that right and try again.", "error")
+        sys.exit(3)

@@ -1,0 +1,74 @@
+"""The child's side of Readers: batches of jobs come in on stdin, and results go out one by one."""
+
+import faulthandler
+import gc
+import os
+import pickle
+import signal
+import struct
+import sys
+from typing import Any, BinaryIO
+
+from collector.model import Failure
+
+LENGTH = struct.Struct("!Q")
+
+
+def frame(value: Any) -> bytes:
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)) + data
+
+
+def receive(source: BinaryIO) -> Any:
+    head = source.read(LENGTH.size)
+    size = LENGTH.unpack(head)[0] if len(head) == LENGTH.size else 0
+    data = source.read(size)
+    if not size or len(data) < size:
+        os._exit(0)
+    return pickle.loads(data)
+
+
+def die_with(parent: int) -> None:
+    """An idle reader sees stdin close. A signal reaches a busy one, even in the middle of a regex."""
+
+    def check(*_: object) -> None:
+        if os.getppid() != parent:
+            os._exit(0)
+
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGALRM, check)
+        signal.setitimer(signal.ITIMER_REAL, 0.25, 0.25)
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    die_with(os.getppid())
+    gc.disable()
+    import collector.crawl.reading  # noqa: F401  (so that no page's time limit pays for it)
+
+    source, sink, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    spider, run_times = receive(source)
+    gc.freeze()
+    gc.enable()
+    try:
+        with open(os.devnull, "w") as nowhere:
+            sink.write(frame(None))
+            sink.flush()
+            while batch := receive(source):
+                # Native code that hangs hears no signal: if the parent is gone too, this ends it.
+                limit = len(batch) * spider.limits.extract_timeout + 5
+                faulthandler.dump_traceback_later(limit, exit=True, file=nowhere)
+                for function, arguments in batch:
+                    sink.write(attempt(function, spider, run_times, *arguments))
+                    sink.flush()
+                faulthandler.cancel_dump_traceback_later()
+    except BrokenPipeError:
+        os._exit(0)
+
+
+def attempt(function: Any, *arguments: Any) -> bytes:
+    try:
+        return frame(function(*arguments))
+    except Exception as error:
+        return frame(Failure("crash", f"Reading this page failed with {type(error).__name__}: {str(error)[:200]}."))

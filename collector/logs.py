@@ -1,0 +1,59 @@
+"""Logs go to stderr through structlog, which is imported at the first line that is shown."""
+
+import sys
+from functools import cache
+from typing import Any
+
+from collector.text import printable
+
+LEVELS = {"debug": 0, "info": 1, "warning": 2}
+
+
+class Settings:
+    level = LEVELS["warning"]
+    as_json = False
+
+
+def configure(verbosity: int, as_json: bool) -> None:
+    Settings.level = max(0, LEVELS["warning"] - max(verbosity, as_json))
+    Settings.as_json = as_json
+
+
+@cache
+def logger(as_json: bool) -> Any:
+    import structlog
+
+    renderer = structlog.processors.JSONRenderer() if as_json else structlog.dev.ConsoleRenderer(colors=False)
+    stamp = structlog.processors.TimeStamper(fmt="iso" if as_json else "%H:%M:%S", utc=as_json)
+    return structlog.wrap_logger(Stderr(), processors=[structlog.processors.add_log_level, stamp, renderer])
+
+
+class Stderr:
+    """Looks `sys.stderr` up for each line, since the progress display replaces it."""
+
+    def msg(self, line: str) -> None:
+        print(line if Settings.as_json else printable(line), file=sys.stderr, flush=True)
+
+    debug = info = warning = error = msg
+
+
+def debug(event: str, **details: Any) -> None:
+    if Settings.level <= LEVELS["debug"]:
+        logger(Settings.as_json).debug(event, **details)
+
+
+def info(event: str, **details: Any) -> None:
+    if Settings.level <= LEVELS["info"]:
+        logger(Settings.as_json).info(event, **details)
+
+
+def warning(event: str, **details: Any) -> None:
+    logger(Settings.as_json).warning(event, **details)
+
+
+def say(text: str, level: str = "info", **details: Any) -> None:
+    """Words for the person at the terminal. With --log-json they are a log line, so that stderr stays JSON."""
+    if Settings.as_json:
+        getattr(logger(True), level)(text, **details)
+    else:
+        Stderr().msg(text)

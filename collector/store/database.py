@@ -1,0 +1,81 @@
+"""The little that the store needs from a database, so that its SQL is written once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from threading import Event
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+Row = tuple[Any, ...]
+
+
+class Database(ABC):
+    """SQL marks its parameters with `?`. One thread uses a database at a time."""
+
+    label: str  # for messages: it holds no password
+    shared: bool  # whether other processes may work on the same run
+    blob: str  # the column type for bytes
+    id: str  # the column type for a 64-bit primary key
+    for_update = ""
+    skip_locked = ""
+
+    def __init__(self) -> None:
+        self.impatient = Event()  # once set, an outage is no longer waited out
+
+    @abstractmethod
+    def write(self, work: Callable[[], T]) -> T:
+        """Do `work` in one transaction. After an outage it is called again, so it must be safe to repeat."""
+
+    @abstractmethod
+    def read(self, work: Callable[[], T]) -> T:
+        """Do `work` on one snapshot, and again after an outage."""
+
+    @abstractmethod
+    def query(self, sql: str, *parameters: Any) -> list[Row]: ...
+
+    @abstractmethod
+    def query_among(self, sql: str, values: Sequence[Any]) -> list[Row]:
+        """Rows for a query whose one parameter is a list, written `IN (?)`. It may be run in pieces."""
+
+    @abstractmethod
+    def query_each(self, sql: str, parameters: Sequence[Row]) -> list[list[Row]]: ...
+
+    @abstractmethod
+    def execute_each(self, sql: str, parameters: Iterable[Row]) -> None: ...
+
+    @abstractmethod
+    def now(self) -> float:
+        """The database's clock, in seconds since the epoch."""
+
+    @abstractmethod
+    def format_version(self) -> int:
+        """0 for a database that holds nothing yet."""
+
+    @abstractmethod
+    def set_format_version(self, version: int) -> None: ...
+
+    @abstractmethod
+    def try_lock(self) -> bool:
+        """Become the one process that leads the run, until `close` or death."""
+
+    @abstractmethod
+    def is_locked(self) -> bool: ...
+
+    @abstractmethod
+    def another(self) -> "Database":
+        """A second connection to the same state, for another thread."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def together(self) -> AbstractContextManager[None]:
+        """Where that is cheaper, the writes inside share one transaction."""
+        return nullcontext()
+
+    def evict_frozen(self) -> None:  # noqa: B027
+        """End the transactions of other processes that have stopped while holding locks."""
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        rows = self.query(sql, *parameters)
+        return rows[0][0] if rows else None

@@ -1,0 +1,137 @@
+"""A harvest, made ready to commit. This is pure, so extraction workers do it and the commit stays short."""
+
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from collector.model import Harvest, HeldRow, Link, Record, Role, Visit
+from collector.scope import site_of, within_domains, within_scope
+from collector.spider.definition import Scope
+from collector.store.codec import encode_lines, encode_visit, to_json
+from collector.urls import digest, host_of, identity
+
+ROWS_PER_PART = 5000
+PAGE_KEY_SIZE = 24  # the part of a request's key that all the readings of one page share
+OWN = 0  # the source of the spider's own records; processors count from 1
+
+
+class Step(IntEnum):
+    """How a page leads to another."""
+
+    LINK = 0
+    NEXT = 1
+    SEED = 2
+
+
+def rank_after(rank: int, step: int) -> int:
+    """A rank is twice the depth, plus one by pagination: a page stands under the parent that gives its lowest."""
+    if step == Step.LINK:
+        return (rank | 1) + 1
+    return rank | 1 if step == Step.NEXT else 0
+
+
+class Entry(NamedTuple):
+    """A request to add to the run, unless it is there."""
+
+    key: bytes
+    url: str
+    host: str
+    role: str
+    visit: str
+    site: str | None  # to be looked up among the seeds' hosts, if the scope depends on them
+    outside: bool
+    may_follow: bool  # other rows may lead to the same page
+    step: int
+    rule: str
+
+
+class Part(NamedTuple):
+    records: bytes
+    count: int
+    held: list[tuple[int, str, list[Entry]]]  # which of the records are held rows, their datasets and links
+
+
+class Filing(NamedTuple):
+    source: int
+    page: bytes  # two filings with one of these are the same page, reached through a redirect
+    url: str
+    retrieved: float
+    dataset: str
+    parts: list[Part]
+    links: list[Entry]
+    notes: str | None
+
+
+@lru_cache(maxsize=64)
+def type_key(page_type: str) -> bytes:
+    return digest(page_type)[:4]
+
+
+def key_of(run: int, visit: Visit) -> bytes:
+    reading = visit.page_type if visit.role in (Role.PAGE, Role.SEED) else f"{visit.role}\0{visit.page_type}"
+    if visit.role is Role.SITEMAP:
+        reading += to_json(visit.seed)
+    page = run.to_bytes(4) + identity(visit.request) + type_key(reading)
+    return page + digest(visit.lineage)[:12] if visit.lineage else page
+
+
+def readings_of(key: bytes) -> tuple[bytes, bytes]:
+    """The range of keys that holds every reading of a page."""
+    return key[:PAGE_KEY_SIZE], key[:PAGE_KEY_SIZE] + b"\xff" * 13
+
+
+class Filer:
+    def __init__(self, run: int, scope: Scope) -> None:
+        self.run = run
+        self.scope = scope
+
+    def entry(self, link: Link, step: Step, checked: bool = True) -> Entry:
+        visit, url = link.visit, link.visit.request.url
+        site, outside = None, False
+        if checked and visit.role is Role.PAGE:
+            site, outside = None if self.scope.domains else site_of(url), not within_scope(self.scope, url)
+        elif checked and visit.role is Role.SITEMAP:
+            site, outside = None if self.scope.domains else site_of(url), not within_domains(self.scope, url)
+        key, role = key_of(self.run, visit), visit.role.value
+        return Entry(
+            key, url, host_of(url), role, encode_visit(visit), site, outside, bool(visit.lineage), int(step), link.rule
+        )
+
+    def parts(self, rows: list[Record | HeldRow], step: Step, checked: bool) -> list[Part]:
+        parts = []
+        for start in range(0, len(rows) or 1, ROWS_PER_PART):
+            records, held = [], []
+            for position, row in enumerate(rows[start : start + ROWS_PER_PART]):
+                if isinstance(row, HeldRow):
+                    held.append((position, row.dataset, [self.entry(link, step, checked) for link in row.links]))
+                records.append(row.record if isinstance(row, HeldRow) else row)
+            parts.append(Part(encode_lines(records), len(records), held))
+        return parts
+
+    def seeds(self, harvest: Harvest) -> Filing:
+        links = [self.entry(link, Step.SEED, checked=False) for link in harvest.links]
+        parts = self.parts(harvest.rows, Step.SEED, checked=False)
+        return Filing(OWN, b"", "", 0, harvest.dataset, parts, links, notes_of(harvest))
+
+    def page(
+        self, harvest: Harvest, visit: Visit, page: bytes, url: str, retrieved: float, **notes: Any
+    ) -> Filing:
+        step = Step.SEED if visit.role is Role.SITEMAP else Step.LINK
+        links = [self.entry(link, step) for link in harvest.links]
+        if harvest.next:
+            links.append(self.entry(Link(harvest.next), Step.NEXT))
+        parts = self.parts(harvest.rows, step, checked=True)
+        return Filing(OWN, page, url, retrieved, harvest.dataset, parts, links, notes_of(harvest, **notes))
+
+
+def notes_of(harvest: Harvest, **more: Any) -> str | None:
+    warnings = [(item.message, item.field, item.sample, item.count) for item in harvest.warnings]
+    notes = {
+        "empty": harvest.empty,
+        "chain_end": harvest.chain_end,
+        "skipped": harvest.skipped,
+        "skipped_by_rule": harvest.skipped_by_rule,
+        "warnings": warnings,
+    }
+    kept = {name: value for name, value in notes.items() if value} | more
+    return to_json(kept) if kept else None

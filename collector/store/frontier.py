@@ -1,0 +1,184 @@
+"""The one gate into the queue: de-duplication, scope, depth, shared fetches and max_pages.
+
+A Frontier lives for one transaction, which holds the run's lock.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+
+from collector.model import Role
+from collector.scope import site_of
+from collector.store.codec import decode_failure
+from collector.store.database import Database, Row
+from collector.store.filing import PAGE_KEY_SIZE, Entry, Step, rank_after, readings_of
+from collector.store.outline import decode_outline
+from collector.store.runs import Run
+from collector.store.schema import FAILED, PARKED, QUEUED, SKIPPED, WAITING
+from collector.urls import host_of
+
+UNREACHED = 2**62
+BATCH = 1000
+REOPENED = "id, key, url, role, rank"
+# These failures come from one row's reading of the page, so another row's may go well.
+OWN_FAILURES = ("required", "crash")
+
+
+class Frontier:
+    def __init__(self, db: Database, run: Run, now: float) -> None:
+        self.db = db
+        self.run = run
+        self.now = now
+        self.woken: dict[str, float] = {}
+        self.leaders: set[bytes] = set()
+        self.lowered: dict[int, int] = {}
+
+    def add(self, found: Sequence[tuple[Entry, int]]) -> dict[bytes, tuple[int, str]]:
+        """Add entries, each at a rank. Gives each key's place in the run and the URL that is asked for."""
+        ranks: dict[bytes, int] = {}
+        for entry, rank in found:
+            ranks[entry.key] = min(rank, ranks.get(entry.key, rank))
+        targets = {}
+        for key, id, rank, url in self.db.query_among(
+            "SELECT key, id, rank, url FROM requests WHERE key IN (?)", list(ranks)
+        ):
+            targets[key] = (id - self.run.root, url)
+            if ranks[key] < rank:
+                self.lowered[id] = min(ranks[key], self.lowered.get(id, rank))
+        sites = self.seeded({entry.site for entry, _ in found if entry.site and entry.key not in targets})
+        rows = []
+        for entry, _ in found:
+            if entry.key not in targets:
+                self.run.request_count += 1
+                targets[entry.key] = (self.run.request_count, entry.url)
+                outside = entry.outside or (entry.site is not None and entry.site not in sites)
+                rows.append(self.new_row(entry, ranks[entry.key], outside))
+        self.db.execute_each(
+            """INSERT INTO requests (id, key, rank, host, ready_at, role, url, visit, skip, state, follower)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            rows,
+        )
+        return targets
+
+    def new_row(self, entry: Entry, rank: int, outside: bool) -> Row:
+        skip = "scope" if outside else "depth" if self.too_deep(rank) else None
+        state, follower = SKIPPED, False
+        if not skip:
+            state, follower = self.admit(entry.key, entry.host, entry.role, entry.may_follow)
+        # A next page goes ahead of its list's items, so that the queue is refilled before it runs dry.
+        ready_at = self.now - 0.001 if entry.step == Step.NEXT else self.now
+        id = self.run.root + self.run.request_count
+        return id, entry.key, rank, entry.host, ready_at, entry.role, entry.url, entry.visit, skip, state, int(follower)
+
+    def seeded(self, names: Iterable[str]) -> set[str]:
+        return {name for (name,) in self.db.query_among("SELECT name FROM seeded WHERE name IN (?)", list(names))}
+
+    def too_deep(self, rank: int) -> bool:
+        return self.run.policy.max_depth is not None and rank // 2 > self.run.policy.max_depth
+
+    def admit(self, key: bytes, host: str, role: str, may_follow: bool) -> tuple[int, bool]:
+        """The state that a request starts in, and whether it follows another reading of its page."""
+        if may_follow:
+            if key[:PAGE_KEY_SIZE] in self.leaders:
+                return PARKED, True
+            state = self.db.value(
+                f"SELECT state FROM requests WHERE key BETWEEN ? AND ? AND state <> {SKIPPED} LIMIT 1",
+                *readings_of(key),
+            )
+            if state is not None and state <= PARKED:
+                return PARKED, True
+            self.leaders.add(key[:PAGE_KEY_SIZE])
+            if state is not None:
+                self.wake(host, self.now)
+                return QUEUED, True
+        max_pages = self.run.policy.max_pages
+        if role != Role.SITEMAP:
+            if max_pages is not None and self.run.admitted >= max_pages:
+                self.run.waiting += 1
+                return WAITING, False
+            self.run.admitted += 1
+        self.wake(host, self.now)
+        return QUEUED, False
+
+    def wake(self, host: str, at: float) -> None:
+        self.woken[host] = min(at, self.woken.get(host, at))
+
+    def lower(self) -> None:
+        """A shorter path to a request is a shorter one to all that it leads to."""
+        ranks = self.lowered
+        while ranks:
+            batch = {id: ranks.pop(id) for id in list(islice(ranks, BATCH))}
+            rows = self.db.query_among(f"SELECT {REOPENED}, skip FROM requests WHERE id IN (?)", list(batch))
+            rows = [row for row in rows if batch[row[0]] < row[4]]
+            self.db.execute_each("UPDATE requests SET rank = ? WHERE id = ?", [(batch[r[0]], r[0]) for r in rows])
+            self.reopen([(*row[:4], batch[row[0]]) for row in rows if row[5] == "depth"])
+            for parent, outline in self.db.query_among(
+                "SELECT request, outline FROM results WHERE request IN (?)", [row[0] for row in rows]
+            ):
+                for edge in decode_outline(outline).edges():
+                    child, rank = self.run.root + edge.target, rank_after(batch[parent], edge.step)
+                    ranks[child] = min(rank, ranks.get(child, rank))
+
+    def reopen(self, skipped: Iterable[Row]) -> None:
+        """Put skipped requests through the gate again. The rows have the columns of REOPENED."""
+        for id, key, url, role, rank in skipped:
+            if self.too_deep(rank):
+                self.db.query("UPDATE requests SET skip = 'depth' WHERE id = ?", id)
+                continue
+            state, follower = self.admit(key, host_of(url), role, len(key) > PAGE_KEY_SIZE)
+            self.db.query(
+                """UPDATE requests SET state = ?, follower = ?, host = ?, ready_at = ?,
+                   skip = NULL, hop = NULL, hops = 0, attempts = 0 WHERE id = ?""",
+                *(state, int(follower), host_of(url), self.now, id),
+            )
+
+    def skipped_for(self, reason: str, columns: str = REOPENED) -> list[Row]:
+        return self.db.query(
+            f"SELECT {columns} FROM requests WHERE id > ? AND id < ? AND skip = ? ORDER BY id",
+            *(self.run.root, self.run.ceiling, reason),
+        )
+
+    def widen(self, site: str, admits: Callable[[str], bool]) -> None:
+        """A seed redirected to this site, so links to it are in scope, whenever they were found."""
+        if self.db.query("INSERT INTO seeded VALUES (?, 1) ON CONFLICT DO NOTHING RETURNING name", site):
+            rows = self.skipped_for("scope", f"{REOPENED}, host")
+            self.reopen(row[:5] for row in rows if site_of(f"http://{row[5]}/") == site and admits(row[2]))
+
+    def release_followers(self, key: bytes, failure: str | None, attempts: int) -> None:
+        parked = f"state = {PARKED} AND key BETWEEN ? AND ?"
+        if failure and decode_failure(failure).kind not in OWN_FAILURES:
+            self.db.query(
+                f"UPDATE requests SET state = {FAILED}, failure = ?, attempts = ?, finished_at = ? WHERE {parked}",
+                *(failure, attempts, self.now, *readings_of(key)),
+            )
+            return
+        for (host,) in self.db.query(
+            f"UPDATE requests SET state = {QUEUED} WHERE {parked} RETURNING host", *readings_of(key)
+        ):
+            self.wake(host, self.now)
+
+    def promote(self) -> None:
+        """Queue waiting requests while max_pages has room for them."""
+        max_pages = self.run.policy.max_pages
+        while self.run.waiting and (max_pages is None or self.run.admitted < max_pages):
+            room = BATCH if max_pages is None else min(BATCH, max_pages - self.run.admitted)
+            rows = self.db.query(
+                f"SELECT id, host FROM requests WHERE state = {WAITING} AND id > ? AND id < ? ORDER BY id LIMIT ?",
+                *(max(self.run.root, self.run.shelf), self.run.ceiling, room),
+            )
+            if not rows:
+                return
+            self.db.execute_each(f"UPDATE requests SET state = {QUEUED} WHERE id = ?", [row[:1] for row in rows])
+            self.run.admitted += len(rows)
+            self.run.waiting -= len(rows)
+            for _, host in rows:
+                self.wake(host, self.now)
+
+    def close(self) -> None:
+        self.lower()
+        self.promote()
+        self.db.execute_each(
+            """INSERT INTO hosts (host, due) VALUES (?, ?) ON CONFLICT (host) DO UPDATE SET due = CASE
+               WHEN hosts.due <= excluded.due THEN hosts.due
+               WHEN hosts.next_slot > excluded.due THEN hosts.next_slot ELSE excluded.due END""",
+            sorted(self.woken.items()),
+        )

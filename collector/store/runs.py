@@ -1,0 +1,124 @@
+"""A run's own row. Locking it puts the run's commits in one order."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from collector.model import RunTimes
+from collector.spider.definition import DatasetLayout, Spider
+from collector.store.database import Database
+from collector.store.schema import RUN_SHIFT
+from collector.text import timestamp
+
+Status = Literal["running", "interrupted", "limited", "completed"]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The settings that hold for the whole run. The leader sets them, and every worker obeys."""
+
+    rate: float
+    per_host: int
+    obey_robots: bool
+    max_pages: int | None
+    max_depth: int | None
+    offline: bool = False
+
+    @classmethod
+    def of(cls, spider: Spider, offline: bool = False) -> "Policy":
+        http, limits = spider.http, spider.limits
+        return cls(http.rate, http.per_host, http.obey_robots, limits.max_pages, limits.max_depth, offline)
+
+
+@dataclass
+class Run:
+    number: int
+    began: float
+    previous: str | None
+    policy: Policy
+    fingerprint: str = ""
+    seed_files: str = ""  # a digest of their contents
+    layout: dict[str, Any] = field(default_factory=dict)  # enough to write its records once the spider changes
+    status: Status = "running"
+    finished: bool = False  # every output is written
+    clean: bool = False  # it completed without failures
+    ended: float | None = None
+    duration: float = 0  # of the commands that have ended
+    command_began: float | None = None
+    last_commit: float = 0
+    seed_chunks: int = 0
+    seeded: bool = False
+    replays: int = 0
+    replaying: bool = False
+    shelf: int = 0  # a replay leaves the waiting requests up to this id alone
+    stale_ranks: bool = False
+    robots_ignored: bool = False
+    request_count: int = 0
+    result_count: int = 0
+    task_count: int = 0
+    cookie_version: int = 0
+    admitted: int = 0  # pages counted towards max_pages
+    waiting: int = 0  # pages beyond it
+    done: int = 0  # these three are for the progress display; the report counts for itself
+    failed: int = 0
+    records: int = 0
+
+    @property
+    def root(self) -> int:
+        """The id that the seeds hang from. The run's other ids are above it."""
+        return self.number << RUN_SHIFT
+
+    @property
+    def ceiling(self) -> int:
+        return (self.number + 1) << RUN_SHIFT
+
+    @property
+    def times(self) -> RunTimes:
+        return RunTimes(timestamp(self.began), self.previous)
+
+    @property
+    def datasets(self) -> dict[str, DatasetLayout]:
+        return {
+            name: DatasetLayout(tuple(dataset["key"]), tuple(dataset["columns"]))
+            for name, dataset in self.layout["datasets"].items()
+        }
+
+    def adopt(self, spider: Spider) -> None:
+        self.fingerprint = spider.fingerprint
+        self.layout = {
+            "datasets": {name: vars(dataset) for name, dataset in spider.datasets.items()},
+            "fields": {
+                name: [field for field in page.fields or () if not field.startswith("_")]
+                for name, page in spider.pages.items()
+            },
+            "makes_records": [name for name, page in spider.pages.items() if page.has_rows],
+            "incremental": spider.incremental,
+        }
+
+    def elapsed(self, now: float) -> float:
+        return self.duration + (max(0, now - self.command_began) if self.command_began else 0)
+
+    def stop_clock(self, now: float) -> None:
+        self.duration, self.command_began = self.elapsed(now), None
+
+
+def decode_run(facts: str) -> Run:
+    values = json.loads(facts)
+    values["policy"] = Policy(**values["policy"])
+    return Run(**values)
+
+
+def load_run(db: Database, number: int, lock: bool = False) -> Run:
+    return decode_run(db.value(f"SELECT facts FROM runs WHERE number = ?{db.for_update * lock}", number))
+
+
+def load_runs(db: Database) -> list[Run]:
+    return [decode_run(facts) for (facts,) in db.query("SELECT facts FROM runs ORDER BY number")]
+
+
+def save_run(db: Database, run: Run) -> None:
+    db.query(
+        "INSERT INTO runs (number, facts) VALUES (?, ?) ON CONFLICT (number) DO UPDATE SET facts = excluded.facts",
+        run.number,
+        json.dumps({**vars(run), "policy": vars(run.policy)}),
+    )
