@@ -24,3 +24,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 def one_of(names: Iterable[str], conjunction: str = "or") -> str:
     *others, last = (f'"{name}"' for name in names)
     return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def as_clause(sentence: str) -> str:
+    """A sentence as it reads after `file:line:column:`."""
+    return sentence[:1].lower() + sentence[1:]

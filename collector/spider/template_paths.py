@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from collector.spider.template_values import Piece, TemplateError, as_text, plain, undefined
+from collector.spider.template_values import Piece, UndefinedName, as_text, plain, undefined
 
 LOOKUP = re.compile(r"\{\{ *([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*) *\}\}", re.ASCII)
 OTHER_SYNTAX = re.compile(r"\{[{%#]|\{\Z|[\r\n]")
@@ -55,5 +55,5 @@ def _look_up(path: list[str], names: Mapping[str, Any]) -> Any:
             value = value[key]
         except (KeyError, TypeError):
             known = value if isinstance(value, Mapping) else ()
-            raise TemplateError(undefined(key, known, ".".join(path[:depth]))) from None
+            raise UndefinedName(undefined(key, known, ".".join(path[:depth]))) from None
     return value

@@ -1,5 +1,6 @@
 """Jinja in its sandbox, with each template's syntax tree rewritten so that null behaves as documented."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
@@ -18,12 +19,12 @@ from collector.spider.template_values import (
     Piece,
     Read,
     TemplateError,
+    UndefinedName,
     as_text,
     plain,
     too_large,
     undefined,
 )
-
 
 RESULT = "result_of_the_expression"
 TURNS = "(turns)"  # in brackets, like our filters, so that no template can spell it
@@ -204,8 +205,8 @@ class Sandboxed:
 
     def _failure(self, error: Exception) -> TemplateError:
         if isinstance(error, jinja2.UndefinedError):
-            message = str(error).replace("' is undefined", "' is not defined")
-            return TemplateError(message if message.endswith((".", "?")) else f"{message}.")
+            message = re.sub(r"^'(.*)' is undefined$", r'"\1" is not defined', str(error))
+            return UndefinedName(message if message.endswith((".", "?")) else f"{message}.")
         # Python's own message may quote a value, and so a secret.
         cause = type(error).__name__ if "env" in self._names else str(error).rstrip(".")
         return TemplateError(f"The template failed: {cause}.")

@@ -18,7 +18,11 @@ class TemplateError(Exception):
     """A template could not be rendered. The message is a sentence."""
 
 
-@dataclass(frozen=True, slots=True)
+class UndefinedName(TemplateError):
+    """It reads a name or a key that is not there."""
+
+
+@dataclass(slots=True)
 class Piece:
     """A stretch of a template's output."""
 

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import quote
 
 from collector.spider.template_paths import compile_lookups
-from collector.spider.template_values import Program, Read, TemplateError, as_text
+from collector.spider.template_values import Program, Read, TemplateError, UndefinedName, as_text
 
-__all__ = ["Template", "TemplateError", "as_text", "is_template"]
+__all__ = ["Template", "TemplateError", "UndefinedName", "as_text", "is_template"]
 
 
 def is_template(value: object) -> bool:

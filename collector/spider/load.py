@@ -1,0 +1,90 @@
+"""Loading a spider: read the YAML, apply overrides, conform it to the schema, and assemble it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from collector.errors import UsageError
+from collector.spider import hhy
+from collector.spider.assemble import assemble
+from collector.spider.conform import Conformer
+from collector.spider.definition import Spider
+from collector.spider.hints import closest
+from collector.spider.nodes import Node, Place, Problems
+from collector.spider.schema import load_schema
+from collector.spider.text_files import open_text
+from collector.spider.variables import fill_now, read_vars, with_setting
+from collector.spider.yaml_reader import MAX_CHARACTERS, read_yaml
+
+READ_ENV = frozenset({"auth", "http", "outputs", "processors"})
+SUFFIXES = (".yaml", ".yml", ".json")
+
+Overrides = Mapping[str, str] | None
+
+
+def load_spider(path: str | Path, *, vars: Overrides = None, settings: Overrides = None) -> Spider:
+    """Raises SpiderError with every mistake in the file, or UsageError if it cannot be read.
+
+    `vars` are text. `settings` map dotted keys, such as "http.rate", to YAML.
+    """
+    try:
+        with open_text(Path(path)) as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read the spider {path}: {error.strerror}. {_advice(Path(path))}") from None
+    return parse_spider(text, path, vars=vars, settings=settings)
+
+
+def parse_spider(
+    text: str, path: str | Path, *, vars: Overrides = None, settings: Overrides = None
+) -> Spider:
+    """Like `load_spider`, for text. The path names the spider and locates its input files."""
+    problems = Problems()
+    root = read_yaml(text, Place(str(path)), problems)
+    if not isinstance(root.value, dict):
+        found = "is not a mapping of keys to values" if root.value else "is empty"
+        raise problems.fatal(
+            root.place, f'the spider {found}. Start it with "seeds: [https://example.com/]".'
+        )
+    if hhy.is_hhy(root):
+        root = hhy.as_spider(root, problems)
+    for setting, value in (settings or {}).items():
+        root = with_setting(root, setting, value, problems)
+
+    schema = load_schema("spider")
+    variables = read_vars(_declared_vars(root), vars or {}, problems)
+
+    def fill(node: Node, section: str) -> Node | None:
+        return fill_now(node, variables, problems, env=section in READ_ENV)
+
+    typed = Conformer(schema, problems, fill).conform(root, schema, "the spider")
+    assert typed is not None
+    spider = assemble(typed, Path(os.path.abspath(path)), variables, problems)
+    problems.raise_any()
+    return spider
+
+
+def require_env(spider: Spider, sections: Iterable[str] | None = None) -> None:
+    """Raise UsageError unless every variable that these top-level sections read (by default, all) is set."""
+    chosen = spider.env_names if sections is None else sections
+    needed = {name for section in chosen for name in spider.env_names.get(section, ())}
+    unset = sorted(name for name in needed if name not in os.environ)
+    if unset:
+        advice = "{0} reads the environment variable {1}, which is not set. Set it with: export {1}=..."
+        raise UsageError("\n".join(advice.format(spider.path.name, name) for name in unset))
+
+
+def _declared_vars(root: Node) -> Node:
+    """They are needed before the rest can be conformed. Their mistakes are reported with the rest."""
+    schema = load_schema("spider")
+    typed = Conformer(schema, Problems()).conform(root.section("vars"), schema["properties"]["vars"], "")
+    return typed if typed is not None and typed.value else Node({}, root.place)
+
+
+def _advice(path: Path) -> str:
+    try:
+        spiders = [entry.name for entry in path.parent.iterdir() if entry.suffix in SUFFIXES]
+    except OSError:
+        spiders = []
+    match = closest(path.name, (name for name in spiders if name != path.name))
+    return f"Did you mean {path.with_name(match)}?" if match else "Give the path of a YAML or JSON file."

@@ -1,0 +1,115 @@
+"""A spider file's values, each with the place where it was written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from collector.errors import Problem, SpiderError
+from collector.text import printable
+
+
+class Place(NamedTuple):
+    file: str
+    line: int = 1
+    column: int = 1
+    option: str = ""  # the command-line option that gave the value, if one did
+
+    def problem(self, message: str) -> Problem:
+        message = f"{self.option}: {message}" if self.option else message
+        return Problem(self.file, self.line, self.column, printable(message))
+
+
+@dataclass(slots=True)
+class Node:
+    """A scalar, a list of nodes or a mapping of text to nodes. Scalars are text until a schema types them."""
+
+    value: Any
+    place: Place
+    key_place: Place | None = None
+    plain: bool = False  # an unquoted scalar, which may be a number, a boolean or null
+    comment: str = ""  # one that begins right after the value and has no space after its `#`
+    refused: set[str] = field(default_factory=set)  # keys whose values were reported and left out
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.value
+
+    def __getitem__(self, key: str) -> "Node":
+        node: Node = self.value[key]
+        return node
+
+    @property
+    def at_key(self) -> Place:
+        return self.key_place or self.place
+
+    @property
+    def data(self) -> Any:
+        """The value without places."""
+        if isinstance(self.value, dict):
+            return {key: node.data for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.data for node in self.value]
+        return self.value
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self[key].data if key in self else default
+
+    def mentions(self, key: str) -> bool:
+        """Whether the file has the key, even if its value was refused."""
+        return key in self or key in self.refused
+
+    def section(self, key: str) -> "Node":
+        """The mapping under a key, which is empty if there is none."""
+        return self[key] if key in self and self[key].value is not None else Node({}, self.place)
+
+    def listed(self, key: str) -> list["Node"]:
+        return list(self[key].value) if key in self else []
+
+    def entries(self) -> Iterator[tuple[str, "Node"]]:
+        return iter((self.value or {}).items())
+
+    def holding(self, value: Any) -> "Node":
+        """Another value, already typed, at the same place."""
+        return Node(value, self.place, self.key_place, comment=self.comment)
+
+    def scalars(self) -> Iterator["Node"]:
+        if isinstance(self.value, dict | list):
+            for node in self.value.values() if isinstance(self.value, dict) else self.value:
+                yield from node.scalars()
+        else:
+            yield self
+
+
+def node_of(value: Any, place: Place) -> Node:
+    """Data as nodes that all stand at one place. Nodes within it keep their own."""
+    if isinstance(value, Node):
+        return value
+    if isinstance(value, dict):
+        return Node({key: node_of(item, place) for key, item in value.items()}, place)
+    if isinstance(value, list):
+        return Node([node_of(item, place) for item in value], place)
+    return Node(value, place)
+
+
+class Problems:
+    """The mistakes found so far. Loading goes on after each, so that all are shown at once."""
+
+    def __init__(self) -> None:
+        self._found: list[Problem] = []
+        self._settled: set[Place] = set()
+
+    def add(self, where: Node | Place, message: str) -> None:
+        place = where.place if isinstance(where, Node) else where
+        if place not in self._settled:
+            self._found.append(place.problem(message))
+
+    def settle(self, place: Place, message: str) -> None:
+        """Report a value that could not be read at all, and say nothing more about it."""
+        self.add(place, message)
+        self._settled.add(place)
+
+    def fatal(self, place: Place, message: str) -> SpiderError:
+        return SpiderError([*self._found, place.problem(message)])
+
+    def raise_any(self) -> None:
+        if self._found:
+            raise SpiderError(self._found)

@@ -1,0 +1,122 @@
+"""Why YAML refused a line, in terms of what to type instead.
+
+Each diagnosis also gives a version of the line that parses, so that the rest of the file can be checked.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import yaml
+
+from collector.text import shorten
+
+TEMPLATE_UNQUOTED = 'YAML reads {{ }} as a mapping here. Put quotes around the whole value: "{{ ... }}".'
+
+QUOTED = re.compile(r"""(?<![^\s\[{,:])(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')""")
+BLOCK_LEAD = re.compile(r"\s*(?:- +)*(?:[^\s\[{#][^:#]*?:(?: +|$))?")
+VALUE_START = re.compile(r"[\[{,] *|: +")
+COMMENT = re.compile(r"\s+#(?: .*)?$")
+BAD_ESCAPE = "unknown escape|hexdecimal|hexadecimal|escape sequence"
+MAX_LINE = 2000
+
+
+@dataclass(frozen=True)
+class Mistake:
+    line: int  # from 0, as is the column
+    column: int
+    message: str
+    repaired: str
+
+
+Finding = tuple[int, int, str]  # where a value starts and ends, and what is wrong with it
+
+
+def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake | None:
+    marks = [mark for mark in (error.context_mark, error.problem_mark) if mark and mark.line < len(lines)]
+    for number in dict.fromkeys(mark.line for mark in marks):
+        line = lines[number]
+        indent = re.match(r"[ \t\xa0]*", line)
+        if indent and (odd := re.search(r"[\t\xa0]", indent[0])):
+            name = "a tab" if odd[0] == "\t" else "a no-break space"
+            repaired = indent[0].replace("\t", "  ").replace("\xa0", " ") + line[indent.end() :]
+            return Mistake(number, odd.start(), f"the line is indented with {name}. Use spaces.", repaired)
+        for start, end, message in _findings(line, error) if len(line) < MAX_LINE else ():
+            return Mistake(number, start, message, line[:start] + "x".ljust(end - start) + line[end:])
+    return None
+
+
+def explain(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, int, str]:
+    """The line, column and message for an error that has no known cause."""
+    context = error.context or ""
+    unclosed = "flow" in context or "quoted" in context or "simple key" in context
+    mark = (error.context_mark if unclosed else None) or error.problem_mark
+    if "flow" in context:
+        cure = "Close the bracket that opens here, and quote any value in it that holds , [ ] { } or #."
+    elif "quoted" in context:
+        cure = "Close the quote that opens here."
+    else:
+        cure = (
+            'Check the indentation, put a space after each key\'s colon, and quote a value that holds ": ".'
+        )
+    line, column = (min(mark.line, len(lines) - 1), mark.column) if mark else (0, 0)
+    return line, column, f"this is not valid YAML ({error.problem}). {cure}"
+
+
+def _findings(line: str, error: yaml.MarkedYAMLError) -> Iterator[Finding]:
+    if re.search(BAD_ESCAPE, error.problem or "") and error.problem_mark:
+        for quoted in QUOTED.finditer(line):
+            if quoted.start() <= error.problem_mark.column < quoted.end():
+                cure = f"Use single quotes: '{shorten(quoted[0][1:-1])}'."
+                yield *quoted.span(), f"in double quotes a backslash starts a YAML escape. {cure}"
+    masked = COMMENT.sub("", QUOTED.sub(lambda quoted: '"' * len(quoted[0]), line)).rstrip()
+    lead = BLOCK_LEAD.match(masked)
+    start = lead.end() if lead else 0
+    value = masked[start:]
+    is_flow = value.startswith(("{", "[")) and not value.startswith(("{{", "{%"))
+    if is_flow and _end_of_value(masked, start) >= len(masked) - 1 and value.endswith(("}", "]", ",")):
+        yield from _in_flow(line, masked, start)
+    elif "flow" in (error.context or "") and not value.startswith(("{{", "{%")):
+        yield from _in_flow(line, masked, 0)
+    elif re.search(r"^[\[{>|@`%*&!,]|: |:$|^\"+[^\"]", value) and start:
+        yield start, len(masked), _message(line[start : len(masked)], "")
+
+
+def _in_flow(line: str, masked: str, position: int) -> Iterator[Finding]:
+    for opening in VALUE_START.finditer(masked, position):
+        start = opening.end()
+        end = _end_of_value(masked, start)
+        value = masked[start:end].rstrip()
+        is_key = re.match(r"[^\[\]{}#]*?:(?: |$)", value)
+        is_collection = value[:1] + value[-1:] in ("[]", "{}") and not value.startswith(("{{", "{%"))
+        if not is_key and not is_collection and re.search(r"[\[{]|^[>|@`%#]|^[*&](?!\w)| #", value):
+            yield start, start + len(value), _message(line[start : start + len(value)], "inside brackets ")
+
+
+def _end_of_value(masked: str, start: int) -> int:
+    depth = 0
+    for position in range(start, len(masked)):
+        character = masked[position]
+        if depth == 0 and character in ",]}":
+            return position
+        depth += (character in "[{(") - (character in "]})")
+    return len(masked)
+
+
+def _message(value: str, setting: str) -> str:
+    cause = next(cause for applies, cause in CAUSES if applies(value))
+    return f"{cause.format(setting=setting)}. Put quotes around it: {quoted(shorten(value))}."
+
+
+def quoted(value: str) -> str:
+    """The value as YAML would need it."""
+    if '"' in value or "\\" in value:
+        return "'" + value.replace("'", "''") + "'"
+    return f'"{value}"'
+
+
+CAUSES: tuple[tuple[Callable[[str], bool], str], ...] = (
+    (lambda value: "{{" in value or "{%" in value, "YAML reads the braces of this template as a mapping"),
+    (lambda value: value.startswith("#") or " #" in value, 'YAML reads "#" as the start of a comment'),
+    (lambda value: True, "{setting}YAML cannot read this value as text"),
+)
