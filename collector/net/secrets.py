@@ -55,9 +55,10 @@ class Secrets:
             self._in_pages = sorted(spellings, key=lambda spelling: (-len(spelling), spelling))
 
     def forget(self, credential: str) -> None:
-        """Stop searching responses for a token that has long been replaced."""
-        spellings = set(map(_utf8, _spellings(credential)))
-        self._in_pages = [spelling for spelling in self._in_pages if spelling not in spellings]
+        """Stop searching for a token that has long been replaced."""
+        spellings = _spellings(credential)
+        self._in_messages = [spelling for spelling in self._in_messages if spelling not in spellings]
+        self._in_pages = [spelling for spelling in self._in_pages if spelling.decode() not in spellings]
 
     def _hide_in_messages(self, value: str) -> None:
         if value:

@@ -1,0 +1,225 @@
+"""How time and memory grow with the size of a crawl. Peak memory is listed by process, the command first."""
+
+import argparse
+import json
+import sqlite3
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from benchmarks import shop
+from benchmarks.nginx import Nginx, serve
+from benchmarks.processes import COLLECTOR, Measured, machine, measure, scratch_folder, verdict
+from benchmarks.slow_hosts import most_ahead, slow_hosts
+
+MILLION = 1_000_000
+MEMORY_LIMIT = 300  # MB in any one process
+LINEAR = 11  # times as long for ten times the size
+RUN = (*COLLECTOR, "run", "spider.yaml", "-o", "records.jsonl")
+FAST = {"rate": 0, "concurrency": 16, "per_host": 16}
+JITTER = 0.05  # seconds by which the test server may notice a request late
+
+
+def pages(folder: Path, scale: float) -> None:
+    """The shop with 5,000 items and with 50,000."""
+
+    def crawl(folder: Path, items: int) -> Measured:
+        shop.build(folder / "site", items)
+        with serve(folder / "site") as server:
+            (folder / "spider.yaml").write_text(shop.SPIDER.format(url=server.url))
+            return _run(folder, items)
+
+    small, large = _tenfold(folder, round(50_000 * scale), crawl)
+    growth = large.peak / small.peak
+    print(f"  {growth:.2f}x the memory (target 1.3x: {verdict(growth <= 1.3)})")
+
+
+def seeds(folder: Path, scale: float) -> None:
+    """A million seeds from a file, all fetched."""
+
+    def crawl(folder: Path, count: int) -> Measured:
+        with serve(folder / "site") as server:
+            _list_spider(folder, (f"{server.url}/any/{number}" for number in range(count)))
+            return _run(folder, count)
+
+    _tenfold(folder, round(MILLION * scale), crawl)
+
+
+def paused(folder: Path, scale: float) -> None:
+    """5,000 pages of one host, alone and with a million URLs queued for a host that has asked for a pause."""
+    count = max(100, round(5000 * scale))
+    spans = {}
+
+    def crawl(folder: Path, queued: int) -> Measured:
+        times: list[float] = []
+
+        def all_fetched() -> bool:
+            times.extend(server.new_requests("/any/"))
+            return len(times) >= count
+
+        with serve(folder / "site", log=True) as server:
+            busy = (f"{server.other_url}/busy/{number}" for number in range(queued))
+            _list_spider(folder, busy, (f"{server.url}/any/{number}" for number in range(count)))
+            measured = measure(RUN, folder, kill_when=all_fetched)
+        spans[queued] = times[-1] - times[0]
+        return measured
+
+    crawl(folder, 0)
+    _tenfold(folder, queued := round(MILLION * scale), crawl)
+    alone, beside = spans[0], spans[queued]
+    print(f"  the other host's {count:,} pages took {alone:.2f} s alone, and {beside:.2f} s beside the queue")
+
+
+def export(folder: Path, scale: float) -> None:
+    """A million records, 1,000 to a page, collected and then exported."""
+
+    def crawl(folder: Path, count: int) -> Measured:
+        (folder / "site").mkdir()
+        starts = range(0, count, 1000)
+        for start in starts:
+            rows = [shop.record(number) for number in range(start, min(start + 1000, count))]
+            (folder / f"site/{start}.json").write_text(json.dumps(rows))
+        with serve(folder / "site") as server:
+            urls = (f"{server.url}/{start}.json" for start in starts)
+            _list_spider(folder, urls, format="json", each="@", key="sku", fields={f: f for f in shop.FIELDS})
+            return _run(folder, count)
+
+    def write(folder: Path, count: int) -> Measured:
+        measured = measure([*COLLECTOR, "export", "spider.yaml", "-o", name], folder)
+        _expect_records(folder / name, count)
+        return measured
+
+    _tenfold(folder, round(MILLION * scale), crawl)
+    for name in ("out.jsonl", "out.csv", "out.db"):
+        print(f"  export -o {name}")
+        _tenfold(folder, round(MILLION * scale), write)
+
+
+def chain(folder: Path, scale: float) -> None:
+    """A chain of 50,000 pages, each known only from the one before."""
+
+    def crawl(folder: Path, length: int) -> Measured:
+        (folder / "site").mkdir()
+        for number in range(1, length + 1):
+            link = f'<a href="{number + 1}.html">next</a>' if number < length else ""
+            (folder / f"site/{number}.html").write_text(f"<h1>{number}</h1>{link}")
+        with serve(folder / "site") as server:
+            _list_spider(folder, [f"{server.url}/1.html"], pagination={"next": "a"})
+            return _run(folder, length)
+
+    _tenfold(folder, round(50_000 * scale), crawl)
+
+
+def hosts(folder: Path, scale: float) -> None:
+    """200 hosts that answer after 100 ms, 128 requests at a time, at most 8 a second to each."""
+    count, delay, concurrency, rate, each = 200, 0.1, 128, 8, max(5, round(200 * scale))
+    with slow_hosts(count, delay) as arrivals:
+        urls = (f"{url}/{number}" for url in arrivals for number in range(each))
+        _list_spider(folder, urls, http={"concurrency": concurrency, "rate": rate})
+        measured = _run(folder, count * each)
+    requests = sum(map(len, arrivals.values()))
+    speed, by_latency, by_core = requests / measured.seconds, concurrency / delay, requests / measured.cpu
+    share = speed / min(by_latency, by_core)
+    ahead = max(most_ahead(times, rate) for times in arrivals.values())
+    print(f"  {requests:,} requests: {measured}")
+    print(f"  {speed:,.0f} a second; latency allows {by_latency:,.0f}, and one core {by_core:,.0f}")
+    print(f"  {share:.0%} of the lesser (target 80%: {verdict(share >= 0.8)})")
+    print(f"  at most {ahead:.3f} s ahead of the rate (within {JITTER} s: {verdict(ahead <= JITTER)})")
+
+
+def resume(folder: Path, scale: float) -> None:
+    """The first request of a resumed run with a million URLs pending, against a whole run of ten pages."""
+    count = round(MILLION * scale)
+    with serve(folder / "site", log=True) as server:
+        _list_spider(folder / "small", (f"{server.url}/any/{number}" for number in range(10)))
+        fresh = _run(folder / "small", 10)
+        _queue_and_stop(folder, server, count)
+        server.new_requests()
+        times: list[float] = []
+
+        def has_asked() -> bool:
+            times.extend(server.new_requests("/any/"))
+            return bool(times)
+
+        resumed = measure(RUN, folder, kill_when=has_asked)
+    wait = times[0] - resumed.began
+    print(f"  ten pages: {fresh}\n  resumed: {resumed}")
+    print(f"  first page after {wait:.2f} s: {wait / fresh.seconds:.2f}x the small run", end=" ")
+    print(f"(target 2x: {verdict(wait <= 2 * fresh.seconds)})")
+
+
+def _queue_and_stop(folder: Path, server: Nginx, count: int) -> None:
+    """Seeds are queued in order, so all are in once the last, on another host, has been asked for."""
+    urls = (f"{server.url}/any/{number}" for number in range(count))
+    _list_spider(folder, urls, [f"{server.other_url}/any/last"])
+    slow = (*RUN, "--set", "http.rate=20")
+    measured = measure(slow, folder, kill_when=lambda: bool(server.new_requests("/any/last")))
+    print(f"  queueing {count:,}: {measured}")
+
+
+def _list_spider(folder: Path, *lists: Iterable[str], **keys: Any) -> None:
+    folder.mkdir(exist_ok=True)
+    with (folder / "urls.txt").open("w") as listing:
+        listing.writelines(f"{url}\n" for urls in lists for url in urls)
+    spider = {"seeds": [{"urls_from": "urls.txt"}], "fields": {"title": "h1"}, "http": FAST, **keys}
+    (folder / "spider.yaml").write_text(json.dumps(spider))
+
+
+def _run(folder: Path, records: int) -> Measured:
+    measured = measure(RUN, folder)
+    _expect_records(folder / "records.jsonl", records)
+    return measured
+
+
+def _expect_records(path: Path, wanted: int) -> None:
+    if path.suffix == ".db":
+        with closing(sqlite3.connect(path)) as database:
+            found = database.execute("select count(*) from records").fetchone()[0]
+    else:
+        with path.open("rb") as lines:
+            found = sum(1 for _ in lines) - (path.suffix == ".csv")
+    if found != wanted:
+        raise SystemExit(f"{path.name} holds {found:,} records instead of {wanted:,}.")
+
+
+def _tenfold(folder: Path, size: int, job: Callable[[Path, int], Measured]) -> tuple[Measured, Measured]:
+    """Measure a job at a tenth of its size, and then in full."""
+    runs = []
+    for count in (max(1, size // 10), size):
+        (folder / str(count)).mkdir(exist_ok=True)
+        runs.append(job(folder / str(count), count))
+        print(f"  {count:>9,}: {runs[-1]}", flush=True)
+    small, large = runs
+    growth = large.seconds / small.seconds
+    print(f"  {growth:.1f}x the time (target {LINEAR}x: {verdict(growth <= LINEAR)});", end=" ")
+    print(
+        f"largest process {large.peak:.0f} MB (target {MEMORY_LIMIT}: {verdict(large.peak < MEMORY_LIMIT)})"
+    )
+    return small, large
+
+
+MEASURES = {job.__name__: job for job in (pages, seeds, paused, export, chain, hosts, resume)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks.scale",
+        description=__doc__,
+        epilog="\n".join(f"{name:8}{job.__doc__}" for name, job in MEASURES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="by default, all of those below")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the sizes: 0.01 is a quick try")
+    options = parser.parse_args()
+    if unknown := set(options.names) - MEASURES.keys():
+        parser.error(f"no measure is called {', '.join(sorted(unknown))}")
+    print(machine() + (f"; sizes times {options.scale:g}" if options.scale != 1 else ""))
+    for name in options.names or MEASURES:
+        print(f"\n{name}: {MEASURES[name].__doc__}", flush=True)
+        with scratch_folder() as folder:
+            MEASURES[name](folder, options.scale)
+
+
+if __name__ == "__main__":
+    main()
