@@ -39,7 +39,7 @@ def jmespath_problem(text: str) -> str | None:
     except (ValueError, RecursionError):
         cure = "Write it as items[0].name, and quote a key that is not one word: '\"first-name\"'."
         return f'"{shorten(text)}" is not a JMESPath expression. {cure}'
-    known = Functions.FUNCTION_TABLE  # type: ignore[attr-defined]
+    known = Functions.FUNCTION_TABLE
     for name in _functions_called(tree):
         if name not in known:
             return f'JMESPath has no function "{name}".{did_you_mean(name, known) or " Remove it."}'

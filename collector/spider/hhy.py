@@ -2,13 +2,14 @@
 
 import re
 from typing import Any
+from urllib.parse import quote
 
 from collector.spider.conform import Conformer
 from collector.spider.nodes import Node, Problems, node_of
 from collector.spider.schema import load_schema
 
 TIMEOUT = 10
-SAME_VALUE = {
+SAME_VALUE: dict[str, list[tuple[str, ...]]] = {
     "project": [("description",)],
     "seeds": [("seeds",)],
     "parallelism": [("http", "concurrency"), ("http", "per_host")],
@@ -50,8 +51,6 @@ def as_spider(root: Node, problems: Problems) -> Node:
 
 
 def _url_path(prefix: str) -> str:
-    from urllib.parse import quote
-
     return quote(prefix if prefix.startswith("/") else f"/{prefix}", safe="/%:@!$&'()*+,;=?[]|")
 
 

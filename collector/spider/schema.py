@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from collector import schemas  # type: ignore[attr-defined,unused-ignore]
+from collector import schemas
 
 Schema = dict[str, Any]
 

@@ -100,8 +100,9 @@ def _selector(build: Build, node: Node, site: Site) -> Selector:
     steps: dict[str, Any] = {"locale": build.locale}
     steps |= {key: build.checked(node[key], check) for key, check in CHECKS.items() if key in node}
     steps |= {key: node.get(key) for key in AS_GIVEN if key in node}
+    steps["css"] = steps.get("css", "").strip() or None
     selector = Selector(
-        **steps | {"css": steps.get("css") or None},
+        **steps,
         from_page="from" in node,
         value=build.optional(node, "value", site.visible),
         replace=tuple(_replacement(build, *entry) for entry in node.section("replace").entries()),

@@ -1,13 +1,15 @@
 """Operators, filters and calls inside a template: null passes through them, and none may run away."""
 
+import json
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from typing import Any
+from urllib.parse import quote, urlencode
 
 from jinja2 import Undefined, pass_environment
-from jinja2.defaults import DEFAULT_FILTERS
+from jinja2.filters import FILTERS
 
 from collector.spider.template_values import (
     MAX_ITEMS,
@@ -165,7 +167,7 @@ def _values(environment: Any, items: Iterable[Any], attribute: Any) -> list[Any]
 
 def _converter(name: str) -> Callable[..., Any]:
     """Jinja's `int` and `float` give 0 for text that is no number, which would be a guess."""
-    convert: Callable[..., Any] = DEFAULT_FILTERS[name]  # type: ignore[assignment]
+    convert: Callable[..., Any] = FILTERS[name]  # type: ignore[assignment]
 
     def converted(value: Any, default: Any = None, **options: Any) -> Any:
         result = convert(value, default, **options)
@@ -177,14 +179,10 @@ def _converter(name: str) -> Callable[..., Any]:
 
 
 def _to_json(value: Any) -> str:
-    import json
-
     return json.dumps(plain(value), ensure_ascii=False)
 
 
 def _url_encode(value: Any) -> Encoded:
-    from urllib.parse import quote, urlencode
-
     if isinstance(value, Mapping):
         return Encoded(urlencode({key: as_text(item) for key, item in value.items() if item is not None}))
     return Encoded(quote(as_text(value), safe=""))
@@ -193,7 +191,7 @@ def _url_encode(value: Any) -> Encoded:
 def filters() -> dict[str, Callable[..., Any]]:
     """Jinja's filters, less `random`: a run must give the same records when it is repeated."""
     functions: dict[str, Any] = {
-        **DEFAULT_FILTERS,
+        **FILTERS,
         "float": _converter("float"),
         "int": _converter("int"),
         "join": _join,

@@ -88,7 +88,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         except (KeyError, TypeError):
             return self.undefined(undefined(argument, obj if isinstance(obj, Mapping) else ()))
 
-    def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *arguments: Any, **options: Any) -> Any:
         name = getattr(function, "__name__", "")
         if function is None or (name != "get" and any(argument is None for argument in arguments)):
             return None

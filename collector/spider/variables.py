@@ -45,7 +45,7 @@ def _put(node: Node, steps: list[str], value: Node) -> Node:
 
 
 def read_vars(declared: Node, overrides: Mapping[str, str], problems: Problems) -> dict[str, Any]:
-    values = dict.fromkeys(declared.refused) | declared.data
+    values: dict[str, Any] = dict.fromkeys(declared.refused) | declared.data
     for scalar in declared.scalars():
         if isinstance(scalar.value, str) and LOOKS_TEMPLATED.search(scalar.value):
             problems.add(

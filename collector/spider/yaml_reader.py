@@ -177,7 +177,8 @@ class _Composer:
         return "a key here is a list or a mapping. Put quotes around it."
 
     def _colon_after(self, event: Any) -> bool:
-        return self._lines[event.end_mark.line][event.end_mark.column :].lstrip().startswith(":")
+        rest: str = self._lines[event.end_mark.line][event.end_mark.column :]
+        return rest.lstrip().startswith(":")
 
     def _merged(self, value: Node) -> dict[str, Node]:
         merged: dict[str, Node] = {}

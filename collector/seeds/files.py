@@ -1,0 +1,105 @@
+"""The rows of seed files, streamed. Each comes with its line, for messages."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from collector.errors import UsageError
+from collector.extract.columns import Header, Row
+from collector.extract.errors import FormatError
+from collector.extract.tabular import read_csv
+from collector.seeds.json_stream import json_lines, json_values
+from collector.spider.text_files import open_text
+
+SAMPLE_ROWS = 1000
+MARGINS = " \t\r\n\xa0\ufeff\u200b\x1a"
+LISTED_URL = re.compile(r"""(["']?)(.*?)\1(?:\s+#.*)?""")
+BINARY = ("PK\x03\x04", "\x1f‹", "ÐÏ\x11")  # zip, gzip and Office files, as open_text shows them
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """A row that cannot be a seed."""
+
+    reason: str  # a clause, such as "is not JSON"
+    text: str
+
+
+Numbered = Iterator[tuple[int, Any]]
+
+
+class JsonRow(Row[Any]):
+    """A key that other rows of the file have, and this one lacks, is null."""
+
+    __slots__ = ()
+
+    def __missing__(self, name: str) -> Any:
+        wanted = self.header.find(name) if isinstance(name, str) else None
+        if wanted is None:
+            raise KeyError(name)
+        return next((value for key, value in self.items() if self.header.find(key) == wanted), None)
+
+
+def listed_urls(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank or comments, without the quotes that a spreadsheet may add."""
+    for number, line in enumerate(lines, 1):
+        text = line.strip(MARGINS)
+        if text and text[0] != "#":
+            if (text[0] in "\"'" or "#" in text) and (match := LISTED_URL.fullmatch(text)):
+                text = match[2]
+            yield number, text
+
+
+def read_urls(path: Path) -> Iterator[tuple[int, str]]:
+    with _opened(path) as file:
+        yield from listed_urls(file)
+
+
+def read_rows(path: Path) -> Numbered:
+    """CSV, a JSON array or JSON lines, by how the file starts."""
+    with _opened(path) as file:
+        opening = file.read(4096).lstrip()[:1]
+        file.seek(0)
+        if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or opening == "{":
+            by_line = opening != "[" and path.suffix.lower() != ".json"
+            yield from _json_rows(json_lines(file) if by_line else json_values(file))
+        else:
+            yield from _csv_rows(file)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    try:
+        with open_text(path) as file:
+            if file.read(4).startswith(BINARY):
+                raise FormatError("It is a workbook or an archive. Save it as plain text or CSV.")
+            file.seek(0)
+            yield file
+    except OSError as error:
+        raise UsageError(f"Cannot read the seed file {path}: {error.strerror}. Check its path.") from None
+    except FormatError as error:
+        raise UsageError(f"Cannot read the seed file {path}. {error}") from None
+
+
+def _csv_rows(file: TextIO) -> Numbered:
+    reader = read_csv(file)
+    for row in reader:
+        yield row.line, row
+
+
+def _json_rows(values: Numbered) -> Numbered:
+    sample = list(islice(values, SAMPLE_ROWS))
+    header = Header([*dict.fromkeys(key for _, row in sample if isinstance(row, dict) for key in row)])
+    for line, value in chain(sample, values):
+        if isinstance(value, ValueError):
+            yield line, Unusable("is not JSON", str(value))
+        elif isinstance(value, dict):
+            row = JsonRow(value)
+            row.header = header
+            yield line, row
+        else:
+            yield line, value

@@ -1,0 +1,91 @@
+"""Reads a fetched sitemap into visits. Pure: it does no I/O."""
+
+import gzip
+import io
+import json
+import zlib
+from dataclasses import replace
+from functools import partial
+
+from collector.extract.charsets import decode
+from collector.extract.errors import FormatError
+from collector.model import Failure, Harvest, Link, Record, Request, Response, Role, RunTimes, Visit
+from collector.seeds.sitemap_formats import Entry, parse_listing
+from collector.seeds.sowing import CAUSES, Names, Sower
+from collector.spider.definition import Spider
+from collector.spider.templates import TemplateError
+from collector.text import shorten
+from collector.urls import digest, resolve
+
+GZIP = b"\x1f\x8b"
+MAX_LAYERS = 3
+SUBJECT = "An entry of a sitemap"
+
+
+def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes) -> Harvest:
+    """Its pages get Role.PAGE, and the sitemaps that it names Role.SITEMAP."""
+    origin = visit.seed or {}
+    index = origin.get("index", len(spider.seeds))
+    if index >= len(spider.seeds) or spider.seeds[index].sitemap is None:
+        return Harvest(failure=Failure("parse", "The spider no longer has the seed that named this sitemap."))
+    text = _text_of(response, spider.limits.max_body)
+    if isinstance(text, Failure):
+        return Harvest(failure=text)
+    try:
+        listing = parse_listing(text)
+    except FormatError as error:
+        began = f'It begins "{shorten(text)}".' if text.strip() else "It is empty."
+        return Harvest(
+            failure=Failure("parse", f"The sitemap cannot be read. {error} {began}", response.status)
+        )
+
+    sower = Sower(spider, index, run, Role.PAGE)
+    for reference in listing.sitemaps:
+        if reference and (url := resolve(reference, response.url)):
+            sower.harvest.links.append(Link(replace(visit, request=Request(url)), sower.rule))
+        else:
+            sower.skip("bad_url", SUBJECT, CAUSES["bad_url"], reference)
+    for entry in listing.pages:
+        _sow(sower, sower.names | origin["for"] | {"row": entry}, entry, origin, response.url)
+    return sower.harvest
+
+
+def _sow(sower: Sower, names: Names, entry: Entry, origin: Record, base: str) -> None:
+    listed = entry["loc"] or ""
+    url = (resolve(listed, base) or listed) if listed.startswith("/") else listed
+    try:
+        if reason := sower.sow(names, url, partial(_lineage, origin, url)):
+            sower.skip(reason, SUBJECT, CAUSES[reason], listed)
+    except TemplateError as error:
+        sower.skip("template", SUBJECT, f"does not suit its templates ({str(error).rstrip('.')})", listed)
+
+
+def _lineage(origin: Record, url: str, carried: Record) -> str:
+    """By content, so that a page that two sitemaps list alike is read once."""
+    return digest(json.dumps([origin, url, carried], sort_keys=True)).hex()
+
+
+def _text_of(response: Response, max_body: int) -> str | Failure:
+    status, body = response.status, response.body
+    if not 200 <= status < 300:
+        return Failure("http_status", f"The server answered {status} for the sitemap.", status)
+    for _ in range(MAX_LAYERS):
+        if not body.startswith(GZIP):
+            break
+        try:
+            body = _gunzip(body, max_body)
+        except (OSError, EOFError, zlib.error):
+            return Failure("parse", "The sitemap's gzip data is damaged or cut short.", status)
+        if len(body) > max_body:
+            message = f"The sitemap is larger than {max_body:,} bytes when unpacked. Raise limits.max_body."
+            return Failure("too_large", message, status)
+    return decode(body, content_type=response.header("content-type"), format="xml")
+
+
+def _gunzip(body: bytes, limit: int) -> bytes:
+    """Stops a little past the limit."""
+    unpacked = io.BytesIO()
+    with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
+        while unpacked.tell() <= limit and (block := file.read(1 << 16)):
+            unpacked.write(block)
+    return unpacked.getvalue()

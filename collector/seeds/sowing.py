@@ -1,0 +1,81 @@
+"""Turns the URLs and rows of one entry of `seeds` into visits, and accounts for those that give none."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from collector.extract.merging import RowHolder
+from collector.extract.pagination import open_chain
+from collector.model import Caution, Harvest, Link, Record, Request, Role, RunTimes, Visit
+from collector.spider.definition import RequestTemplate, Spider, UrlFilter
+from collector.spider.requests import build_request
+from collector.text import shorten
+from collector.urls import resolve
+
+CAUSES = {"bad_url": "is not an http or https URL", "null_url": "has no value for its URL"}
+
+Names = Mapping[str, Any]
+
+
+class Sower:
+    def __init__(self, spider: Spider, index: int, run: RunTimes, role: Role) -> None:
+        self.seed = seed = spider.seeds[index]
+        self.rule = f"seeds[{index}]"
+        self.names = {"vars": spider.vars, "run": {"began": run.began, "previous": run.previous}}
+        self.harvest = Harvest()
+        self.sown = 0
+        self._spider = spider
+        self._role = role
+        self._holder = RowHolder(spider, [seed.page]) if seed.carry_row else None
+        self._paginates = spider.pages[seed.page].pagination is not None
+        self._filters = seed.filter != UrlFilter()
+        self._is_bare = seed.request == RequestTemplate()
+
+    def take(self) -> Harvest:
+        harvest, self.harvest = self.harvest, Harvest()
+        return harvest
+
+    def sow(self, names: Names, url: str | None, lineage: Callable[[Record], str]) -> str | None:
+        """Add a seed to the harvest, or give the reason why its URL cannot be used. Raises TemplateError.
+
+        `url` is one that was listed, as opposed to the entry's own.
+        """
+        seed = self.seed
+        if seed.where and not seed.where.render(names):
+            self.harvest.skipped["where"] += 1
+            return None
+        request = self._request(names, url)
+        if self._filters and isinstance(request, Request) and not seed.filter.admits(request.url):
+            self.harvest.skipped["filtered"] += 1
+            return None
+        carried = self._carried(names) if seed.carry or seed.carry_row else {}
+        links = []
+        if isinstance(request, Request):
+            visit = Visit(request, seed.page, self._role, carried, lineage(carried) if carried else "")
+            links.append(Link(open_chain(self._spider, visit) if self._paginates else visit, self.rule))
+            self.sown += 1
+        if self._holder:  # even without a link, since no row vanishes
+            self.harvest.rows.append(self._holder.hold(carried, links))
+        else:
+            self.harvest.links += links
+        return request if isinstance(request, str) else None
+
+    def skip(self, reason: str, subject: str, cause: str, sample: str) -> None:
+        self.harvest.skipped[reason] += 1
+        self.harvest.warnings.append(
+            Caution(f"{subject} {cause}, and was skipped.", sample=shorten(sample, 200))
+        )
+
+    def _request(self, names: Names, url: str | None) -> Request | str:
+        if url is None:
+            return build_request(self.seed.request, names)
+        # A browser would drop a tab, and so glue a spreadsheet's second column to the URL.
+        resolved = None if "\t" in url or " http" in url else resolve(url)
+        if resolved is None:
+            return "bad_url"
+        return Request(resolved) if self._is_bare else build_request(self.seed.request, names, url=resolved)
+
+    def _carried(self, names: Names) -> Record:
+        if not self.seed.carry_row:
+            return {name: template.render(names) for name, template in self.seed.carry.items()}
+        row = names["row"]
+        return dict(row) if isinstance(row, dict) else {"value": row}
