@@ -24,7 +24,7 @@ def defused(text: str) -> str:
 
 @dataclass
 class Shape:
-    """What the records hold at one place: plain values, objects, or in some records one and in some the other."""
+    """What the records hold at one place: plain values, objects, or some of each."""
 
     plain: bool = False
     members: dict[str, "Shape"] = field(default_factory=dict)
@@ -46,7 +46,7 @@ class Shape:
 
 @dataclass
 class UnixLines:
-    """csv only quotes a lone CR if it is part of the line end, so rows are made with CRLF and written with LF."""
+    """csv quotes a lone CR only if the line end has one, so rows are made with CRLF and written with LF."""
 
     file: TextIO
 

@@ -48,12 +48,12 @@ class NameRules:
         return f"{name.encode()[: self.max_bytes - 9].decode(errors='ignore')}_{digest(name).hex()[:8]}"
 
     def assign(self, fields: Sequence[str], existing: Collection[str] = ()) -> dict[str, str]:
-        """Each field's column. A field finds the column that it had, even if the field it clashed with is gone."""
+        """Each field's column. It is the one that it had, even if the field it clashed with is gone."""
         spelled = {self.fold(name): name for name in existing}
         columns = {name: name for name in fields if name in existing}
         taken = {self.fold(name) for name in columns} | self.reserved
         wanted = {self.fold(name) for name in fields}
-        for name in (name for name in fields if name not in columns):
+        for name in sorted((n for n in fields if n not in columns), key=lambda n: self.legal(n) != n):
             own = self.legal(name)
             spares = (
                 spare for spare in map(self.legal, numbered(own)) if self.fold(spare) not in taken | wanted

@@ -112,8 +112,8 @@ def connection_settings(url: str) -> dict[str, Any]:
     misread = "@" in settings.get("host", "")[1:] + settings.get("dbname", "") + settings.get("port", "")
     if misread or (not settings and not url.endswith("://")):
         raise UsageError(
-            "The PostgreSQL output's URL cannot be read. Write it as "
-            "postgresql://user:password@host:port/database, with any @, / or % in the password percent-encoded."
+            "The PostgreSQL URL cannot be read. Write it as postgresql://user:password@host/database, "
+            "with any @, / or % in the password percent-encoded."
         )
     return {"connect_timeout": CONNECT_TIMEOUT, "client_encoding": "utf8", **settings}
 

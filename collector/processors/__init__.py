@@ -1,1 +1,1 @@
-"""The Isoxya processor interface, its transports and the built-in processors."""
+"""Programs that handle one page at a time, through the Isoxya 3 interface."""

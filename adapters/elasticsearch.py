@@ -1,0 +1,106 @@
+"""Elasticsearch and OpenSearch, through `_bulk`. Ids are stable, so sending a record again replaces it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from collector.errors import OutputError, UsageError
+from collector.model import Record
+from collector.output import Delivery, Destination, RefusedError
+from collector.text import counted, printable, shorten
+from collector.urls import digest
+
+from .posting import PostingAdapter, may_pass
+
+BULK_BYTES = 5 * 1024 * 1024
+INDEX_NAME = re.compile(r'(?![-_+]|\.\.?$)[^A-Z\\/*?"<>|,#:\s]{1,255}')
+
+
+@dataclass(frozen=True)
+class Document:
+    place: tuple[str, int]  # its delivery's id, and its ordinal there
+    url: str
+    lines: bytes
+
+
+def document_id(delivery: Delivery, ordinal: int, record: Record) -> str:
+    key = [record.get(name) for name in delivery.key]
+    if key and None not in key:
+        return digest(delivery.dataset, json.dumps(key, sort_keys=True)).hex()
+    return f"{delivery.page_id}-{ordinal}"
+
+
+def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        if batch and size + len(document.lines) > BULK_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(document)
+        size += len(document.lines)
+    if batch:
+        yield batch
+
+
+class ElasticsearchAdapter(PostingAdapter):
+    own_options = ("index",)
+
+    def __init__(self, destination: Destination) -> None:
+        super().__init__(destination)
+        self._index = destination.text("index")
+        if not INDEX_NAME.fullmatch(self._index):
+            raise UsageError(
+                f"{self._index!r} cannot name an index. Use lower-case letters, digits and hyphens."
+            )
+        self._bulk_url = self.url.copy_with(path=self.url.path.rstrip("/").removesuffix("/_bulk") + "/_bulk")
+        self._accepted: set[tuple[str, int]] = set()  # of a batch that partly failed
+
+    def deliver(self, deliveries: Sequence[Delivery]) -> None:
+        rejected = []
+        for batch in batches(self._documents(deliveries)):
+            for document, (status, error) in zip(batch, self._send_bulk(batch), strict=True):
+                if status < 300:
+                    self._accepted.add(document.place)
+                else:
+                    rejected.append((status, document.url, error))
+        if rejected:
+            raise self._rejection(rejected)
+        self._accepted.clear()
+
+    def _documents(self, deliveries: Sequence[Delivery]) -> Iterator[Document]:
+        for delivery in (each for each in deliveries if self.destination.takes(each.dataset)):
+            for ordinal, record in enumerate(delivery.records):
+                if (delivery.id, ordinal) not in self._accepted:
+                    action = {"index": {"_index": self._index, "_id": document_id(delivery, ordinal, record)}}
+                    lines = f"{json.dumps(action)}\n{json.dumps(record)}\n".encode()
+                    yield Document((delivery.id, ordinal), delivery.url, lines)
+
+    def _send_bulk(self, batch: Sequence[Document]) -> list[tuple[int, Any]]:
+        """Each document's status and error. `_bulk` answers 200 even when it stored none."""
+        body = b"".join(document.lines for document in batch)
+        answer = self.post(self._bulk_url, body, {"Content-Type": "application/x-ndjson"})
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            result = json.loads(answer)
+            if result.get("errors") is False:
+                return [(200, None)] * len(batch)
+            items = [item["index"] for item in result["items"]]
+            if len(items) == len(batch):
+                return [(int(item["status"]), item.get("error")) for item in items]
+        raise RefusedError(f"{self.label} did not answer as Elasticsearch does. Check the url of the output.")
+
+    def _rejection(self, rejected: Sequence[tuple[int, str, Any]]) -> OutputError:
+        """While any may yet pass, the batch is worth another attempt."""
+        passing = [item for item in rejected if may_pass(item[0])]
+        status, url, error = (passing or rejected)[0]
+        reason = f"{error.get('type')}: {error.get('reason')}" if isinstance(error, dict) else str(error)
+        problem = printable(
+            f"{self.label} did not take {counted(len(rejected), 'record')}, "
+            f"such as one from {url} ({status}, {shorten(reason, 300)})."
+        )
+        if passing:
+            return OutputError(f"{problem} Check the cluster's load and free space.")
+        return RefusedError(f'{problem} Change the mapping of the index "{self._index}", or name another.')

@@ -1,0 +1,156 @@
+"""One running program that reads a line and writes a line."""
+
+import fcntl
+import os
+import signal
+import socket
+import subprocess
+import sys
+import termios
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self, cast
+
+import trio
+
+from collector.processors.messages import MAX_REPLY
+
+KEEPER = Path(__file__).with_name("keeper.py")
+CHUNK = 64 * 1024
+STDERR_KEPT = 16 * 1024
+GRACE = 2  # seconds in which a program may end by itself
+PAUSES = (0,) * 10 + (0.001,) * 10  # between looks at a pipe; after these, LONG_PAUSE
+LONG_PAUSE = 0.01
+
+
+class OutOfStepError(Exception):
+    """The program cannot be trusted with another page. The message completes "The program ..."."""
+
+
+class EndedError(OutOfStepError):
+    """It closed a pipe, most likely by ending."""
+
+
+@contextmanager
+def kept(command: Sequence[str], folder: Path, lifeline: socket.socket) -> Iterator[dict[str, Any]]:
+    """Popen's arguments for a command that lasts no longer than the other end of `lifeline` is open."""
+    with lifeline:
+        yield {
+            "args": [sys.executable, "-I", "-S", str(KEEPER), str(lifeline.fileno()), *command],
+            "cwd": folder,
+            "pass_fds": [lifeline.fileno()],
+            "start_new_session": True,
+            "stdin": subprocess.PIPE,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        }
+
+
+def _read_now(descriptor: int) -> bytes | None:
+    """None if nothing is waiting, and empty at the end."""
+    try:
+        return os.read(descriptor, CHUNK)
+    except BlockingIOError:
+        return None
+
+
+class Child:
+    def __init__(self, process: trio.Process, lifeline: socket.socket) -> None:
+        streams = process.stdin, process.stdout, process.stderr
+        self._stdin, self._stdout, self._stderr = cast("tuple[trio.lowlevel.FdStream, ...]", streams)
+        self._process = process
+        self._lifeline = lifeline
+        self.has_answered = False
+        self.stderr = b""  # the end of what it wrote there lately
+
+    @classmethod
+    async def start(cls, command: Sequence[str], folder: Path) -> Self:
+        ours, theirs = socket.socketpair()
+        ours.setblocking(False)
+        try:
+            with kept(command, folder, theirs) as options, trio.CancelScope(shield=True):
+                process = await trio.lowlevel.open_process(options.pop("args"), **options)
+        except BaseException:
+            ours.close()
+            raise
+        return cls(process, ours)
+
+    async def get_attention(self) -> None:
+        """Send the "{" that opens a request, and wait until the program has read it.
+
+        Replies carry no id. But a program that is reading again has finished with the last page, so
+        whatever it wrote until then is stray, and whatever it writes from then on is about the next one.
+        """
+        await self._send(b"{")
+        pauses = iter(PAUSES)
+        while True:
+            unread = any(fcntl.ioctl(self._stdin.fileno(), termios.FIONREAD, bytes(4)))
+            self._keep(_read_now(self._stderr.fileno()))
+            stray = _read_now(self._stdout.fileno())
+            if stray == b"":
+                raise EndedError
+            if stray and self.has_answered:  # before that, it is a greeting
+                raise OutOfStepError("wrote more than one line for a page")
+            if not unread and not stray:
+                return
+            await trio.sleep(next(pauses, LONG_PAUSE))
+
+    async def ask(self, request: bytes) -> bytes:
+        """Send the rest of the request, and return the reply."""
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._drain_stderr)
+            async with trio.open_nursery() as exchange:
+                exchange.start_soon(self._send, request[1:] + b"\n")
+                received = await self._receive_line()
+                if b"\n" not in received:
+                    exchange.cancel_scope.cancel()
+            nursery.cancel_scope.cancel()
+        line, end, rest = received.partition(b"\n")
+        if not end and len(line) > MAX_REPLY:
+            raise OutOfStepError(f"wrote more than {MAX_REPLY >> 20} MB without ending its line")
+        if not end:
+            raise EndedError
+        self.has_answered = True
+        return line + end + rest if rest.strip() else line
+
+    async def _send(self, data: bytes) -> None:
+        with suppress(trio.BrokenResourceError):  # reading will find that it has ended
+            await self._stdin.send_all(data)
+
+    async def _receive_line(self) -> bytes:
+        received = bytearray()
+        while len(received) <= MAX_REPLY and (chunk := await self._stdout.receive_some(CHUNK)):
+            received += chunk
+            if b"\n" in chunk:
+                break
+        return bytes(received)
+
+    async def _drain_stderr(self) -> None:
+        while chunk := await self._stderr.receive_some(CHUNK):
+            self._keep(chunk)
+
+    def _keep(self, chunk: bytes | None) -> None:
+        self.stderr = (self.stderr + (chunk or b""))[-STDERR_KEPT:]
+
+    async def stop(self, *, gently: bool = False) -> str:
+        """End it, and say how it ended. Gently, it first gets the end of its input and time to act on it."""
+        with trio.CancelScope(shield=True):
+            if gently:
+                await self._stdin.aclose()
+                await self._wait()
+            with suppress(OSError):
+                self._lifeline.shutdown(socket.SHUT_WR)
+            await self._wait()
+            with suppress(OSError):  # the keeper does this too, unless it was itself stopped or killed
+                os.killpg(self._process.pid, signal.SIGKILL)
+            await self._process.wait()
+            for stream in (self._stdin, self._stdout, self._stderr):
+                await stream.aclose()
+        with self._lifeline:
+            return (_read_now(self._lifeline.fileno()) or b"was killed").decode()
+
+    async def _wait(self) -> None:
+        with trio.move_on_after(GRACE):
+            await self._drain_stderr()
+            await self._process.wait()

@@ -1,0 +1,119 @@
+"""A spider's processors as the runtime uses them: checked before the crawl, then called page by page."""
+
+import json
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import trio
+
+from collector.errors import UsageError
+from collector.net.secrets import Secrets
+from collector.processors.builtin import BUILT_INS, check_built_in
+from collector.processors.checks import check_function, located
+from collector.processors.commands import CommandTransport
+from collector.processors.host import host_command
+from collector.processors.messages import Call, Reply, encode_request, quoted
+from collector.spider.definition import Processor, Spider
+from collector.spider.templates import Template, TemplateError
+from collector.text import printable
+
+
+class Transport(Protocol):
+    async def exchange(self, request: bytes) -> Reply: ...
+
+    async def aclose(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class OpenProcessor:
+    transport: Transport
+    config: Any
+
+    async def process(self, call: Call) -> Reply:
+        """Raises only ProcessorError. Calls may overlap, and may be cancelled."""
+        return await self.transport.exchange(encode_request(call, self.config))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One processor's settings, with their templates filled in."""
+
+    spider: Spider
+    processor: Processor
+
+    @property
+    def owner(self) -> str:
+        return f'the processor "{self.processor.tag}"'
+
+    def render(self, template: Template | None) -> Any:
+        try:
+            return template.render({"vars": self.spider.vars}) if template else None
+        except TemplateError as error:
+            raise UsageError(f"A setting of {self.owner} cannot be worked out. {error}") from None
+
+    def quote(self, output: bytes) -> str:
+        return quoted(output, Secrets(self.spider).mask)
+
+    def command(self) -> list[str]:
+        if self.processor.use:
+            return BUILT_INS[self.processor.use].command
+        if self.processor.python:
+            return host_command(self.processor.python)
+        values = map(self.render, self.processor.command)
+        words = [value if isinstance(value, str) else json.dumps(value) for value in values]
+        return located(words, self.spider.path.parent, self.owner)
+
+    def transport(self) -> Transport:
+        """It holds nothing open until its first call."""
+        processor = self.processor
+        if not processor.url:
+            return CommandTransport(self.command(), self.spider.path.parent, processor.timeout, self.quote)
+        from collector.processors.endpoints import EndpointTransport, checked_headers, checked_url
+
+        url = checked_url(self.render(processor.url), self.owner)
+        headers = {name: self.render(value) for name, value in processor.headers.items()}
+        return EndpointTransport(url, checked_headers(headers, self.owner), processor.timeout, self.quote)
+
+    def check(self) -> None:
+        processor, folder = self.processor, self.spider.path.parent
+        config = self.render(processor.config)
+        if processor.use:
+            check_built_in(processor.use, config, folder)
+        if processor.python:
+            check_function(processor.python, folder, processor.timeout, self.quote)
+        self.transport()
+
+
+def check_processors(spider: Spider, *, allow_programs: bool, only: Collection[str] | None = None) -> None:
+    """Raise UsageError unless every processor, or those with the tags in `only`, can run here."""
+    tags = [processor.tag for processor in spider.processors]
+    if unknown := [tag for tag in only or () if tag not in tags]:
+        raise UsageError(
+            f'No processor has the tag "{unknown[0]}". The tags are: {", ".join(tags) or "none"}.'
+        )
+    chosen = [processor for processor in spider.processors if only is None or processor.tag in only]
+    programs = [_spelled(processor) for processor in chosen if processor.command or processor.python]
+    if programs and not allow_programs:
+        raise UsageError(
+            f"This spider runs programs on this machine: {printable('; '.join(programs))}. "
+            "If you trust them, add --allow-programs."
+        )
+    for processor in chosen:
+        Setup(spider, processor).check()
+
+
+def _spelled(processor: Processor) -> str:
+    return processor.python or " ".join(str(word.source) for word in processor.command)
+
+
+@asynccontextmanager
+async def open_processor(spider: Spider, processor: Processor) -> AsyncIterator[OpenProcessor]:
+    setup = Setup(spider, processor)
+    opened = OpenProcessor(setup.transport(), setup.render(processor.config))
+    try:
+        yield opened
+    finally:
+        with trio.CancelScope(shield=True):
+            await opened.transport.aclose()
