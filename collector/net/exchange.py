@@ -105,7 +105,7 @@ class Exchanger:
         host, path = hostname_of(message.url), target.partition("?")[0]
         kept = self._cookies.matching(host, path, secure=message.url.startswith("https:"), trusted=trusted)
         pairs = [*own, *(f"{cookie.name}={cookie.value}" for cookie in kept if cookie.name not in own_names)]
-        return "; ".join(filter(None, map(str.strip, pairs))).encode("latin-1")
+        return "; ".join(filter(None, (pair.strip(" ") for pair in pairs))).encode("latin-1")
 
 
 async def _send_on_idle(connection: Connection, request: httpx.Request) -> httpx.Response | None:

@@ -7,7 +7,7 @@ from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 MAX_HEAD = 256 * 1024  # also bounds trailers and chunk extensions
 END_OF_HEAD = re.compile(rb"\n\r?\n")
 HEADER_LINE = re.compile(rb"([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)")
-STATUS_LINE = re.compile(rb"HTTP/1\.\d +\d{3}(?!\d)")
+STATUS_LINE = re.compile(rb"HTTP/[\d.]+ +(\d{3})(?!\d)")
 
 
 class BadResponse(Exception):
@@ -108,7 +108,6 @@ class ResponseReader:
         parser = HttpResponseParser(self)
         # What browsers put up with. The dangers are those of a server that passes messages on.
         parser.set_dangerous_leniencies(
-            lenient_chunked_length=True,
             lenient_optional_cr_before_lf=True,
             lenient_spaces_after_chunk_size=True,
         )
@@ -134,15 +133,18 @@ class ResponseReader:
 
 
 def _mended(head: bytes) -> bytes:
-    """A sloppy head as a browser reads it: lines unfolded, junk dropped, a repeated length given once."""
+    """A sloppy head as a browser reads it: lines unfolded, junk dropped, the body's length given one way."""
     head = re.sub(rb"\r?\n[ \t]+|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)", b" ", head)
     first, *rest = head.splitlines()
     status = STATUS_LINE.match(first)
-    lines = [b" ".join(status[0].split()) + b" " if status else first]
-    framing: dict[bytes, None] = {}
+    lines = [b"HTTP/1.0 %b " % status[1] if status else first]  # not kept alive unless it asks
+    lengths: set[bytes] = set()
+    chunked = False
     for name, value in (match.groups() for match in map(HEADER_LINE.fullmatch, rest) if match):
         if name.lower() == b"content-length":
-            framing.update((b"Content-Length: " + length.strip(), None) for length in value.split(b","))
-        else:
+            lengths.update(value.replace(b",", b" ").split())
+        elif name.lower() != b"transfer-encoding" or value.strip().lower() != b"identity":
+            chunked |= name.lower() == b"transfer-encoding"
             lines.append(name + b":" + value)
-    return b"\r\n".join([*lines, *framing, b"", b""])
+    lines += [b"Content-Length: " + length for length in lengths if not chunked]
+    return b"\r\n".join([*lines, b"", b""])

@@ -57,8 +57,10 @@ async def test_a_broken_answer_is_a_connection_failure(client_with, scripted, na
     assert failure.error.endswith(".")
 
 
-async def test_sloppy_header_lines_are_passed_over(direct_client, scripted):
-    scripted.script = [[b"\r\nHTTP/1.1 200 OK\r\nno colon\r\nX : a\x01b\r\nContent-Length: 2, 2\r\n\r\nok"]]
+@pytest.mark.parametrize("framing", [b"Content-Length: 2", b"Transfer-Encoding: identity"])
+async def test_sloppy_header_lines_are_passed_over(direct_client, scripted, framing):
+    head = b"\r\nHTTP/2 200\r\nno colon\r\nX : a\x01b\r\nContent-Length: 2, 2\r\n%b\r\n\r\n" % framing
+    scripted.script = [[head + b"ok"]]
     async with direct_client() as client:
         answer = await client.get(scripted.url + "/")
     assert (answer.header("x"), answer.body) == ("a b", b"ok")
