@@ -1,0 +1,103 @@
+"""Works out, from the first lines of a CSV file, its delimiter and where its header is."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+DELIMITERS = "\t;|,"  # a tie goes to the one that is rarer in ordinary text
+NO_DELIMITER = "\x1f"
+FIGURE = re.compile(r"[^\w]{0,3}\d[\d\s.,:/'-]*[^\w]{0,3}")
+
+Cells = list[str]
+
+
+def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[Cells]:
+    csv.field_size_limit(2**31 - 1)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def extent(cells: Cells) -> int:
+    """The number of cells up to the last that holds something."""
+    count = len(cells)
+    while count and not cells[count - 1].strip():
+        count -= 1
+    return count
+
+
+def find_delimiter(sample: list[str]) -> str:
+    """The delimiter that cuts most lines alike. A file of one column has none."""
+    scores = {
+        mark: _agreement([row for row in split_lines(sample, mark) if extent(row)]) for mark in DELIMITERS
+    }
+    best = max(scores, key=lambda mark: scores[mark])
+    return best if scores[best][0] else NO_DELIMITER
+
+
+def find_header(rows: list[Cells]) -> int:
+    """The index of the header, after any title lines and blank rows."""
+    filled = [index for index, row in enumerate(rows) if extent(row)]
+    if not filled:
+        return len(rows)
+    width = _usual([extent(rows[index]) for index in filled])
+    if width == 1:
+        return _header_of_one_column(rows, filled)
+    named = next(index for index in filled if extent(rows[index]) > 1)
+    for index in filled[filled.index(named) + 1 :]:
+        above = [rows[earlier] for earlier in filled if named <= earlier < index]
+        set_apart = not extent(rows[index - 1])
+        if extent(rows[index]) >= width and not _figures(rows[index]):
+            below = [rows[later] for later in filled if later > index]
+            if _are_titles(above, width, set_apart, below):
+                return index
+            if not all(extent(row) for row in rows[index : filled[-1]]) and len(above) < 10:
+                continue
+            break
+    return named
+
+
+def _are_titles(above: list[Cells], width: int, set_apart: bool, below: list[Cells]) -> bool:
+    """Whether the rows above a row of words are notes on the file, and not a header and its data."""
+    widest = max(map(extent, above))
+    figures_follow = bool(below) and all(map(_figures, below))
+    if widest < width:
+        return set_apart or widest * 2 <= width or (figures_follow and len(above[0]) < width)
+    return set_apart and figures_follow and len(above) <= 3 and any(map(_reads_as_note, above))
+
+
+def _reads_as_note(cells: Cells) -> bool:
+    return cells[0].rstrip().endswith(":") or any(character.isdigit() for character in "".join(cells))
+
+
+def _header_of_one_column(rows: list[Cells], filled: list[int]) -> int:
+    """Here only a blank line under words can tell a title from the header."""
+    gaps = [index for index in filled[1:] if not extent(rows[index - 1])]
+    if len(gaps) == 1 and gaps[0] in filled[1:4] and gaps[0] != filled[-1]:
+        title, header = rows[filled[0]][0], rows[gaps[0]][0]
+        if len(title.split()) > max(2, len(header.split())) and not re.search(r"[\d/@]", header):
+            return gaps[0]
+    return filled[0]
+
+
+def _agreement(rows: list[Cells]) -> tuple[int, int]:
+    """How many rows are cut into the usual number of cells, less those that a wrong cut would explain."""
+    width = _usual([len(row) for row in rows])
+    if width == 1:
+        return 0, 0
+    first = next(index for index, row in enumerate(rows) if len(row) > 1)
+    cut = sum(len(row) > 1 for row in rows)
+    if first and (cut <= max(1, len(rows) - first - cut) or _figures(rows[first]) == len(rows[first])):
+        return 0, 0  # one column, with a comma in some of its values
+    alike = sum(len(row) == width for row in rows)
+    stray_quotes = sum(cell.count('"') % 2 for row in rows for cell in row)
+    return alike + cut, -stray_quotes
+
+
+def _usual(widths: list[int]) -> int:
+    """The commonest width above one, the greater of two that tie."""
+    counts = Counter(width for width in widths if width > 1)
+    return max(counts, key=lambda width: (counts[width], width), default=1)
+
+
+def _figures(cells: Cells) -> int:
+    return sum(FIGURE.fullmatch(cell.strip()) is not None for cell in cells)
