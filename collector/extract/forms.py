@@ -1,0 +1,98 @@
+"""A form as a browser would send it."""
+
+from collections.abc import Collection
+from copy import deepcopy
+from typing import Any
+from urllib.parse import urlencode
+
+from turbohtml import Element
+
+from collector.extract.charsets import encoder_for
+from collector.extract.css_search import compile_css
+from collector.extract.page import Page
+from collector.extract.trees import root_of
+from collector.model import Request
+from collector.urls import resolve
+
+CONTROLS = ":is(input, select, textarea, button):not(:disabled)"
+SUBMITS = "input[type=submit i], input[type=image i], button:not([type=button i], [type=reset i])"
+POSTBACK_TARGET = "__EVENTTARGET"  # with this set, ASP.NET pages are sent by script, without a button
+
+
+def submission(
+    item: Any, page: Page, click: str | None, given: Collection[str], again: bool = False
+) -> Request | str:
+    """The request, or why there is none. `given` names the values that the spider will set.
+
+    Without `click` the first button is pressed, as Enter does; for a form sent `again`, only a sole one.
+    """
+    form = (item.closest("form") or item.select_one("form")) if isinstance(item, Element) else None
+    if form is None:
+        return "no_form"
+    controls = _controls(form, page)
+    buttons = [control for control in controls if control.matches(SUBMITS)]
+    if click is not None:
+        chosen = page.memo.once(
+            ("click", click), lambda: set(compile_css(click).elements(root_of(form), page.memo))
+        )
+        button = next((control for control in controls if control in chosen), None)
+        if button is None:
+            return "no_button"
+    elif POSTBACK_TARGET in given or any(one.attr("name") in given for one in buttons):
+        button = None
+    else:
+        button = buttons[0] if buttons and (len(buttons) == 1 or not again) else None
+    return _request(form, button, _entries(controls, button), page)
+
+
+def _controls(form: Element, page: Page) -> list[Element]:
+    container = form
+    if not len(form) and isinstance(form.parent, Element) and form.parent.tag in ("table", "tbody", "tr"):
+        container = form.parent  # a form that opens between table tags is left empty, but owns what follows
+    own = [control for control in container.select(CONTROLS) if control.attr("form") is None]
+    root = root_of(form)
+    attached = page.memo.once(("attached", root), lambda: root.select(f"[form]{CONTROLS}"))
+    attached = [control for control in attached if control.attr("form") == form.attr("id")]
+    return sorted(own + attached, key=page.memo.positions(root).__getitem__) if attached else own
+
+
+def _entries(controls: list[Element], button: Element | None) -> tuple[tuple[str, str], ...]:
+    copy = Element("form")
+    for control in controls:
+        if control == button:
+            copy.extend(
+                Element("input", {"type": "hidden", "name": n, "value": v}) for n, v in _pressed(control)
+            )
+        else:
+            twin = deepcopy(control)
+            twin.attrs.pop("form", None)
+            copy.append(twin)
+    return tuple(
+        (name, value.replace("\r\n", "\n").replace("\n", "\r\n")) for name, value in copy.form_data()
+    )
+
+
+def _pressed(button: Element) -> list[tuple[str, str]]:
+    name = button.attr("name") or ""
+    if (button.attr("type") or "").lower() == "image":
+        return [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
+    return [(name, button.attr("value", "Submit" if button.tag == "input" else "") or "")]
+
+
+def _request(
+    form: Element, button: Element | None, entries: tuple[tuple[str, str], ...], page: Page
+) -> Request | str:
+    def setting(name: str) -> str:
+        return ((button and button.attr(f"form{name}")) or form.attr(name) or "").strip()
+
+    action = setting("action")
+    url = resolve(page.absolute(action) or "") if action else page.response.url
+    if url is None:
+        return "bad_url"
+    accepted = (form.attr("accept-charset") or "").replace(",", " ").split()
+    charset = encoder_for(accepted[0]) if accepted else page.form_charset
+    if setting("method").lower() == "post":
+        multipart = setting("enctype").lower() == "multipart/form-data"
+        return Request(url, "POST", form=entries, multipart=multipart, form_charset=charset)
+    query = urlencode(entries, encoding=charset, errors="xmlcharrefreplace")
+    return Request(url.partition("?")[0] + (f"?{query}" if query else ""), form_charset=charset)

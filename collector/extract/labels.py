@@ -1,0 +1,163 @@
+"""Values that stand beside a label: th/td, dt/dd, `<b>Label:</b> value` and their like."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, takewhile
+
+from turbohtml import Element, Node, Text
+
+from collector.extract.columns import unique_names
+from collector.extract.html import BLOCKS, text_of, tidy
+from collector.extract.trees import Memo, elements, next_element
+
+COLONS = ":："
+EMPHASIS = ("b", "strong", "label")
+# Looked through in turn, so that a proper label wins over any other element with the same words.
+LABEL_TIERS = ("th, dt", "b, strong, label", "td, span, em, i, u, small, div, p, li, h2, h3, h4, h5, h6")
+LABELLED_LINE = re.compile(rf"\s*([^{COLONS}]{{1,60}}?)\s*[{COLONS}]\s+(?=\S)")
+LEADING_COLON = re.compile(rf"^\s*[{COLONS}]")
+
+
+def label_name(text: str) -> str:
+    return tidy(text).rstrip(COLONS).rstrip()
+
+
+def labelled(scope: Node, label: str, memo: Memo) -> Iterator[Node]:
+    """The values beside this label, whatever its letter case and with or without a colon."""
+    wanted = label_name(label).casefold()
+    longest = len(wanted) + 2
+    for tier in LABEL_TIERS:
+        found = False
+        for element in scope.select(tier):
+            if tier is LABEL_TIERS[-1] and len(element.text) > longest + 500:
+                continue
+            if label_name(text_of(element)).casefold() == wanted:
+                for value in _beside(element, scope, memo):
+                    found = True
+                    yield value
+        if found:
+            return
+    for node in scope.descendants:
+        line = isinstance(node, Text) and LABELLED_LINE.match(node.data)
+        if line and tidy(line[1]).casefold() == wanted and _opens_line(node):
+            yield _rest_of_line(node, line, memo)
+
+
+def pairs_in(scope: Node, memo: Memo) -> dict[str, Node]:
+    """Every label under a node, with its value. A label that repeats is numbered like a column."""
+    found: list[tuple[str, Node]] = []
+    taken: set[Node] = set()
+    for node in scope.descendants:
+        if node in taken:
+            continue
+        if isinstance(node, Element) and _is_label(node) and (name := label_name(text_of(node))):
+            values = list(_beside(node, scope, memo))
+            found += [(name, value) for value in values]
+            for part in (node, *values) if values else ():
+                taken.update(part.descendants, [part])
+        elif isinstance(node, Text) and (line := LABELLED_LINE.match(node.data)) and _opens_line(node):
+            found.append((tidy(line[1]), _rest_of_line(node, line, memo)))
+    return dict(zip(unique_names(name for name, _ in found), (value for _, value in found), strict=True))
+
+
+def _is_label(element: Element) -> bool:
+    tag = element.tag
+    if tag in ("th", "dt", "label"):
+        return True
+    if tag == "td" and element.parent and element.matches(":first-child:nth-last-child(2)"):
+        return not element.select_one("table") and not _labels_its_own_text(element)
+    if tag in ("td", "span", "em", "i", "div", *EMPHASIS) and not element.select_one("div, p, table, dl, ul"):
+        following = element.next_sibling
+        colon_follows = isinstance(following, Text) and bool(LEADING_COLON.match(following.data))
+        return colon_follows or _ends_in_colon(element) or (tag in EMPHASIS and _leads_item(element))
+    return False
+
+
+def _labels_its_own_text(cell: Element) -> bool:
+    return not _ends_in_colon(cell) and any(map(_ends_in_colon, cell.select(", ".join(EMPHASIS))))
+
+
+def _leads_item(element: Element) -> bool:
+    return isinstance(element.parent, Element) and element.parent.tag == "li" and _opens_line(element)
+
+
+def _ends_in_colon(element: Element) -> bool:
+    return element.text.rstrip().endswith(tuple(COLONS))
+
+
+def _beside(label: Element, scope: Node, memo: Memo) -> Iterator[Node]:
+    while True:
+        if label.tag == "dt":
+            later = elements(label.next_siblings)
+            first = next((element for element in later if element.tag != "dt"), None)
+            yield from takewhile(lambda element: element.tag == "dd", chain([first] if first else [], later))
+            return
+        if label.tag in ("th", "td"):
+            yield from _next_cell(label)
+            return
+        if (value := _following(label, memo)) is not None:
+            yield value
+            return
+        parent = label.parent  # a label alone in its wrapper speaks for the wrapper
+        if not isinstance(parent, Element) or parent == scope or parent.text.strip() != label.text.strip():
+            return
+        label = parent
+
+
+def _next_cell(label: Element) -> Iterator[Element]:
+    cell = next_element(label)
+    if cell and cell.text.strip() in tuple(COLONS):
+        cell = next_element(cell)
+    if cell and cell.tag == "td":
+        yield cell
+
+
+def _following(label: Element, memo: Memo) -> Node | None:
+    """What follows a label up to the end of its line, or else the block or the line below it."""
+    nodes = list(takewhile(_continues_line, label.next_siblings))
+    if _is_empty(nodes):
+        ending = (nodes[-1] if nodes else label).next_sibling
+        if not isinstance(ending, Element):
+            return None
+        if ending.tag != "br":
+            return Text("") if _ends_in_colon(ending) or ending.tag in EMPHASIS else ending
+        nodes = list(takewhile(_continues_line, ending.next_siblings))
+        if _is_empty(nodes) or (isinstance(nodes[0], Text) and LABELLED_LINE.match(nodes[0].data)):
+            return Text("")
+    filled = [node for node in nodes if not _is_empty([node])]
+    if len(filled) == 1 and isinstance(filled[0], Element):
+        return filled[0]
+    if isinstance(nodes[0], Text):
+        nodes[0] = Text(LEADING_COLON.sub("", nodes[0].data))
+    return memo.group(nodes)
+
+
+def _rest_of_line(node: Node, line: re.Match[str], memo: Memo) -> Node:
+    return memo.group([Text(line.string[line.end() :]), *takewhile(_continues_line, node.next_siblings)])
+
+
+def _continues_line(node: Node) -> bool:
+    if not isinstance(node, Element):
+        return True
+    following = node.next_sibling
+    colon_follows = isinstance(following, Text) and bool(LEADING_COLON.match(following.data))
+    return node.tag not in BLOCKS - {"select", "textarea"} and not _ends_in_colon(node) and not colon_follows
+
+
+def _opens_line(node: Node) -> bool:
+    parent = node.parent
+    if not isinstance(parent, Element) or parent.tag not in ("li", "p", "div", "span"):
+        return False
+    before = next((other for other in node.previous_siblings if _is_break(other) or other.text.strip()), None)
+    return before is None or _is_break(before)
+
+
+def _is_break(node: Node) -> bool:
+    return isinstance(node, Element) and node.tag == "br"
+
+
+def _is_empty(nodes: list[Node]) -> bool:
+    return not any(
+        isinstance(node, Element) or (isinstance(node, Text) and node.data.strip().strip(COLONS))
+        for node in nodes
+    )

@@ -1,0 +1,110 @@
+"""Follow rules: the visits that a page and its rows lead to."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from collector.extract.errors import SelectorError
+from collector.extract.forms import submission
+from collector.extract.ordering import in_document_order
+from collector.extract.page import Page
+from collector.extract.pagination import open_chain
+from collector.extract.references import reference_in, web_url, without_secrets
+from collector.extract.selectors import Choice, Scope
+from collector.model import Harvest, Link, Record, Request, Visit
+from collector.spider.definition import RequestTemplate, Rule
+from collector.spider.requests import build_request
+from collector.spider.templates import TemplateError
+from collector.urls import canonical, identity
+
+
+class Lead(NamedTuple):
+    """A request that a rule makes, and what in the page it was made from."""
+
+    source: Any
+    request: Request
+    rule: Rule
+
+
+class Follower:
+    """A compiled rule."""
+
+    def __init__(self, rule: Rule, index: int) -> None:
+        self.rule = rule
+        self.per_record = not rule.links and not rule.submit
+        key = "submit" if rule.submit else "links"
+        self._choice = Choice(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
+        self._is_bare = rule.request == RequestTemplate()
+        self._filters = bool(rule.filter.match or rule.filter.exclude)
+
+    def leads(self, row: Any, scope: Scope, harvest: Harvest) -> Iterator[Lead]:
+        """Its requests from a row or a whole page. What it passes over is counted in the harvest."""
+        rule = self.rule
+        try:
+            for source, request in self._requests(row, scope):
+                if not isinstance(request, str) and self._filters and not rule.filter.admits(request.url):
+                    request = "filtered"
+                if isinstance(request, str):
+                    harvest.skipped[request] += 1
+                    harvest.skipped_by_rule[rule.name] += 1
+                else:
+                    yield Lead(source, request, rule)
+        except TemplateError as error:
+            raise SelectorError(f"The request of {rule.name} cannot be made.", str(error)) from None
+
+    def _requests(self, row: Any, scope: Scope) -> Iterator[tuple[Any, Request | str]]:
+        rule, page = self.rule, scope.page
+        if self.per_record:
+            yield row, self._build(scope, base=page.base_url)
+        elif rule.submit:
+            for form in self._choice.items(row, scope)[: None if rule.submit[0].all else 1]:
+                sent = submission(form, page, rule.click, rule.request.form or ())
+                yield form, sent if isinstance(sent, str) else self._build(scope, onto=sent)
+        else:
+            made: dict[str | None, Request | str] = {None: "null_url"}
+            for item in self._choice.items(row, scope):
+                reference = reference_in(item, page)
+                if reference is not None and reference not in made:
+                    made[reference] = self._link(reference, scope)
+                yield item, made[reference]
+
+    def _link(self, reference: str, scope: Scope) -> Request | str:
+        url, reason = web_url(reference, scope.page)
+        if url is None:
+            return reason
+        return Request(url) if self._is_bare else self._build(scope, url=url)
+
+    def _build(self, scope: Scope, **target: Any) -> Request | str:
+        request = build_request(self.rule.request, scope.names, **target)
+        if isinstance(request, str):
+            return request
+        return replace(request, url=without_secrets(request.url, scope.page))
+
+
+class Linker:
+    """Turns one page's leads into links. Of its several spellings of a request, the first is used."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._spellings: dict[Hashable, Request] = {}
+
+    def links(self, leads: Iterable[Lead], carried: Record, lineage: str) -> list[Link]:
+        page = self._page
+        ordered = list(leads)
+        if len(page.type.follow) > 1 and any(lead.rule is not ordered[0].rule for lead in ordered):
+            ordered = in_document_order(ordered, [lead.source for lead in ordered], page)
+        links: dict[Hashable, Link] = {}
+        for _, request, rule in ordered:
+            key = request_key(request)
+            if (key, rule.page) not in links:
+                visit = Visit(
+                    self._spellings.setdefault(key, request), rule.page, carried=carried, lineage=lineage
+                )
+                links[key, rule.page] = Link(open_chain(page.spider, visit), rule.name)
+        return list(links.values())
+
+
+def request_key(request: Request) -> Hashable:
+    """Equal where identities are, without the cost of a digest for a plain link."""
+    is_plain = request.method == "GET" and not (request.headers or request.deferred)
+    return canonical(request.url) if is_plain and request.form is request.json is None else identity(request)

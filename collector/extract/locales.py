@@ -1,0 +1,60 @@
+"""What a locale says about numbers and dates. English needs no data, so babel is imported only for others."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from collector.extract.errors import ConversionError
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = MONTH_NAMES.split()
+ENGLISH_MONTHS = {name[:size]: n for n, name in enumerate(MONTHS, 1) for size in (3, 9)} | {"sept": 9}
+
+
+@lru_cache(maxsize=64)
+def decimal_mark(locale: str) -> str:
+    if locale == "en":
+        return "."
+    from babel.numbers import get_decimal_symbol
+
+    return get_decimal_symbol(_load(locale))
+
+
+@lru_cache(maxsize=64)
+def date_order(locale: str | None) -> str | None:
+    """ "dmy", "mdy" or "ymd". English settles it only with its region."""
+    if locale is None or locale.lower() == "en":
+        return None
+    pattern = _load(locale).date_formats["short"].pattern.lower()
+    return "".join(dict.fromkeys(re.findall("[dmy]", re.sub("'[^']*'", "", pattern))))
+
+
+@lru_cache(maxsize=64)
+def month_numbers(locale: str | None) -> dict[str, int]:
+    """Month names and their short forms, in lower case and without dots. English ones are always known."""
+    if locale is None or locale.lower() == "en":
+        return ENGLISH_MONTHS
+    forms = [
+        names
+        for widths in _load(locale).months.values()
+        for width, names in widths.items()
+        if width != "narrow"
+    ]
+    local = {name.lower().rstrip("."): number for names in forms for number, name in names.items()}
+    return ENGLISH_MONTHS | {name: number for name, number in local.items() if name.isalpha()}
+
+
+def language_of(locale: str) -> str:
+    return re.split("[-_]", locale)[0].lower()
+
+
+def _load(locale: str) -> "Locale":
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return Locale.parse(locale.replace("-", "_"))
+    except (UnknownLocaleError, ValueError):
+        raise ConversionError(f'the locale "{locale}" is not known') from None

@@ -1,0 +1,36 @@
+"""What each selector found on a page, kept only for `collector try`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from collector.spider.definition import Selectors
+
+
+@dataclass
+class Search:
+    """One place in the spider, such as "each", "fields.price", "follow[0].links" or "pagination.next"."""
+
+    place: str
+    selectors: Selectors  # its alternatives
+    found: int = 0  # the number of rows in which it found a value
+    rows: list[Any] = field(
+        default_factory=list
+    )  # where it found none: nodes, JSON data, columns.Row or text
+
+
+class Misses:
+    """Pass one to `extract`. Afterwards `unmatched` has the selectors that found nothing in any row."""
+
+    def __init__(self) -> None:
+        self.searches: dict[str, Search] = {}
+
+    def note(self, place: str, selectors: Selectors, row: Any, found: bool) -> None:
+        search = self.searches.setdefault(place, Search(place, selectors))
+        if found:
+            search.found += 1
+        else:
+            search.rows.append(row)
+
+    @property
+    def unmatched(self) -> list[Search]:
+        return [search for search in self.searches.values() if not search.found]

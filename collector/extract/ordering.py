@@ -1,0 +1,59 @@
+"""Puts what several rules found into the order in which it stands in the page."""
+
+from collections.abc import Hashable, Iterator
+from typing import Any, TypeVar
+
+from turbohtml import Element, Node, Text
+
+from collector.extract.page import Page
+from collector.extract.tables import TableRow
+
+T = TypeVar("T")
+
+
+def in_document_order(things: list[T], sources: list[Any], page: Page) -> list[T]:
+    """Sorted by where each source stands. One that is not in the page as it is stays after the one before."""
+    by_value = any(isinstance(source, str) for source in sources)
+    places = page.memo.once(("places", by_value), lambda: _places(page.root, by_value))
+    keys = []
+    place = 0
+    for source in sources:
+        if isinstance(source, TableRow):
+            source = source.element
+        place = places.get(page.memo.origin(source) if isinstance(source, Node) else _key(source), place)
+        keys.append(place)
+    return [things[index] for index in sorted(range(len(things)), key=keys.__getitem__)]
+
+
+def _places(root: Any, by_value: bool) -> dict[Hashable, int]:
+    places: dict[Hashable, int] = {}
+    for number, key in enumerate(
+        _markup_keys(root, by_value) if isinstance(root, Node) else _data_keys(root)
+    ):
+        places.setdefault(key, number)
+    return places
+
+
+def _markup_keys(root: Node, by_value: bool) -> Iterator[Hashable]:
+    if not by_value:
+        yield from root.iter_elements()
+        return
+    for node in root.descendants:
+        yield node
+        if isinstance(node, Element):
+            yield from (_key(node.attr(name)) for name in node.attrs)
+        elif isinstance(node, Text):
+            yield _key(node.data)
+
+
+def _data_keys(root: Any) -> Iterator[Hashable]:
+    pending = [root]
+    while pending:
+        item = pending.pop()
+        yield _key(item)
+        if isinstance(item, dict | list):
+            pending.extend(reversed(item.values() if isinstance(item, dict) else item))
+
+
+def _key(item: Any) -> Hashable:
+    return item.strip() if isinstance(item, str) else id(item)

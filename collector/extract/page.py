@@ -1,0 +1,134 @@
+"""A response while it is being read: its text, its document, and the warnings that it gives rise to."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+from turbohtml import Document
+
+from collector.extract.charsets import UTF8, Decoded, decode_fully, encoder_for
+from collector.extract.documents import READERS, Parsed
+from collector.extract.misses import Misses
+from collector.extract.trees import Memo
+from collector.model import Caution, Response, RunTimes, Visit
+from collector.spider.definition import PageType, Spider
+from collector.text import shorten, timestamp
+from collector.urls import absolute, resolve
+
+T = TypeVar("T")
+Names = Mapping[str, Any]
+NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+class lazy(Generic[T]):
+    """`functools.cached_property` without the lock that Python 3.11 takes at every first use."""
+
+    def __init__(self, compute: Callable[["Page"], T]) -> None:
+        self._compute = compute
+
+    def __get__(self, page: "Page", owner: type) -> T:
+        value = page.__dict__[self._compute.__name__] = self._compute(page)
+        return value
+
+
+class Headers(dict[str, str]):
+    """Response headers for templates: found in any letter case, and null when absent."""
+
+    def __missing__(self, name: str) -> str | None:
+        return self.get(str(name).lower().replace("_", "-"))
+
+
+class Page:
+    def __init__(
+        self, spider: Spider, visit: Visit, response: Response, run: RunTimes, misses: Misses | None
+    ) -> None:
+        self.spider = spider
+        self.visit = visit
+        self.response = response
+        self.run = run
+        self.misses = misses
+        self.type: PageType = spider.pages[visit.page_type]
+        self.memo = Memo()
+        self._counts: Counter[tuple[str, str | None]] | None = None
+        self._samples: dict[tuple[str, str | None], str | None] = {}
+
+    def warn(self, message: str, sample: str | None = None, field: str | None = None, count: int = 1) -> None:
+        self._counts = self._counts or Counter()
+        self._counts[message, field] += count
+        if (message, field) not in self._samples:
+            self._samples[message, field] = None if sample is None else shorten(sample, 120)
+
+    @property
+    def warnings(self) -> list[Caution]:
+        return [Caution(*key, self._samples[key], count) for key, count in (self._counts or {}).items()]
+
+    @lazy
+    def content_type(self) -> str:
+        return self.response.header("content-type") or ""
+
+    @lazy
+    def decoded(self) -> Decoded:
+        body, kind = self.response.body, self.type
+        return decode_fully(body, content_type=self.content_type, encoding=kind.encoding, format=kind.format)
+
+    @lazy
+    def parsed(self) -> Parsed:
+        """Raises FormatError if the page is not what its type says."""
+        text, charset, damaged = self.decoded
+        parsed = READERS[self.type.format](text, self.content_type, self.warn)
+        if damaged:
+            message = (
+                f"Some bytes are not {charset} and became U+FFFD. Set `encoding` if it is the wrong one."
+            )
+            self.warn(message, self.response.url)
+        return parsed
+
+    @property
+    def root(self) -> Any:
+        """The document, or None while there is none: nothing is found in that."""
+        return self.parsed.root if "parsed" in self.__dict__ else None
+
+    @lazy
+    def base_url(self) -> str:
+        is_html = self.type.format == "html" and isinstance(self.root, Document)
+        base = self.root.select_one("base[href]") if is_html else None
+        return (base and resolve(base.attr("href"), self.response.url)) or self.response.url
+
+    @lazy
+    def form_charset(self) -> str:
+        """The codec of the forms and queries that a browser would send from this page."""
+        charset = self.decoded.charset if self.type.format == "html" else UTF8
+        return UTF8 if charset == UTF8 else encoder_for(charset)
+
+    def absolute(self, reference: str) -> str | None:
+        """A reference of any scheme, resolved as a browser does."""
+        if not reference.isascii() and "?" in reference and self.form_charset != UTF8:
+            reference = self._with_encoded_query(reference)
+        return absolute(reference, self.base_url)
+
+    @lazy
+    def names(self) -> dict[str, Any]:
+        """What every template on this page sees."""
+        response = self.response
+        about = {
+            "url": response.url,
+            "status": response.status,
+            "headers": Headers(
+                (key.lower(), response.header(key.lower()) or "") for key, _ in response.headers
+            ),
+            "fetched_at": timestamp(response.fetched_at),
+            "sha256": hashlib.sha256(response.body).hexdigest(),
+        }
+        run = {"began": self.run.began, "previous": self.run.previous}
+        return {**self.visit.carried, "vars": self.spider.vars, "run": run, "page": about}
+
+    def _with_encoded_query(self, reference: str) -> str:
+        def encode(run: re.Match[str]) -> str:
+            return quote(run[0], encoding=self.form_charset, errors="xmlcharrefreplace")
+
+        rest, hash_sign, fragment = reference.partition("#")
+        path, question_mark, query = rest.partition("?")
+        return f"{path}{question_mark}{NON_ASCII.sub(encode, query)}{hash_sign}{fragment}"

@@ -1,0 +1,164 @@
+"""How each kind of pagination goes on from a page, and when a chain ends."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from turbohtml import Node
+
+from collector.extract.errors import SelectorError
+from collector.extract.forms import submission
+from collector.extract.items import as_data, has_value
+from collector.extract.page import Page
+from collector.extract.pagination import with_parameter
+from collector.extract.references import reference_in, web_url, without_secrets
+from collector.extract.selectors import Choice, Scope
+from collector.model import Chain, Harvest, Request, Role
+from collector.spider.definition import Pagination, RequestTemplate
+from collector.spider.requests import build_request
+from collector.spider.templates import TemplateError
+from collector.urls import digest, resolve
+
+COUNTERS = ("counter", "url")
+LINK_VALUE = re.compile(r"""<([^>]*)>((?:\s*;\s*[\w*-]+(?:\s*=\s*(?:"(?:[^"\\]|\\.)*"|[^,;]*))?)*)""")
+LINK_PARAMETER = re.compile(r""";\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^,;]*))""")
+
+
+class Paginator:
+    def __init__(self, pagination: Pagination) -> None:
+        self.settings = pagination
+        self.counts = pagination.kind in COUNTERS
+        self.compares_pages = pagination.kind not in ("next", "link_header")
+        selectors = pagination.next or pagination.cursor or pagination.submit
+        self.choice = Choice(selectors, f"pagination.{pagination.kind}", many=pagination.kind == "next")
+        self._while = Choice(pagination.while_, "pagination.while")
+
+    def advance(self, scope: Scope, harvest: Harvest, content: str) -> None:
+        """Give the harvest its next visit, or the reason why there is none. `content` is its digest."""
+        page, settings = scope.page, self.settings
+        chain = page.visit.chain or Chain()
+        n = self._next_number(chain)
+        if self._while and not any(_holds(item, page) for item in self._while.items(page.root, scope)[:1]):
+            harvest.chain_end = "while"
+            return
+        try:
+            request = WAYS_ON[settings.kind](self, scope, n)
+        except TemplateError as error:
+            raise SelectorError("The request for the next page cannot be made.", str(error)) from None
+        if isinstance(request, str):
+            harvest.chain_end = request
+        elif settings.max_pages is not None and chain.position >= settings.max_pages:
+            harvest.chain_end = "max_pages"
+            page.warn(f"Pagination stopped at its max_pages of {settings.max_pages:,}.", page.response.url)
+        else:
+            request = replace(request, url=without_secrets(request.url, page))
+            onward = Chain(chain.position + 1, n, _trail(chain, content))
+            harvest.next = replace(page.visit, request=request, role=Role.PAGE, chain=onward)
+
+    def _next_number(self, chain: Chain) -> int | None:
+        settings = self.settings
+        if settings.kind not in (*COUNTERS, "submit"):
+            return None
+        if chain.n is not None:
+            return chain.n + settings.step
+        return 2 if settings.start is None else int(settings.start)
+
+
+def repeats(chain: Chain, content: str) -> bool:
+    """Whether a page repeats the one before, or the two of them an earlier two, as in a chain that wraps."""
+    previous, _, landmark = chain.previous.partition(":")
+    return content == previous or landmark == digest(previous, content).hex()
+
+
+def _trail(chain: Chain, content: str) -> str:
+    """This page's digest, and a landmark that moves at each power of two: Brent's way to find any cycle."""
+    previous, _, landmark = chain.previous.partition(":")
+    if content and chain.position.bit_count() == 1:
+        landmark = digest(previous, content).hex()
+    return content and f"{content}:{landmark}"
+
+
+def _holds(item: Any, page: Page) -> bool:
+    """An HTML element holds by being there, since a next button may have no text."""
+    value = as_data(item)
+    if isinstance(value, str) and value.strip().lower() in ("false", "0"):
+        return False
+    return bool(value) or (isinstance(item, Node) and page.type.format == "html")
+
+
+def _by_link(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+    page = scope.page
+    references = (reference_in(item, page) for item in paginator.choice.items(page.root, scope))
+    reference = next((text for text in references if text and text.strip()), None)
+    if reference is None:
+        return "no_next"
+    return _to_url(web_url(reference, page)[0], reference, page)
+
+
+def _by_header(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+    response = scope.page.response
+    wanted = (paginator.settings.link_header or "next").lower()
+    for reference, relations in _header_links(response.header("link") or ""):
+        if wanted in relations:
+            return _to_url(resolve(reference, response.url), reference, scope.page)
+    return "no_next"
+
+
+def _by_counter(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+    return with_parameter(scope.page.visit.request, paginator.settings, n)
+
+
+def _by_cursor(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+    cursor = paginator.choice.whole(scope.page.root, scope)
+    if not has_value(cursor) or cursor is False or cursor == {}:
+        return "no_cursor"
+    return with_parameter(scope.page.visit.request, paginator.settings, cursor)
+
+
+def _by_url(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+    page = scope.page
+    template = RequestTemplate(url=paginator.settings.url)
+    return build_request(template, {**scope.names, "n": n}, base=page.base_url, onto=page.visit.request)
+
+
+def _by_form(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+    page, settings = scope.page, paginator.settings
+    form = next(iter(paginator.choice.items(page.root, scope)), None)
+    sent = submission(form, page, settings.click, settings.form, again=True)
+    if isinstance(sent, str):
+        return sent
+    asked = page.visit.request
+    secret_headers = tuple(item for item in asked.deferred if item.place == "headers")
+    sent = replace(sent, headers=asked.headers, deferred=secret_headers)
+    return build_request(RequestTemplate(form=settings.form or None), {**scope.names, "n": n}, onto=sent)
+
+
+WAYS_ON: dict[str, Callable[[Paginator, Scope, int | None], Request | str]] = {
+    "next": _by_link,
+    "link_header": _by_header,
+    "counter": _by_counter,
+    "cursor": _by_cursor,
+    "url": _by_url,
+    "submit": _by_form,
+}
+
+
+def _to_url(url: str | None, reference: str, page: Page) -> Request | str:
+    """An API's next page is asked for like the first. A link in HTML is a GET, as in a browser."""
+    if url is None:
+        page.warn("Pagination ended at a next link that is not a web address.", reference)
+        return "bad_url"
+    asked = page.visit.request
+    if page.type.format != "html":
+        return replace(asked, url=url)
+    secret_headers = tuple(item for item in asked.deferred if item.place == "headers")
+    return Request(url, headers=asked.headers, deferred=secret_headers)
+
+
+def _header_links(header: str) -> Iterator[tuple[str, list[str]]]:
+    for link in LINK_VALUE.finditer(header):
+        values = (
+            quoted or bare for name, quoted, bare in LINK_PARAMETER.findall(link[2]) if name.lower() == "rel"
+        )
+        yield link[1], next(values, "").strip("' ").lower().split()

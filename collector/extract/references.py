@@ -1,0 +1,50 @@
+"""From what a `links` or `next` selector found to the URL to request."""
+
+from typing import Any
+
+from turbohtml import Element, Node
+
+from collector.extract.items import as_data
+from collector.extract.page import Page
+from collector.extract.tables import TableRow
+from collector.urls import WEB_SCHEMES, without_parameters
+
+OTHER_ATTRIBUTES = {"iframe": "src", "frame": "src", "img": "src", "option": "value"}
+
+
+def reference_in(item: Any, page: Page) -> str | None:
+    """An element gives its `href`, else that of the first link in it, else text that is plainly a URL."""
+    if isinstance(item, TableRow):
+        item = item.element
+    if isinstance(item, Element):
+        href = item.attr("href")
+        if href is not None:
+            return href
+        if inner := item.select_one("a[href]"):
+            return inner.attr("href")
+        if item.tag in OTHER_ATTRIBUTES:
+            return item.attr(OTHER_ATTRIBUTES[item.tag]) or None
+    value = as_data(item)
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return None
+    text = str(value).strip()
+    is_prose = (
+        isinstance(item, Node) and page.type.format != "xml" and not text.startswith((*WEB_SCHEMES, "/"))
+    )
+    return None if is_prose else text or None
+
+
+def web_url(reference: str, page: Page) -> tuple[str | None, str]:
+    """The URL to request, or None and the reason to skip it."""
+    url = page.absolute(reference)
+    if url is None:
+        return None, "bad_url"
+    if not url.startswith(WEB_SCHEMES):
+        return None, "not_http"
+    return without_secrets(url.partition("#")[0], page), ""
+
+
+def without_secrets(url: str, page: Page) -> str:
+    """An API often repeats the caller's key in its links. It is added again at send time."""
+    auth = page.spider.auth
+    return without_parameters(url, frozenset(auth.values)) if auth.kind == "query" else url
