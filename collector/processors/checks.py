@@ -27,8 +27,8 @@ def located(command: Sequence[str], folder: Path, owner: str) -> list[str]:
         raise UsageError(f"{beside} is not executable, so {owner} cannot run. Run: chmod +x {beside}")
     if not program:
         raise UsageError(
-            f'The program "{name}" of {owner} is neither on the PATH nor in {folder}. "
-            "Install it, or give its path.'
+            f'The program "{name}" of {owner} is neither on the PATH nor in {folder}. '
+            "Install it, or give its path."
         )
     script = arguments[0] if arguments else ""
     if SCRIPT_NAME.fullmatch(script) and not (folder / script).exists():
