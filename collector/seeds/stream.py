@@ -88,6 +88,12 @@ class _Source(Sower):
                     f"{self._spider.path.name}: {self.rule} cannot be used{source}: {error}"
                 ) from None
             return "template", f"does not suit its templates ({str(error).rstrip('.')})"
+        url_template = self.seed.sitemap or self.seed.request.url
+        if reason and url_template and url_template.names == {"vars"}:
+            raise UsageError(
+                f"{self._spider.path.name}: {self.rule} {CAUSES[reason]}. "
+                f"Give the vars in {url_template.source} their values with --var NAME=VALUE."
+            )
         return (reason, CAUSES[reason]) if reason else None
 
     def _lineage(self, _: Record) -> str:

@@ -106,7 +106,8 @@ class Conformer:
             item = self.conform(node, first, name)
             return None if item is None else node.holding([item])
         if branch := self._branch(node, schema):
-            return self.conform(node, branch, name)
+            wording = {"title": schema.get("title", "at least one item")}
+            return self.conform(node, branch | wording, name)
         self._problems.add(node, _complaint(node, schema, name))
         return None
 

@@ -2,16 +2,14 @@
 
 import json
 from functools import cache
-from pathlib import Path
+from pkgutil import get_data
 from typing import Any
-
-from collector import schemas
 
 Schema = dict[str, Any]
 
 
 def schema_text(name: str = "spider") -> str:
-    return Path(schemas.__file__).with_name(f"{name}.schema.json").read_text(encoding="utf-8")
+    return (get_data("collector.schemas", f"{name}.schema.json") or b"").decode()
 
 
 @cache

@@ -59,8 +59,8 @@ def _check_source(build: Build, node: Node) -> None:
 
 
 def _check_url(build: Build, node: Node, template: Template) -> None:
-    """Catch what is wrong for every seed. The rest is counted as the seeds are read."""
-    if template.names <= {"vars"} and all(key in build.vars for _, key in template.reads):
+    """Catch what is wrong for every seed. A blank var may be waiting for --var, which only a run needs."""
+    if template.names <= {"vars"} and all(build.vars.get(key or "") for _, key in template.reads):
         try:
             url = template.render_url({"vars": build.vars}) or ""
         except TemplateError as error:

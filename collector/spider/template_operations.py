@@ -167,7 +167,7 @@ def _values(environment: Any, items: Iterable[Any], attribute: Any) -> list[Any]
 
 def _converter(name: str) -> Callable[..., Any]:
     """Jinja's `int` and `float` give 0 for text that is no number, which would be a guess."""
-    convert: Callable[..., Any] = FILTERS[name]  # type: ignore[assignment]
+    convert: Callable[..., Any] = FILTERS[name]
 
     def converted(value: Any, default: Any = None, **options: Any) -> Any:
         result = convert(value, default, **options)

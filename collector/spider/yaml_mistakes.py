@@ -17,6 +17,9 @@ QUOTED = re.compile(r"""(?<![^\s\[{,:])(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')""")
 BLOCK_LEAD = re.compile(r"\s*(?:- +)*(?:[^\s\[{#][^:#]*?:(?: +|$))?")
 VALUE_START = re.compile(r"[\[{,] *|: +")
 COMMENT = re.compile(r"\s+#(?: .*)?$")
+KEY = re.compile(r"[^\[\]{}#]*?:(?: |$)")
+COLLECTION = re.compile(r"(?!\{[{%])(?:\[.*\]|\{.*|\[[^\]]*|\[.*: .*)")  # closed or not
+NOT_PLAIN = re.compile(r"[\[{]|^[>|@`%#]|^[*&](?!\w)| #|:$")
 BAD_ESCAPE = "unknown escape|hexdecimal|hexadecimal|escape sequence"
 MAX_LINE = 2000
 
@@ -51,7 +54,9 @@ def explain(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, int, st
     context = error.context or ""
     unclosed = "flow" in context or "quoted" in context or "simple key" in context
     mark = (error.context_mark if unclosed else None) or error.problem_mark
-    if "flow" in context:
+    if "nesting" in (error.problem or ""):
+        cure = "Its values are nested too deep. Flatten them."
+    elif "flow" in context:
         cure = "Close the bracket that opens here, and quote any value in it that holds , [ ] { } or #."
     elif "quoted" in context:
         cure = "Close the quote that opens here."
@@ -87,9 +92,8 @@ def _in_flow(line: str, masked: str, position: int) -> Iterator[Finding]:
         start = opening.end()
         end = _end_of_value(masked, start)
         value = masked[start:end].rstrip()
-        is_key = re.match(r"[^\[\]{}#]*?:(?: |$)", value)
-        is_collection = value[:1] + value[-1:] in ("[]", "{}") and not value.startswith(("{{", "{%"))
-        if not is_key and not is_collection and re.search(r"[\[{]|^[>|@`%#]|^[*&](?!\w)| #", value):
+        is_key = not opening[0].startswith(":") and KEY.match(value)
+        if not is_key and not COLLECTION.fullmatch(value) and NOT_PLAIN.search(value):
             yield start, start + len(value), _message(line[start : start + len(value)], "inside brackets ")
 
 

@@ -21,6 +21,7 @@ LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 TIGHT_COMMENT = re.compile(r"[ \t]+(#[^\s#].*)")
+CURLY_QUOTED = re.compile("[“”„].*[“”]|[‘’‚].*[‘’]")
 JSON_ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\.", re.IGNORECASE)
 
 
@@ -109,6 +110,8 @@ class _Composer:
             node = self._scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Node([self._node(item, depth + 1) for item in self._children()], self._at(event))
+        elif self._rest_of_line(event.start_mark).startswith("{{"):
+            node = self._unquoted_template(event)
         else:
             node = self._mapping(event, depth)
         if event.anchor:
@@ -144,11 +147,27 @@ class _Composer:
 
     def _scalar(self, event: Any) -> Node:
         node = Node(event.value, self._at(event), plain=not event.style and event.tag is None)
-        end = event.end_mark
-        line = self._lines[end.line] if end.line < len(self._lines) else ""
-        if node.plain and (comment := TIGHT_COMMENT.match(line, end.column)):
+        if node.plain and (comment := TIGHT_COMMENT.match(self._rest_of_line(event.end_mark))):
             node.comment = comment[1].rstrip()
+        if node.plain and CURLY_QUOTED.fullmatch(node.value):
+            message = "these quotes are curly, so YAML reads them as text. Use straight ones: \" or '."
+            self._problems.settle(node.place, message)
         return node
+
+    def _rest_of_line(self, mark: Any) -> str:
+        line: str = self._lines[mark.line] if mark.line < len(self._lines) else ""
+        return line[mark.column : mark.column + 200]
+
+    def _unquoted_template(self, start: Any) -> Node:
+        self._problems.settle(self._at(start), TEMPLATE_UNQUOTED)
+        unclosed = 1
+        while unclosed:
+            event = next(self._events)
+            unclosed += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+                event, yaml.CollectionEndEvent
+            )
+            self._grow(event, 1, unclosed)
+        return Node("x", self._at(start))
 
     def _mapping(self, start: Any, depth: int) -> Node:
         mapping = Node({}, self._at(start))
@@ -157,11 +176,15 @@ class _Composer:
             key = self._node(event, depth + 1)
             value = self._node(next(self._events), depth + 1)
             if not isinstance(key.value, str):
-                self._problems.settle(mapping.place, self._complex_key_message(start, key))
+                self._problems.settle(
+                    mapping.place, "a key here is a list or a mapping. Put quotes around it."
+                )
             elif key.plain and key.value == "<<":
                 inherited = self._merged(value) | inherited
             elif start.flow_style and value.plain and not value.value and not self._colon_after(event):
-                self._problems.add(key, _split_message(mapping, key.value))
+                self._problems.settle(
+                    (key if mapping.value else mapping).place, _split_message(mapping, key.value)
+                )
             elif key.value in mapping:
                 first = mapping[key.value].at_key.line
                 message = f'the key "{key.value}" is already on line {first}. Remove or rename one of them.'
@@ -171,14 +194,8 @@ class _Composer:
         mapping.value = inherited | mapping.value
         return mapping
 
-    def _complex_key_message(self, start: Any, key: Node) -> str:
-        if start.flow_style and isinstance(key.value, dict):
-            return TEMPLATE_UNQUOTED
-        return "a key here is a list or a mapping. Put quotes around it."
-
     def _colon_after(self, event: Any) -> bool:
-        rest: str = self._lines[event.end_mark.line][event.end_mark.column :]
-        return rest.lstrip().startswith(":")
+        return self._rest_of_line(event.end_mark).lstrip().startswith(":")
 
     def _merged(self, value: Node) -> dict[str, Node]:
         merged: dict[str, Node] = {}
