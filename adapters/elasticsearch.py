@@ -10,6 +10,7 @@ from typing import Any
 from collector.errors import OutputError, UsageError
 from collector.model import Record
 from collector.output import Delivery, Destination, RefusedError
+from collector.results.spool import key_of
 from collector.text import counted, printable, shorten
 from collector.urls import digest
 
@@ -27,10 +28,8 @@ class Document:
 
 
 def document_id(delivery: Delivery, ordinal: int, record: Record) -> str:
-    key = [record.get(name) for name in delivery.key]
-    if key and None not in key:
-        return digest(delivery.dataset, json.dumps(key, sort_keys=True)).hex()
-    return f"{delivery.page_id}-{ordinal}"
+    key = key_of(record, delivery.key)
+    return digest(delivery.dataset, key.hex()).hex() if key else f"{delivery.page_id}-{ordinal}"
 
 
 def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

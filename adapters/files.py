@@ -47,10 +47,10 @@ def require_plain_file(path: Path) -> None:
         raise OSError("it is a folder or a device, not a file")
 
 
-def dataset_paths(destination: Destination) -> dict[str, Path]:
+def dataset_paths(destination: Destination, declared: Sequence[str]) -> dict[str, Path]:
     """Goes by the declared datasets, so that a file's name never depends on what a run found."""
     path = path_option(destination)
-    names = [name for name in destination.datasets or (RECORDS,) if destination.takes(name)]
+    names = [name for name in declared or (RECORDS,) if destination.takes(name)]
     return {name: path if len(names) == 1 or name == RECORDS else _beside(path, name) for name in names}
 
 
@@ -65,14 +65,15 @@ class FileAdapter(Adapter):
     def __init__(self, destination: Destination) -> None:
         super().__init__(destination)
         destination.allow("path", *self.own_options)
-        self.paths = dataset_paths(destination)
+        self.paths = dataset_paths(destination, destination.datasets)
         self.files = tuple(self.paths.values())
 
     @abstractmethod
     def dump(self, dataset: Dataset, file: TextIO) -> None: ...
 
     def write(self, datasets: Sequence[Dataset]) -> Sequence[str]:
-        taken = [(dataset, self.paths[dataset.name]) for dataset in datasets if dataset.name in self.paths]
+        paths = dataset_paths(self.destination, [each.name for each in datasets])  # an old run's may differ
+        taken = [(dataset, paths[dataset.name]) for dataset in datasets if dataset.name in paths]
         with ExitStack() as pending:  # no file is replaced until all are written
             for dataset, path in taken:
                 pending.enter_context(explained(path))

@@ -25,6 +25,10 @@ def located(command: Sequence[str], folder: Path, owner: str) -> list[str]:
     program = (None if os.sep in name else shutil.which(name)) or shutil.which(beside)
     if not program and beside.is_file():
         raise UsageError(f"{beside} is not executable, so {owner} cannot run. Run: chmod +x {beside}")
+    if not program and " " in name and not arguments:
+        raise UsageError(
+            f"No shell runs the command of {owner}. Write it as a list: [{', '.join(name.split())}]"
+        )
     if not program:
         raise UsageError(
             f'The program "{name}" of {owner} is neither on the PATH nor in {folder}. '

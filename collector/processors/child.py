@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import termios
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, cast
@@ -96,10 +96,10 @@ class Child:
                 return
             await trio.sleep(next(pauses, LONG_PAUSE))
 
-    async def ask(self, request: bytes) -> bytes:
+    async def ask(self, request: bytes, on_stderr: Callable[[], None]) -> bytes:
         """Send the rest of the request, and return the reply."""
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._drain_stderr)
+            nursery.start_soon(self._drain_stderr, on_stderr)
             async with trio.open_nursery() as exchange:
                 exchange.start_soon(self._send, request[1:] + b"\n")
                 received = await self._receive_line()
@@ -126,9 +126,10 @@ class Child:
                 break
         return bytes(received)
 
-    async def _drain_stderr(self) -> None:
+    async def _drain_stderr(self, on_stderr: Callable[[], None] = lambda: None) -> None:
         while chunk := await self._stderr.receive_some(CHUNK):
             self._keep(chunk)
+            on_stderr()
 
     def _keep(self, chunk: bytes | None) -> None:
         self.stderr = (self.stderr + (chunk or b""))[-STDERR_KEPT:]

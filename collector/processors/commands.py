@@ -14,9 +14,15 @@ log = structlog.get_logger()
 
 
 class CommandTransport:
-    """Programs are started when calls need them, so there are as many as there were calls at once."""
+    """Programs are started when calls need them, so there are as many as there were calls at once.
 
-    def __init__(self, command: Sequence[str], folder: Path, timeout: float, quote: Quote) -> None:
+    A `patient` transport takes anything on standard error as progress, which starts the timeout again.
+    """
+
+    def __init__(
+        self, command: Sequence[str], folder: Path, timeout: float, quote: Quote, *, patient: bool = False
+    ) -> None:
+        self._patient = patient
         self._command = command
         self._folder = folder
         self._timeout = timeout
@@ -26,8 +32,8 @@ class CommandTransport:
     async def exchange(self, request: bytes) -> Reply:
         child = await self._attentive_child()
         try:
-            with trio.fail_after(self._timeout):
-                line = await child.ask(request)
+            with trio.fail_after(self._timeout) as scope:
+                line = await child.ask(request, partial(self._note_progress, scope))
             reply = self._decode(line)
         except DeclinedError:
             self._rest(child)
@@ -45,6 +51,10 @@ class CommandTransport:
             while self._idle:
                 nursery.start_soon(partial(self._idle.pop().stop, gently=True))
 
+    def _note_progress(self, scope: trio.CancelScope) -> None:
+        if self._patient:
+            scope.deadline = trio.current_time() + self._timeout
+
     def _decode(self, line: bytes) -> Reply:
         if b"\n" in line:
             raise ProcessorError(
@@ -54,9 +64,9 @@ class CommandTransport:
         return decode_reply(line, self._quote)
 
     def _rest(self, child: Child) -> None:
-        if child.stderr:
+        if child.stderr.strip():
             log.debug("processor wrote to standard error", text=self._quote(child.stderr))
-            child.stderr = b""
+        child.stderr = b""
         self._idle.append(child)
 
     async def _attentive_child(self) -> Child:

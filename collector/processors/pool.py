@@ -69,7 +69,8 @@ class Setup:
         """It holds nothing open until its first call."""
         processor = self.processor
         if not processor.url:
-            return CommandTransport(self.command(), self.spider.path.parent, processor.timeout, self.quote)
+            folder, patient = self.spider.path.parent, bool(processor.use)
+            return CommandTransport(self.command(), folder, processor.timeout, self.quote, patient=patient)
         from collector.processors.endpoints import EndpointTransport, checked_headers, checked_url
 
         url = checked_url(self.render(processor.url), self.owner)

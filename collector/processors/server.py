@@ -113,7 +113,7 @@ class Server(ThreadingHTTPServer):
                 f"Cannot listen on port {port}: {error.strerror}. Choose another --port."
             ) from None
         self.built_in = BUILT_INS[name]
-        self.transport = CommandTransport(self.built_in.command, Path.cwd(), timeout, quoted)
+        self.transport = CommandTransport(self.built_in.command, Path.cwd(), timeout, quoted, patient=True)
         self._channels = trio.CapacityLimiter(channels)
         self._token = trio.lowlevel.current_trio_token()
 

@@ -1,6 +1,7 @@
 """The built-in `spellchecker`: the misspelled words of a page's title, headings and paragraphs."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -47,6 +48,8 @@ def _results(paragraph: str, checkers: Sequence[Hunspell]) -> Iterator[dict[str,
     first, *others = checkers  # the first decides where words begin and end, as in `hunspell -d first,others`
     for run in RUN_OF_TEXT.finditer(paragraph):
         for mistake in first.check(run[0]).mistakes:
+            # Suggestions for a long page can take minutes. This is a sign of life, so it is not timed out.
+            print(end=" ", file=sys.stderr, flush=True)
             if not any(other.check(mistake.word).known for other in others):
                 yield _result(mistake, run.start(), others)
 

@@ -44,6 +44,11 @@ def test_files_are_named_by_the_declared_datasets(tmp_path, declared, options, f
     assert sorted(os.listdir(tmp_path)) == sorted(files)
 
 
+def test_a_dataset_that_the_spider_no_longer_declares_is_still_written(tmp_path):
+    adapter("jsonl", path=tmp_path / "x.jsonl").write([Rows([]), Rows([{"a": 1}], "old")])
+    assert lines(tmp_path / "x.old.jsonl") == [{"a": 1, "source_url": PAGE}]
+
+
 def test_no_file_is_replaced_when_one_cannot_be(tmp_path):
     (tmp_path / "x.json").write_text("earlier")
     (tmp_path / "x.b.json").mkdir()

@@ -37,17 +37,18 @@ def free_port():
 
 
 def start(program, folder, port):
-    config = folder / "config"
+    home, config = Path(program).resolve().parents[1], folder / "config"
     config.mkdir()
     (config / "opensearch.yml").write_text(SETTINGS.format(http=port, transport=free_port(), folder=folder))
-    (config / "jvm.options").write_text("-Xms512m\n-Xmx512m\n-XX:TieredStopAtLevel=1\n")
+    options = (home / "config/jvm.options").read_text().replace("logs/", f"{folder}/")
+    (config / "jvm.options").write_text(f"{options}\n-Xms512m\n-Xmx512m\n")
     (config / "log4j2.properties").write_text("status = error\n")
     user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
     if user:
         shutil.chown(folder, user)
         shutil.chown(config, user)
         # conda-forge's package lacks this empty folder, which the server makes only if it may write there.
-        (Path(program).resolve().parents[1] / "plugins").mkdir(exist_ok=True)
+        (home / "plugins").mkdir(exist_ok=True)
     env = {**os.environ, "OPENSEARCH_PATH_CONF": str(config), "OPENSEARCH_TMPDIR": str(folder)}
     if (java := Path(program).parents[1] / "lib/jvm").is_dir():  # a conda environment that is not active
         env.setdefault("OPENSEARCH_JAVA_HOME", str(java))

@@ -12,6 +12,7 @@ from local_site import Reply as Answer
 from local_site import json_reply
 
 from collector.errors import UsageError
+from collector.processors.commands import CommandTransport
 from collector.processors.messages import ProcessorError, Reply, decode_reply, quoted
 from collector.processors.pool import check_processors
 
@@ -129,6 +130,13 @@ async def test_what_a_command_does_after_its_reply_is_not_laid_on_the_next_page(
         assert [(await send(page)).data[0] for page in "12"] == ["1", "2"]
 
 
+async def test_patience_lasts_while_there_is_progress(tmp_path):
+    script = "read line; for n in 1 2 3 4 5 6; do sleep 0.2; printf ' ' >&2; done; echo {}"
+    transport = CommandTransport(["sh", "-c", script], tmp_path, 1, quoted, patient=True)
+    assert await transport.exchange(b"{}") == Reply()
+    await transport.aclose()
+
+
 async def test_a_cancelled_call_leaves_no_reply_behind(obedient):
     async with obedient() as send:
         await send("0")
@@ -184,6 +192,7 @@ def test_the_schema_and_the_reader_agree(reply):
     ("entry", "message"),
     [
         ("{command: [no-such-program], tag: t}", "neither on the PATH"),
+        ("{command: sh plain.py, tag: t}", r"\[sh, plain\.py\]"),
         ("{command: [./plain.py], tag: t}", "chmod"),
         ("{command: [sh, gone.sh], tag: t}", r"gone\.sh.* is not there"),
         ("{python: 'gone:f', tag: t}", "No module named 'gone'"),
