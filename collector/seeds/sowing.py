@@ -12,6 +12,7 @@ from collector.text import shorten
 from collector.urls import resolve
 
 CAUSES = {"bad_url": "is not an http or https URL", "null_url": "has no value for its URL"}
+RENAMED = Caution("A seed row's source_url was renamed source_url_2: every record ends with its page's URL.")
 
 Names = Mapping[str, Any]
 
@@ -78,4 +79,9 @@ class Sower:
         if not self.seed.carry_row:
             return {name: template.render(names) for name, template in self.seed.carry.items()}
         row = names["row"]
-        return dict(row) if isinstance(row, dict) else {"value": row}
+        if not isinstance(row, dict):
+            return {"value": row}
+        if "source_url" not in row:
+            return dict(row)
+        self.harvest.warnings.append(RENAMED)
+        return {"source_url_2" if name == "source_url" else name: value for name, value in row.items()}

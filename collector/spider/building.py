@@ -27,6 +27,7 @@ class Visible:
     built_in: tuple[str, ...] = ("vars", "run")
     own: tuple[str, ...] = ()  # fields, `for` names and the like
     later: tuple[str, ...] = ()  # fields that come after it
+    in_rows: tuple[str, ...] = ()  # fields of the rows, where it is rendered once for the page
     page_type: str | None = None  # it also sees the values carried to this type
     anything: bool = False  # it sees names that only the data knows
     env: bool = False
@@ -159,8 +160,14 @@ class Build:
             )
         if visible.anything:
             return None
+        return self._undefined(name, visible)
+
+    def _undefined(self, name: str, visible: Visible) -> str:
         if name in visible.later:
             return f'the field "{name}" is not read yet. Move it above this one.'
+        if name in visible.in_rows:
+            cure = 'Use it in a rule that has "url" or "merge: true", which runs for each row.'
+            return f'"{name}" is a field of a row, and this is worked out once for the page. {cure}'
         if name in self.vars:
             return f'"{name}" is not defined. Did you mean "vars.{name}"?'
         hint = did_you_mean(name, dict.fromkeys((*visible.own, *visible.built_in)))

@@ -38,6 +38,7 @@ CONSTRAINTS: dict[str, tuple[tuple[type, ...], Callable[[Any, Any], Any]]] = {
     "minItems": ((list,), lambda value, least: len(value) >= least),
     "minProperties": ((dict,), lambda value, least: len(value) >= least),
 }
+NULLS = ("", "null", "~")
 INHERITED = ("x-read", "x-template")
 
 Filler = Callable[[Node, str], Node | None]  # given a node and the top-level key that it lies under
@@ -175,7 +176,7 @@ def _is_blank(node: Node) -> bool:
 
 def _typed(node: Node, schema: Schema) -> Any:
     read = schema.get("x-read")
-    if _is_blank(node) or node.value is None:
+    if node.value is None or (node.plain and node.value in NULLS):
         return None
     if read == "text":
         return as_text(node.value)
@@ -211,6 +212,8 @@ def _complaint(node: Node, schema: Schema, name: str) -> str:
         return f"{name} cannot be a list. Give it {expected}.{cure}"
     if isinstance(node.value, dict):
         return f"{name} cannot be a mapping. Give it {expected}."
+    if node.plain and node.value in NULLS:
+        return f"{name} cannot be null. Give it {expected}, in quotes if it is this very text."
     only_quoted = "type" in schema and _satisfies(as_json(str(node.value)), schema)
     cure = "Remove the quotes" if only_quoted else f"Give it {expected}"
     return f'{name} cannot be "{shorten(as_text(node.value))}". {cure}.'

@@ -35,12 +35,14 @@ def build_page_type(build: Build, name: str, node: Node) -> PageType:
     language = UNKNOWN if "format" in node.refused else LANGUAGES[node.get("format", "html")]
     visible = Visible("follow" if name == START else "pages", ("vars", "run", "page"), page_type=name)
     page = Site(language, language, visible)
-    each = build_selectors(build, node, "each", replace(page, is_each=True))
+    each = build_selectors(build, node, "each", page)
     row = replace(page, row=language_of_rows(each, language) if _is_sound(node, "each") else UNKNOWN)
     fields = _fields(build, node, row)
     whole_rows = fields is None and _rows_are_objects(node, each, row.row)
     visible = replace(visible.plus(fields or ()), anything=whole_rows or "fields" in node.refused)
-    page, row = replace(page, visible=visible), replace(row, visible=visible)
+    row = replace(row, visible=visible)
+    is_one_row = not each and node.get("format") not in ("csv", "jsonl")
+    page = replace(page, visible=visible if is_one_row else replace(page.visible, in_rows=visible.own))
     prefix = "" if name == START else f"pages.{name}."
     rules = enumerate(node.listed("follow"))
     return PageType(
@@ -97,7 +99,7 @@ def _rule(build: Build, node: Node, name: str, page: Site, row: Site) -> Rule:
         links=build_selectors(build, node, "links", site),
         submit=build_selectors(build, node, "submit", site),
         click=_click(build, node),
-        request=build.request(node, row.visible),
+        request=build.request(node, (row if node.mentions("url") else site).visible),
         filter=build.url_filter(node),
         merge=merge,
     )
@@ -117,9 +119,8 @@ def _pagination(build: Build, node: Node, page: Site) -> Pagination | None:
         return None
     _check_pagination(build, node, kind)
     visible = page.visible.plus(["n"])
-    if page.visible.section == "follow":
+    if visible.page_type == START:
         visible = replace(visible, section="pagination")
-    site = replace(page, visible=visible)
     url = build.optional(node, "url", visible)
     if url and build.is_valid(url) and "n" not in url.names:
         build.problems.add(
@@ -133,13 +134,13 @@ def _pagination(build: Build, node: Node, page: Site) -> Pagination | None:
             if key in node
         },
         place=node.get("in", "query"),
-        next=build_selectors(build, node, "next", site),
-        cursor=build_selectors(build, node, "cursor", site),
+        next=build_selectors(build, node, "next", page),
+        cursor=build_selectors(build, node, "cursor", page),
         url=url,
-        submit=build_selectors(build, node, "submit", site),
+        submit=build_selectors(build, node, "submit", page),
         form=build.templates(node.section("form"), replace(visible, env=True)),
         click=_click(build, node),
-        while_=build_selectors(build, node, "while", site),
+        while_=build_selectors(build, node, "while", page),
     )
 
 

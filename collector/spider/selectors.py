@@ -39,13 +39,14 @@ CHECKS: dict[str, Check] = {
     "attr": lambda _: None,
 }
 AS_GIVEN = ("split", "map", "type", "default", "required", "all", "join", "trim")
-FINDERS = ("css", "xpath", "before", "label", "pairs", "table", "metadata", "value")
+MARKUP_FINDERS = ("column", "css", "xpath", "before", "label", "pairs", "table")
 CONFLICTS = {
-    "value": ("from", "column", "attr"),
-    "metadata": ("column", "attr"),
+    "css": ("xpath",),
+    "value": ("from", *MARKUP_FINDERS, "metadata", "attr"),
+    "metadata": (*MARKUP_FINDERS, "attr"),
     "pairs": ("attr",),
     "table": ("attr", "regex", "jmespath", "replace", "split", "map", "type", "join"),
-    "fields": ("type", "join"),
+    "fields": ("join",),
 }
 
 
@@ -56,7 +57,6 @@ class Site:
     row: str  # the row's language
     page: str  # the page's
     visible: Visible
-    is_each: bool = False
 
 
 def build_selectors(build: Build, node: Node, key: str, site: Site) -> Selectors:
@@ -68,7 +68,7 @@ def build_fields(build: Build, node: Node, site: Site) -> dict[str, Selectors]:
     fields: dict[str, Selectors] = dict.fromkeys(node.refused, ())
     for position, name in enumerate(names):
         visible = replace(site.visible.plus(fields), later=tuple(names[position:]))
-        fields[name] = build_selectors(build, node, name, replace(site, visible=visible, is_each=False))
+        fields[name] = build_selectors(build, node, name, replace(site, visible=visible))
     return fields
 
 
@@ -96,7 +96,7 @@ def _language_found(selector: Selector, row: str, page: str) -> str:
 def _selector(build: Build, node: Node, site: Site) -> Selector:
     if isinstance(node.value, str):
         return _bare(build, node, site)
-    _check_steps(build, node, site)
+    _check_steps(build, node)
     steps: dict[str, Any] = {"locale": build.locale}
     steps |= {key: build.checked(node[key], check) for key, check in CHECKS.items() if key in node}
     steps |= {key: node.get(key) for key in AS_GIVEN if key in node}
@@ -134,16 +134,12 @@ def _replacement(build: Build, pattern: str, node: Node) -> tuple[str, str]:
     return pattern, node.value
 
 
-def _check_steps(build: Build, node: Node, site: Site) -> None:
-    if finders := [key for key in node.value if key in FINDERS]:
-        cure = "Keep one, or list two selectors to try them in turn."
-        build.refuse(node, finders[1:], f'and "{finders[0]}" both find the value. {cure}')
+def _check_steps(build: Build, node: Node) -> None:
     for key, others in CONFLICTS.items():
         if key in node:
-            build.refuse(node, others, f'cannot be used with "{key}". Remove one of them.')
-    if not site.is_each:
-        build.refuse(node, ["table", "until"], 'selects rows. Use it under "each".')
-    elif not node.mentions("css"):
+            cure = "Remove one, or list two selectors to try them in turn."
+            build.refuse(node, others, f'cannot be used with "{key}". {cure}')
+    if not node.mentions("css"):
         build.refuse(node, ["until"], 'needs "css". Add the selector of the element that starts a row.')
     if node.get("type") not in ("date", "datetime") and "type" not in node.refused:
         build.refuse(node, ["pattern"], 'reads dates. Add "type: date", or use "regex" to cut text.')

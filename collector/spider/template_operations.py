@@ -133,7 +133,7 @@ def _null_safe(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
             return None
         check_call(name, subject, [*others, *options.values()])
         result = function(*arguments, **options)
-        if isinstance(result, Undefined):  # the first of no items
+        if isinstance(result, Undefined) and name != "attr":  # the first of no items
             return None
         return bounded(list(result) if isinstance(result, Iterator) else result)
 

@@ -204,12 +204,12 @@ class Sandboxed:
         return Context(_sandbox(), values, None, {})
 
     def _failure(self, error: Exception) -> TemplateError:
+        if "env" in self._names:  # the error's own message may quote a value, and so a secret
+            return TemplateError(f"A template that reads env failed with {type(error).__name__}.")
         if isinstance(error, jinja2.UndefinedError):
             message = re.sub(r"^'(.*)' is undefined$", r'"\1" is not defined', str(error))
             return UndefinedName(message if message.endswith((".", "?")) else f"{message}.")
-        # Python's own message may quote a value, and so a secret.
-        cause = type(error).__name__ if "env" in self._names else str(error).rstrip(".")
-        return TemplateError(f"The template failed: {cause}.")
+        return TemplateError(f"The template failed: {str(error).rstrip('.')}.")
 
 
 def _refuse_unsupported(tree: nodes.Template) -> None:

@@ -16,7 +16,7 @@ TEMPLATE_UNQUOTED = 'YAML reads {{ }} as a mapping here. Put quotes around the w
 QUOTED = re.compile(r"""(?<![^\s\[{,:])(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')""")
 BLOCK_LEAD = re.compile(r"\s*(?:- +)*(?:[^\s\[{#][^:#]*?:(?: +|$))?")
 VALUE_START = re.compile(r"[\[{,] *|: +")
-COMMENT = re.compile(r"\s+#(?: .*)?$")
+COMMENT = re.compile(r"\s+#(?: .*)?$|^#.*")
 KEY = re.compile(r"[^\[\]{}#]*?:(?: |$)")
 COLLECTION = re.compile(r"(?!\{[{%])(?:\[.*\]|\{.*|\[[^\]]*|\[.*: .*)")  # closed or not
 NOT_PLAIN = re.compile(r"[\[{]|^[>|@`%#]|^[*&](?!\w)| #|:$")
@@ -36,8 +36,7 @@ Finding = tuple[int, int, str]  # where a value starts and ends, and what is wro
 
 
 def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake | None:
-    marks = [mark for mark in (error.context_mark, error.problem_mark) if mark and mark.line < len(lines)]
-    for number in dict.fromkeys(mark.line for mark in marks):
+    for number in _suspects(error, lines):
         line = lines[number]
         indent = re.match(r"[ \t\xa0]*", line)
         if indent and (odd := re.search(r"[\t\xa0]", indent[0])):
@@ -47,6 +46,13 @@ def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake | None:
         for start, end, message in _findings(line, error) if len(line) < MAX_LINE else ():
             return Mistake(number, start, message, line[:start] + "x".ljust(end - start) + line[end:])
     return None
+
+
+def _suspects(error: yaml.MarkedYAMLError, lines: list[str]) -> list[int]:
+    marked = [mark.line for mark in (error.context_mark, error.problem_mark) if mark]
+    if marked and "flow" in (error.context or ""):  # a bracket lost to a comment is missed only later
+        marked += [number for number, line in enumerate(lines[: marked[-1]]) if "#" in line][-1:]
+    return [number for number in dict.fromkeys(marked) if number < len(lines)]
 
 
 def explain(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, int, str]:

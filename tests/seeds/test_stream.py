@@ -1,0 +1,194 @@
+import io
+import json
+import textwrap
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from collector.errors import UsageError
+from collector.model import Role, RunTimes
+from collector.seeds import json_stream
+from collector.seeds.stream import seed_harvests
+from collector.spider.load import parse_spider
+
+SITE = "https://a.example"
+RUN = RunTimes("2025-01-02T03:04:05Z")
+
+
+@pytest.fixture
+def harvests(tmp_path):
+    def stream(text, files=(), size=1000):
+        for name, content in dict(files).items():
+            content = content if isinstance(content, bytes) else content.replace("SITE", SITE).encode()
+            (tmp_path / name).write_bytes(content)
+        spider = parse_spider(textwrap.dedent(text).replace("SITE", SITE), tmp_path / "shop.yaml")
+        return seed_harvests(spider, RUN, size)
+
+    return stream
+
+
+def visits(harvests):
+    held = (harvest.links or [link for row in harvest.rows for link in row.links] for harvest in harvests)
+    return [link.visit for links in held for link in links]
+
+
+def paths(harvests):
+    return [visit.request.url.removeprefix(SITE) for visit in visits(harvests)]
+
+
+def test_combinations_go_first_name_slowest_with_both_ends(harvests):
+    text = """
+        seeds:
+          url: SITE/{{ day }}/{{ n }}
+          for: {day: {from: 2024-02-28, to: 2024-03-01, step: 2}, n: {from: 2, to: 1, step: -1}}
+    """
+    assert paths(harvests(text)) == ["/2024-02-28/2", "/2024-02-28/1", "/2024-03-01/2", "/2024-03-01/1"]
+
+
+def test_seeds_that_are_left_out_are_counted(harvests):
+    [harvest] = harvests("""
+        seeds:
+          - {url: "SITE/{{ n }}", for: {n: [1, 2, 3, null]}, where: "{{ not n == 2 }}", exclude: 3$}
+          - {url: SITE/new, query: {since: "{{ run.previous }}"}}
+    """)
+    assert paths([harvest]) == ["/1", "/new"]
+    assert harvest.skipped == {"where": 1, "filtered": 1, "null_url": 1}
+
+
+def test_each_carrying_seed_has_its_own_lineage_in_every_run(harvests):
+    text = (
+        'seeds: [SITE/, {url: SITE/, for: {n: [1, 1]}, carry: {n: "{{ n }}"}}, {url: SITE/, carry: {n: 1}}]'
+    )
+    bare, *carrying = visits(harvests(text))
+    assert (bare.lineage, bare.role) == ("", Role.SEED)
+    assert [visit.carried for visit in carrying] == [{"n": 1}] * 3
+    assert len({visit.lineage for visit in carrying} - {""}) == 3
+    assert visits(harvests(text, size=1)) == [bare, *carrying]
+
+
+def test_a_counter_is_sent_from_the_first_request(harvests):
+    assert paths(harvests("seeds: SITE/\npagination: {param: offset, start: 0}")) == ["/?offset=0"]
+
+
+def test_chunks_keep_order_and_never_mix_rows_with_links(harvests):
+    text = 'seeds: [SITE/a, SITE/b, {rows_from: in.csv, url: "SITE/{{ row.id }}", carry: row}, SITE/z]'
+    chunks = list(harvests(text, {"in.csv": "id\n1\n2\n3\n4\n"}, size=3))
+    assert [(len(chunk.links), len(chunk.rows)) for chunk in chunks] == [(2, 0), (0, 3), (0, 1), (1, 0)]
+    assert paths(chunks) == ["/a", "/b", "/1", "/2", "/3", "/4", "/z"]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_url_lists_as_people_save_them(harvests, encoding, ending):
+    lines = ["# shops", f" {SITE}/café ", "", f'"{SITE}/a,b"', f"{SITE}/c  # closed?", f"{SITE}/d#top"]
+    [harvest] = harvests("seeds: {urls_from: in.txt}", {"in.txt": ending.join(lines).encode(encoding)})
+    assert paths([harvest]) == ["/caf%C3%A9", "/a,b", "/c", "/d"]
+    assert not harvest.warnings
+
+
+def test_a_bad_line_costs_only_itself_and_is_named(harvests):
+    [harvest] = harvests(
+        "seeds: {urls_from: in.txt}", {"in.txt": "SITE/1\n\na.example\nSITE/2\tnote\nSITE/3"}
+    )
+    assert (paths([harvest]), harvest.skipped) == (["/1", "/3"], {"bad_url": 2})
+    assert harvest.warnings[0].sample == "line 3: a.example"
+    assert "in.txt" in harvest.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in.csv", "id,name\n007,Zoë\na/b,Bo\n"),
+        ("in.csv", "\ufeffShops\r\n\r\n ID ;Name\r\n007;Zoë\r\n;\r\na/b;Bo\r\n"),
+        ("in.txt", "id\tname\n007\tZoë\na/b\tBo\n".encode("utf-16")),
+        ("in.json", '\ufeff[\n {"id": "007"},\n {"Id ": "a/b"}\n]\n'),
+        ("in.json", '{"id": "007"}\n{"id": "a/b"}\n'),
+        ("in.jsonl", '{"id": "007"}\r\n\r\n{"id": "a/b"}'),
+    ],
+)
+def test_rows_as_people_save_them(harvests, name, content):
+    text = f'seeds: {{rows_from: {name}, url: "SITE/{{{{ row.id }}}}"}}'
+    assert paths(harvests(text, {name: content})) == ["/007", "/a%2Fb"]
+
+
+def test_a_carried_row_is_held_even_without_a_url(harvests):
+    text = 'seeds: {rows_from: in.jsonl, url: "SITE/{{ row.id }}", carry: row}\nfields: {state: h1}'
+    [harvest] = harvests(text, {"in.jsonl": '{"id": 1}\n{"name": "Bo"}\n{oops\n'})
+    assert [(row.record, len(row.links)) for row in harvest.rows] == [
+        ({"id": 1, "state": None}, 1),
+        ({"name": "Bo", "state": None}, 0),
+    ]
+    assert harvest.skipped == {"null_url": 1, "bad_row": 1}
+    assert [warning.sample for warning in harvest.warnings] == ['line 2: {"name": "Bo"}', "line 3: {oops"]
+
+
+def test_a_row_that_breaks_a_template_is_skipped_and_named(harvests):
+    text = 'seeds: {rows_from: in.csv, url: "SITE/{{ row.id | int }}"}'
+    [harvest] = harvests(text, {"in.csv": "id,n\nx,1\n02,2\n"})
+    assert (paths([harvest]), harvest.skipped) == (["/2"], {"template": 1})
+    assert harvest.warnings[0].sample.startswith("line 2")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("in.csv", "ident,name\n1,a\n", '"row.id" is not defined. Use "ident" or "name"'),
+        ("in.csv", 'id,name\n1,"a\n2,b\n', "line 2 is never closed"),
+        ("in.csv", b"PK\x03\x04\x14\0", "workbook"),
+        ("in.json", '[{"id": 1},\n{"id": 2}\n{"id": 3}]', "Line 3 is not valid JSON"),
+        ("in.json", '[{"id": 1},\n{"id": ', "Line 2 is not valid JSON"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused(harvests, name, content, message):
+    with pytest.raises(UsageError, match=message):
+        list(harvests(f'seeds: {{rows_from: {name}, url: "SITE/{{{{ row.id }}}}"}}', {name: content}))
+
+
+def test_a_var_that_was_left_blank_is_asked_for(harvests):
+    with pytest.raises(UsageError, match="--var"):
+        list(harvests('vars: {base: ""}\nseeds: "{{ vars.base }}/shop"'))
+
+
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=5,
+)
+
+
+@given(st.lists(VALUES), st.integers(1, 20), st.sampled_from([None, 1]))
+def test_a_json_array_reads_the_same_in_blocks_of_any_size(values, block, indent):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(json_stream, "BLOCK", block)
+        read = json_stream.json_values(io.StringIO(json.dumps(values, indent=indent)))
+        assert [value for _, value in read] == values
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        "{urls_from: in.txt}",
+        '{rows_from: in.json, url: "SITE/{{ row.id }}"}',
+        '{url: "SITE/{{ a }}/{{ b }}", for: {a: {from: 1, to: 999999999}, b: {from: 1, to: 999999999}}}',
+    ],
+)
+def test_the_first_seeds_come_without_reading_the_rest(harvests, seed):
+    files = {"in.txt": "SITE/1\n" * 300_000, "in.json": json.dumps([{"id": 1}] * 500_000)}
+    stream = harvests(f"seeds: {seed}", files, size=10)
+    tracemalloc.start()
+    try:
+        assert len(next(stream).links) == 10
+        assert tracemalloc.get_traced_memory()[1] < 3_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_earlier_output_can_be_the_seed_file(harvests):
+    text = 'seeds: {rows_from: in.csv, url: "{{ row.source_url }}", carry: row}'
+    [harvest] = harvests(text, {"in.csv": "name,source_url\nOak,SITE/oak\n"})
+    assert (paths([harvest]), harvest.rows[0].record) == (
+        ["/oak"],
+        {"name": "Oak", "source_url_2": f"{SITE}/oak"},
+    )

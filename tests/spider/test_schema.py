@@ -1,0 +1,82 @@
+"""The loader walks the schemas itself. These tests hold it to what the jsonschema library makes of them."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from collector.errors import SpiderError
+from collector.spider.conform import CONSTRAINTS, Conformer
+from collector.spider.nodes import Place, Problems
+from collector.spider.schema import load_schema
+from collector.spider.yaml_reader import read_yaml
+
+STRUCTURE = {"$ref", "type", "anyOf", "oneOf", "required", "properties", "propertyNames", "items"}
+NOTES = {"$schema", "$defs", "$comment", "title", "description", "default", "x-read", "x-template"}
+SCHEMA = load_schema("spider")
+
+
+def subschemas(schema):
+    yield schema
+    children = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
+    children += schema.get("anyOf", [])
+    children += [schema.get(key) for key in ("items", "additionalProperties", "propertyNames")]
+    for child in filter(None, children):
+        yield from subschemas(child)
+
+
+@pytest.mark.parametrize("name", ["spider", "hhy"])
+def test_a_schema_is_valid_described_and_within_what_the_loader_knows(name):
+    Draft202012Validator.check_schema(load_schema(name))
+    for schema in subschemas(load_schema(name)):
+        assert set(schema) <= {*STRUCTURE, *NOTES, *CONSTRAINTS, "additionalProperties"}
+        assert all(set(option) == {"required"} for option in schema.get("oneOf", ()))
+        assert all(child.get("description") for child in schema.get("properties", {}).values())
+
+
+def conforms(data):
+    problems = Problems()
+    root = read_yaml(json.dumps(data), Place("shop.json"), problems)
+    Conformer(SCHEMA, problems).conform(root, SCHEMA, "the spider")
+    try:
+        problems.raise_any()
+    except SpiderError:
+        return False
+    return True
+
+
+SCALARS = st.sampled_from(
+    [None, True, -1, 0, 1, 404, 0.5, "", "a", "a b", "7d", "1MB", "row", "page", "json"]
+)
+
+
+@st.composite
+def near(draw, schema, depth=0):
+    """A value that mostly has the schema's shape."""
+    while "$ref" in schema or "anyOf" in schema:
+        if "anyOf" in schema:
+            schema = draw(st.sampled_from(schema["anyOf"]))
+        else:
+            _, group, name = schema["$ref"].split("/")
+            schema = SCHEMA[group][name]
+    if depth > 4 or draw(st.integers(0, 9)) == 9:
+        return draw(SCALARS | st.sampled_from([[], {}, {"odd": 1}, [[]]]))
+    if "properties" in schema:
+        keys = draw(
+            st.lists(st.sampled_from(list(schema["properties"])), min_size=1, max_size=1 + (depth > 0))
+        )
+        return {key: draw(near(schema["properties"][key], depth + 1)) for key in keys}
+    if "items" in schema:
+        return draw(st.lists(near(schema["items"], depth + 1), max_size=2))
+    if schema.get("additionalProperties"):
+        return {"a": draw(near(schema["additionalProperties"], depth + 1))}
+    return draw(SCALARS)
+
+
+@settings(max_examples=600)
+@given(near(SCHEMA))
+def test_the_loader_and_jsonschema_agree(part):
+    data = {"seeds": "https://a.example/"} | (part if isinstance(part, dict) else {})
+    assert conforms(data) == Draft202012Validator(SCHEMA).is_valid(data)
