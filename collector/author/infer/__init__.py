@@ -1,1 +1,1 @@
-"""Finds rows, fields and pagination from example values."""
+"""Proposing a spider from one page and a few values seen on it. Pure and deterministic."""

@@ -1,0 +1,97 @@
+"""Scores `collector new` on the pages in tasks.yaml. See README.md."""
+
+import argparse
+import re
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import yaml
+from turbohtml import Element
+
+from collector.author.infer.examples import Example
+from collector.author.infer.page import Page, records_of
+from collector.author.infer.propose import InferenceError, propose
+from collector.extract.html import parse_html, text_of
+from collector.model import Response
+from collector.urls import absolute
+
+URL = "https://docs.example/manual/page.html"
+PERMALINK = re.compile("[¶\uf0c1]")  # shown only under the pointer, so nobody types it
+PLACES = {"first": 0.0, "third": 1 / 3, "last": 1.0}
+
+
+def true_value(row: Element, xpath: str) -> str:
+    found = next(iter(row.xpath(xpath)), "")
+    if isinstance(found, str):
+        return (absolute(found, URL) or "") if found else ""
+    return PERMALINK.sub("", text_of(found)).strip()
+
+
+def comparable(value: Any) -> str:
+    text = "".join(PERMALINK.sub("", "" if value is None else str(value)).split())
+    return str(float(text)) if re.fullmatch(r"[1-9]\d*(\.\d+)?", text) else text
+
+
+def score(task: dict[str, Any], root: Path, place: float) -> tuple[bool, str]:
+    page = Page(Response(URL, 200, (("Content-Type", "text/html"),), (root / task["path"]).read_bytes(), 0))
+    rows = parse_html(page.text).select(task["rows"])
+    truth = [{name: true_value(row, xpath) for name, xpath in task["fields"].items()} for row in rows]
+    full = [record for record in truth if all(record.values())]
+    examples = [Example(name, value) for name, value in full[round(place * (len(full) - 1))].items()]
+    try:
+        proposal, harvest = propose(page, examples)
+    except InferenceError as error:
+        return False, str(error)
+    wanted = Counter(tuple(map(comparable, record.values())) for record in truth)
+    got = Counter(tuple(map(comparable, record.values())) for record in records_of(harvest))
+    right = (wanted & got).total()
+    strangers = max(0, (got - wanted).total() - _damaged(wanted - got, got - wanted))
+    summary = f"{right}/{len(truth)} rows, {strangers} others; {proposal.each} {proposal.fields}"
+    return right >= 0.95 * len(truth) and not strangers, summary
+
+
+def _damaged(missed: Counter[tuple[str, ...]], extra: Counter[tuple[str, ...]]) -> int:
+    """How many wrong records are true rows with a wrong field. They count as missed, and not as others too."""
+    columns = range(len(next(iter(missed), ())))
+    overlaps = (
+        Counter(row[n] for row in missed.elements()) & Counter(row[n] for row in extra.elements())
+        for n in columns
+    )
+    return max((overlap.total() for overlap in overlaps), default=0)
+
+
+def main() -> None:
+    tasks = yaml.safe_load(Path(__file__).with_name("tasks.yaml").read_text(encoding="utf-8"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--root", type=Path, default=Path("/usr/share"), help="where the packages' files are")
+    parser.add_argument("--part", choices=list(tasks), action="append")
+    parser.add_argument("--row", choices=list(PLACES), action="append", help="which row is the example")
+    parser.add_argument("--packages", action="store_true", help="list the Debian packages and stop")
+    parser.add_argument("-v", "--verbose", action="store_true", help="show the tasks that pass too")
+    options = parser.parse_args()
+    chosen = {part: tasks[part] for part in options.part or tasks}
+    if options.packages:
+        print(*sorted({task["package"] for part in chosen.values() for task in part}))
+        return
+    for task in (task for part in chosen.values() for task in part):
+        if not (options.root / task["path"]).exists():
+            sys.exit(f"{options.root / task['path']} is missing. Install {task['package']}.")
+    for part, listed in chosen.items():
+        for row in options.row or PLACES:
+            passed = 0
+            for task in listed:
+                began = time.perf_counter()
+                ok, summary = score(task, options.root, PLACES[row])
+                passed += ok
+                if options.verbose or not ok:
+                    print(
+                        f"  {'ok  ' if ok else 'FAIL'} {time.perf_counter() - began:.1f}s {task['path']}: {summary}"
+                    )
+            print(f"{part}, example from the {row} row: {passed}/{len(listed)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,176 @@
+"""Rows and fields in JSON data, be it an API's answer or a part of a page."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import jmespath
+
+from collector.author.infer.cuts import cut_steps
+from collector.author.infer.examples import Example, Fit, as_text
+from collector.author.infer.names import field_name, resembles
+from collector.author.infer.paths import (
+    Path,
+    expression,
+    is_collection,
+    items_expression,
+    lasting_expression,
+    leaves,
+    nodes,
+    value_at,
+)
+from collector.author.infer.proposal import Steps
+
+SAMPLE = 200
+MOST_FIELDS = 30
+WRAPPERS = ("item", "node", "attributes", "fields", "data", "properties", "_source")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read some data. Each field has a `jmespath` step."""
+
+    each: str | None
+    fields: dict[str, Steps]
+    rows: list[Any]
+    inexact: int = 0  # how many examples are only a part of their value
+    row: Path = ()
+
+
+@dataclass(frozen=True, order=True)
+class Hit:
+    fit: Fit
+    unrelated_name: bool
+    depth: int
+    order: int
+    path: Path
+
+
+def hits_of(example: Example, data: Any, base: str) -> list[Hit]:
+    """Where a value is in the data, the likeliest place first."""
+    hits = []
+    for order, (path, value) in enumerate(leaves(data)):
+        text = as_text(value)
+        fit = example.fit(text) if example.may_be_in(text) else None
+        fit = Fit.WHOLE if example.is_met_by(value, base) else fit if isinstance(value, str) else None
+        if fit is not None:
+            named = any(resembles(example.name, key) for key in path[-2:] if isinstance(key, str))
+            hits.append(Hit(fit, not named, len(path), order, path))
+    return sorted(hits)
+
+
+def readings(data: Any, examples: Sequence[Example], base: str) -> list[Reading]:
+    """The ways to read the data that give the examples, the best first."""
+    hits = {example: hits_of(example, data, base) for example in examples}
+    if not all(hits.values()):
+        return []
+    found = [_reading(data, row, chosen, base) for row, chosen in _candidate_rows(data, hits)]
+    return sorted(filter(None, found), key=_rank)
+
+
+def _rank(reading: Reading) -> tuple[int, bool, bool, int]:
+    scalars = not isinstance(reading.rows[0], dict | list) and len(reading.row) > 2
+    return reading.inexact, scalars, reading.each is None, -len(reading.rows)
+
+
+def _candidate_rows(data: Any, hits: dict[Example, list[Hit]]) -> Iterator[tuple[Path, dict[Example, Hit]]]:
+    """The items that hold the examples, one for each collection, and last the data as a whole."""
+    items: dict[Path, dict[Example, Hit]] = {}
+    outside: dict[Example, Hit] = {}
+    for example, found in hits.items():
+        for hit in found:
+            holders = _items_above(data, hit.path)
+            for item in holders:
+                items.setdefault(item, {}).setdefault(example, hit)
+            if not holders:
+                outside.setdefault(example, hit)
+    seen = set()
+    for item, inside in sorted(items.items(), key=lambda pair: (-len(pair[1]), sorted(pair[1].values()))):
+        chosen = outside | inside
+        kind = tuple(0 if item[: depth + 1] in items else key for depth, key in enumerate(item))
+        if len(chosen) == len(hits) and len(inside) * 2 > len(hits) and kind not in seen:
+            seen.add(kind)
+            yield item, {example: chosen[example] for example in hits}
+    yield (), {example: found[0] for example, found in hits.items()}
+
+
+def _items_above(data: Any, path: Path) -> list[Path]:
+    return [path[: depth + 1] for depth in range(len(path)) if is_collection(value_at(data, path[:depth]))]
+
+
+def _reading(data: Any, row: Path, chosen: dict[Example, Hit], base: str) -> Reading | None:
+    each = items_expression(data, row) if row else None
+    rows = jmespath.search(each, data) if each else [data]
+    if not isinstance(rows, list) or not rows:
+        return None
+    fields, own_paths = {}, []
+    for example, hit in chosen.items():
+        inside = hit.path[: len(row)] == row
+        path = hit.path[len(row) :] if inside else hit.path
+        own_paths += [path] if inside else []
+        steps = field_steps(example, value_at(data, row) if inside else data, path, rows, base)
+        if steps is None:
+            return None
+        fields[example.name] = steps if inside else {"from": "page", **steps}
+    full = [item for item in rows if any(value_at(item, path) is not None for path in own_paths)]
+    if each and len(full) < len(rows) and all(own_paths) and any(_is_stranger(item, full) for item in rows):
+        each += f" | [?{' || '.join(f'{expression(path)} != null' for path in own_paths)}]"
+    return Reading(each, fields, full or rows, sum(hit.fit is Fit.PART for hit in chosen.values()), row)
+
+
+def _is_stranger(item: Any, rows: list[Any]) -> bool:
+    """Whether an item is another kind of thing than the rows, such as an advert among them."""
+    if not (rows and isinstance(item, dict) and isinstance(rows[0], dict)):
+        return not rows or type(item) is not type(rows[0])
+    return len(item.keys() & rows[0].keys()) * 2 < len(item.keys() | rows[0].keys())
+
+
+def field_steps(example: Example, row: Any, path: Path, rows: list[Any], base: str) -> Steps | None:
+    value = value_at(row, path)
+    column = [as_text(value_at(other, path)) for other in rows[:: len(rows) // SAMPLE + 1]]
+    steps: Steps | None
+    if not isinstance(value, str):
+        steps = {"type": "number"} if example.numbers else {}
+    elif example.fit(value) is not Fit.WHOLE and example.is_url(value, base):
+        steps = {"type": "url"}
+    else:
+        steps = cut_steps(example, value, column)
+    in_list = len(path) > 1 and isinstance(path[-1], int) and isinstance(value, str) and steps == {}
+    return (
+        None
+        if steps is None
+        else {"jmespath": lasting_expression(row, path[:-1] if in_list else path), **steps}
+    )
+
+
+def main_reading(data: Any) -> Reading | None:
+    """With no example: the largest collection of objects, with a field for each plain value in them."""
+    best: tuple[int, Path] | None = None
+    holders: set[Path] = set()
+    for path, value in nodes(data):
+        if is_collection(value) and value and not any(path[:depth] in holders for depth in range(len(path))):
+            first = next(iter(value)) if isinstance(value, dict) else 0
+            if isinstance(value[first], dict | list):
+                holders.update([path] if len(value) > 1 and path[-1:] != ("jsonld",) else [])
+                size = sum(1 for _ in leaves(value)) * min(len(value), 5)
+                best = (size, (*path, first)) if best is None or size > best[0] else best
+    row = best[1] if best and (len(value_at(data, best[1][:-1])) > 1 or len(data) < 6) else ()
+    each = items_expression(data, row) if row else None
+    rows = jmespath.search(each, data) if each else [data]
+    fields = plain_fields(rows or [])
+    return Reading(each, fields, rows, row=row) if fields else None
+
+
+def plain_fields(rows: list[Any]) -> dict[str, Steps]:
+    paths: dict[Path, None] = {}
+    for row in rows[:SAMPLE]:
+        for path, _ in leaves(row):
+            whole = next((path[:depth] for depth in range(1, len(path)) if type(path[depth]) is int), path)
+            paths[whole] = None
+    fields: dict[str, Steps] = {}
+    for path in sorted(paths, key=len)[:MOST_FIELDS]:
+        words = [f"column_{key + 1}" if isinstance(key, int) else key for key in path]
+        if not (words and words[-1] in ("@type", "@context", "__typename")):
+            hint = "_".join([word for word in words[:-1] if word not in WRAPPERS] + words[-1:])
+            fields[field_name(hint, fields)] = {"jmespath": expression(path)}
+    return fields

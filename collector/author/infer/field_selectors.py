@@ -1,0 +1,208 @@
+"""The CSS that finds, in every row, the counterpart of one element in the example's row."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from turbohtml import Element
+
+from collector.author.infer.classes import classes_of, dressed_alike, hint_words, names_of, traits_of
+from collector.author.infer.cuts import kind_of
+from collector.author.infer.hooks import Hook, hooks_of, id_hooks, identifier, position_hook, tag_hook
+from collector.author.infer.labels import label_of
+from collector.extract.css_search import compile_css
+from collector.extract.trees import Memo, elements
+
+STRUCK = frozenset({"old", "was", "strike", "regular", "original", "compare"})
+COST_WEIGHT = 0.004  # a selector this much dearer must be right in a few more rows of a hundred
+
+
+@dataclass(frozen=True)
+class Choice:
+    css: str
+    cost: float
+    target: Element
+    picks: list[Element | None]  # what it finds in each row
+    merit: float  # from -1 to 1: 1 if each pick is the target's counterpart
+
+
+class FieldSearch:
+    """`row` holds `target`, or comes before the sibling that does. `rows` are some of its kind."""
+
+    def __init__(self, row: Element, target: Element, rows: Sequence[Element], name: str) -> None:
+        self.row, self.target, self.rows, self.name = row, target, rows, name
+        self._memo = Memo()
+        self._chain = _chain(row, target)
+        self._verdicts: dict[Element, float] = {}
+
+    def best(self) -> Choice | None:
+        choices = []
+        for cost, css in sorted(set(self._candidates())):
+            found = list(islice(self.find(self.row, css), 2))
+            if found[:1] != [self.target]:
+                continue
+            picks = [next(self.find(row, css), None) for row in self.rows]
+            merit = sum(self._verdict(row, pick) for row, pick in zip(self.rows, picks, strict=True) if pick)
+            choices.append(
+                Choice(css, cost + len(found[1:]) * 0.8, self.target, picks, merit / len(self.rows))
+            )
+            if (
+                merit == len(self.rows)
+                and min(choice.cost for choice in choices if choice.merit == 1) <= cost
+            ):
+                break
+        return max(choices, key=worth, default=None)
+
+    def fallback(self, choice: Choice) -> Choice | None:
+        """For the rows that `choice` leaves empty but that have the value in another place: a sale price."""
+        empty = [row for row, pick in zip(self.rows, choice.picks, strict=True) if pick is None]
+        if not empty or self._namesakes(self.row) != [self.target]:
+            return None
+        for row in empty[:10]:
+            if len(found := self._namesakes(row)) == 1:
+                other = FieldSearch(row, found[0], empty, self.name).best()
+                return other if other and other.merit > 0 else None
+        return None
+
+    def covering(self, siblings: list[Element]) -> list[str]:
+        """The plainest selector that finds just these siblings of the target, if there is one."""
+        hooks = sorted(set(self._candidates()))
+        return list(islice((css for _, css in hooks if list(self.find(self.row, css)) == siblings), 1))
+
+    def find(self, row: Element, css: str) -> Iterator[Element]:
+        return iter(compile_css(css).elements(row, self._memo)) if css else iter([row])
+
+    def _namesakes(self, row: Element) -> list[Element]:
+        named = next((step for step in self._chain[::-1][:2] if names_of(step)), None)
+        names = [name for name in classes_of(named) if name in names_of(named)] if named else []
+        below = "" if named == self.target else f" {identifier(self.target.tag)}"
+        found = (row.select(f".{identifier(name)}{below}") for name in names)
+        return next(filter(None, ([one for one in some if not _is_struck(one, row)] for some in found)), [])
+
+    def _candidates(self) -> Iterator[Hook]:
+        if self.target == self.row:
+            yield Hook(3, "")
+            return
+        if self._chain[0].parent == self.row:
+            yield from self._within(self._chain)
+            return
+        for way in self._ways_to_sibling():
+            if len(self._chain) == 1:
+                yield way
+            else:
+                yield from (way.then(" ", hook) for hook in self._within(self._chain[1:]))
+
+    def _ways_to_sibling(self) -> Iterator[Hook]:
+        sibling = self._chain[0]
+        passed = ""
+        for other in elements(self.row.next_siblings):
+            if other == sibling:
+                break
+            passed += f"+ {identifier(other.tag)} "
+        for hook in hooks_of(sibling, self.name, most=2):
+            yield Hook(hook.cost + passed.count("+"), f"{passed}+ {hook.css}")
+        if sibling.tag == "dd":
+            yield Hook(2, "~ dd")  # several terms may share one definition
+
+    def _within(self, chain: list[Element]) -> Iterator[Hook]:
+        target = chain[-1]
+        own = [*hooks_of(target, self.name), *self._ids(target), position_hook(target), *_told_apart(target)]
+        yield from own
+        if len(chain) == 1:
+            yield from (Hook(cost + 0.6, f"> {css}") for cost, css in own)
+        for depth, holder in list(enumerate(reversed(chain[:-1])))[:6]:
+            marks = [*hooks_of(holder, self.name, most=2), *self._ids(holder), position_hook(holder)]
+            marks += [Hook(cost + 0.6, f"> {css}") for cost, css in marks if holder == chain[0]]
+            for mark in marks:
+                yield from (mark.then(" ", Hook(cost + depth / 10, css)) for cost, css in own)
+                yield from (mark.then(" > ", Hook(cost + 0.3, css)) for cost, css in own if not depth)
+        yield Hook(12, " ".join(f"> {tag_hook(step).css}" for step in chain))
+        yield Hook(16, " ".join(f"> {position_hook(step).css}" for step in chain))
+
+    def _ids(self, element: Element) -> list[Hook]:
+        return id_hooks(element) if len(self.rows) == 1 else []
+
+    @cached_property
+    def _label(self) -> str | None:
+        """The target's label, if rows have such labels."""
+        label = label_of(self.target) if self._chain and self._chain[0].parent == self.row else None
+        shared = label and label.sure and sum(label.text in row.text for row in self.rows) > 1
+        return label.text if label and shared else None
+
+    def _verdict(self, row: Element, pick: Element) -> float:
+        if pick not in self._verdicts:
+            self._verdicts[pick] = self._judge(row, pick)
+        return self._verdicts[pick]
+
+    def _judge(self, row: Element, pick: Element) -> float:
+        """1 if a pick is surely the target's counterpart, and below 0 if it is another thing."""
+        target = self.target
+        if pick in (target, row):
+            return 1
+        if _is_struck(pick, row) != _is_struck(target, self.row):
+            return -1
+        if self._label and (label := label_of(pick)) and label.text != self._label:
+            return -1
+        if target.text.strip() and not pick.text.strip():
+            return 0 if pick.tag in ("td", "dd") else -0.5
+        chain = _chain(row, pick)
+        ours = [step for step in self._chain if traits_of(step)]
+        theirs = [step for step in chain if traits_of(step)]
+        same_kind = kind_of(pick.text.strip()) == kind_of(target.text.strip())
+        if names_of(pick) & names_of(target):
+            return 1 if same_kind or self._is_only_one else 0.5
+        if ours and theirs and not dressed_alike(ours[-1], theirs[-1]) and pick.tag != "td":
+            return -1
+        if [step.tag for step in chain] == [step.tag for step in self._chain] and len(ours) == len(theirs):
+            return 1 if same_kind or self._is_only_one or pick.tag == "td" else 0.5
+        if pick.tag == target.tag and bool(traits_of(pick)) == bool(traits_of(target)):
+            return 0.8 if self._is_only_one or pick.tag == "td" else 0.2 if same_kind else -0.5
+        return 0.5 if same_kind and pick.tag == target.tag and self._is_only_one else -0.5
+
+    @cached_property
+    def _is_only_one(self) -> bool:
+        """Whether nothing else in the example's row could be taken for the target."""
+        others = self.row.select(identifier(self.target.tag))
+        return not any(other != self.target and dressed_alike(other, self.target) for other in others)
+
+
+def worth(choice: Choice) -> float:
+    return choice.merit - choice.cost * COST_WEIGHT
+
+
+def _told_apart(target: Element) -> Iterator[Hook]:
+    """Hooks for an element that has no class of its own: by what it is not, what it follows or what it links."""
+    tag = identifier(target.tag)
+    if not classes_of(target):
+        yield Hook(3.5, f"{tag}:not([class])")
+    traits = [f".{identifier(name)}" for name in classes_of(target) if name in traits_of(target)]
+    if len(traits) > 1:
+        yield Hook(6, "".join(traits[:4]))
+    if before := next(elements(target.previous_siblings), None):
+        yield from (Hook(cost + 3, f"{css} + {tag}") for cost, css in hooks_of(before, most=1))
+    if not any(other.tag == target.tag for other in elements(target.next_siblings)):
+        yield Hook(5.5, f"{tag}:last-of-type")
+    for name in ("href", "title", "datetime"):
+        if target.attr(name):
+            yield Hook(3, f"{tag}[{name}]")
+    for icon in islice(elements(target), 1):
+        yield from (Hook(cost + 3, f"{tag}:has({css})") for cost, css in hooks_of(icon, most=3))
+    if target.tag == "meta" and (name := target.attr("name")) and name.replace(":", "").isalnum():
+        yield Hook(1, f'meta[name="{name}"]')
+
+
+def _chain(row: Element, element: Element) -> list[Element]:
+    """The way down to an element from the row's child, or from the row's sibling."""
+    chain = []
+    for step in elements([element, *element.ancestors]):
+        if step in (row, row.parent):
+            break
+        chain.append(step)
+    return chain[::-1]
+
+
+def _is_struck(element: Element, row: Element) -> bool:
+    return any(
+        step.tag in ("del", "s", "strike") or hint_words(step) & STRUCK for step in _chain(row, element)
+    )

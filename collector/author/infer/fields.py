@@ -1,0 +1,163 @@
+"""A field's whole selector: where it is in the row, what is read there, and how that is cut."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from turbohtml import Element, Text
+
+from collector.author.infer.classes import dressed_alike, traits_of
+from collector.author.infer.cuts import cut_steps
+from collector.author.infer.examples import ELLIPSIS, Example, Fit, fold
+from collector.author.infer.field_selectors import Choice, FieldSearch, worth
+from collector.author.infer.labels import label_of
+from collector.author.infer.names import resembles
+from collector.author.infer.page import Page
+from collector.author.infer.proposal import Proposal, Steps
+from collector.author.infer.sightings import Sighting
+from collector.extract.html import text_of, tidy
+from collector.extract.trees import elements
+
+CELLS = ("td", "th", "dd")
+PLAIN_ENOUGH = 1.8  # a selector that costs no more is as good as a label
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The example's row, some of the others, and how the spider selects them."""
+
+    page: Page
+    each: Steps | None
+    row: Element
+    rows: Sequence[Element]
+    labelled: bool = True  # whether `label` can be tried on the rows
+
+
+def field_for(sample: Sample, example: Example, sighting: Sighting) -> list[Steps] | None:
+    """The alternatives of a field."""
+    searches = [
+        FieldSearch(sample.row, target, sample.rows, example.name) for target in _targets(sample, sighting)
+    ]
+    found = [(choice, search) for search in searches if (choice := search.best())]
+    if not found:
+        return None
+    choice, search = max(found, key=lambda pair: worth(pair[0]) + 0.03 * (pair[0].target.tag in CELLS))
+    if sighting.attribute is None:
+        if labelled := _by_label(sample, example, sighting, choice):
+            return [labelled]
+        if titled := _by_whole_title(sample, example, choice):
+            return titled
+        if listed := _as_list(sample, example, choice):
+            return [listed]
+    steps = _reading(example, sighting, choice)
+    if steps is None:
+        return None
+    other = None if "xpath" in steps or "css" in steps else search.fallback(choice)
+    place = {} if "xpath" in steps else {"css": choice.css}
+    return [{**place, **steps}, *([{"css": other.css, **steps}] if other else [])]
+
+
+def _targets(sample: Sample, sighting: Sighting) -> list[Element]:
+    """The element, and those around it that have no more text."""
+    targets = [sighting.element]
+    if sighting.attribute is None:
+        text = fold(sighting.element.text)
+        for holder in elements(sighting.element.ancestors):
+            if sample.row in targets or holder == sample.row.parent or fold(holder.text) != text:
+                break
+            targets.append(holder)
+    return targets[:5]
+
+
+def _reading(example: Example, sighting: Sighting, choice: Choice) -> Steps | None:
+    picks = [pick for pick in choice.picks if pick]
+    if name := sighting.attribute:
+        column = [tidy(pick.attr(name) or "") for pick in picks]
+        own = tidy(choice.target.attr(name) or "")
+        steps = {"type": "url"} if sighting.is_url else cut_steps(example, own, column)
+        return None if steps is None else {"attr": name, **steps}
+    if sighting.fit is Fit.PART and (steps := _by_own_text(example, choice, picks)):
+        return steps
+    return cut_steps(example, text_of(choice.target), [text_of(pick) for pick in picks])
+
+
+def _own_texts(element: Element) -> list[str]:
+    return [tidy(node.data) for node in element if isinstance(node, Text) and node.data.strip(" \t\r\n")]
+
+
+def _by_own_text(example: Example, choice: Choice, picks: list[Element]) -> Steps | None:
+    """For a value that is bare text beside elements: `<h3>Oak <small>new</small></h3>`."""
+    texts = _own_texts(choice.target)
+    place = next((n for n, text in enumerate(texts) if example.fit(text) in (Fit.WHOLE, Fit.NUMBER)), None)
+    if place is None:
+        return None
+    column = [(own[place] if place < len(own := _own_texts(pick)) else "") for pick in picks]
+    rests = [text_of(pick).replace(text, "") for pick, text in zip(picks, column, strict=True)]
+    fixed_rest = text_of(choice.target).replace(texts[place], "").strip()
+    steps = cut_steps(example, texts[place], column)
+    if steps is None or (len(picks) > 1 and all(fixed_rest in rest for rest in rests)):
+        return None  # the same words stand beside it in each row, so a regex does it, whatever the markup
+    if not choice.css:
+        return {"xpath": f"text()[normalize-space()][{place + 1}]", **steps}
+    return {"css": f"{choice.css}::text", **steps} if place == 0 else None
+
+
+def _by_label(sample: Sample, example: Example, sighting: Sighting, choice: Choice) -> Steps | None:
+    label = label_of(sighting.element, example)
+    if not sample.labelled or label is None or not (label.sure or resembles(example.name, label.text)):
+        return None
+    if sample.row != label.holder and sample.row not in label.holder.ancestors:
+        return None
+    if choice.cost <= PLAIN_ENOUGH and choice.merit == 1 and sighting.fit is not Fit.PART:
+        return None
+    records = sample.page.records(Proposal("html", sample.each, {"value": [{"label": label.text}]}))
+    column = [record["value"] for record in records if record["value"]]
+    fitting = [text for text in column if example.fit(text) is not None]
+    too_few = len(column) < min(2, len(records)) and choice.merit * len(sample.rows) > 1
+    if not fitting or too_few:
+        return None
+    steps = cut_steps(example, min(fitting, key=len), column[:200])
+    return None if steps is None else {"label": label.text, **steps}
+
+
+def _by_whole_title(sample: Sample, example: Example, choice: Choice) -> list[Steps] | None:
+    """Where the page cuts titles short, the attribute that has them whole."""
+
+    def holder(element: Element) -> Element | None:
+        stem = fold(ELLIPSIS.sub("", text_of(element)))
+        near = [element, *element.select("[title]"), element.parent]
+        return next(
+            (one for one in elements(near) if stem and fold(one.attr("title") or "").startswith(stem)), None
+        )
+
+    for row, pick in [(sample.row, choice.target), *zip(sample.rows, choice.picks, strict=True)]:
+        if pick and ELLIPSIS.search(text_of(pick)) and (titled := holder(pick)):
+            whole = FieldSearch(row, titled, sample.rows, example.name).best()
+            if whole:
+                everywhere = all(one and one.attr("title") for one in whole.picks)
+                return [{"css": whole.css, "attr": "title"}, *([] if everywhere else [{"css": choice.css}])]
+    return None
+
+
+def _as_list(sample: Sample, example: Example, choice: Choice) -> Steps | None:
+    """For one of a row's several tags or authors: all of them."""
+    target = choice.target
+    if (
+        example.fit(text_of(target)) is not Fit.WHOLE
+        or example.numbers
+        or target.tag in CELLS
+        or not choice.css
+    ):
+        return None
+    siblings = [other for other in elements(target.parent or ()) if other.tag == target.tag]
+    if len(siblings) < 2 or not all(dressed_alike(target, other) for other in siblings):
+        return None
+    if not example.name.endswith("s") and (target == siblings[0] or not traits_of(target)):
+        return None
+    search = FieldSearch(sample.row, siblings[0], sample.rows, example.name)
+    for css in search.covering(siblings):
+        counts = {sum(1 for _ in search.find(row, css)) for row in sample.rows}
+        if len(counts - {0}) > 2 or (
+            example.name.endswith("s") and resembles(example.name[:-1], css.replace("s ", " "))
+        ):
+            return {"css": css, "all": True}
+    return None

@@ -1,0 +1,84 @@
+"""The simple selectors that match an element, each with a cost: the lower, the likelier a person wrote it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from turbohtml import Element
+
+from collector.author.infer.classes import Kind, class_kind, classes_of, is_generated, module_stem
+from collector.author.infer.names import resembles
+from collector.extract.trees import elements
+
+CLASS_COSTS = {Kind.NAME: 1.0, Kind.MODULE: 1.5, Kind.LOOK: 4.0, Kind.STATE: 4.5, Kind.GENERATED: 7.0}
+NAMING_ATTRIBUTES = """
+    itemprop itemtype property data-testid data-test data-test-id data-qa data-cy data-field data-label
+    data-component data-component-type data-type role
+"""
+VAGUE_TAGS = frozenset({"div", "span"})
+POSITION_COST = 5.0
+
+
+class Hook(NamedTuple):
+    cost: float
+    css: str
+
+    def then(self, combinator: str, other: "Hook") -> "Hook":
+        return Hook(self.cost + other.cost, f"{self.css}{combinator}{other.css}")
+
+
+def hooks_of(element: Element, about: str = "", most: int = 6) -> list[Hook]:
+    """The cheapest hooks, and always the tag. A class that shares a word with `about` costs less."""
+    tag = tag_hook(element)
+    hooks = sorted(Hook(cost - 0.3 * resembles(about, css), css) for cost, css in _marks(element))[:most]
+    tagged = [Hook(cost + 0.4, tag.css + css) for cost, css in hooks[:2]]
+    return sorted([*hooks, *tagged, tag])
+
+
+def tag_hook(element: Element) -> Hook:
+    return Hook(2.5 if element.tag in VAGUE_TAGS else 1.3, identifier(element.tag))
+
+
+def id_hooks(element: Element) -> list[Hook]:
+    name = element.attr("id")
+    if not name:
+        return []
+    return [Hook(6 if is_generated(name) or re.search(r"\d{2}", name) else 0.9, f"#{identifier(name)}")]
+
+
+def position_hook(element: Element) -> Hook:
+    place = 1 + sum(other.tag == element.tag for other in elements(element.previous_siblings))
+    return Hook(POSITION_COST, f"{identifier(element.tag)}:nth-of-type({place})")
+
+
+def _marks(element: Element) -> Iterator[Hook]:
+    for place, name in enumerate(classes_of(element)):
+        kind = class_kind(name)
+        css = f"[class*={quoted(module_stem(name) or '')}]" if kind is Kind.MODULE else f".{identifier(name)}"
+        yield Hook(CLASS_COSTS[kind] + place / 50 + 1.5 * ("\\" in css), css)
+    for name in NAMING_ATTRIBUTES.split():
+        if value := element.attr(name):
+            numbered = re.fullmatch(r"(\D+[-_])\d+", value)
+            yield Hook(1.2, f"[{name}^={quoted(numbered[1])}]" if numbered else f"[{name}={quoted(value)}]")
+    for name in element.attrs:
+        if re.fullmatch(r"data-(?:[a-z-]+-)?(?:id|sku|key|asin)", name):
+            yield Hook(2, f"[{name}]")
+
+
+def identifier(name: str) -> str:
+    return re.sub(
+        r"^-?\d|^-$|[^\w-]",
+        lambda match: "".join(
+            f"\\{char}"
+            if char.isascii() and char.isprintable() and not char.isalnum()
+            else f"\\{ord(char):x} "
+            for char in match[0]
+        ),
+        name,
+    )
+
+
+def quoted(text: str) -> str:
+    if re.fullmatch(r"[A-Za-z_][\w-]*", text):
+        return text
+    return '"' + re.sub(r'["\\]|[\x00-\x1f]', lambda match: f"\\{ord(match[0]):x} ", text) + '"'

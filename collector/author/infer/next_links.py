@@ -1,0 +1,198 @@
+"""The link to a list's next page."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from turbohtml import Element
+
+from collector.author.infer.classes import classes_of
+from collector.author.infer.hooks import hooks_of, id_hooks, identifier, quoted
+from collector.author.infer.names import words_of
+from collector.author.infer.proposal import Steps
+from collector.author.infer.scene import Scene
+from collector.extract.html import select_elements, text_of
+from collector.extract.trees import elements
+from collector.urls import hostname_of, resolve
+
+FORWARD = (
+    "next|older|weiter|vor|vorwärts|nächste[rs]?|ältere|suivante?s?|siguientes?|próxim[ao]|seguinte|següent"
+    "|successiv[ao]|avanti|prossima|volgende|nästa|neste|næste|seuraava|næsta|następn[ay]|dalej|další|ďalšia"
+    "|ďalej|naslednja|sljedeća|sledeća|következő|următoarea|înainte|järgmine|nākamā|kitas|sonraki|ileri"
+    "|berikutnya|selanjutnya|tiếp|sau|далее|дальше|впер[её]д|следующая|след|наступна|далі|следваща|επόμεν[ηο]"
+    "|הבא|التالي|التالية|بعدی|अगला|ถัดไป|다음|次へ?|次のページへ?|次の\\d+件|下一?[页頁]|后页"
+)
+MORE = "(?:load|show|view|see) more|more|mehr (?:laden|anzeigen)|voir plus|ver más|cargar más"
+BACKWARD = re.compile(
+    r"\b(?:prev\w*|newer|back|first|last|zurück|vorherige\w*|neuere|letzte|précédente?s?|derni[eè]re?|anterior"
+    r"|últim[ao]|precedente|ultima|vorige|laatste|poprzedni\w*|předchozí|назад|предыдущая|последняя)\b"
+    r"|前へ|前の|上一|이전|最後|末页|尾页",
+    re.IGNORECASE,
+)
+FILLER = (
+    "go|to|the|page|pages|results?|posts?|entries|articles?|items|products|jobs|stories|news|seite|beiträge"
+    "|zur|la|página|pagina|strona|stránka|strana|sida|side|sivu|oldal|sayfa|halaman|trang|страница|сторінка"
+    "|σελίδα|الصفحة|페이지|\\d+"
+)
+SAYS_NEXT = re.compile(rf"(?:(?:{FILLER}) )*(?:{FORWARD})(?: (?:{FILLER}|{FORWARD}))*", re.IGNORECASE)
+SAYS_MORE = re.compile(rf"(?:{MORE})(?: (?:{FILLER}))*", re.IGNORECASE)
+ARROWS = {"›": 3, ">": 3, "→": 3, "❯": 3, "⟩": 3, "▶": 3, "►": 3, "〉": 3, "»": 2, ">>": 2, "≫": 2}
+PAGER = re.compile(r"pagin|pager|paging|page-?(?:nav|numbers|links)|pages\b|nav-links", re.IGNORECASE)
+OTHER_NEXT = re.compile(r"carousel|slide|swiper|slick|gallery|calendar|datepicker", re.IGNORECASE)
+PAGE_NUMBER = re.compile(
+    r"(?:page|seite|pagina|[?&/]p|pg|offset|start)[a-z_]*[=/_-]?(\d{1,9})", re.IGNORECASE
+)
+TARGETS = ("href", "data-href", "data-url", "data-next", "data-next-url")
+CURRENT = "[aria-current], .current, .active, .selected, .is-active, .is-current"
+ENOUGH = 3
+
+
+def next_link(scene: Scene, rows: Sequence[Element], *, numbered_only: bool = False) -> Steps | None:
+    """`numbered_only`: the page has no list, so a link to the next article or chapter does not count."""
+    in_rows = set(rows)
+    scored = []
+    for link in scene.document.select(
+        f"link[rel~=next], a[href], {', '.join(f'[{name}]' for name in TARGETS[1:])}"
+    ):
+        url = resolve(link.attr(_target(link)) or "", scene.base)
+        if not url or url == scene.url or len(link.text) > 400 or hostname_of(url) != hostname_of(scene.url):
+            continue
+        if (score := _score(link, url, scene.url)) < ENOUGH or (
+            numbered_only and not _counts_on(scene.url, url)
+        ):
+            continue
+        if link.attr("rel") == "next" or not in_rows.intersection([link, *link.ancestors]):
+            scored.append((score, url, link))
+    for _, url, link in sorted(scored, key=lambda entry: -entry[0]):
+        for steps in _selectors(link):
+            found = select_elements(scene.document, steps["css"]) if "css" in steps else [link]
+            if found and all(resolve(other.attr(_target(link)) or "", scene.base) == url for other in found):
+                return steps if _target(link) == "href" else {**steps, "attr": _target(link)}
+    return None
+
+
+def _target(link: Element) -> str:
+    return next((name for name in TARGETS if (link.attr(name) or "#")[0] != "#"), "href")
+
+
+def _wordings(link: Element) -> list[str]:
+    image = link.select_one("img[alt]")
+    said = [text_of(link), link.attr("aria-label"), link.attr("title"), image and image.attr("alt")]
+    return [" ".join(re.findall(r"[^\s!-@\[-`{-¿‹›←-⯿❮❯⟨⟩〈〉…]+|\d+", text)) for text in said if text]
+
+
+def _marked(link: Element) -> list[Element]:
+    """The elements whose classes speak for a link: itself, its wrapper and its icon."""
+    wrappers = [parent for parent in islice(elements(link.ancestors), 2) if len(parent) < 6]
+    return [link, *(one for one in wrappers if len(one.select("a")) == 1), *islice(link.iter_elements(), 3)]
+
+
+def _score(link: Element, url: str, here: str) -> int:
+    wordings = _wordings(link)
+    marks = " ".join(
+        f"{one.attr('class', '')} {one.attr('id', '')} {one.attr('data-testid', '')}" for one in _marked(link)
+    )
+    words = words_of(f"{marks} {link.attr('rel', '')}")
+    says_next = any(map(SAYS_NEXT.fullmatch, wordings))
+    step = _step(here, url)
+    if not says_next and (any(map(BACKWARD.search, wordings)) or {"prev", "previous", "last"} & set(words)):
+        if "next" not in words or any(map(BACKWARD.search, wordings)):
+            return 0
+    score = 5 * ("next" in (link.attr("rel") or "").lower().split()) + 4 * says_next
+    score += 3 * any(word.startswith("next") for word in words) + ARROWS.get(text_of(link), 0)
+    score += 2 * any(map(SAYS_MORE.fullmatch, wordings)) + 2 * _follows_current(link)
+    score += 2 * bool(re.search(r"(?:chevron|arrow|angle|caret)-right", marks))
+    if not score or (step is not None and step <= 0):
+        return 0
+    around = " ".join(
+        f"{one.attr('class')} {one.attr('id')} {one.attr('aria-label')}"
+        for one in islice(elements(link.ancestors), 4)
+    )
+    score += bool(PAGER.search(around)) + (step is not None) + (step == 1) - (link.tag == "link")
+    return 0 if OTHER_NEXT.search(f"{around} {marks}") else score
+
+
+def _step(here: str, url: str) -> int | None:
+    """How far a link moves the page number or the offset, if it has one."""
+    ours, theirs = PAGE_NUMBER.findall(here), PAGE_NUMBER.findall(url)
+    if not theirs:
+        return -1 if ours and int(ours[-1]) > 1 and len(url) < len(here) else None
+    return int(theirs[-1]) - int(ours[-1]) if ours else max(int(theirs[-1]) - 1, int(theirs[-1]) == 1)
+
+
+def _counts_on(here: str, url: str) -> bool:
+    return _step(here, url) is not None
+
+
+def _current_before(link: Element) -> tuple[Element, Element] | None:
+    """The marker of the current page, and the item after it, if that is this numbered link."""
+    number = text_of(link)
+    if not (number.isascii() and number.isdigit() and len(number) < 7):
+        return None
+    for item in islice(elements([link, *link.ancestors]), 2):
+        before = next(elements(item.previous_siblings), None)
+        if before and re.findall(r"\d+", before.text) == [str(int(number) - 1)]:
+            unlinked = not before.matches("a[href], :has(a[href])")
+            return (before, item) if unlinked or before.matches(f"{CURRENT}, :has({CURRENT})") else None
+    return None
+
+
+def _follows_current(link: Element) -> bool:
+    return _current_before(link) is not None
+
+
+def _selectors(link: Element) -> Iterator[Steps]:
+    """Only what stays true on later pages, where "previous" has appeared and the numbers have moved."""
+    tag = identifier(link.tag)
+    if "next" in (link.attr("rel") or "").split():
+        yield {"css": f"{tag}[rel{'=' if link.attr('rel') == 'next' else '~='}next]"}
+    for one in _marked(link):
+        for hook in sorted([*id_hooks(one), *hooks_of(one, most=20)]):
+            if (
+                re.search(r"(?i)next|older|more|(?:chevron|arrow|angle|caret)-right", hook.css)
+                and hook.cost < 5
+            ):
+                inner = one in link.iter_elements()
+                own = hook.css if hook.css.startswith(tag) else tag + hook.css
+                yield {
+                    "css": own if one == link else f"{tag}:has({hook.css})" if inner else f"{hook.css} {tag}"
+                }
+    for scope in ["", *_pagers(link)]:
+        yield from ({"css": scope + css} for css in _by_attribute(link))
+    if current := _current_before(link):
+        yield from ({"css": css} for css in _after_current(link, *current))
+    elif (text := text_of(link)) and not re.search(r"['\"]", text):
+        fixed = max(re.split(r"\d+", text), key=len).strip()
+        if "\xa0" in link.text or fixed != " ".join(link.text.split()):
+            fixed = max(fixed.split() or [text], key=len)
+        yield from ({"css": f"{scope}{tag}:contains({quoted(fixed)})"} for scope in _pagers(link))
+        whole = (
+            "normalize-space()" + f"='{text}'"
+            if fixed == text
+            else f"contains(., '{fixed}') and string-length(normalize-space()) < {len(text) + 5}"
+        )
+        yield {"xpath": f"//{link.tag}[{whole}]"}
+
+
+def _by_attribute(link: Element) -> Iterator[str]:
+    image = link.select_one("img[alt]")
+    for holder, name in ((link, "aria-label"), (link, "title"), (image, "alt")):
+        if holder and (said := holder.attr(name)) and re.search(FORWARD, said, re.IGNORECASE):
+            start = re.split(r"\d", said)[0]
+            test = f"[{name}{'=' if start == said else '^='}{quoted(start)}]"
+            yield f"{identifier(link.tag)}{test}" if holder == link else f"a:has(img{test})"
+
+
+def _pagers(link: Element) -> list[str]:
+    hooks = (hook for one in islice(elements(link.ancestors), 4) for hook in [*id_hooks(one), *hooks_of(one)])
+    return [f"{hook.css} " for hook in hooks if PAGER.search(hook.css)][:2]
+
+
+def _after_current(link: Element, current: Element, item: Element) -> Iterator[str]:
+    marks = [f".{identifier(name)}" for name in classes_of(current) if name not in classes_of(item)]
+    marks += ["[aria-current]"] * bool(current.attr("aria-current"))
+    marks += [f"{current.tag}:has({mark})" for mark in CURRENT.split(", ") if current.select_one(mark)]
+    marks += [current.tag if current.tag != item.tag else f"{current.tag}:not(:has(a))"]
+    following = "a" if item == link else f"{identifier(item.tag)} a"
+    for scope in [*_pagers(link), ""]:
+        yield from (f"{scope}{mark} + {following}" for mark in marks)

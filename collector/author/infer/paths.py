@@ -1,0 +1,100 @@
+"""Ways into JSON data, and their spelling in JMESPath."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import jmespath
+
+Path = tuple[str | int, ...]
+
+TYPE_KEYS = ("@type", "__typename")
+MIXED_LISTS = ("jsonld", "microdata", "@graph")  # of any things, in any order
+DEEPEST = 40
+
+
+def nodes(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every value in some data, with its path, in the order written."""
+    yield path, data
+    if isinstance(data, dict | list) and len(path) < DEEPEST:
+        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from nodes(value, (*path, key))
+
+
+def leaves(data: Any) -> Iterator[tuple[Path, Any]]:
+    return ((path, value) for path, value in nodes(data) if not isinstance(value, dict | list | None))
+
+
+def value_at(data: Any, path: Path) -> Any:
+    for key in path:
+        try:
+            data = data[key] if isinstance(data, dict | list) else None
+        except (LookupError, TypeError):
+            return None
+    return data
+
+
+def is_collection(value: Any) -> bool:
+    """A list, or an object that stands for one: things of a kind under their ids."""
+    if not isinstance(value, dict):
+        return isinstance(value, list)
+    items = list(islice(value.values(), 20))
+    if len(items) < 2 or not all(isinstance(item, dict) and item for item in items):
+        return False
+    numbered = sum(bool(re.search(r"\d", key)) for key in islice(value, 20)) * 2 > len(items)
+    return numbered or all(len(item.keys() & items[0].keys()) * 2 > len(items[0]) for item in items)
+
+
+def expression(path: Path) -> str:
+    return "".join(map(_step, path)).removeprefix(".") or "@"
+
+
+def items_expression(data: Any, row: Path) -> str:
+    """An expression for the item at `row` and all its like, through every collection on the way."""
+    text, flattened = "", False
+    for depth, key in enumerate(row):
+        holder = value_at(data, row[:depth])
+        if not is_collection(holder):
+            text += _step(key)
+            continue
+        text += ".*" if isinstance(holder, dict) else ""
+        text += "[]" if flattened else ""
+        if test := _type_test(holder, key, depth > 0 and row[depth - 1] in MIXED_LISTS):
+            text += f" | [?{test}]" if flattened or isinstance(holder, dict) else f"[?{test}]"
+        elif not flattened and isinstance(holder, list) and depth < len(row) - 1:
+            text += "[]"
+        flattened = True
+    return text.removeprefix(".") or "@"
+
+
+def lasting_expression(data: Any, path: Path) -> str:
+    """An expression for one value, which finds a JSON-LD block by its type and not by its place."""
+    for depth in reversed(range(1, len(path))):
+        if path[depth - 1] in MIXED_LISTS and isinstance(path[depth], int):
+            rest = "".join(map(_step, path[depth + 1 :]))
+            if value_at(data, path) == jmespath.search(
+                found := f"{items_expression(data, path[: depth + 1])} | [0]{rest}", data
+            ):
+                return found
+    return expression(path)
+
+
+def _type_test(holder: Any, key: str | int, mixed: bool) -> str | None:
+    item = holder[key]
+    others = holder.values() if isinstance(holder, dict) else holder
+    for name in TYPE_KEYS:
+        kind = value_at(item, (name,))
+        if isinstance(kind, str) and re.fullmatch(r"[\w:/.-]+", kind):
+            differs = any(value_at(other, (name,)) != kind for other in others)
+            return f"{expression((name,))}=='{kind}'" if mixed or differs else None
+    return None
+
+
+def _step(key: str | int) -> str:
+    if isinstance(key, int):
+        return f"[{key}]"
+    return "." + (
+        key if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key) else json.dumps(key, ensure_ascii=False)
+    )

@@ -1,0 +1,22 @@
+"""What inference hands back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+Steps = dict[str, Any]  # a selector as it is written in a spider file
+
+
+@dataclass(frozen=True)
+class Paging:
+    """A `pagination` block. One that rests on a guessed name is kept only if the next page bears it out."""
+
+    block: dict[str, Any]
+    guessed: bool = False
+
+
+@dataclass(frozen=True)
+class Proposal:
+    format: str
+    each: Steps | None  # None: the page is one row, or the format has rows of its own
+    fields: dict[str, list[Steps]]  # each field's alternatives; with no field, rows are kept whole
+    pagings: list[Paging] = field(default_factory=list)  # the likeliest first

@@ -1,0 +1,90 @@
+"""The first proposal for a page that, when it is really run, gives the examples in one record."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Protocol
+
+from collector.author.infer.documents import JsonPage, LinesPage
+from collector.author.infer.examples import Example
+from collector.author.infer.feeds import XmlPage
+from collector.author.infer.page import Page, records_of
+from collector.author.infer.proposal import Paging, Proposal
+from collector.author.infer.web_pages import WebPage
+from collector.errors import CollectorError
+from collector.extract.errors import FormatError
+from collector.model import Harvest
+from collector.text import shorten
+
+JAVASCRIPT = (
+    "The page may be built by JavaScript, which collector does not run. If so, find the request that brings "
+    "the data in your browser's network panel, and give `collector new` that URL."
+)
+
+
+class InferenceError(CollectorError):
+    """No spider can be proposed for this page and these examples."""
+
+    exit_code = 1
+
+
+class Reader(Protocol):
+    def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
+        """The likeliest first."""
+
+    def main_proposals(self) -> Iterator[Proposal]:
+        """For the page's main list, the likeliest first."""
+
+    def texts(self) -> Iterator[str]:
+        """The values that the page has."""
+
+    def has(self, example: Example) -> bool: ...
+
+
+READERS: dict[str, Callable[[Page], Reader]] = {
+    "html": WebPage,
+    "json": JsonPage,
+    "jsonl": LinesPage,
+    "csv": LinesPage,
+    "xml": XmlPage,
+}
+
+
+def propose(page: Page, examples: Sequence[Example]) -> tuple[Proposal, Harvest]:
+    """A proposal, with what it reads from the page."""
+    try:
+        reader = READERS[page.format](page)
+    except FormatError as error:
+        raise InferenceError(f"{page.url} cannot be read as {page.format.upper()}. {error}") from None
+    for proposal in reader.proposals(examples) if examples else reader.main_proposals():
+        harvest = page.harvest(page.spider(proposal))
+        if any(
+            all(one.is_met_by(record[one.name], page.url) for one in examples)
+            for record in records_of(harvest)
+        ):
+            return replace(proposal, pagings=[*_link_header(page), *proposal.pagings]), harvest
+    raise InferenceError(_why_not(page, reader, examples))
+
+
+def _link_header(page: Page) -> list[Paging]:
+    has_next = re.search(
+        r"""rel\s*=\s*(?:"[^"]*\b)?next\b""", page.response.header("link") or "", re.IGNORECASE
+    )
+    return [Paging({"link_header": "next"})] if has_next else []
+
+
+def _why_not(page: Page, reader: Reader, examples: Sequence[Example]) -> str:
+    hint = [JAVASCRIPT] if page.format == "html" else []
+    if not examples:
+        return "\n".join(
+            [f"No list, table or heading was found in {page.url}. Name a value with --example.", *hint]
+        )
+    lines = []
+    for example in examples:
+        if not reader.has(example):
+            lines.append(f'{example.name}: "{shorten(example.value)}" is not in {page.url}.')
+            if nearest := example.nearest(reader.texts()):
+                lines.append("  Nearest: " + ", ".join(f'"{shorten(text, 60)}"' for text in nearest))
+    if lines:
+        return "\n".join([*lines, *hint])
+    return "Each value is in the page, but no selectors give them as one record. Take all of them, whole, from one row."

@@ -1,0 +1,51 @@
+"""The parts of a page that are not its content: menus, footers, adverts and the like."""
+
+from turbohtml import Document, Element, Node
+
+from collector.author.infer.classes import hint_words
+
+ADVERTS = frozenset(
+    ["ad", "ads", "advert", "adverts", "advertisement", "advertising", "sponsor", "sponsored", "promoted"]
+)
+SURROUNDINGS = frozenset(
+    """nav navbar navigation menu submenu mainmenu dropdown sidebar sphinxsidebar footer breadcrumb breadcrumbs
+    pagination pager related recommended recommendations recently upsells similar cookie widget contentinfo
+    complementary""".split()  # noqa: SIM905
+)
+SURROUNDING_TAGS = frozenset({"nav", "aside", "footer", "header", "select"})
+
+
+class Regions:
+    def __init__(self, document: Document) -> None:
+        self._size = _weight(document.select_one("body") or document)
+        self._around: dict[Node, frozenset[str]] = {}
+
+    def around(self, element: Element) -> frozenset[str]:
+        """What marks an element, or those around it, as no part of the content. Empty for content."""
+        unknown = []
+        node: Node | None = element
+        while isinstance(node, Element) and node.tag != "body" and node not in self._around:
+            unknown.append(node)
+            node = node.parent
+        marks = self._around.get(node, frozenset()) if node else frozenset()
+        for inner in reversed(unknown):
+            own = self._marks(inner)
+            marks = self._around[inner] = marks | own if own else marks
+        return marks
+
+    def _marks(self, element: Element) -> frozenset[str]:
+        tag = element.tag
+        if tag in SURROUNDING_TAGS and not (tag in ("header", "footer") and element.closest("article, li")):
+            return frozenset({tag})
+        words = hint_words(element)
+        marks = words & SURROUNDINGS | words & ADVERTS
+        if marks and ("card" in words and not marks & ADVERTS or self._holds_most(element)):
+            return frozenset()  # "card-footer", or a wrapper such as "content-sidebar"
+        return marks
+
+    def _holds_most(self, element: Element) -> bool:
+        return _weight(element) > max(self._size * 0.6, 400) or bool(element.select_one("main, [role=main]"))
+
+
+def _weight(node: Node) -> int:
+    return len("".join(node.text.split()))

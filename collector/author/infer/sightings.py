@@ -1,0 +1,109 @@
+"""Where in a page an example's value is seen."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from turbohtml import Element, Node, Text
+
+from collector.author.infer.examples import Example, Fit
+from collector.author.infer.names import resembles
+from collector.author.infer.regions import Regions
+from collector.author.infer.scene import Scene
+from collector.extract.html import UNSEEN, text_of, tidy
+from collector.extract.trees import elements
+
+URL_ATTRIBUTES = ("href", "src", "data-src", "data-href", "data-url", "data-original", "poster", "content")
+WORDY_ATTRIBUTES = ("title", "alt", "aria-label", "class", "srcset", "style", "href", "datetime")
+UNSAID_ATTRIBUTES = frozenset(
+    ["width", "height", "colspan", "rowspan", "tabindex", "d", "name", "target", "rel", "size", "border"]
+)
+LONGEST_ATTRIBUTE = 2000
+
+
+@dataclass(frozen=True)
+class Sighting:
+    element: Element
+    fit: Fit
+    attribute: str | None = None
+    is_url: bool = False
+
+    @property
+    def doubt(self) -> float:
+        """0 for what the user surely meant. Parts of a text and attributes are less sure."""
+        hidden = self.attribute is not None and not self.is_url
+        return (self.fit is Fit.PART) * (1.5 if hidden else 1) + hidden * 0.4
+
+
+class Sightings:
+    """Every sighting of one example, and the best one inside each element."""
+
+    def __init__(self, example: Example, found: Sequence[Sighting], regions: Regions) -> None:
+        self.example = example
+
+        def rank(sighting: Sighting) -> tuple[float, bool, bool, Fit]:
+            element = sighting.element
+            named = resembles(example.name, f"{element.attr('class')} {element.attr('itemprop')}")
+            doubt = sighting.doubt + 2 * bool(regions.around(element))
+            return doubt, element.tag != "h1", not named, sighting.fit
+
+        self.all = sorted(found, key=rank)
+        self._inside: dict[Node, Sighting] = {}
+        for sighting in self.all:
+            node: Node | None = sighting.element
+            while node is not None and node not in self._inside:
+                self._inside[node] = sighting
+                node = node.parent
+
+    def inside(self, node: Node) -> Sighting | None:
+        return self._inside.get(node)
+
+
+def find_sightings(scene: Scene, examples: Sequence[Example]) -> list[Sightings]:
+    document, base, regions = scene.document, scene.base, scene.regions
+    attributes: dict[tuple[str, str], list[Element]] = defaultdict(list)
+    for element in document.select("body *, meta, link[rel=canonical]"):
+        for name in element.attrs:
+            if name not in UNSAID_ATTRIBUTES and (value := element.attr(name)):
+                attributes[name, value].append(element)
+    body = document.select_one("body") or document.select_one("html")
+    return [
+        Sightings(example, [*_in_text(example, body), *_in_attributes(example, attributes, base)], regions)
+        for example in examples
+    ]
+
+
+def _in_text(example: Example, body: Element | None) -> list[Sighting]:
+    """The innermost elements whose text holds the value."""
+    holders, pending = [], [body] if body else []
+    while pending:
+        element = pending.pop()
+        if element.tag not in UNSEEN and example.may_be_in(element.text):
+            holders.append(element)
+            pending.extend(reversed(list(elements(element))))
+    found: list[Sighting] = []
+    covered: set[Node | None] = set()
+    for element in reversed(holders):
+        if element in covered:
+            own = (example.fit(tidy(node.data)) for node in element if isinstance(node, Text))
+            fit = Fit.PART if any(fit is not None for fit in own) else None
+        else:
+            fit = example.fit(text_of(element))
+        if fit is not None:
+            found.append(Sighting(element, fit))
+        if fit is not None or element in covered:
+            covered.add(element.parent)
+    return found[::-1]
+
+
+def _in_attributes(
+    example: Example, attributes: dict[tuple[str, str], list[Element]], base: str
+) -> Iterator[Sighting]:
+    for (name, value), holders in attributes.items():
+        if name in URL_ATTRIBUTES and example.is_url(value, base) and (name != "content" or "/" in value):
+            yield from (Sighting(element, Fit.WHOLE, name, is_url=True) for element in holders)
+        elif len(value) < LONGEST_ATTRIBUTE and example.may_be_in(value):
+            fit = example.fit(value)
+            if fit is Fit.WHOLE or (fit is not None and name in WORDY_ATTRIBUTES):
+                fit = Fit.PART if name in ("class", "href", "style") and fit is Fit.NUMBER else fit
+                yield from (Sighting(element, fit, name) for element in holders)

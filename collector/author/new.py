@@ -1,0 +1,114 @@
+"""`collector new`: fetch a page, propose a spider for it, and see that its pagination holds."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import trio
+
+from collector.author.infer.examples import Example
+from collector.author.infer.page import Page, records_of
+from collector.author.infer.proposal import Proposal
+from collector.author.infer.propose import InferenceError, propose
+from collector.author.infer.writing import no_template, scalar, spider_text
+from collector.errors import UsageError
+from collector.model import Caution, Failure, Record, Request, Response
+from collector.net.client import Client
+from collector.net.single import fetch_page
+from collector.spider.load import parse_spider
+from collector.urls import hostname_of, origin_of, resolve
+
+MOST_GUESSES = 4  # each costs a request
+
+Fetch = Callable[[Request], Awaitable[Response | Failure]]
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    records: list[Record]  # from the first page
+    warnings: list[Caution]
+    pagination: dict[str, Any] | None
+    next_url: str | None
+    may_go_on: bool  # there are signs of more pages, but no way to them was found
+
+
+def parse_examples(given: Sequence[str]) -> list[Example]:
+    examples: dict[str, Example] = {}
+    for item in given:
+        name, _, value = item.partition("=")
+        example = Example(name.strip(), value)
+        if not example.name or not example.folded:
+            raise UsageError(
+                f'--example "{item}" needs a name and a value, as in --example title="Oak chair".'
+            )
+        if example.name in examples:
+            raise UsageError(
+                f'Two examples are named "{example.name}". Give the values of one row, each once.'
+            )
+        if example.name.startswith("_") or example.name == "source_url":
+            raise UsageError(
+                f'A field cannot be named "{example.name}" and be written out. Choose another name.'
+            )
+        examples[example.name] = example
+    return list(examples.values())
+
+
+def draft_spider(address: str, examples: Sequence[Example]) -> Draft:
+    url = resolve(address.strip())
+    if url is None:
+        meant = (
+            f" Did you mean https://{address}?" if re.fullmatch(r"[\w-]+(\.[\w-]+)+(/\S*)?", address) else ""
+        )
+        raise UsageError(f'"{address}" is not an http or https URL.{meant}')
+    return trio.run(_draft, url, examples)
+
+
+async def _draft(url: str, examples: Sequence[Example]) -> Draft:
+    bare = parse_spider(f"seeds: [{scalar(no_template(url))}]", Path("new.yaml"))
+    async with Client(bare) as client:
+        fetch = partial(
+            fetch_page, client, bare, trusted_origins=[origin_of(url)], named_hosts=[hostname_of(url)]
+        )
+        page = _page(url, await fetch(Request(url)))
+        proposal, harvest = propose(page, examples)
+        records = records_of(harvest)
+        pagination, next_url = await _pagination(page, proposal, records, fetch)
+    text = spider_text(url, proposal, pagination, records[0], len(records))
+    may_go_on = pagination is None and bool(proposal.pagings)
+    return Draft(text, records, harvest.warnings, pagination, next_url, may_go_on)
+
+
+def _page(url: str, answer: Response | Failure) -> Page:
+    if isinstance(answer, Failure):
+        raise InferenceError(f"Could not fetch {url}: {answer.error}")
+    if not 200 <= answer.status < 300:
+        raise InferenceError(f"Could not fetch {url}: the server answered {answer.status}.")
+    return Page(answer)
+
+
+async def _pagination(
+    page: Page, proposal: Proposal, records: list[Record], fetch: Fetch
+) -> tuple[dict[str, Any] | None, str | None]:
+    """The first way to the next page that leads somewhere. A guessed one must lead to other records."""
+    guesses = 0
+    for place, paging in enumerate(proposal.pagings):
+        if paging in proposal.pagings[:place]:
+            continue
+        spider = page.spider(proposal, paging.block)
+        following = page.harvest(spider).next
+        if following is None:
+            continue
+        if not paging.guessed:
+            return paging.block, following.request.url
+        if (guesses := guesses + 1) > MOST_GUESSES:
+            break
+        answer = await fetch(following.request)
+        if isinstance(answer, Response):
+            more = records_of(Page(answer).harvest(spider, following))
+            if more and more[0] not in records:
+                return paging.block, following.request.url
+    return None, None
