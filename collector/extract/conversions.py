@@ -1,13 +1,14 @@
 """One converter for each `type`. Each gives the value or raises ConversionError: none of them guesses."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
-from turbohtml import Markdown, Node
+from turbohtml import Element, Node
 
 from collector.extract.dates import read_date, read_datetime
 from collector.extract.errors import ConversionError
-from collector.extract.html import inner_html
+from collector.extract.html import BLOCKS, inner_html
 from collector.extract.items import as_html_node, as_node, as_string, holds_escaped_html
 from collector.extract.locales import decimal_mark
 from collector.extract.numbers import read_integer, read_number
@@ -75,7 +76,13 @@ def _markdown(item: Any, page: Page) -> str:
     node = as_html_node(item, page)
     if node is None:
         return as_string(item)
-    return node.to_markdown(Markdown(links=Markdown.Links(base_url=page.base_url)))
+    copy = deepcopy(node)
+    for element in copy.iter_elements(("a", "img"), include_self=True):
+        for name in ("href", "src"):
+            if reference := element.attr(name):
+                element.attrs[name] = page.absolute(reference) or reference
+    is_inline = isinstance(copy, Element) and copy.tag not in BLOCKS  # rendered only as a block's content
+    return (Element("div", children=[copy]) if is_inline else copy).to_markdown()
 
 
 CONVERTERS: dict[str, Callable[[Selector, str], Convert]] = {

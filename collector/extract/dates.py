@@ -10,6 +10,7 @@ from collector.extract.errors import ConversionError
 from collector.extract.locales import MONTHS, date_order, language_of, month_numbers
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?|[12]\d{7}(?:T\d{4}.*)?")
+EPOCH = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")  # seconds or milliseconds since 1970
 NUMERIC = re.compile(r"(?<![\d:])(\d{4}|\d\d?)\s?([-/.年])\s?(\d\d?)\s?(?:\2|月)\s?(\d{4}|\d\d?)(?![\d:])")
 DAY = r"(?<![\d:])(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
 MONTH = r"(?<![^\W\d])(?P<month>[^\W\d_]{3,})\.?"
@@ -45,10 +46,10 @@ def _read(value: Any, pattern: str | None, locale: str | None, with_time: bool) 
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ConversionError("it is neither text nor a number")
     text = " ".join(str(value).split())
-    if pattern == "%s" or (not pattern and not isinstance(value, str) and 10**8 <= value < 10**13):
-        return _from_epoch(text)
     if pattern:
         return _by_pattern(text, pattern, locale)
+    if EPOCH.fullmatch(text) if isinstance(value, str) else 10**8 <= value < 10**13:
+        return datetime.fromtimestamp(float(text) / (1000 if float(text) >= 10**11 else 1), UTC)
     if ISO.fullmatch(text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
@@ -60,15 +61,6 @@ def _read(value: Any, pattern: str | None, locale: str | None, with_time: bool) 
     if re.search(r"\d", CLOCK.sub("", rest, count=1)):
         raise ConversionError("it holds more than one date, or other numbers (`regex` can pick the date)")
     return datetime.combine(day, _time(clock) if clock and with_time else time())
-
-
-def _from_epoch(text: str) -> datetime:
-    """Seconds since 1970, or milliseconds where seconds would pass the year 5000."""
-    try:
-        count = float(text)
-        return datetime.fromtimestamp(count / 1000 if abs(count) >= 10**11 else count, UTC)
-    except (ValueError, OverflowError, OSError):
-        raise ConversionError("it is not a count of seconds since 1970") from None
 
 
 def _by_pattern(text: str, pattern: str, locale: str | None) -> datetime:

@@ -79,8 +79,8 @@ def _header_of_one_column(rows: list[Cells], filled: list[int]) -> int:
     return filled[0]
 
 
-def _agreement(rows: list[Cells]) -> tuple[int, int]:
-    """How many rows are cut into the usual number of cells, less those that a wrong cut would explain."""
+def _agreement(rows: list[Cells]) -> tuple[float, int]:
+    """How evenly the rows are cut, and then how few quotes the cut leaves stranded."""
     width = _usual([len(row) for row in rows])
     if width == 1:
         return 0, 0
@@ -90,7 +90,7 @@ def _agreement(rows: list[Cells]) -> tuple[int, int]:
         return 0, 0  # one column, with a comma in some of its values
     alike = sum(len(row) == width for row in rows)
     stray_quotes = sum(cell.count('"') % 2 for row in rows for cell in row)
-    return alike + cut, -stray_quotes
+    return (alike + cut) / len(rows), -stray_quotes
 
 
 def _usual(widths: list[int]) -> int:

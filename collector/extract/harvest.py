@@ -35,9 +35,7 @@ def extract(
     except ExtractionError as error:
         return _failed(page, "parse", _explain(error, page))
     harvest.dataset = page.type.dataset
-    harvest.warnings = (
-        [] if harvest.chain_end in ("repeated_page", "empty_page") and not harvest.rows else page.warnings
-    )
+    harvest.warnings = page.warnings
     return harvest
 
 
@@ -72,7 +70,7 @@ def _read(page: Page, plan: Plan) -> Harvest:
         return _failed(page, "rejected", reason)
     harvest = Harvest()
     uses_rows = page.type.has_rows or plan.merging or plan.per_record or plan.each
-    rows = read_rows(page, plan) if uses_rows else []
+    rows = read_rows(page, plan, harvest) if uses_rows else []
     kept = keep_rows(rows, page, harvest)
     # A page that is one row lends its fields to the page's own templates.
     scope = rows[0].scope if len(rows) == 1 and not plan.each else Scope(page)
@@ -106,13 +104,22 @@ def _paginate(paginator: Paginator, scope: Scope, harvest: Harvest, content: lis
     summary = "" if content is None else digest(json.dumps(content, sort_keys=True)).hex()
     if paginator.counts and content == []:
         if chain.position > 1:  # the expected way to end, so not a page that lacks its rows
-            return Harvest(chain_end="empty_page")
+            return _dropped(page, "empty_page")
         harvest.chain_end = "empty_page"
     elif summary and repeats(chain, summary):
-        return Harvest(chain_end="repeated_page")
+        harvest = _dropped(page, "repeated_page")
+        if not content:
+            page.warn("Pagination ended at a second page in a row without rows or links.", page.response.url)
+        elif not chain.previous.startswith(summary):
+            page.warn("Pagination went round in a circle, so some rows may be doubled.", page.response.url)
     else:
         paginator.advance(scope, harvest, summary)
     return harvest
+
+
+def _dropped(page: Page, reason: str) -> Harvest:
+    page.forget_warnings()
+    return Harvest(chain_end=reason)
 
 
 def _content(
@@ -145,19 +152,23 @@ def _asks_for_retry(page: Page, choice: Choice) -> str | None:
         root = page.decoded.text
     try:
         return _finding(choice, root, page)
-    except FormatError:
+    except ExtractionError:
+        if 200 <= page.response.status < 300 and root is page.root:
+            raise
         return None
 
 
 def _finding(choice: Choice, root: Any, page: Page) -> str | None:
     """What `fail_if` or `retry_if` found, as the page's error. False, 0 and empty values are nothing."""
-    for item in choice.items(root, Scope(page)):
-        value = as_data(item)
-        if value and value is not True:
-            return f"{choice.place} found: {printable(shorten(as_string(value), 300))}"
-        if value or (page.type.format == "html" and _shows_something(item)):
-            return f"{choice.place} matched the page."
-    return None
+    found = choice.answer(root, Scope(page), _as_finding)
+    return found and f"{choice.place} {found}"
+
+
+def _as_finding(item: Any, page: Page) -> str | None:
+    value = as_data(item)
+    if value and value is not True:
+        return f"found: {printable(shorten(as_string(value), 300))}"
+    return "matched the page." if value or (page.type.format == "html" and _shows_something(item)) else None
 
 
 def _shows_something(item: Any) -> bool:

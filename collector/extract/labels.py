@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, takewhile
+from itertools import takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -88,9 +88,7 @@ def _ends_in_colon(element: Element) -> bool:
 def _beside(label: Element, scope: Node, memo: Memo) -> Iterator[Node]:
     while True:
         if label.tag == "dt":
-            later = elements(label.next_siblings)
-            first = next((element for element in later if element.tag != "dt"), None)
-            yield from takewhile(lambda element: element.tag == "dd", chain([first] if first else [], later))
+            yield from takewhile(lambda element: element.tag == "dd", elements(label.next_siblings))
             return
         if label.tag in ("th", "td"):
             yield from _next_cell(label)
@@ -120,7 +118,7 @@ def _following(label: Element, memo: Memo) -> Node | None:
         if not isinstance(ending, Element):
             return None
         if ending.tag != "br":
-            return Text("") if _ends_in_colon(ending) or ending.tag in EMPHASIS else ending
+            return Text("") if _opens_with_label(ending) else ending
         nodes = list(takewhile(_continues_line, ending.next_siblings))
         if _is_empty(nodes) or (isinstance(nodes[0], Text) and LABELLED_LINE.match(nodes[0].data)):
             return Text("")
@@ -130,6 +128,13 @@ def _following(label: Element, memo: Memo) -> Node | None:
     if isinstance(nodes[0], Text):
         nodes[0] = Text(LEADING_COLON.sub("", nodes[0].data))
     return memo.group(nodes)
+
+
+def _opens_with_label(element: Element) -> bool:
+    first = next((text for text in element.strings if text.strip()), "")
+    return (
+        element.tag in EMPHASIS or first.rstrip().endswith(tuple(COLONS)) or bool(LABELLED_LINE.match(first))
+    )
 
 
 def _rest_of_line(node: Node, line: re.Match[str], memo: Memo) -> Node:

@@ -12,7 +12,7 @@ from collector.extract.pagination import open_chain
 from collector.extract.references import reference_in, web_url, without_secrets
 from collector.extract.selectors import Choice, Scope
 from collector.model import Harvest, Link, Record, Request, Visit
-from collector.spider.definition import RequestTemplate, Rule
+from collector.spider.definition import PageType, RequestTemplate, Rule
 from collector.spider.requests import build_request
 from collector.spider.templates import TemplateError
 from collector.urls import canonical, identity
@@ -29,9 +29,10 @@ class Lead(NamedTuple):
 class Follower:
     """A compiled rule."""
 
-    def __init__(self, rule: Rule, index: int) -> None:
+    def __init__(self, rule: Rule, index: int, page_type: PageType) -> None:
         self.rule = rule
-        self.per_record = not rule.links and not rule.submit
+        self.has_selector = bool(rule.links or rule.submit)
+        self.per_record = not self.has_selector or _reads_row_fields(rule.request, page_type)
         key = "submit" if rule.submit else "links"
         self._choice = Choice(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
         self._is_bare = rule.request == RequestTemplate()
@@ -54,7 +55,7 @@ class Follower:
 
     def _requests(self, row: Any, scope: Scope) -> Iterator[tuple[Any, Request | str]]:
         rule, page = self.rule, scope.page
-        if self.per_record:
+        if not self.has_selector:
             yield row, self._build(scope, base=page.base_url)
         elif rule.submit:
             for form in self._choice.items(row, scope)[: None if rule.submit[0].all else 1]:
@@ -95,7 +96,7 @@ class Linker:
             ordered = in_document_order(ordered, [lead.source for lead in ordered], page)
         links: dict[Hashable, Link] = {}
         for _, request, rule in ordered:
-            key = request_key(request)
+            key = _request_key(request)
             if (key, rule.page) not in links:
                 visit = Visit(
                     self._spellings.setdefault(key, request), rule.page, carried=carried, lineage=lineage
@@ -104,7 +105,20 @@ class Linker:
         return list(links.values())
 
 
-def request_key(request: Request) -> Hashable:
+def _reads_row_fields(request: RequestTemplate, page_type: PageType) -> bool:
+    """A request that reads a row's fields can only be meant for the links inside that row."""
+    templates = [
+        *request.query.values(),
+        *request.headers.values(),
+        *(request.form or {}).values(),
+        request.json,
+    ]
+    names = {name for template in templates if template for name in template.names}
+    has_markup_rows = bool(page_type.each) and page_type.format in ("html", "xml")
+    return has_markup_rows and not names.isdisjoint(page_type.fields or ())
+
+
+def _request_key(request: Request) -> Hashable:
     """Equal where identities are, without the cost of a digest for a plain link."""
     is_plain = request.method == "GET" and not (request.headers or request.deferred)
     return canonical(request.url) if is_plain and request.form is request.json is None else identity(request)

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
@@ -52,18 +51,19 @@ class Page:
         self.misses = misses
         self.type: PageType = spider.pages[visit.page_type]
         self.memo = Memo()
-        self._counts: Counter[tuple[str, str | None]] | None = None
-        self._samples: dict[tuple[str, str | None], str | None] = {}
+        self._warnings: dict[tuple[str, str | None], tuple[str | None, int]] = {}
 
     def warn(self, message: str, sample: str | None = None, field: str | None = None, count: int = 1) -> None:
-        self._counts = self._counts or Counter()
-        self._counts[message, field] += count
-        if (message, field) not in self._samples:
-            self._samples[message, field] = None if sample is None else shorten(sample, 120)
+        """Warnings with one message and field are counted together, with the first sample."""
+        first, so_far = self._warnings.get((message, field)) or (sample and shorten(sample, 120), 0)
+        self._warnings[message, field] = (first, so_far + count)
+
+    def forget_warnings(self) -> None:
+        self._warnings.clear()
 
     @property
     def warnings(self) -> list[Caution]:
-        return [Caution(*key, self._samples[key], count) for key, count in (self._counts or {}).items()]
+        return [Caution(*about, *seen) for about, seen in self._warnings.items()]
 
     @lazy
     def content_type(self) -> str:

@@ -39,7 +39,7 @@ class Paginator:
         page, settings = scope.page, self.settings
         chain = page.visit.chain or Chain()
         n = self._next_number(chain)
-        if self._while and not any(_holds(item, page) for item in self._while.items(page.root, scope)[:1]):
+        if self._while and not self._while.answer(page.root, scope, _holds):
             harvest.chain_end = "while"
             return
         try:
@@ -89,9 +89,8 @@ def _holds(item: Any, page: Page) -> bool:
 
 def _by_link(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
     page = scope.page
-    references = (reference_in(item, page) for item in paginator.choice.items(page.root, scope))
-    reference = next((text for text in references if text and text.strip()), None)
-    if reference is None:
+    reference = paginator.choice.answer(page.root, scope, reference_in)
+    if reference is None or reference.isspace():
         return "no_next"
     return _to_url(web_url(reference, page)[0], reference, page)
 

@@ -24,13 +24,16 @@ class ReadRow(NamedTuple):
     ordinal: int
 
 
-def read_rows(page: Page, plan: Plan) -> list[ReadRow]:
+def read_rows(page: Page, plan: Plan, harvest: Harvest) -> list[ReadRow]:
     """Every row with its fields, before any is dropped."""
     root = page.root
     own_rows = root if isinstance(root, Lines) else [root]
     items = plan.each.items(root, Scope(page)) if plan.each else own_rows
     rows = []
     for ordinal, item in enumerate(items):
+        if item is None and (plan.each or isinstance(root, Lines)):
+            harvest.skipped["null_row"] += 1
+            continue
         scope = Scope(page)
         if plan.fields:
             plan.fields.read(item, scope)

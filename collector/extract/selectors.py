@@ -1,8 +1,8 @@
 """Selectors compiled for use: one `Pipeline` for each mapping, and a `Choice` among a list of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from turbohtml import Element, Node
 
@@ -17,6 +17,8 @@ from collector.extract.page import Names, Page
 from collector.model import Record
 from collector.spider.definition import Selector, Selectors
 from collector.spider.templates import Template, TemplateError, as_text
+
+T = TypeVar("T")
 
 
 class Scope:
@@ -65,10 +67,9 @@ class Pipeline:
         """What it finds, as nodes where no step has read them. A list gives its items."""
         found = self._found(row, scope)
         if self._changes or self._fields or self.selector.join is not None:
-            found = [self._value_of(found, scope)]
-        return [
-            item for one in found for item in (one if isinstance(one, list) else [one]) if item is not None
-        ]
+            value = self._value_of(found, scope)
+            found = [] if value is None else [value]
+        return [item for one in found for item in (one if isinstance(one, list) else [one])]
 
     def value(self, row: Any, scope: Scope) -> Any:
         if self._is_shared and not self._fields:
@@ -165,6 +166,15 @@ class Choice:
         found: list[Any] = self._first(Pipeline.items, row, scope) or []
         return found or ([] if self.default is None else [self.default])
 
+    def answer(self, row: Any, scope: Scope, ask: Callable[[Any, Page], T | None]) -> T | None:
+        """The first true answer that any item of any alternative gives. Raises like `items`."""
+
+        def evaluate(pipeline: Pipeline, row: Any, scope: Scope) -> T | None:
+            return next(filter(None, (ask(item, scope.page) for item in pipeline.items(row, scope))), None)
+
+        found: T | None = self._first(evaluate, row, scope)
+        return found or (None if self.default is None else ask(self.default, scope.page))
+
     def whole(self, row: Any, scope: Scope) -> Any:
         """Its value, for a use that cannot go on without it. Raises like `items`."""
         value = self._first(Pipeline.value, row, scope)
@@ -185,7 +195,7 @@ class Choice:
             scope.lacking.append(field_name(self.place))
         return value
 
-    def _first(self, evaluate: Any, row: Any, scope: Scope) -> Any:
+    def _first(self, evaluate: Callable[[Pipeline, Any, Scope], Any], row: Any, scope: Scope) -> Any:
         blank = failure = None
         for pipeline in self._pipelines:
             try:

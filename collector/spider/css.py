@@ -21,6 +21,7 @@ ADDITION = re.compile(
 PSEUDO_ELEMENT = re.compile(r"""::(?:(text)|attr\(\s*["']?([^\s"'()]+)["']?\s*\))$""", re.IGNORECASE)
 XPATH_STRING = r""""[^"]*"|'[^']*'"""
 XPATH_PREFIX = re.compile(rf"({XPATH_STRING})|(?<![\w.-])[^\W\d][\w.-]*:(?=[^\W\d][\w.-]*+(?!\s*\()|\*)")
+XPATH_CALL = re.compile(rf"{XPATH_STRING}|([^\W\d][\w.-]*(?::[\w.-]+)?)\s*\(")
 HAS_CLASS = re.compile(rf"{XPATH_STRING}|has-class\(((?:\s*(?:{XPATH_STRING})\s*,?)+)\)")
 
 Step = tuple[str, str]  # a combinator ("" for the first step, " " for a descendant) and a compound selector
@@ -97,11 +98,24 @@ def xpath_problem(text: str) -> str | None:
     """A sentence on why this is not an XPath expression, if it is not."""
     from turbohtml import XPath
 
+    expression = standard_xpath(text) or "."
     try:
-        XPath(standard_xpath(text) or ".")
+        XPath(expression)
     except (ValueError, TypeError, RecursionError) as error:
         return f'"{text}" is not an XPath expression: {str(error).removeprefix("xpath: ")}.'
-    return None
+    unknown = [name for name in XPATH_CALL.findall(expression) if name and not _is_xpath_function(name)]
+    return f'"{text}" is not an XPath expression: there is no function {unknown[0]}().' if unknown else None
+
+
+def _is_xpath_function(name: str) -> bool:
+    """The engine looks a function up only when it comes to call it."""
+    from turbohtml import Element
+
+    try:
+        Element("p").xpath(f"{name}()")
+    except (ValueError, TypeError) as error:
+        return name in ("and", "or", "div", "mod") or "unknown function" not in str(error)
+    return True
 
 
 def _css_hint(text: str) -> str:

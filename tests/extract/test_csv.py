@@ -1,0 +1,95 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from collector.extract.errors import FormatError
+from collector.extract.tabular import read_csv
+
+
+def rows_of(text):
+    return [dict(row) for row in read_csv(io.StringIO(text, newline=""))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Item,Price\nTea,"1,5"\nCake,2\n',
+        "\ufeffItem;Price\r\nTea;1,5\r\nCake;2",
+        "Item\tPrice\rTea\t1,5\rCake\t2\r",
+        "sep=|\nItem|Price\nTea|1,5\nCake|2\n",
+        "Our prices\n\nItem;Price\nTea;1,5\n\n;\nCake;2\n\n",
+        "Our prices;\n;\nItem;Price\nTea;1,5\nCake;2\n",
+        "Prices, May, all shops\nItem;Price\nTea;1,5\nCake;2\n",
+        'Exported:,2024-05-01\n\nItem,Price\nTea,"1,5"\nCake,2\n',
+        ' Item , Price \nTea , "1,5"\n Cake,2 \n',
+        "Item;Price;\nTea;1,5;\nCake;2;\n\x1a",
+    ],
+)
+def test_one_sheet_however_it_was_saved(text):
+    assert rows_of(text) == [{"Item": "Tea", "Price": "1,5"}, {"Item": "Cake", "Price": "2"}]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [["a", "b"], ["1,50", "2,75"], ["https://a.test/1,2", "https://a.test/3"], ["x;y", "z", "w"], ["a,b"]],
+)
+def test_one_column_is_not_cut(values):
+    assert rows_of("\n".join(["name", *values])) == [{"name": value} for value in values]
+
+
+def test_blank_and_repeated_headers_and_ragged_rows(read):
+    harvest = read("format: csv", ",a,a\n1,2,3\n4\n5,6,7,8\n9,9,9\n")
+    assert harvest.rows[:3] == [
+        {"column_1": "1", "a": "2", "a_2": "3"},
+        {"column_1": "4", "a": "", "a_2": ""},
+        {"column_1": "5", "a": "6", "a_2": "7", "column_4": "8"},
+    ]
+    assert [(warning.sample, warning.count) for warning in harvest.warnings] == [("line 3", 2)]
+
+
+def test_an_open_quote_does_not_swallow_the_rest():
+    with pytest.raises(FormatError, match="line 3"):
+        rows_of('a,b\n1,2\n3,"4\n5,6\n')
+
+
+def test_columns_are_found_in_any_case(read):
+    spider = "format: csv\nfields: {a: unit price, b: {column: Note, trim: false}, c: {column: Note, css: b}}"
+    assert read(spider, ' UNIT_Price ,note\n1," <b>x</b> "\n').rows == [
+        {"a": "1", "b": " <b>x</b> ", "c": "x"}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("other", "locale", "expected", "warns"),
+    [
+        ("0,5", "", 1.25, False),
+        ("0.5", "", 1250, False),
+        ("5", "", 1250, True),
+        ("5", "locale: de", 1.25, False),
+    ],
+)
+def test_a_semicolon_files_own_numbers_show_its_decimal_mark(read, other, locale, expected, warns):
+    harvest = read(
+        f"format: csv\n{locale}\nfields: {{n: {{column: n, type: number}}}}", f"k;n\na;1,250\nb;{other}\n"
+    )
+    assert (harvest.rows[0]["n"], bool(harvest.warnings)) == (expected, warns)
+
+
+CELLS = st.text('ab1 ,;"\n|é', max_size=6).map(str.strip)
+
+
+@given(
+    st.integers(2, 4),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.data(),
+)
+def test_what_the_csv_module_writes_is_read_back(width, delimiter, quoting, data):
+    header = ["name", "note", "size", "code"][:width]
+    rows = data.draw(st.lists(st.lists(CELLS, min_size=width, max_size=width).filter(any), max_size=6))
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([header, *rows])
+    assert rows_of(text.getvalue()) == [dict(zip(header, row, strict=True)) for row in rows]
