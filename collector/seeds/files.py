@@ -29,6 +29,14 @@ class Unusable:
     text: str
 
 
+@dataclass(frozen=True)
+class Remark:
+    """Something odd about a line, which costs no seed."""
+
+    reason: str
+    sample: str
+
+
 Numbered = Iterator[tuple[int, Any]]
 
 
@@ -87,7 +95,14 @@ def _opened(path: Path) -> Iterator[TextIO]:
 
 def _csv_rows(file: TextIO) -> Numbered:
     reader = read_csv(file)
+    for cells in reader.titles:
+        yield 0, Remark("stands above the header, and was taken for a title", reader.delimiter.join(cells))
+    ragged = 0
     for row in reader:
+        if reader.ragged_count > ragged:
+            ragged = reader.ragged_count
+            sample = f"line {row.line}: {reader.delimiter.join(row.untrimmed)}"
+            yield row.line, Remark("has more or fewer cells than the header", sample)
         yield row.line, row
 
 

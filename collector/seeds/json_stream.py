@@ -26,7 +26,7 @@ def json_lines(file: TextIO) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(file, 1):
         if text := line.strip().strip("\ufeff\x1a"):
             try:
-                yield number, DECODER.decode(text)
+                yield number, DECODER.decode(text.removesuffix(","))
             except (ValueError, RecursionError):
                 yield number, ValueError(text)
 

@@ -62,9 +62,10 @@ class Sower:
 
     def skip(self, reason: str, subject: str, cause: str, sample: str) -> None:
         self.harvest.skipped[reason] += 1
-        self.harvest.warnings.append(
-            Caution(f"{subject} {cause}, and was skipped.", sample=shorten(sample, 200))
-        )
+        self.warn(f"{subject} {cause}, and was skipped.", sample)
+
+    def warn(self, message: str, sample: str | None) -> None:
+        self.harvest.warnings.append(Caution(message, sample=sample and shorten(sample, 200)))
 
     def _request(self, names: Names, url: str | None) -> Request | str:
         if url is None:

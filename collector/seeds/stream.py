@@ -6,7 +6,7 @@ from typing import Any
 
 from collector.errors import UsageError
 from collector.model import Harvest, Link, Record, Request, Role, RunTimes, Visit
-from collector.seeds.files import Unusable, read_rows, read_urls
+from collector.seeds.files import Remark, Unusable, read_rows, read_urls
 from collector.seeds.sowing import CAUSES, Names, Sower
 from collector.spider.definition import Range, RequestTemplate, Seed, Spider
 from collector.spider.requests import build_request
@@ -66,6 +66,9 @@ class _Source(Sower):
         for chosen in combinations(list(self.seed.combinations.items())):
             names = self.names | chosen
             for line, row, url in _entries(self.seed):
+                if isinstance(row, Remark):
+                    self.warn(f"{self._subject} {row.reason}.", row.sample)
+                    continue
                 self._position += 1
                 names["row"] = row
                 if isinstance(row, Unusable):
@@ -74,6 +77,8 @@ class _Source(Sower):
                     shown = f"line {line}: {url or as_text(row)}" if self._file else as_text(chosen)
                     self.skip(refusal[0], self._subject, refusal[1], shown)
                 yield
+        if not self._position:
+            self.warn(f"{self._file.name if self._file else self.rule} has no seeds in it.", None)
 
     def _attempt(self, names: Names, chosen: Record, url: str | None) -> tuple[str, str] | None:
         """The reason and the cause, if it gives no seed."""

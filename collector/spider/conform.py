@@ -202,7 +202,7 @@ def _complaint(node: Node, schema: Schema, name: str) -> str:
     if _is_blank(node) and node.comment:
         return cut_by_comment(node)
     if "enum" in schema and isinstance(node.value, str) and node.value:
-        return f'{name} cannot be "{shorten(node.value)}".{did_you_mean(node.value, schema["enum"])}'
+        return f'{name} cannot be "{node.value[:80]}".{did_you_mean(node.value, schema["enum"])}'
     expected = one_of(schema["enum"]) if "enum" in schema else schema.get("title")
     expected = expected or ("a mapping of keys to values" if "object" in _types(schema) else "a value")
     if node.value in ("", [], {}, None):
@@ -213,7 +213,8 @@ def _complaint(node: Node, schema: Schema, name: str) -> str:
     if isinstance(node.value, dict):
         return f"{name} cannot be a mapping. Give it {expected}."
     if node.plain and node.value in NULLS:
-        return f"{name} cannot be null. Give it {expected}, in quotes if it is this very text."
+        cure = f' If you mean the text, write "{node.value}".' * ("x-read" in schema)
+        return f"{name} cannot be null. Give it {expected}.{cure}"
     only_quoted = "type" in schema and _satisfies(as_json(str(node.value)), schema)
     cure = "Remove the quotes" if only_quoted else f"Give it {expected}"
     return f'{name} cannot be "{shorten(as_text(node.value))}". {cure}.'

@@ -22,6 +22,15 @@ COLLECTION = re.compile(r"(?!\{[{%])(?:\[.*\]|\{.*|\[[^\]]*|\[.*: .*)")  # close
 NOT_PLAIN = re.compile(r"[\[{]|^[>|@`%#]|^[*&](?!\w)| #|:$")
 BAD_ESCAPE = "unknown escape|hexdecimal|hexadecimal|escape sequence"
 MAX_LINE = 2000
+NO_BREAK_SPACE = "this is a no-break space, as text copied from a web page has. Type a plain space instead."
+
+# What comes along with pasted text. The parser may stumble only on a later line.
+STRAYS: tuple[tuple[re.Pattern[str], Callable[[str], str], str], ...] = (
+    (re.compile(r" *(\t)"), lambda line: line.replace("\t", "  "), "this indent is a tab. Use spaces."),
+    (re.compile(r"(?:[ -]*[\w-]+:|[ -]*)(\xa0)"), lambda line: line.replace("\xa0", " "), NO_BREAK_SPACE),
+    (re.compile(r"(```)"), lambda line: "", "this line is a Markdown fence. Remove it."),
+    (re.compile(r" *(//) "), lambda line: "", 'YAML and JSON have no "//" comments. Use "#".'),
+)
 
 
 @dataclass(frozen=True)
@@ -36,13 +45,13 @@ Finding = tuple[int, int, str]  # where a value starts and ends, and what is wro
 
 
 def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake | None:
-    for number in _suspects(error, lines):
+    suspects = _suspects(error, lines)
+    for number, line in enumerate(lines[: max(suspects, default=0) + 1]):
+        for pattern, repair, message in STRAYS:
+            if stray := pattern.match(line):
+                return Mistake(number, stray.start(1), message, repair(line))
+    for number in suspects:
         line = lines[number]
-        indent = re.match(r"[ \t\xa0]*", line)
-        if indent and (odd := re.search(r"[\t\xa0]", indent[0])):
-            name = "a tab" if odd[0] == "\t" else "a no-break space"
-            repaired = indent[0].replace("\t", "  ").replace("\xa0", " ") + line[indent.end() :]
-            return Mistake(number, odd.start(), f"the line is indented with {name}. Use spaces.", repaired)
         for start, end, message in _findings(line, error) if len(line) < MAX_LINE else ():
             return Mistake(number, start, message, line[:start] + "x".ljust(end - start) + line[end:])
     return None

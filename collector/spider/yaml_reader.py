@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from collector.spider.nodes import Node, Place, Problems
-from collector.spider.yaml_mistakes import TEMPLATE_UNQUOTED, diagnose, explain
+from collector.spider.yaml_mistakes import NO_BREAK_SPACE, TEMPLATE_UNQUOTED, diagnose, explain
 
 MAX_CHARACTERS = 4 * 1024 * 1024
 MAX_DEPTH = 50
@@ -43,6 +43,8 @@ def read_yaml(text: str, origin: Place, problems: Problems) -> Node:
         except yaml.MarkedYAMLError as error:
             mistake = diagnose(error, lines) if repairs < MAX_REPAIRS else None
             if mistake is None:
+                if repairs:  # a repair is a guess, and may be the cause of this one
+                    problems.raise_any()
                 line, column, message = explain(error, lines)
                 raise problems.fatal(_place(origin, line, column), message) from None
             problems.settle(_place(origin, mistake.line, mistake.column), mistake.message)
@@ -152,6 +154,8 @@ class _Composer:
         if node.plain and CURLY_QUOTED.fullmatch(node.value):
             message = "these quotes are curly, so YAML reads them as text. Use straight ones: \" or '."
             self._problems.settle(node.place, message)
+        elif node.plain and (node.value.startswith("\xa0") or ":\xa0" in node.value):
+            self._problems.settle(node.place, NO_BREAK_SPACE)
         return node
 
     def _rest_of_line(self, mark: Any) -> str:

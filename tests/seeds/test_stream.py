@@ -192,3 +192,17 @@ def test_an_earlier_output_can_be_the_seed_file(harvests):
         ["/oak"],
         {"name": "Oak", "source_url_2": f"{SITE}/oak"},
     )
+
+
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [
+        ("id,name\n", "has no seeds"),
+        ("id,name\n1,Oak\n2,Elm, red\n3,Ash\n", "more or fewer cells"),
+        ("Trees\nid,name\n1,Oak\n2,Elm\n", "taken for a title"),
+    ],
+)
+def test_what_is_odd_about_a_sheet_is_a_warning(harvests, content, says):
+    [harvest] = harvests('seeds: {rows_from: in.csv, url: "SITE/{{ row.id }}"}', {"in.csv": content})
+    [warning] = harvest.warnings
+    assert says in warning.message
