@@ -56,8 +56,8 @@ def main() -> None:
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)
-    except click.Abort:
-        sys.exit(130)
+    except click.Abort as abort:
+        sys.exit(getattr(abort.__cause__, "exit_code", 130))
     except CollectorError as error:
         logs.say(str(error), "error")
         sys.exit(error.exit_code)

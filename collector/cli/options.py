@@ -24,7 +24,12 @@ def with_spider(command: Command) -> Command:
 
     @click.argument("file", metavar="SPIDER", type=click.Path(path_type=Path))
     @click.option(
-        "--var", "variables", multiple=True, metavar="NAME=VALUE", callback=assignments, help="Set one of the vars."
+        "--var",
+        "variables",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=assignments,
+        help="Set one of the vars.",
     )
     @click.option(
         "--set",
@@ -38,7 +43,12 @@ def with_spider(command: Command) -> Command:
     @click.option("--log-json", is_flag=True, help="Write logs and the summary as JSON lines.")
     @wraps(command)
     def loading(
-        file: Path, variables: dict[str, str], settings: dict[str, str], verbose: int, log_json: bool, **rest: Any
+        file: Path,
+        variables: dict[str, str],
+        settings: dict[str, str],
+        verbose: int,
+        log_json: bool,
+        **rest: Any,
     ) -> None:
         from collector.spider.load import load_spider
 
@@ -55,7 +65,9 @@ directory_option = click.option(
     help="The folder for state and reports.  [default: runs/NAME]",
 )
 state_option = click.option(
-    "--state", metavar="URL", help="Keep the run in PostgreSQL (postgresql://...) so that workers can join it."
+    "--state",
+    metavar="URL",
+    help="Keep the run in PostgreSQL (postgresql://...) so that workers can join it.",
 )
 programs_option = click.option(
     "--allow-programs", is_flag=True, help="Let the spider's `command` and `python` processors run."
@@ -65,7 +77,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def output_option(help: str, required: bool = False) -> Callable[[Command], Command]:
-    return click.option("-o", "--output", "outputs", multiple=True, required=required, metavar="OUT", help=help)
+    return click.option(
+        "-o", "--output", "outputs", multiple=True, required=required, metavar="OUT", help=help
+    )
 
 
 def with_state(command: Command) -> Command:
@@ -73,5 +87,7 @@ def with_state(command: Command) -> Command:
 
 
 def with_crawl_options(command: Command) -> Command:
-    outputs = output_option("A file, - or a postgresql:// URL, in place of the spider's outputs. May be repeated.")
+    outputs = output_option(
+        "A file, - or a postgresql:// URL, in place of the spider's outputs. May be repeated."
+    )
     return outputs(with_state(offline_option(programs_option(command))))

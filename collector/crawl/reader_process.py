@@ -7,11 +7,15 @@ import pickle
 import signal
 import struct
 import sys
+from functools import cache
+from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
 from collector.model import Failure
 
 LENGTH = struct.Struct("!Q")
+
+find_function = cache(resolve_name)
 
 
 def frame(value: Any) -> bytes:
@@ -67,8 +71,10 @@ def serve() -> None:
         os._exit(0)
 
 
-def attempt(function: Any, *arguments: Any) -> bytes:
+def attempt(function: str, *arguments: Any) -> bytes:
     try:
-        return frame(function(*arguments))
+        return frame(find_function(function)(*arguments))
     except Exception as error:
-        return frame(Failure("crash", f"Reading this page failed with {type(error).__name__}: {str(error)[:200]}."))
+        return frame(
+            Failure("crash", f"Reading this page failed with {type(error).__name__}: {str(error)[:200]}.")
+        )

@@ -33,7 +33,7 @@ BOOTSTRAP = (
 
 @dataclass(slots=True)
 class Job:
-    function: Callable[..., Any]
+    function: str
     arguments: tuple[Any, ...]
     reply: Callable[[Any], None]
     queued_at: float = field(default_factory=time.monotonic)
@@ -93,14 +93,15 @@ class Readers:
         self.nursery.cancel_scope.cancel()
         await self.stack.aclose()
 
-    def submit(self, reply: Callable[[Any], None], function: Callable[..., Any], *arguments: Any) -> None:
+    def submit(self, reply: Callable[[Any], None], function: str, *arguments: Any) -> None:
+        """`function` is "module:name", so that this process need not import what only the readers use."""
         self.jobs.append(Job(function, arguments, reply))
         if not self.idle.unpark() and time.monotonic() - self.jobs[0].queued_at > HELP_AFTER:
             self.add_process()
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T | Failure:
         send, receive = trio.open_memory_channel[T | Failure](1)
-        self.submit(send.send_nowait, function, *arguments)
+        self.submit(send.send_nowait, f"{function.__module__}:{function.__qualname__}", *arguments)
         return await receive.receive()
 
     def add_process(self) -> None:

@@ -10,7 +10,12 @@ SKIPS = {
     "filtered": "A match or exclude pattern ruled the link out.",
     "where": "A where condition ruled the row or seed out.",
     "required": "The row lacked a required field.",
+    "same_page": "The link redirects to a page that is counted already.",
     "max_results": "The row came after the page's max_results.",
+    "no_form": "The submit selector matched something that is not a form.",
+    "no_button": "The form has no button that click matches.",
+    "bad_row": "A line of a seed file could not be read.",
+    "template": "A seed's values did not suit its templates.",
 }
 
 PAGINATION_ENDINGS = {
@@ -21,7 +26,11 @@ PAGINATION_ENDINGS = {
     "repeated_request": "The next page had been read already.",
     "repeated_page": "A page repeated the one before it, and was dropped.",
     "empty_page": "A page had neither rows nor links.",
+    "failed": "The next page failed. A replay carries on from it.",
     "not_found": "The page after the last one was a 404.",
+    "allow_status": "A page had one of the statuses in allow_status.",
+    "no_form": "The last page had no form to send.",
+    "failed": "A page failed, so the ones after it were not reached. Replay goes on from there.",
 }
 
 FAILURES = {

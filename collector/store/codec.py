@@ -25,7 +25,11 @@ def request_details(request: Request) -> dict[str, Any]:
     if request.headers:
         details["headers"] = request.headers
     if request.form is not None:
-        details |= {"form": request.form, "multipart": request.multipart, "form_charset": request.form_charset}
+        details |= {
+            "form": request.form,
+            "multipart": request.multipart,
+            "form_charset": request.form_charset,
+        }
     if request.json is not None:
         details["json"] = request.json
     if request.deferred:

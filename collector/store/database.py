@@ -73,6 +73,12 @@ class Database(ABC):
         """Where that is cheaper, the writes inside share one transaction."""
         return nullcontext()
 
+    def enlist(self) -> None:  # noqa: B027
+        """Be known as a worker, until `close` or death."""
+
+    def has_workers(self) -> bool:
+        return False
+
     def evict_frozen(self) -> None:  # noqa: B027
         """End the transactions of other processes that have stopped while holding locks."""
 

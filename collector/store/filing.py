@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from collector.model import Harvest, HeldRow, Link, Record, Role, Visit
 from collector.scope import site_of, within_domains, within_scope
-from collector.spider.definition import Scope
+from collector.spider.definition import START, Scope
 from collector.store.codec import encode_lines, encode_visit, to_json
 from collector.urls import digest, host_of, identity
 
 ROWS_PER_PART = 5000
 PAGE_KEY_SIZE = 24  # the part of a request's key that all the readings of one page share
+EMPTY_NOTES = '{"empty":true'  # how the notes of a page without rows begin
 OWN = 0  # the source of the spider's own records; processors count from 1
 
 
@@ -43,6 +44,7 @@ class Entry(NamedTuple):
     may_follow: bool  # other rows may lead to the same page
     step: int
     rule: str
+    inside_if_seeded: str | None = None  # a probe is needless if its site is a seed's
 
 
 class Part(NamedTuple):
@@ -94,8 +96,26 @@ class Filer:
             site, outside = None if self.scope.domains else site_of(url), not within_domains(self.scope, url)
         key, role = key_of(self.run, visit), visit.role.value
         return Entry(
-            key, url, host_of(url), role, encode_visit(visit), site, outside, bool(visit.lineage), int(step), link.rule
+            key,
+            url,
+            host_of(url),
+            role,
+            encode_visit(visit),
+            site,
+            outside,
+            bool(visit.lineage),
+            int(step),
+            link.rule,
         )
+
+    def probe(self, visit: Visit) -> Entry | None:
+        """A check of a link that may be out of scope."""
+        url = visit.request.url
+        outside = not within_scope(self.scope, url)
+        if self.scope.domains and not outside:
+            return None
+        entry = self.entry(Link(Visit(visit.request, START, Role.PROBE)), Step.LINK, checked=False)
+        return entry._replace(inside_if_seeded=None if outside else site_of(url))
 
     def parts(self, rows: list[Record | HeldRow], step: Step, checked: bool) -> list[Part]:
         parts = []
@@ -103,7 +123,9 @@ class Filer:
             records, held = [], []
             for position, row in enumerate(rows[start : start + ROWS_PER_PART]):
                 if isinstance(row, HeldRow):
-                    held.append((position, row.dataset, [self.entry(link, step, checked) for link in row.links]))
+                    held.append(
+                        (position, row.dataset, [self.entry(link, step, checked) for link in row.links])
+                    )
                 records.append(row.record if isinstance(row, HeldRow) else row)
             parts.append(Part(encode_lines(records), len(records), held))
         return parts

@@ -3,11 +3,10 @@
 A Frontier lives for one transaction, which holds the run's lock.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from collector.model import Role
-from collector.scope import site_of
 from collector.store.codec import decode_failure
 from collector.store.database import Database, Row
 from collector.store.filing import PAGE_KEY_SIZE, Entry, Step, rank_after, readings_of
@@ -53,8 +52,8 @@ class Frontier:
                 outside = entry.outside or (entry.site is not None and entry.site not in sites)
                 rows.append(self.new_row(entry, ranks[entry.key], outside))
         self.db.execute_each(
-            """INSERT INTO requests (id, key, rank, host, ready_at, role, url, visit, skip, state, follower)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            """INSERT INTO requests (id, key, host, role, url, visit, rank, ready_at, skip, site, state, follower)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             rows,
         )
         return targets
@@ -67,10 +66,14 @@ class Frontier:
         # A next page goes ahead of its list's items, so that the queue is refilled before it runs dry.
         ready_at = self.now - 0.001 if entry.step == Step.NEXT else self.now
         id = self.run.root + self.run.request_count
-        return id, entry.key, rank, entry.host, ready_at, entry.role, entry.url, entry.visit, skip, state, int(follower)
+        site = entry.site if outside and not entry.outside else None  # a seed's redirect may yet bring it in
+        what = (id, entry.key, entry.host, entry.role, entry.url, entry.visit)
+        return *what, rank, ready_at, skip, site, state, int(follower)
 
     def seeded(self, names: Iterable[str]) -> set[str]:
-        return {name for (name,) in self.db.query_among("SELECT name FROM seeded WHERE name IN (?)", list(names))}
+        return {
+            name for (name,) in self.db.query_among("SELECT name FROM seeded WHERE name IN (?)", list(names))
+        }
 
     def too_deep(self, rank: int) -> bool:
         return self.run.policy.max_depth is not None and rank // 2 > self.run.policy.max_depth
@@ -78,13 +81,9 @@ class Frontier:
     def admit(self, key: bytes, host: str, role: str, may_follow: bool) -> tuple[int, bool]:
         """The state that a request starts in, and whether it follows another reading of its page."""
         if may_follow:
-            if key[:PAGE_KEY_SIZE] in self.leaders:
-                return PARKED, True
-            state = self.db.value(
-                f"SELECT state FROM requests WHERE key BETWEEN ? AND ? AND state <> {SKIPPED} LIMIT 1",
-                *readings_of(key),
-            )
+            state = PARKED if key[:PAGE_KEY_SIZE] in self.leaders else self.state_of_another_reading(key)
             if state is not None and state <= PARKED:
+                self.run.has_parked = True
                 return PARKED, True
             self.leaders.add(key[:PAGE_KEY_SIZE])
             if state is not None:
@@ -99,6 +98,13 @@ class Frontier:
         self.wake(host, self.now)
         return QUEUED, False
 
+    def state_of_another_reading(self, key: bytes) -> int | None:
+        state: int | None = self.db.value(
+            f"SELECT state FROM requests WHERE key BETWEEN ? AND ? AND state <> {SKIPPED} LIMIT 1",
+            *readings_of(key),
+        )
+        return state
+
     def wake(self, host: str, at: float) -> None:
         self.woken[host] = min(at, self.woken.get(host, at))
 
@@ -109,7 +115,9 @@ class Frontier:
             batch = {id: ranks.pop(id) for id in list(islice(ranks, BATCH))}
             rows = self.db.query_among(f"SELECT {REOPENED}, skip FROM requests WHERE id IN (?)", list(batch))
             rows = [row for row in rows if batch[row[0]] < row[4]]
-            self.db.execute_each("UPDATE requests SET rank = ? WHERE id = ?", [(batch[r[0]], r[0]) for r in rows])
+            self.db.execute_each(
+                "UPDATE requests SET rank = ? WHERE id = ?", [(batch[r[0]], r[0]) for r in rows]
+            )
             self.reopen([(*row[:4], batch[row[0]]) for row in rows if row[5] == "depth"])
             for parent, outline in self.db.query_among(
                 "SELECT request, outline FROM results WHERE request IN (?)", [row[0] for row in rows]
@@ -122,28 +130,27 @@ class Frontier:
         """Put skipped requests through the gate again. The rows have the columns of REOPENED."""
         for id, key, url, role, rank in skipped:
             if self.too_deep(rank):
-                self.db.query("UPDATE requests SET skip = 'depth' WHERE id = ?", id)
+                self.db.query("UPDATE requests SET skip = 'depth', site = NULL WHERE id = ?", id)
                 continue
             state, follower = self.admit(key, host_of(url), role, len(key) > PAGE_KEY_SIZE)
             self.db.query(
                 """UPDATE requests SET state = ?, follower = ?, host = ?, ready_at = ?,
-                   skip = NULL, hop = NULL, hops = 0, attempts = 0 WHERE id = ?""",
+                   skip = NULL, site = NULL, hop = NULL, hops = 0, attempts = 0 WHERE id = ?""",
                 *(state, int(follower), host_of(url), self.now, id),
             )
 
-    def skipped_for(self, reason: str, columns: str = REOPENED) -> list[Row]:
-        return self.db.query(
-            f"SELECT {columns} FROM requests WHERE id > ? AND id < ? AND skip = ? ORDER BY id",
-            *(self.run.root, self.run.ceiling, reason),
-        )
+    def reopen_where(self, condition: str, *parameters: object) -> None:
+        rows = self.db.query(f"SELECT {REOPENED} FROM requests WHERE {condition}", *parameters)
+        self.reopen(sorted(row for row in rows if self.run.root < row[0] < self.run.ceiling))
 
-    def widen(self, site: str, admits: Callable[[str], bool]) -> None:
+    def widen(self, site: str) -> None:
         """A seed redirected to this site, so links to it are in scope, whenever they were found."""
         if self.db.query("INSERT INTO seeded VALUES (?, 1) ON CONFLICT DO NOTHING RETURNING name", site):
-            rows = self.skipped_for("scope", f"{REOPENED}, host")
-            self.reopen(row[:5] for row in rows if site_of(f"http://{row[5]}/") == site and admits(row[2]))
+            self.reopen_where("site = ?", site)
 
     def release_followers(self, key: bytes, failure: str | None, attempts: int) -> None:
+        if not self.run.has_parked:
+            return
         parked = f"state = {PARKED} AND key BETWEEN ? AND ?"
         if failure and decode_failure(failure).kind not in OWN_FAILURES:
             self.db.query(
@@ -167,7 +174,9 @@ class Frontier:
             )
             if not rows:
                 return
-            self.db.execute_each(f"UPDATE requests SET state = {QUEUED} WHERE id = ?", [row[:1] for row in rows])
+            self.db.execute_each(
+                f"UPDATE requests SET state = {QUEUED} WHERE id = ?", [row[:1] for row in rows]
+            )
             self.run.admitted += len(rows)
             self.run.waiting -= len(rows)
             for _, host in rows:

@@ -52,6 +52,8 @@ def decode_outline(text: str | None) -> Outline:
     rows, links, rules = json.loads(text)
 
     def edges(encoded: list[list[Any]]) -> list[Edge]:
-        return [Edge(edge[0], edge[1], rules[edge[2]], edge[3] if len(edge) > 3 else None) for edge in encoded]
+        return [
+            Edge(edge[0], edge[1], rules[edge[2]], edge[3] if len(edge) > 3 else None) for edge in encoded
+        ]
 
     return Outline({position: (dataset, edges(row)) for position, dataset, row in rows}, edges(links))

@@ -15,6 +15,7 @@ from collector.store.database import Database, Row, T
 
 OUTAGE_PATIENCE = 600
 NAME_LIMIT = 63
+LEADER, WORKER = 1, 2  # the classes of our advisory locks
 CONNECTION_DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5}
 SESSION_SETTINGS = {
     # The statistics of a queue are always stale, and every query here has an index.
@@ -61,7 +62,7 @@ class PostgresDatabase(Database):
         self.url, self.spider, self.frozen_after = url, spider, frozen_after
         self.schema = schema_name(spider)
         self.lock_key = int.from_bytes(blake2b(self.schema.encode(), digest_size=4).digest()) >> 1
-        self.leads = self.in_transaction = False
+        self.leads = self.works = self.in_transaction = False
         try:
             given = conninfo.conninfo_to_dict(url)
             if "@" in str(given.get("host")) or "@" in str(given.get("dbname")):
@@ -85,6 +86,8 @@ class PostgresDatabase(Database):
         self.cursor = self.connection.cursor()
         settings = {**SESSION_SETTINGS, "search_path": sql.Identifier(self.schema).as_string()}
         self.execute_each("SELECT set_config(?, ?, false)", settings.items())
+        if self.works:
+            self.enlist()
         if self.leads and not self.take_lock():
             raise StateError(f"Another process took over the run in {self.label}. Let that one finish.")
 
@@ -177,7 +180,7 @@ class PostgresDatabase(Database):
     def take_lock(self) -> bool:
         # The server takes a moment to notice that the last leader has died.
         for _ in range(10):
-            if self.value("SELECT pg_try_advisory_lock(?)", self.lock_key):
+            if self.value("SELECT pg_try_advisory_lock(?, ?)", LEADER, self.lock_key):
                 return True
             time.sleep(0.05)
         return False
@@ -186,10 +189,21 @@ class PostgresDatabase(Database):
         self.leads = self.read(self.take_lock)
         return self.leads
 
+    def enlist(self) -> None:
+        self.works = True
+        self.query("SELECT pg_advisory_lock_shared(?, ?)", WORKER, self.lock_key)
+
+    def is_held(self, kind: int) -> bool:
+        holders = """SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database
+                     WHERE locktype = 'advisory' AND datname = current_database()
+                       AND classid::bigint = ? AND objid::bigint = ?"""
+        return bool(self.read(lambda: self.query(holders, kind, self.lock_key)))
+
     def is_locked(self) -> bool:
-        holder = """SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database
-                    WHERE locktype = 'advisory' AND objid::bigint = ? AND datname = current_database()"""
-        return bool(self.read(lambda: self.query(holder, self.lock_key)))
+        return self.is_held(LEADER)
+
+    def has_workers(self) -> bool:
+        return self.is_held(WORKER)
 
     def another(self) -> Database:
         return PostgresDatabase(self.url, self.spider, self.frozen_after)

@@ -1,9 +1,11 @@
 """A run's own row. Locking it puts the run's commits in one order."""
 
+import hashlib
 import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from collector.errors import StateError
 from collector.model import RunTimes
 from collector.spider.definition import DatasetLayout, Spider
 from collector.store.database import Database
@@ -19,6 +21,7 @@ class Policy:
 
     rate: float
     per_host: int
+    backoff: float
     obey_robots: bool
     max_pages: int | None
     max_depth: int | None
@@ -27,7 +30,19 @@ class Policy:
     @classmethod
     def of(cls, spider: Spider, offline: bool = False) -> "Policy":
         http, limits = spider.http, spider.limits
-        return cls(http.rate, http.per_host, http.obey_robots, limits.max_pages, limits.max_depth, offline)
+        return cls(
+            http.rate,
+            http.per_host,
+            http.backoff,
+            http.obey_robots,
+            limits.max_pages,
+            limits.max_depth,
+            offline,
+        )
+
+    @property
+    def gap(self) -> float:
+        return 1 / self.rate if self.rate else 0
 
 
 @dataclass
@@ -36,9 +51,11 @@ class Run:
     began: float
     previous: str | None
     policy: Policy
-    fingerprint: str = ""
+    spider: str = ""  # the spider's fingerprint
     seed_files: str = ""  # a digest of their contents
-    layout: dict[str, Any] = field(default_factory=dict)  # enough to write its records once the spider changes
+    layout: dict[str, Any] = field(
+        default_factory=dict
+    )  # enough to write its records once the spider changes
     status: Status = "running"
     finished: bool = False  # every output is written
     clean: bool = False  # it completed without failures
@@ -52,6 +69,7 @@ class Run:
     replaying: bool = False
     shelf: int = 0  # a replay leaves the waiting requests up to this id alone
     stale_ranks: bool = False
+    has_parked: bool = False
     robots_ignored: bool = False
     request_count: int = 0
     result_count: int = 0
@@ -84,14 +102,14 @@ class Run:
         }
 
     def adopt(self, spider: Spider) -> None:
-        self.fingerprint = spider.fingerprint
+        self.spider, self.seed_files = spider.fingerprint, seed_files_digest(spider)
         self.layout = {
             "datasets": {name: vars(dataset) for name, dataset in spider.datasets.items()},
             "fields": {
                 name: [field for field in page.fields or () if not field.startswith("_")]
                 for name, page in spider.pages.items()
             },
-            "makes_records": [name for name, page in spider.pages.items() if page.has_rows],
+            "makes_records": any(page.has_rows for page in spider.pages.values()),
             "incremental": spider.incremental,
         }
 
@@ -102,6 +120,15 @@ class Run:
         self.duration, self.command_began = self.elapsed(now), None
 
 
+def seed_files_digest(spider: Spider) -> str:
+    digests = []
+    for path in filter(None, (seed.urls_from or seed.rows_from for seed in spider.seeds)):
+        if path.is_file():  # a pipe can be read only once
+            with path.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return ",".join(digests)
+
+
 def decode_run(facts: str) -> Run:
     values = json.loads(facts)
     values["policy"] = Policy(**values["policy"])
@@ -109,7 +136,12 @@ def decode_run(facts: str) -> Run:
 
 
 def load_run(db: Database, number: int, lock: bool = False) -> Run:
-    return decode_run(db.value(f"SELECT facts FROM runs WHERE number = ?{db.for_update * lock}", number))
+    facts = db.value(f"SELECT facts FROM runs WHERE number = ?{db.for_update * lock}", number)
+    if facts is None:
+        raise StateError(
+            f"Run {number} is no longer in {db.label}. Run the command again for the present one."
+        )
+    return decode_run(facts)
 
 
 def load_runs(db: Database) -> list[Run]:

@@ -35,6 +35,7 @@ CREATE TABLE requests (
     role TEXT NOT NULL,
     follower SMALLINT NOT NULL,
     skip TEXT,
+    site TEXT,
     refetch SMALLINT NOT NULL DEFAULT 0,
     fence BIGINT NOT NULL DEFAULT 0,
     lease_until DOUBLE PRECISION,
@@ -49,6 +50,7 @@ CREATE TABLE requests (
 CREATE INDEX requests_queued ON requests (host, ready_at, id) WHERE state = {QUEUED};
 CREATE INDEX requests_leased ON requests (host) WHERE state = {LEASED};
 CREATE INDEX requests_waiting ON requests (id) WHERE state = {WAITING};
+CREATE INDEX requests_site ON requests (site) WHERE site IS NOT NULL;
 CREATE INDEX requests_parked ON requests (key) WHERE state = {PARKED};
 
 CREATE TABLE hosts (

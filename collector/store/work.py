@@ -54,6 +54,7 @@ class Claim:
     sends: bool = False  # it needs the network, and has been given a turn at its host
     start_at: float = 0  # that turn, by time.monotonic()
     gap: float = 0  # the least time between two requests to its host
+    slowdown: float = 0  # the gap that the host's 429s and 503s call for
 
 
 class PageCall(NamedTuple):
@@ -68,6 +69,15 @@ class PageCall(NamedTuple):
     retrieved: float
     page: str  # names the page, however it was reached
     redirect: str | None  # where the crawl goes next by itself
+
+
+class Reading(NamedTuple):
+    """What a reader process made of a response."""
+
+    filing: Filing | None
+    failure: Failure | None
+    retry: bool = False
+    packed: bytes | None = None
 
 
 class Verdict(Enum):
@@ -133,3 +143,9 @@ class Handover:
 
     def __len__(self) -> int:
         return len(self.pages) + len(self.tasks)
+
+    @property
+    def weight(self) -> int:
+        """How many links and rows it holds."""
+        filings = [outcome.filing for outcome in self.pages] + [outcome.filing for outcome in self.tasks]
+        return sum(len(f.links) + sum(part.count for part in f.parts) for f in filings if f)

@@ -1,0 +1,86 @@
+"""Loading and running a spider from Python. A report is a dict with the keys of report.json."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from collector.crawl.session import Audience, Options, Session, open_session
+from collector.errors import UsageError
+from collector.model import Record
+from collector.results.queries import find_run
+from collector.results.report import Report
+from collector.results.settling import settle
+from collector.spider.definition import RECORDS, Spider
+from collector.spider.load import load_spider
+from collector.store.opening import open_store, run_directory
+from collector.store.reopening import Selection
+
+
+class RunOptions(TypedDict, total=False):
+    directory: str | Path
+    state: str
+    outputs: Sequence[str | Path | Mapping[str, Any]]
+    offline: bool
+    allow_programs: bool
+
+
+def load(
+    path: str | Path, *, vars: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None
+) -> Spider:
+    """Read and check a spider file. `vars` and `settings` are as --var and --set."""
+    return load_spider(path, vars=vars, settings=settings)
+
+
+def run(spider: Spider, *, restart: bool = False, **options: Unpack[RunOptions]) -> Report:
+    """Resume the unfinished run, or start a new one. Failed pages do not raise: look at `report["ok"]`."""
+    with _session(spider, options, create=True) as session:
+        return session.run(restart)
+
+
+def resume(spider: Spider, **options: Unpack[RunOptions]) -> Report:
+    """Carry on with the last run. It never starts another."""
+    with _session(spider, options, create=False) as session:
+        return session.resume()
+
+
+def replay(
+    spider: Spider,
+    *,
+    kinds: Iterable[str] = (),
+    match: str | None = None,
+    empty: bool = False,
+    **options: Unpack[RunOptions],
+) -> Report:
+    """Fetch the last run's failed pages again, and what they lead to."""
+    with _session(spider, options, create=False) as session:
+        return session.replay(Selection(frozenset(kinds), match, empty))
+
+
+def records(
+    spider: Spider,
+    dataset: str | None = None,
+    *,
+    run: int | None = None,
+    directory: str | Path | None = None,
+    state: str | None = None,
+) -> Iterator[Record]:
+    """A run's stored records in output order: by default the last run's, from its main dataset."""
+    with (
+        open_store(spider, run_directory(spider, directory), state) as store,
+        settle(store, find_run(store, spider, run).number) as settled,
+    ):
+        datasets = settled.spool.datasets
+        name = dataset or (next(iter(datasets)) if len(datasets) == 1 else RECORDS)
+        if name not in datasets:
+            raise UsageError(f'There is no dataset "{name}". Name one of: {", ".join(datasets) or "none"}.')
+        yield from datasets[name]
+
+
+def _session(spider: Spider, options: RunOptions, create: bool) -> AbstractContextManager[Session]:
+    def command(name: str, *rest: str) -> str:
+        place = ["--dir", str(options["directory"])] if "directory" in options else []
+        return shlex.join(["collector", name, str(spider.path), *place, *rest])
+
+    return open_session(spider, Options(**options), Audience(command), create=create)

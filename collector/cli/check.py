@@ -1,0 +1,30 @@
+"""collector check"""
+
+from pathlib import Path
+
+import click
+
+from collector import logs
+from collector.cli.options import with_spider
+from collector.model import RunTimes
+from collector.spider.definition import Spider
+from collector.text import timestamp
+
+EXAMPLES = """\b
+Examples:
+  collector check shop.yaml
+  collector check shop.yaml --set http.rate=5
+"""
+
+
+@click.command("check", epilog=EXAMPLES)
+@with_spider
+def command(spider: Spider) -> None:
+    """Check a spider file, without the network."""
+    if spider.outputs and not spider.env_names.get("outputs"):
+        from collector.results.destinations import open_adapters
+
+        open_adapters(spider, None, Path("records.json"), run=RunTimes(timestamp(0)))
+    logs.say(f"{click.get_current_context().params['file']} is valid.")
+    if needed := sorted(set().union(*spider.env_names.values())):
+        logs.say(f"To run, it needs these environment variables: {', '.join(needed)}.")

@@ -1,0 +1,33 @@
+"""The line to type next, with the options that this command was given, and without its secrets."""
+
+import re
+import shlex
+
+import click
+
+CRAWLING = ("run", "resume", "replay")
+SECRET_SETTING = re.compile(r"auth\b|http\.(headers|proxy)\b|http$|outputs\b|processors\b")
+SECRET_VAR = re.compile(r"token|secret|passw|api.?key|credential", re.IGNORECASE)
+PASSWORD = re.compile(r"(://[^/:@]*:).*(?=@)|([?&]password=)[^&]*")
+
+
+def without_password(text: str) -> str:
+    return PASSWORD.sub(lambda match: f"{match[1] or match[2]}***", text)
+
+
+def next_command(name: str, *rest: str) -> str:
+    given = click.get_current_context().params
+    words = ["collector", name, str(given["file"])]
+    for option, values, secret in (
+        ("--var", given["variables"], SECRET_VAR.search),
+        ("--set", given["settings"], SECRET_SETTING.match),
+    ):
+        for key, value in values.items():
+            words += [option, f"{key}={'***' if secret(key) else without_password(value)}"]
+    for option, value in (("--dir", given.get("directory")), ("--state", given.get("state"))):
+        words += [option, without_password(str(value))] if value else []
+    if name in CRAWLING:
+        if click.get_current_context().info_name in CRAWLING:
+            words += [word for output in given["outputs"] for word in ("-o", without_password(output))]
+        words += ["--allow-programs"] * bool(given.get("allow_programs"))
+    return shlex.join([*words, *rest])

@@ -1,0 +1,69 @@
+"""Progress on stderr: a live bar on a terminal, and a plain line now and then elsewhere."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Self
+
+from collector import logs
+from collector.store.runs import Run
+from collector.text import counted
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+BAR_EVERY = 0.2
+LINE_EVERY = 10
+
+
+def describe(run: Run) -> str:
+    if not run.seeded:
+        return f"{counted(run.request_count, 'seed')} read"
+    failed = f", {run.failed:,} failed" if run.failed else ""
+    return f"{run.done + run.failed:,} of {counted(run.admitted, 'page')}, {counted(run.records, 'record')}{failed}"
+
+
+class ProgressDisplay:
+    def __init__(self) -> None:
+        self.live = sys.stderr.isatty() and not logs.Settings.as_json
+        self.every = BAR_EVERY if self.live else LINE_EVERY
+        self.shown_at = time.monotonic()
+        self.bar: Progress | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self.bar:
+            self.bar.stop()
+
+    def show(self, run: Run) -> None:
+        if time.monotonic() - self.shown_at < self.every:
+            return
+        self.shown_at = time.monotonic()
+        if not self.live:
+            logs.say(describe(run))
+            return
+        self.bar = self.bar or new_bar()
+        total = run.admitted if run.seeded else None
+        self.bar.update(
+            self.bar.task_ids[0], description=describe(run), completed=run.done + run.failed, total=total
+        )
+
+
+def new_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = (
+        SpinnerColumn(),
+        BarColumn(bar_width=24),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}"),
+    )
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar.add_task("")
+    bar.start()
+    return bar

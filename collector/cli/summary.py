@@ -1,0 +1,88 @@
+"""A report in a few lines: what was collected, where it is, and what to type next."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from collector.cli.hints import next_command
+from collector.model import Record
+from collector.results.report import Report
+from collector.text import counted, shorten
+
+WARNINGS_SHOWN = 8
+FAILURES_SHOWN = 3
+OUTCOMES = {"running": "is running", "interrupted": "was interrupted", "limited": "is limited"}
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+
+
+def summary(report: Report, directory: Path | None, failures: Sequence[Record] = ()) -> str:
+    stats = report["stats"]
+    outcome = OUTCOMES.get(report["status"]) or ("completed" if report["ok"] else "completed, but not well")
+    lines = [
+        f"{report['spider']}: run {report['run']} {outcome}. {counted(stats['records'], 'record')} from "
+        f"{counted(stats['requested_pages'], 'page')} in {duration(report['duration'])}."
+    ]
+    last_label = None
+    for label, text in details(report, directory, failures):
+        lines.append(f"  {'' if label == last_label else label + ':':<10}{text}")
+        last_label = label
+    return "\n".join(lines)
+
+
+def details(report: Report, directory: Path | None, failures: Sequence[Record]) -> Iterator[tuple[str, str]]:
+    stats = report["stats"]
+    if len(report["datasets"]) > 1:
+        yield "Records", listed(report["datasets"]) or "none"
+    counts = {
+        "Pending": stats["pending_pages"] and counted(stats["pending_pages"], "page"),
+        "Empty": stats["empty_pages"] and f"{counted(stats['empty_pages'], 'page')} without rows",
+        "Held": stats["held_records"]
+        and f"{counted(stats['held_records'], 'row')} waiting for a linked page",
+        "Dropped": stats["duplicate_records"]
+        and f"{counted(stats['duplicate_records'], 'record')} with a repeated key",
+        "Skipped": listed(stats["skipped"]),
+        "Failed": listed(report["failure_kinds"]),
+    }
+    yield from ((label, text) for label, text in counts.items() if text)
+    for failure in failures[:FAILURES_SHOWN]:
+        yield "Failed", f"{shorten(failure['url'], 120)}: {shorten(failure['error'], 400)}"
+    yield from (("Warning", text) for text in warnings(report["warnings"]))
+    yield from (("Unmet", sentence) for sentence in report["unmet"])
+    yield from (("Wrote", place) for place in report["outputs"])
+    if report["status"] in ("completed", "limited") and not report["outputs"] and not report["ok"]:
+        yield "Wrote", "nothing: with no record to put in them, earlier outputs were left as they were"
+    if directory:
+        yield "Report", str(directory / "report.html")
+    yield from (("Next", text) for text in next_steps(report))
+
+
+def warnings(found: Sequence[Record]) -> Iterator[str]:
+    for warning in found[:WARNINGS_SHOWN]:
+        field = f"{warning['field']}: " if warning["field"] else ""
+        extras = [f"{warning['count']:,} times"] * (warning["count"] > 1)
+        extras += [f'such as "{shorten(warning["sample"])}"'] if warning["sample"] else []
+        yield field + warning["message"] + (f" ({', '.join(extras)})" if extras else "")
+    if len(found) > WARNINGS_SHOWN:
+        yield f"and {len(found) - WARNINGS_SHOWN} more in the report"
+
+
+def next_steps(report: Report) -> Iterator[str]:
+    if report["status"] == "running":
+        return
+    if report["status"] == "interrupted":
+        yield f"{next_command('resume')}  # carries on; nothing is lost"
+        return
+    if report["status"] == "limited":
+        yield f"{next_command('resume')}  # carries on; raise limits.max_pages first if that was the limit"
+    if report["failure_kinds"]:
+        yield f"{next_command('replay')}  # tries only what failed"
+    elif report["unmet"]:
+        yield "collector try SPIDER [URL]  # shows what each selector finds on one page"

@@ -1,0 +1,53 @@
+"""collector worker"""
+
+import os
+
+import click
+
+from collector import logs
+from collector.cli.options import programs_option, with_spider
+from collector.spider.definition import Spider
+
+EXAMPLES = """\b
+Examples:
+  collector worker shop.yaml --state postgresql://crawler@db.example/crawls
+  collector worker shop.yaml --state postgresql://crawler@db.example/crawls --only spellchecker
+"""
+
+
+@click.command("worker", epilog=EXAMPLES)
+@with_spider
+@click.option(
+    "--state", metavar="URL", required=True, help="The postgresql:// URL that the run was started with."
+)
+@click.option(
+    "--only", multiple=True, metavar="TAG", help="Work only this processor's queue. May be repeated."
+)
+@click.option(
+    "--wait",
+    type=click.FloatRange(0),
+    default=5,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to wait for a run to start.",
+)
+@programs_option
+def command(spider: Spider, state: str, only: tuple[str, ...], wait: float, allow_programs: bool) -> None:
+    """Join a run that is kept in PostgreSQL, until it has no work left."""
+    from collector.cli.progress import ProgressDisplay, describe
+    from collector.crawl.joining import join_run
+    from collector.crawl.signals import Signals
+
+    with ProgressDisplay() as display:
+        run = join_run(
+            spider,
+            state,
+            only=only or None,
+            allow_programs=allow_programs,
+            wait=wait,
+            signals=Signals(lambda interruption: os._exit(interruption.exit_code)),
+            on_progress=display.show,
+        )
+    logs.say(f"This worker is done with run {run.number}, which has {describe(run)}.")
+    if not run.finished:
+        logs.say("The process that ran `run` writes the outputs. If it is gone, `collector resume` does.")

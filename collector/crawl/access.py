@@ -1,0 +1,97 @@
+"""What a claim may do: by robots.txt, by the scope, and with what is already stored."""
+
+import time
+from dataclasses import replace
+from functools import lru_cache
+
+from collector.model import Failure, Request, Response, Role
+from collector.net import redirects, retries
+from collector.net.robots import Robots, robots_text
+from collector.net.secrets import secret_parameters
+from collector.scope import names_host, site_of, within_domains, within_scope
+from collector.spider.definition import Spider, UrlFilter
+from collector.store.work import Claim, Outcome, RobotsFile, Verdict
+from collector.urls import origin_of
+
+ROBOTS_REDIRECTS = 5  # past this many, RFC 9309 lets the file count as absent
+DISALLOWED = Failure(
+    "robots", "robots.txt disallows this URL. If the site is your own, set http.robots to `ignore`."
+)
+
+rules_of = lru_cache(maxsize=1024)(Robots)
+
+
+class Access:
+    def __init__(self, spider: Spider, user_agent: str) -> None:
+        self.spider = spider
+        self.user_agent = user_agent
+
+    def sends(self, claim: Claim) -> bool:
+        if claim.offline:
+            return False
+        if claim.robots and not claim.robots.settled:
+            return True
+        return not self.refusal(claim) and not self.can_reuse(claim)
+
+    def refusal(self, claim: Claim) -> Failure | None:
+        if claim.robots is None:
+            return None
+        if claim.robots.text and not rules_of(claim.robots.text, self.user_agent).allows(claim.request.url):
+            return DISALLOWED
+        return None if claim.offline else claim.robots.failure
+
+    def can_reuse(self, claim: Claim) -> bool:
+        stored = claim.stored
+        if stored is None or claim.attempts:
+            return False
+        if claim.stored_now:
+            # A redirect may be a test for a cookie, and answer differently the second time.
+            return (claim.follower and claim.hops < 3) or (stored.good and stored.status < 300)
+        page_type = self.spider.pages.get(claim.visit.page_type)
+        if not page_type or page_type.revisit is None or claim.visit.role is Role.SITEMAP:
+            return False
+        fresh = time.time() - stored.fetched_at < page_type.revisit
+        return self.spider.cache and stored.good and fresh and not claim.refetch
+
+    def is_trusted(self, claim: Claim, url: str) -> bool:
+        """Whether secrets may go to this URL, which is the claim's own or that of its robots.txt."""
+        if self.spider.auth.origins:
+            return origin_of(url) in self.spider.auth.origins
+        return claim.seed_origin and (
+            url is claim.request.url or origin_of(url) == origin_of(claim.request.url)
+        )
+
+    def is_named(self, claim: Claim, url: str) -> bool:
+        """Whether this URL's host may have a private address."""
+        if claim.seed_site and (url is claim.request.url or site_of(url) == site_of(claim.request.url)):
+            return True
+        return self.spider.scope.private or names_host(self.spider.scope, url)
+
+    def may_redirect(self, claim: Claim, url: str) -> bool:
+        """A seed need not fit `scope.match`, so neither need the page it has moved to."""
+        scope, role = self.spider.scope, claim.visit.role
+        if role is Role.PAGE:
+            return within_scope(scope, url)
+        excluded = role is Role.SEED and not UrlFilter(exclude=scope.filter.exclude).admits(url)
+        return role is Role.PROBE or (within_domains(scope, url) and not excluded)
+
+    def robots_outcome(self, claim: Claim, file: RobotsFile, answer: Response | Failure) -> Outcome:
+        """The claim's turn went to robots.txt, so it goes back to the queue untried."""
+        outcome = Outcome(claim, Verdict.RELEASED)
+        if isinstance(answer, Response) and redirects.is_redirect(answer):
+            hop = redirects.next_request(Request(file.url), answer, secret_parameters(self.spider))
+            if isinstance(hop, Request) and file.hops < ROBOTS_REDIRECTS:
+                outcome.robots = replace(file, url=hop.url, hops=file.hops + 1)
+                return outcome
+        found = robots_text(answer) if isinstance(answer, Response) else answer
+        if isinstance(found, str):
+            outcome.robots = replace(file, text=found)
+            outcome.crawl_delay = rules_of(found, self.user_agent).delay
+            return outcome
+        outcome.robots = replace(file, attempts=file.attempts + 1)
+        if (found.kind == "robots" or retries.is_passing(found)) and file.attempts < self.spider.http.retries:
+            asked = retries.retry_after(answer) if isinstance(answer, Response) else None
+            outcome.pause = max(asked or 0, retries.backoff(self.spider.http, file.attempts + 1))
+        else:
+            outcome.robots = replace(outcome.robots, failure=found)
+        return outcome

@@ -1,0 +1,205 @@
+"""The crawl loop: hand finished work to the store, take more, and rest until there is a reason not to.
+
+Whatever is only in this process's memory is also leased in the store, so a kill at any point loses no page.
+"""
+
+import math
+import time
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import trio
+
+from collector.crawl.gate import Gate
+from collector.crawl.readers import Readers
+from collector.crawl.visits import Visits
+from collector.errors import CollectorError
+from collector.net.client import Client
+from collector.spider.definition import Spider
+from collector.store.claims import AHEAD, Appetite
+from collector.store.dispatch import Offer
+from collector.store.runs import Run
+from collector.store.store import Store
+from collector.store.work import Claim, Handover, Outcome, Task, TaskOutcome, Verdict
+
+if TYPE_CHECKING:
+    from collector.crawl.processing import ProcessorQueue
+
+T = TypeVar("T")
+GATHER = 0.01  # how long an outcome may wait for others to share its commit
+POLL = 0.05
+DRAIN = 2.0
+HEAVY = 2000  # links and rows: a commit with more would hold up the requests in flight
+
+
+class Engine:
+    def __init__(
+        self, spider: Spider, store: Store, run: Run, client: Client, only: Collection[str] | None = None
+    ) -> None:
+        """With `only`, it works those processors' queues and fetches nothing."""
+        self.spider, self.store, self.run, self.client, self.only = spider, store, run, client, only
+        self.dispatcher = store.dispatcher(spider, run.number)
+        self.gate = Gate(spider.http.concurrency, self.give_back, store.lease if store.db.shared else None)
+        self.claims: dict[tuple[int, int], Claim] = {}
+        self.tasks: dict[tuple[int, int], Task] = {}
+        self.handover = Handover()
+        self.queues: dict[str, ProcessorQueue] = {}
+        self.rest, self.turn = trio.CancelScope(), trio.CancelScope()
+        self.stop_at = math.inf  # set once it is draining
+        self.kept_up_at = time.monotonic()
+
+    async def crawl(self, on_progress: Callable[[Run], None]) -> None:
+        """Until the run has nothing more to do, or `stop` is called."""
+        spider, client = self.spider, self.client
+        try:
+            async with (
+                client,
+                Readers(spider, self.run.times) as readers,
+                trio.open_nursery() as self.nursery,
+            ):
+                self.visits = Visits(spider, self.run.number, client, readers, self.page_done, self.gate.hold)
+                self.start_processors(readers)
+                self.nursery.start_soon(self.keep_time)
+                await self.loop(on_progress)
+                self.nursery.cancel_scope.cancel()
+        except BaseExceptionGroup as group:
+            raise first_cause(group) from None
+        await self.call(self.dispatcher.commit, self.last_handover())
+
+    def start_processors(self, readers: Readers) -> None:
+        for processor in self.spider.processors:
+            if self.only is None or processor.tag in self.only:
+                from collector.crawl.processing import ProcessorQueue
+
+                queue = ProcessorQueue(self.spider, processor, self.run.number, readers, self.task_done)
+                self.queues[processor.tag] = queue
+                self.nursery.start_soon(queue.work)
+
+    def stop(self) -> None:
+        """Start nothing more, and give what is in flight a moment to finish."""
+        if self.stop_at < math.inf:
+            return
+        self.stop_at = time.monotonic() + DRAIN
+        self.gate.clear()
+        for queue in self.queues.values():
+            queue.clear()
+        self.rest.cancel()
+
+    async def loop(self, on_progress: Callable[[Run], None]) -> None:
+        while True:
+            self.rest = trio.CancelScope()
+            offer = await self.exchange()
+            self.accept(offer)
+            on_progress(offer.run)
+            idle = not self.claims and not self.tasks
+            if time.monotonic() > self.stop_at or (idle and (offer.over or self.stop_at < math.inf)):
+                return
+            if self.store.db.shared and time.monotonic() - self.kept_up_at > self.store.lease / 10:
+                self.kept_up_at = time.monotonic()
+                await self.call(
+                    self.dispatcher.keep_up, list(self.claims.values()), list(self.tasks.values())
+                )
+            self.wake_within(min(POLL if self.store.db.shared or self.queues else 5 * POLL, offer.wait))
+            with self.rest:
+                await trio.sleep_forever()
+
+    async def exchange(self) -> Offer:
+        handover, self.handover = self.handover, Handover()
+        handover.cookies += self.client.cookies.take_changes()
+        self.forget(handover)
+        appetite = self.appetite()
+        if self.store.db.shared or handover.weight > HEAVY:
+            return await self.call(self.dispatcher.exchange, handover, appetite)
+        # A light commit to SQLite takes less than handing it to a thread, and the GIL back and forth.
+        return self.dispatcher.exchange(handover, appetite)
+
+    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+        return await trio.to_thread.run_sync(function, *arguments)
+
+    def forget(self, handover: Handover) -> None:
+        for outcome in handover.pages:
+            del self.claims[outcome.claim.id, outcome.claim.fence]
+        for result in handover.tasks:
+            del self.tasks[result.task.id, result.task.fence]
+
+    def appetite(self) -> Appetite:
+        concurrency, going = self.spider.http.concurrency, self.stop_at == math.inf
+        pages = AHEAD * concurrency - len(self.claims) if going and self.only is None else 0
+        if self.store.db.shared:
+            pages = min(pages, concurrency - self.gate.load)  # a turn that waits here is lost to all
+        tasks = {tag: queue.capacity - queue.held for tag, queue in self.queues.items() if going}
+        return Appetite(pages, concurrency, self.visits.access.sends, tasks)
+
+    def accept(self, offer: Offer) -> None:
+        self.run, self.gate.per_host = offer.run, offer.per_host
+        if offer.cookies:
+            self.handover.cookies += self.client.cookies.take_changes()
+            self.client.cookies.load([*offer.cookies, *self.handover.cookies])
+        self.claims.update(((claim.id, claim.fence), claim) for claim in offer.claims)
+        self.tasks.update(((task.id, task.fence), task) for task in offer.tasks)
+        if self.stop_at < math.inf:
+            return
+        for claim in offer.claims:
+            (self.gate.add if claim.sends else self.visits.resolve)(claim)
+        for task in offer.tasks:
+            self.queues[task.tag].take(task)
+        self.open_gate()
+
+    def open_gate(self) -> None:
+        while claim := self.gate.admit():
+            self.nursery.start_soon(self.fetch, claim)
+        if self.gate.next_turn < math.inf and self.gate.active < self.gate.concurrency:
+            self.turn.deadline = trio.current_time() + self.gate.next_turn - time.monotonic()
+
+    async def keep_time(self) -> None:
+        while True:
+            with self.turn:
+                await trio.sleep_forever()
+            self.turn = trio.CancelScope()
+            self.open_gate()
+
+    async def fetch(self, claim: Claim | None) -> None:
+        while claim:
+            await self.visits.send(claim)
+            self.gate.leave(claim)
+            claim = self.gate.admit()
+            self.open_gate()
+
+    def give_back(self, claim: Claim) -> None:
+        self.handover.pages.append(Outcome(claim, Verdict.RELEASED))
+        self.wake_within(GATHER)
+
+    def page_done(self, outcome: Outcome) -> None:
+        self.handover.pages.append(outcome)
+        self.hurry(urgent=bool(outcome.pause) or 2 * len(self.handover.pages) >= len(self.claims))
+
+    def task_done(self, outcome: TaskOutcome) -> None:
+        self.handover.tasks.append(outcome)
+        queue = self.queues[outcome.task.tag]
+        self.hurry(urgent=queue.held <= queue.processor.channels)
+
+    def hurry(self, urgent: bool) -> None:
+        if urgent:
+            self.rest.cancel()
+        elif len(self.handover) == 1:
+            self.wake_within(GATHER)
+
+    def wake_within(self, seconds: float) -> None:
+        self.rest.deadline = min(self.rest.deadline, trio.current_time() + seconds)
+
+    def last_handover(self) -> Handover:
+        """What was cut short goes back to the queue, with no attempt used up."""
+        handover = self.handover
+        self.forget(handover)
+        handover.cookies += self.client.cookies.take_changes()
+        handover.pages += [Outcome(claim, Verdict.RELEASED) for claim in self.claims.values()]
+        handover.tasks += [TaskOutcome(task, Verdict.RELEASED) for task in self.tasks.values()]
+        return handover
+
+
+def first_cause(error: BaseException) -> BaseException:
+    """Trio gathers errors in groups. One that collector raised on purpose is what the user must see."""
+    if isinstance(error, BaseExceptionGroup):
+        causes = [first_cause(member) for member in error.exceptions]
+        return next((c for c in causes if isinstance(c, CollectorError | OSError | KeyboardInterrupt)), error)
+    return error

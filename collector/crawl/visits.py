@@ -1,0 +1,205 @@
+"""From a claim to its outcome: one request, and what is to be made of the answer."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from collector import logs
+from collector.crawl.access import DISALLOWED, Access
+from collector.crawl.readers import Readers
+from collector.model import Failure, Request, Response, Role
+from collector.net import redirects, retries
+from collector.net.client import Client
+from collector.net.secrets import secret_parameters
+from collector.spider.definition import Spider
+from collector.store.codec import compress, pack_response, unpack_response
+from collector.store.work import Claim, Outcome, PageCall, Reading, StoredResponse, Verdict
+from collector.urls import identity
+
+READ_PAGE = "collector.crawl.reading:read_page"
+NOT_CACHED = Failure("not_cached", "No response is stored for this page. Run without --offline to fetch it.")
+STRAINED = (429, 503)
+GONE = (404, 410)
+PERMANENT = (301, 308)
+PAUSE_WORTH_SAYING = 5
+
+
+class Visits:
+    def __init__(
+        self,
+        spider: Spider,
+        run: int,
+        client: Client,
+        readers: Readers,
+        hand_over: Callable[[Outcome], None],
+        hold_host: Callable[[str, float], None],
+    ) -> None:
+        self.spider, self.run, self.client, self.readers = spider, run, client, readers
+        self.hand_over, self.hold_host = hand_over, hold_host
+        self.access = Access(spider, client.user_agent)
+        self.masked = 0
+
+    async def send(self, claim: Claim) -> None:
+        robots = claim.robots if claim.robots and not claim.robots.settled else None
+        request = Request(robots.url) if robots else claim.request
+        usable = (
+            not robots
+            and self.spider.cache
+            and claim.stored
+            and claim.stored.good
+            and claim.stored.status == 200
+        )
+        logs.debug("Requesting", method=request.method, url=request.url, attempt=claim.attempts + 1)
+        answer = await self.client.send(
+            request,
+            trusted=self.access.is_trusted(claim, request.url),
+            named=self.access.is_named(claim, request.url),
+            stored=stored_response(claim) if usable else None,
+        )
+        masked, self.masked = self.client.masked > self.masked, self.client.masked
+        if robots:
+            self.hand_over(self.access.robots_outcome(claim, robots, answer))
+        elif isinstance(answer, Failure):
+            self.conclude(Outcome(claim, Verdict.FAILED, failure=answer), None)
+        else:
+            self.receive(self.heed(claim, answer), answer, masked)
+
+    def resolve(self, claim: Claim) -> None:
+        """Settle a claim that needs no network."""
+        refusal = self.access.refusal(claim)
+        if refusal is DISALLOWED and claim.visit.role not in (Role.SEED, Role.SITEMAP):
+            self.hand_over(Outcome(claim, Verdict.SKIPPED, skip="robots"))
+        elif not refusal and (response := stored_response(claim)):
+            self.receive(Outcome(claim, Verdict.DONE), response, masked=False)
+        else:
+            self.conclude(Outcome(claim, Verdict.FAILED, failure=refusal or NOT_CACHED), None)
+
+    def heed(self, claim: Claim, response: Response) -> Outcome:
+        """An outcome that so far holds only what the answer says of its host."""
+        outcome = Outcome(claim, Verdict.DONE, strained=response.status in STRAINED)
+        if response.status >= 400:
+            outcome.pause = retries.retry_after(response) or 0
+        if outcome.pause >= PAUSE_WORTH_SAYING:
+            logs.warning("Pausing as the server asks", host=claim.host, seconds=round(outcome.pause))
+        if outcome.pause or outcome.strained:
+            self.hold_host(claim.host, max(outcome.pause, 0.05))
+        return outcome
+
+    def receive(self, outcome: Outcome, response: Response, masked: bool) -> None:
+        claim, visit = outcome.claim, outcome.claim.visit
+        keeps = claim.sends and (self.spider.cache or bool(visit.lineage))
+        if redirects.is_redirect(response) and not self.allows_status(claim, response.status):
+            if keeps:
+                packed = pack_response(replace(response, body=b""))
+                outcome.response = StoredResponse(
+                    response.status in PERMANENT, response.status, response.fetched_at, packed
+                )
+            self.conclude(self.redirected(outcome, response), response)
+        else:
+            hop = claim.request if claim.hops else None
+            reply = partial(self.have_read, outcome, response)
+            self.readers.submit(reply, READ_PAGE, self.run, visit, hop, response, keeps, masked)
+
+    def allows_status(self, claim: Claim, status: int) -> bool:
+        page_type = self.spider.pages.get(claim.visit.page_type)
+        return (
+            claim.visit.role in (Role.PAGE, Role.SEED)
+            and page_type is not None
+            and status in page_type.allow_status
+        )
+
+    def redirected(self, outcome: Outcome, response: Response) -> Outcome:
+        claim, most = outcome.claim, self.spider.http.max_redirects
+        hop = redirects.next_request(claim.request, response, secret_parameters(self.spider))
+        if isinstance(hop, Failure):
+            outcome.failure = hop
+        elif claim.hops >= most:
+            error = f"There were more than {most} redirects (http.max_redirects); the last was to {hop.url}."
+            outcome.failure = Failure("redirects", error, response.status)
+        elif self.access.may_redirect(claim, hop.url):
+            outcome.verdict, outcome.hop = Verdict.REDIRECTED, hop
+        elif claim.visit.role is Role.PAGE:
+            outcome.verdict, outcome.skip = Verdict.SKIPPED, "scope"
+        else:
+            error = f"It redirects to {hop.url}, which is out of scope. Widen `scope` to follow it."
+            outcome.failure = Failure("redirects", error, response.status)
+        return outcome
+
+    def have_read(self, outcome: Outcome, response: Response, result: Reading | Failure) -> None:
+        if isinstance(result, Failure):
+            packed = pack_response(response) if outcome.claim.sends and self.spider.cache else None
+            result = Reading(None, replace(result, status=response.status), packed=packed)
+        outcome.filing, outcome.failure = result.filing, result.failure
+        if result.packed:
+            good = result.failure is None and response.status < 300
+            outcome.response = StoredResponse(good, response.status, response.fetched_at, result.packed)
+            outcome.keeps_good_response = result.filing is None and response.status not in GONE
+        self.conclude(outcome, response, result.retry)
+
+    def conclude(self, outcome: Outcome, response: Response | None, retry: bool = False) -> None:
+        claim, failure = outcome.claim, outcome.failure
+        if failure and failure.kind == "too_large" and claim.visit.role is Role.PROBE:
+            outcome.verdict, outcome.failure = (
+                Verdict.DONE,
+                None,
+            )  # the link works, which is all that was asked
+        elif (
+            failure
+            and claim.sends
+            and claim.attempts < self.spider.http.retries
+            and (retry or retries.is_passing(failure))
+        ):
+            outcome.verdict, outcome.failure, outcome.response = Verdict.RETRY, None, None
+            outcome.delay = retries.backoff(self.spider.http, claim.attempts + 1)
+            logs.info("Will retry", url=claim.request.url, error=failure.error)
+        elif failure:
+            where = f" It had been redirected to {claim.request.url}." * (
+                claim.hops > 0 and failure.kind != "redirects"
+            )
+            outcome.verdict, outcome.failure = Verdict.FAILED, replace(failure, error=failure.error + where)
+            logs.info("Failed", url=claim.visit.request.url, kind=failure.kind, error=outcome.failure.error)
+        else:
+            logs.info(
+                "Fetched" if claim.sends else "Reused",
+                url=claim.request.url,
+                status=response and response.status,
+            )
+        if self.spider.processors and outcome.verdict is not Verdict.RETRY:
+            self.address_processors(outcome, response, failure)
+        self.hand_over(outcome)
+
+    def address_processors(
+        self, outcome: Outcome, response: Response | None, failure: Failure | None
+    ) -> None:
+        request, visit = outcome.claim.request, outcome.claim.visit
+        outcome.tags = tuple(
+            processor.tag
+            for processor in self.spider.processors
+            if (
+                processor.validate
+                if visit.role is Role.PROBE
+                else visit.page_type in (processor.pages or [visit.page_type])
+            )
+        )
+        if not outcome.tags or visit.role is Role.SITEMAP:
+            return
+        page = f"{identity(request).hex()} {response and response.status}"
+        if response:
+            facts = (response.status, response.headers, response.duration, None, response.fetched_at)
+            outcome.call = PageCall(
+                request.url, request.method, *facts, page, outcome.hop and outcome.hop.url
+            )
+        else:
+            outcome.call = PageCall(
+                request.url, request.method, None, (), 0, failure and failure.kind, time.time(), page, None
+            )
+        outcome.call_body = compress(response.body if response else b"")
+
+
+def stored_response(claim: Claim) -> Response | None:
+    if claim.stored is None:
+        return None
+    return unpack_response(
+        claim.request.url, claim.stored.status, claim.stored.fetched_at, claim.stored.packed
+    )

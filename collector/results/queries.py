@@ -1,0 +1,63 @@
+"""The commands that only read a run: status and export. They work while it is going."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from collector.errors import UsageError
+from collector.results.destinations import open_adapters
+from collector.results.publishing import Publisher, raise_if_failed
+from collector.results.report import Report, build_report
+from collector.results.settling import Settled, settle
+from collector.spider.definition import Spider
+from collector.spider.load import require_env
+from collector.store.opening import no_run_yet
+from collector.store.runs import Run
+from collector.store.store import Store
+
+
+def find_run(store: Store, spider: Spider, number: int | None = None) -> Run:
+    runs = {run.number: run for run in store.runs()}
+    if not runs:
+        raise no_run_yet(spider, store.db.label)
+    if number is not None and number not in runs:
+        raise UsageError(
+            f"There is no run {number}. The runs that are kept (see keep_runs) are {', '.join(map(str, runs))}."
+        )
+    return runs[number or max(runs)]
+
+
+def report_now(store: Store, spider: Spider, settled: Settled) -> Report:
+    """A run that no process is working on was interrupted, whatever it last said."""
+    if not settled.run.finished:
+        settled.run.status = "running" if store.db.is_locked() or store.db.has_workers() else "interrupted"
+        settled.run.ended = None
+    return build_report(spider, settled)
+
+
+def status(store: Store, spider: Spider) -> Report:
+    run = find_run(store, spider)
+    if run.finished and (report := store.report(run.number)):
+        return report
+    with settle(store, run.number) as settled:
+        return report_now(store, spider, settled)
+
+
+def export(
+    store: Store, spider: Spider, outputs: Sequence[str | Path | Mapping[str, Any]], number: int | None
+) -> Report:
+    run = find_run(store, spider, number)
+    if not outputs:
+        require_env(spider, ["outputs"])
+    adapters = open_adapters(
+        replace(spider, datasets=run.datasets), outputs, Path("records.json"), run=run.times
+    )
+    with (
+        settle(store, run.number) as settled,
+        Publisher(spider, store, run, adapters, live=False) as publisher,
+    ):
+        report = report_now(store, spider, settled)
+        publisher.publish(settled, report)
+    raise_if_failed(report)
+    return report

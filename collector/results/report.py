@@ -1,0 +1,176 @@
+"""report.json, report.html and failures.json."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from collector.files import replacing
+from collector.results.settling import Settled
+from collector.results.tally import Tally
+from collector.spider.definition import Expect, Spider
+from collector.store.runs import Run, Status
+from collector.text import counted, timestamp
+
+Report = dict[str, Any]
+SAMPLES = 10
+TIMELINE_STEPS = 120
+STEP_SIZES = (0.1, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600)
+
+
+def brief_report(spider: Spider, run: Run, status: Status, error: str | None = None) -> Report:
+    """From the run's own counters, for when there is no time to read it through."""
+    requested, duration = run.done + run.failed, run.elapsed(run.last_commit)
+    stats = {
+        "requested_pages": requested,
+        "successful_pages": run.done,
+        "failed_pages": run.failed,
+        "pending_pages": max(0, run.admitted + run.waiting - requested),
+        "empty_pages": 0,
+        "records": run.records,
+        "held_records": 0,
+        "duplicate_records": 0,
+        "skipped": {},
+        "pagination_ended": {},
+    }
+    return {
+        "ok": False,
+        "spider": spider.name,
+        "run": run.number,
+        "status": status,
+        **pace(stats, duration, ended=False),
+        "began": timestamp(run.began),
+        "ended": None,
+        "stats": stats,
+        "fields": {},
+        "warnings": [],
+        "unmet": [],
+        "error": error,
+        "outputs": [],
+    }
+
+
+def build_report(spider: Spider, settled: Settled) -> Report:
+    run, tally, datasets = settled.run, settled.tally, settled.spool.datasets
+    fields = {
+        name: {column: count / (len(dataset) or 1) for column, count in dataset.filled.items()}
+        for name, dataset in datasets.items()
+    }
+    ended = run.status in ("completed", "limited")
+    unmet = list(unmet_expectations(spider.expect, settled, fields)) if ended else []
+    stats = stats_of(settled)
+    return brief_report(spider, run, run.status) | {
+        "ok": ended and not unmet and not tally.failure_kinds,
+        **pace(stats, run.elapsed(settled.now if run.status == "running" else run.last_commit), ended),
+        "ended": timestamp(run.ended) if run.ended else None,
+        "stats": stats,
+        "fields": {name: {k: rounded_down(v) for k, v in shares.items()} for name, shares in fields.items()},
+        "warnings": list(tally.warnings.values()),
+        "unmet": unmet,
+        "datasets": {name: len(dataset) for name, dataset in datasets.items()},
+        "failure_kinds": dict(tally.failure_kinds.most_common()),
+        "skipped_examples": dict(tally.skipped_examples),
+        "timeline": timeline(run, tally),
+    }
+
+
+def stats_of(settled: Settled) -> dict[str, Any]:
+    tally, datasets = settled.tally, settled.spool.datasets.values()
+    return {
+        "requested_pages": tally.successful + len(tally.failed),
+        "successful_pages": tally.successful,
+        "failed_pages": len(tally.failed),
+        "pending_pages": tally.pending,
+        "empty_pages": tally.empty,
+        "records": settled.records,
+        "held_records": tally.held_records,
+        "duplicate_records": sum(dataset.duplicates[settled.run.number] for dataset in datasets),
+        "skipped": {reason: count for reason, count in sorted(tally.skipped.items()) if count},
+        "pagination_ended": dict(sorted(tally.pagination_ended.items())),
+    }
+
+
+def pace(stats: dict[str, Any], duration: float, ended: bool) -> dict[str, float]:
+    requested, pending = stats["requested_pages"], stats["pending_pages"]
+    return {
+        "progress": rounded_down(requested / (requested + pending)) if requested + pending else float(ended),
+        "duration": round(duration, 3),
+        "speed": round(requested / duration, 2) if duration else 0,
+    }
+
+
+def rounded_down(share: float) -> float:
+    """To four places, and never up to 1: nearly all is not all."""
+    return min(round(share, 4), 0.9999) if share < 1 else 1.0
+
+
+def unmet_expectations(
+    expect: Expect, settled: Settled, fields: dict[str, dict[str, float]]
+) -> Iterator[str]:
+    tally = settled.tally
+    least = (
+        expect.min_records
+        if expect.min_records is not None
+        else int(bool(settled.run.layout["makes_records"]))
+    )
+    # A run cut short by a limit has not had the chance to meet the default.
+    excused = expect.min_records is None and settled.run.status == "limited" and not tally.record_pages
+    if settled.records < least and not excused:
+        yield f"Expected at least {counted(least, 'record')} (expect.min_records), and got {settled.records:,}."
+    if expect.max_empty is not None and tally.empty > expect.max_empty * tally.record_pages:
+        yield (
+            f"{tally.empty:,} of {counted(tally.record_pages, 'page')} had no rows; "
+            f"expect.max_empty allows {expect.max_empty:.0%}."
+        )
+    for wanted, least_share in expect.filled.items():
+        shares = {
+            dataset: share
+            for dataset, columns in fields.items()
+            for column, share in columns.items()
+            if wanted in (column, f"{dataset}.{column}")
+        }
+        for dataset, share in (shares or {"": 0.0}).items():
+            if share < least_share:
+                where = f" in {dataset}" if len(shares) > 1 else ""
+                yield (
+                    f"{wanted} is filled in {math.floor(share * 1000) / 10:g}% of the records{where}; "
+                    f"expect.filled asks for {least_share * 100:g}%."
+                )
+
+
+def timeline(run: Run, tally: Tally) -> dict[str, Any]:
+    span = max(0, run.last_commit - run.began)
+    step = next(
+        (size for size in STEP_SIZES if span < size * TIMELINE_STEPS), span // (TIMELINE_STEPS - 1) + 1
+    )
+    steps = int(span / step) + 1
+
+    def counts(times: Sequence[float]) -> list[int]:
+        buckets = [0] * steps
+        for time in times:
+            buckets[min(steps - 1, max(0, int((time - run.began) / step)))] += 1
+        return buckets
+
+    return {"step": step, "pages": counts(tally.success_times), "failed": counts(tally.failure_times)}
+
+
+def write_report_json(directory: Path, report: Report) -> None:
+    with replacing(directory / "report.json") as file:
+        file.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
+
+
+def write_reports(directory: Path, report: Report, settled: Settled, command: Callable[..., str]) -> None:
+    from collector.results.html import render_report
+
+    with replacing(directory / "failures.json") as file:
+        file.write("[")
+        file.writelines(
+            f"{',' * bool(at)}\n  {line}" for at, line in enumerate(settled.spool.failure_lines())
+        )
+        file.write("\n]\n" if settled.tally.failure_kinds else "]\n")
+    samples = {name: list(islice(dataset, SAMPLES)) for name, dataset in settled.spool.datasets.items()}
+    with replacing(directory / "report.html") as file:
+        file.write(render_report(report, settled.tally.first_failures, samples, command))
+    write_report_json(directory, report)

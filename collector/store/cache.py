@@ -1,0 +1,79 @@
+"""Stored responses, and robots.txt files. Both outlive the run that fetched them."""
+
+import json
+from collections.abc import Sequence
+
+from collector.model import Failure, Request, Visit
+from collector.store.codec import to_json
+from collector.store.database import Database
+from collector.store.runs import Run
+from collector.store.work import Claim, Outcome, RobotsFile, StoredResponse
+from collector.urls import digest, identity
+
+ROBOTS_LIFETIME = 24 * 3600
+SAVE = """
+    INSERT INTO responses (key, run, replay, good, status, fetched_at, packed) VALUES (?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (key) DO UPDATE SET run = excluded.run, replay = excluded.replay, good = excluded.good,
+        status = excluded.status, fetched_at = excluded.fetched_at, packed = excluded.packed
+"""
+REUSED = -1  # in place of a replay's number: the run read this response, but did not fetch it
+
+
+def cache_key(visit: Visit, request: Request) -> bytes:
+    """Where a form redirects to may depend on what was sent, so that is part of the key."""
+    if request is visit.request or visit.request.method == "GET":
+        return identity(request)
+    return digest(identity(visit.request).hex(), identity(request).hex())
+
+
+def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
+    rows = db.query_among(
+        "SELECT key, run, replay, good, status, fetched_at, packed FROM responses WHERE key IN (?)",
+        [claim.cache_key for claim in claims],
+    )
+    found = {row[0]: row for row in rows}
+    for claim in claims if found else ():
+        if row := found.get(claim.cache_key):
+            claim.stored = StoredResponse(bool(row[3]), *row[4:])
+            claim.stored_now = row[1:3] == (run.number, run.replays)
+
+
+def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
+    strong, weak, reused = [], [], []
+    for outcome in outcomes:
+        claim, response = outcome.claim, outcome.response
+        if response:
+            row = (claim.cache_key, run.number, run.replays, int(response.good), *response[1:])
+            (weak if outcome.keeps_good_response else strong).append(row)
+        elif claim.stored and not claim.sends:
+            reused.append((run.number, claim.cache_key, run.number))
+    db.execute_each(SAVE, strong)
+    db.execute_each(SAVE + "WHERE responses.good = 0", weak)
+    db.execute_each(f"UPDATE responses SET run = ?, replay = {REUSED} WHERE key = ? AND run < ?", reused)
+
+
+def load_robots(db: Database, run: Run, origins: Sequence[str], now: float) -> dict[str, RobotsFile]:
+    """A run asks for each file again, and again after a day, unless it is offline."""
+    files = {}
+    for origin, number, text in db.query_among(
+        "SELECT origin, run, file FROM robots WHERE origin IN (?)", origins
+    ):
+        url, rules, failure, attempts, hops, fetched_at = json.loads(text)
+        file = RobotsFile(url, rules, failure and Failure(*failure), attempts, hops, fetched_at)
+        if run.policy.offline or (number == run.number and not is_stale(file, now)):
+            files[origin] = file
+    return files
+
+
+def is_stale(file: RobotsFile, now: float) -> bool:
+    return file.settled and now - file.fetched_at > ROBOTS_LIFETIME
+
+
+def save_robots(db: Database, run: Run, origin: str, file: RobotsFile, now: float) -> None:
+    failure = file.failure and (file.failure.kind, file.failure.error, file.failure.status)
+    db.query(
+        """INSERT INTO robots VALUES (?, ?, ?, ?) ON CONFLICT (origin)
+           DO UPDATE SET run = excluded.run, failed = excluded.failed, file = excluded.file""",
+        *(origin, run.number, int(file.text is None)),
+        to_json([file.url, file.text, failure, file.attempts, file.hops, now]),
+    )

@@ -1,0 +1,207 @@
+"""Leasing requests: first the hosts that are due, then each one's oldest requests.
+
+Each host's next free moment is in the store, so its rate holds across a resume and across workers.
+"""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from collector.scope import site_of
+from collector.store.cache import attach_responses, cache_key, is_stale, load_robots
+from collector.store.codec import decode_request, decode_visit
+from collector.store.database import Database, Row
+from collector.store.runs import Run
+from collector.store.schema import LEASED, QUEUED
+from collector.store.work import Claim, RobotsFile
+from collector.urls import origin_of
+
+HORIZON = 0.03  # how far ahead a turn is given out
+AHEAD = 3  # a sole process leases this many times per_host, so that fetching never waits for a commit
+REMEMBERED_ORIGINS = 5000
+CANDIDATES = f"""
+    SELECT ready_at, id, fence, url, role, visit, hop, hops, attempts, follower, refetch FROM requests
+    WHERE state = {QUEUED} AND host = ? ORDER BY ready_at, id LIMIT ?
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Appetite:
+    """What one process can take on."""
+
+    pages: int
+    concurrency: int
+    sends: Callable[[Claim], bool]  # whether a claim needs the network, and so a turn at its host
+    tasks: dict[str, int]
+
+
+@dataclass(slots=True)
+class Host:
+    name: str
+    next_slot: float
+    gap: float
+    slowdown: float
+    leased: int
+    share: int = 0
+    due: float | None = None
+    candidates: list[tuple[float, Claim]] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Origin:
+    seed_site: bool
+    seed_origin: bool
+    robots: RobotsFile | None = None
+
+
+class Claimer:
+    def __init__(self, db: Database, lease: float) -> None:
+        self.db = db
+        self.lease = lease
+        self.origins: dict[str, Origin] = {}
+        self.lead = 0.0  # how long a claim takes to reach its process: no turn is given out before that
+        self.per_host = 1  # what one host may have in flight just now
+
+    def claim(self, run: Run, appetite: Appetite) -> tuple[list[Claim], float]:
+        """The claims, and the seconds until another host is due."""
+        began, now = time.monotonic(), self.db.now()
+        clock_offset = time.monotonic() - now
+        first, last = now + self.lead, now + self.lead + HORIZON + self.lead
+        hosts, crowded = self.due_hosts(run, appetite, last)
+        self.load_candidates(run, hosts, now)
+        claims = [claim for host in hosts for claim in self.take(host, appetite, now, first, last)]
+        for claim in claims:
+            claim.start_at += clock_offset
+        self.db.execute_each(
+            f"UPDATE requests SET state = {LEASED}, fence = ?, lease_until = ? WHERE id = ?",
+            [(claim.fence, now + self.lease, claim.id) for claim in claims],
+        )
+        self.db.execute_each(
+            "UPDATE hosts SET due = ?, next_slot = ? WHERE host = ?",
+            [(host.due, host.next_slot, host.name) for host in hosts],
+        )
+        if self.db.shared and any(claim.gap for claim in claims):
+            self.lead = min(1.0, max(0.9 * self.lead, 2 * (time.monotonic() - began) + 0.005))
+        if crowded and claims and len(claims) < appetite.pages:
+            return claims, 0
+        due = self.db.value("SELECT due FROM hosts WHERE due > ? ORDER BY due LIMIT 1", now)
+        return claims, math.inf if due is None else max(0.002, due - last + HORIZON / 2)
+
+    def due_hosts(self, run: Run, appetite: Appetite, until: float) -> tuple[list[Host], bool]:
+        """The hosts to serve, each with its share, and whether they had room for more than that."""
+        count_leased = f"SELECT host, count(*) FROM requests WHERE state = {LEASED} GROUP BY host"
+        leased = Counter(dict(self.db.query(count_leased)))
+        wanted = appetite.pages + len(leased)
+        rows = self.db.query(
+            "SELECT host, next_slot, crawl_delay, slowdown FROM hosts WHERE due <= ? ORDER BY due LIMIT ?"
+            + self.db.skip_locked,
+            *(until, wanted),
+        )
+        if self.db.shared:
+            # Only now that the hosts are locked can nobody else add to their leases.
+            leased = Counter(dict(self.db.query(count_leased)))
+            self.per_host = most = run.policy.per_host
+        else:
+            most = self.most_per_host(run, appetite, set(leased))
+        obeyed = run.policy.obey_robots
+        hosts = [
+            Host(name, next_slot, max(run.policy.gap, delay * obeyed, slowdown), slowdown, leased[name])
+            for name, next_slot, delay, slowdown in rows
+            if leased[name] < most
+        ]
+        share_out(hosts, appetite.pages, most)
+        crowded = len(rows) == wanted or any(host.leased + host.share < most for host in hosts)
+        return [host for host in hosts if host.share], crowded
+
+    def most_per_host(self, run: Run, appetite: Appetite, busy: set[str]) -> int:
+        """While other hosts have work, a quarter of the slots is kept from any one: it may be slow."""
+        self.per_host = run.policy.per_host
+        fair = max(1, appetite.concurrency - max(1, appetite.concurrency // 4))
+        if self.per_host > fair:
+            busy.update(
+                host for (host,) in self.db.query("SELECT host FROM hosts WHERE due IS NOT NULL LIMIT 2")
+            )
+            if len(busy) > 1:
+                self.per_host = fair
+                return 2 * fair
+        return AHEAD * self.per_host
+
+    def load_candidates(self, run: Run, hosts: list[Host], now: float) -> None:
+        # One more than its share is read, to learn when the host is due again.
+        found = self.db.query_each(CANDIDATES, [(host.name, host.share + 1) for host in hosts])
+        for host, rows in zip(hosts, found, strict=True):
+            host.candidates = [(row[0], claim_from(row, host, run)) for row in rows[: host.share]]
+            host.due = rows[-1][0] if len(rows) > host.share else None
+        claims = [claim for host in hosts for _, claim in host.candidates]
+        attach_responses(self.db, run, claims)
+        by_origin: dict[str, list[Claim]] = {}
+        for claim in claims:
+            by_origin.setdefault(origin_of(claim.request.url), []).append(claim)
+        self.learn(run, list(by_origin), now)
+        for name, group in by_origin.items():
+            origin = self.origins[name]
+            for claim in group:
+                claim.seed_site, claim.seed_origin = origin.seed_site, origin.seed_origin
+                if run.policy.obey_robots:
+                    claim.robots = origin.robots or RobotsFile(f"{name}/robots.txt")
+
+    def learn(self, run: Run, names: list[str], now: float) -> None:
+        if len(self.origins) > REMEMBERED_ORIGINS:
+            self.origins.clear()
+        if new := [name for name in names if name not in self.origins]:
+            rows = self.db.query_among(
+                "SELECT name FROM seeded WHERE by_redirect = 0 AND name IN (?)", [*new, *map(site_of, new)]
+            )
+            seeded = {name for (name,) in rows}
+            self.origins.update((name, Origin(site_of(name) in seeded, name in seeded)) for name in new)
+        if run.policy.obey_robots:
+            unknown = [
+                name
+                for name in names
+                if (file := self.origins[name].robots) is None or file.text is None or is_stale(file, now)
+            ]
+            files = load_robots(self.db, run, unknown, now)
+            for name in unknown:
+                self.origins[name].robots = files.get(name)
+
+    def take(self, host: Host, appetite: Appetite, now: float, first: float, last: float) -> list[Claim]:
+        taken: list[Claim] = []
+        for ready_at, claim in host.candidates:
+            claim.sends = appetite.sends(claim)
+            claim.start_at = max(ready_at, host.next_slot, first if host.gap else now) if claim.sends else now
+            # Until robots.txt has been read, one request is out at a time: the one that reads it.
+            reads_robots = claim.sends and claim.robots is not None and not claim.robots.settled
+            if max(ready_at, claim.start_at) > last or (reads_robots and (host.leased or taken)):
+                host.due = ready_at
+                break
+            taken.append(claim)
+            if claim.sends:
+                host.next_slot = claim.start_at + host.gap
+        if host.due is not None:
+            host.due = max(host.due, host.next_slot, now)
+        return taken
+
+
+def share_out(hosts: list[Host], pages: int, most: int) -> None:
+    """Deal the pages out to the hosts that have the fewest."""
+    while pages and (hosts := [host for host in hosts if host.leased + host.share < most]):
+        level = min(host.leased + host.share for host in hosts)
+        step = min(pages, most - level) if len(hosts) == 1 else 1
+        for host in hosts:
+            if pages and host.leased + host.share == level:
+                host.share += step
+                pages -= step
+
+
+def claim_from(row: Row, host: Host, run: Run) -> Claim:
+    _, id, fence, url, role, text, hop, hops, attempts, follower, refetch = row
+    visit = decode_visit(url, role, text)
+    request = decode_request(hop) if hop else visit.request
+    key = cache_key(visit, request)
+    claim = Claim(
+        id, fence + 1, visit, request, host.name, hops, attempts, bool(follower), bool(refetch), key
+    )
+    claim.gap, claim.slowdown, claim.offline = host.gap, host.slowdown, run.policy.offline
+    return claim

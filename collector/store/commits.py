@@ -1,0 +1,118 @@
+"""The one transaction: a page's records, the requests it leads to and its done mark, all or none."""
+
+from collections.abc import Sequence
+
+from collector.model import Role
+from collector.scope import site_of
+from collector.store.cache import save_responses, save_robots
+from collector.store.codec import encode_failure, encode_request
+from collector.store.database import Row
+from collector.store.filing import OWN
+from collector.store.frontier import Frontier
+from collector.store.pace import adjust_pace
+from collector.store.results import Placed, drop_results, store_filings
+from collector.store.schema import DONE, FAILED, LEASED, QUEUED, SKIPPED
+from collector.store.tasks import drop_tasks, queue_tasks
+from collector.store.work import Outcome, Verdict
+from collector.urls import host_of, origin_of
+
+ENDINGS = {Verdict.DONE: DONE, Verdict.FAILED: FAILED, Verdict.SKIPPED: SKIPPED}
+
+
+class PageCommit:
+    def __init__(self, frontier: Frontier, seeds_set_scope: bool) -> None:
+        self.frontier = frontier
+        self.db, self.run, self.now = frontier.db, frontier.run, frontier.now
+        self.seeds_set_scope = seeds_set_scope
+        self.ended: list[Row] = []
+        self.requeued: list[Row] = []
+        self.leaders: list[tuple[bytes, str | None, int]] = []
+        self.widened: set[str] = set()
+
+    def apply(self, outcomes: Sequence[Outcome]) -> None:
+        rows = self.db.query_among(
+            "SELECT id, state, fence, key, rank FROM requests WHERE id IN (?)", [o.claim.id for o in outcomes]
+        )
+        leases = {(id, fence): (key, rank) for id, state, fence, key, rank in rows if state == LEASED}
+        current = [outcome for outcome in outcomes if (outcome.claim.id, outcome.claim.fence) in leases]
+        placed = []
+        for outcome in current:
+            claim = outcome.claim
+            key, rank = leases[claim.id, claim.fence]
+            if claim.refetch:
+                self.forget_earlier_fetch(outcome)
+            if outcome.robots:
+                save_robots(self.db, self.run, origin_of(claim.request.url), outcome.robots, self.now)
+            if outcome.filing:
+                placed.append(Placed(outcome.filing, claim.id, claim.hops, rank))
+            self.settle(outcome, key)
+        self.save_states()
+        store_filings(self.frontier, placed)
+        queue_tasks(self.frontier, current)
+        save_responses(self.db, self.run, current)
+        adjust_pace(self.db, self.run.policy, outcomes, self.now)
+
+    def forget_earlier_fetch(self, outcome: Outcome) -> None:
+        """Rows from before a replay stay until there are new ones: the site may be down by now."""
+        claim = outcome.claim
+        if outcome.filing:
+            drop_results(self.frontier, f"request = ? AND source = {OWN}", claim.id)
+        if outcome.call:
+            drop_results(self.frontier, f"request = ? AND source <> {OWN} AND hop >= ?", claim.id, claim.hops)
+            drop_tasks(self.db, claim.id, claim.hops)
+
+    def settle(self, outcome: Outcome, key: bytes) -> None:
+        claim = outcome.claim
+        if outcome.verdict in ENDINGS:
+            self.end(outcome, key, ENDINGS[outcome.verdict], outcome.skip)
+        elif outcome.hop is None:
+            retried = outcome.verdict is Verdict.RETRY
+            hop = encode_request(claim.request) if claim.hops else None
+            self.requeue(claim.id, claim.host, hop, claim.hops, claim.attempts + retried, outcome.delay)
+        elif site := self.foreign_site(outcome, outcome.hop.url):
+            self.end(outcome, key, SKIPPED, "scope", site)
+        else:
+            host = host_of(outcome.hop.url)
+            self.requeue(claim.id, host, encode_request(outcome.hop), claim.hops + 1, claim.attempts, 0)
+
+    def foreign_site(self, outcome: Outcome, url: str) -> str | None:
+        if not self.seeds_set_scope or outcome.claim.visit.role is not Role.PAGE:
+            return None
+        return None if self.frontier.seeded([site_of(url)]) else site_of(url)
+
+    def requeue(self, id: int, host: str, hop: str | None, hops: int, attempts: int, delay: float) -> None:
+        # What has been started goes to the head of its host's queue, unless it must wait.
+        self.requeued.append((host, self.now + delay if delay else 0.0, hop, hops, attempts, id))
+        self.frontier.wake(host, self.now + delay)
+
+    def end(
+        self, outcome: Outcome, key: bytes, state: int, skip: str | None, site: str | None = None
+    ) -> None:
+        claim, role = outcome.claim, outcome.claim.visit.role
+        failure = encode_failure(outcome.failure) if outcome.failure else None
+        unread = claim.robots if claim.robots and claim.robots.failure and not claim.offline else None
+        attempts = unread.attempts if unread else claim.attempts + 1
+        self.ended.append((state, skip, site, failure, attempts, self.now, claim.id))
+        self.leaders.append((key, failure, attempts))
+        if not claim.follower and role is not Role.SITEMAP:
+            self.run.admitted -= state == SKIPPED
+            self.run.done += state == DONE
+            self.run.failed += state == FAILED
+        if claim.hops and self.seeds_set_scope and role in (Role.SEED, Role.SITEMAP):
+            self.widened.add(site_of(claim.request.url))
+
+    def save_states(self) -> None:
+        self.db.execute_each(
+            """UPDATE requests SET state = ?, skip = ?, site = ?, failure = ?, attempts = ?, finished_at = ?
+               WHERE id = ?""",
+            self.ended,
+        )
+        self.db.execute_each(
+            f"""UPDATE requests SET state = {QUEUED}, host = ?, ready_at = ?, hop = ?, hops = ?, attempts = ?
+                WHERE id = ?""",
+            self.requeued,
+        )
+        for leader in self.leaders:
+            self.frontier.release_followers(*leader)
+        for site in sorted(self.widened):
+            self.frontier.widen(site)

@@ -1,0 +1,103 @@
+"""Each processor's queue. A page's body is kept until its last task is done."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from collector.store.codec import decode_visit, encode_failure, pairs, to_json
+from collector.store.database import Database
+from collector.store.frontier import Frontier
+from collector.store.results import Placed, store_filings
+from collector.store.schema import FAILED, LEASED, QUEUED
+from collector.store.work import Outcome, PageCall, Task, TaskOutcome, Verdict
+
+BACKLOG_PAGES = 100
+BACKLOG_BYTES = 128 * 2**20
+
+
+def queue_tasks(frontier: Frontier, outcomes: Sequence[Outcome]) -> None:
+    run, calls, tasks = frontier.run, [], []
+    for outcome in outcomes:
+        if outcome.call:
+            request, hop, size = outcome.claim.id, outcome.claim.hops, len(outcome.call_body)
+            calls.append((request, hop, to_json(outcome.call), outcome.call_body))
+            for tag in outcome.tags:
+                run.task_count += 1
+                tasks.append((run.root + run.task_count, request, hop, tag, QUEUED, size, frontier.now))
+    frontier.db.execute_each("INSERT INTO calls VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", calls)
+    frontier.db.execute_each(
+        "INSERT INTO tasks (id, request, hop, tag, state, size, ready_at) VALUES (?, ?, ?, ?, ?, ?, ?)", tasks
+    )
+
+
+def drop_tasks(db: Database, request: int, first_hop: int) -> None:
+    for table in ("tasks", "calls"):
+        db.query(f"DELETE FROM {table} WHERE request = ? AND hop >= ?", request, first_hop)
+
+
+def is_backed_up(db: Database, tags: Iterable[str]) -> bool:
+    """While a processor is this far behind, nothing more is fetched."""
+    backlogs = db.query_each(
+        f"SELECT count(*), sum(size) FROM (SELECT size FROM tasks WHERE state = {QUEUED} AND tag = ? LIMIT ?) AS t",
+        [(tag, BACKLOG_PAGES) for tag in tags],
+    )
+    return any(count >= BACKLOG_PAGES or (size or 0) >= BACKLOG_BYTES for [(count, size)] in backlogs)
+
+
+def claim_tasks(db: Database, wanted: dict[str, int], lease: float) -> list[Task]:
+    now = db.now()
+    found = db.query_each(
+        f"""SELECT id, fence + 1, request, hop, tag, attempts FROM tasks
+            WHERE state = {QUEUED} AND tag = ? AND ready_at <= ? ORDER BY ready_at, id LIMIT ?{db.skip_locked}""",
+        [(tag, now, count) for tag, count in wanted.items() if count > 0],
+    )
+    rows = [row for group in found for row in group]
+    db.execute_each(
+        f"UPDATE tasks SET state = {LEASED}, fence = ?, lease_until = ? WHERE id = ?",
+        [(fence, now + lease, id) for id, fence, *_ in rows],
+    )
+    pages = db.query_each(
+        """SELECT url, role, visit, head, body FROM calls JOIN requests ON requests.id = calls.request
+           WHERE request = ? AND calls.hop = ?""",
+        [row[2:4] for row in rows],
+    )
+    tasks = []
+    for (id, fence, request, hop, tag, attempts), [(url, role, visit, head, body)] in zip(
+        rows, pages, strict=True
+    ):
+        values = json.loads(head)
+        call = PageCall(*values)._replace(headers=pairs(values[3]))
+        tasks.append(Task(id, fence, request, hop, tag, attempts, decode_visit(url, role, visit), call, body))
+    return tasks
+
+
+def commit_tasks(frontier: Frontier, outcomes: Sequence[TaskOutcome]) -> None:
+    db = frontier.db
+    rows = db.query_among(
+        f"""SELECT tasks.id, tasks.fence, rank FROM tasks JOIN requests ON requests.id = tasks.request
+            WHERE tasks.id IN (?) AND tasks.state = {LEASED}""",
+        [outcome.task.id for outcome in outcomes],
+    )
+    ranks = {(id, fence): rank for id, fence, rank in rows}
+    placed, done, others = [], [], []
+    for outcome in outcomes:
+        task = outcome.task
+        if (task.id, task.fence) not in ranks:
+            continue
+        if outcome.filing:
+            placed.append(Placed(outcome.filing, task.request, task.hop, ranks[task.id, task.fence]))
+            done.append(task)
+        else:
+            state = FAILED if outcome.verdict is Verdict.FAILED else QUEUED
+            attempts = task.attempts + (outcome.verdict is not Verdict.RELEASED)
+            failure = encode_failure(outcome.failure) if outcome.failure else None
+            others.append((state, frontier.now + outcome.delay, attempts, failure, task.id))
+    store_filings(frontier, placed)
+    db.execute_each(
+        "UPDATE tasks SET state = ?, ready_at = ?, attempts = ?, failure = ? WHERE id = ?", others
+    )
+    db.execute_each("DELETE FROM tasks WHERE id = ?", [(task.id,) for task in done])
+    db.execute_each(
+        """DELETE FROM calls WHERE request = ? AND hop = ?
+           AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.request = calls.request AND tasks.hop = calls.hop)""",
+        [(task.request, task.hop) for task in done],
+    )

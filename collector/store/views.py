@@ -1,0 +1,139 @@
+"""Reading a run back. Callers hold a snapshot (Database.read), so what they see fits together."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from collector.store.database import Database
+from collector.store.runs import Run
+from collector.store.schema import SKIPPED
+
+SCAN = 20_000
+SMALL = 200  # larger results are loaded when their turn comes, not with their neighbours
+RESULT = f"""id, request, hop, source, part, page, count, retrieved, dataset, url, notes,
+             CASE WHEN count <= {SMALL} THEN outline END, CASE WHEN count <= {SMALL} THEN records END"""
+
+
+class Result(NamedTuple):
+    id: int
+    request: int
+    hop: int
+    source: int
+    part: int
+    page: bytes
+    size: int
+    retrieved: float
+    dataset: str
+    url: str
+    notes: str | None
+    outline: str | None
+    records: bytes | None
+
+
+class UnfinishedTask(NamedTuple):
+    tag: str
+    state: int
+    attempts: int
+    failure: str | None
+
+
+@dataclass(slots=True)
+class Page:
+    id: int
+    key: bytes
+    state: int
+    role: str
+    follower: int
+    skip: str | None
+    attempts: int
+    finished_at: float | None
+    url: str
+    visit: str
+    failure: str | None
+    results: list[Result] = field(default_factory=list)
+    tasks: list[UnfinishedTask] = field(default_factory=list)
+
+
+class RunView:
+    def __init__(self, db: Database, run: Run) -> None:
+        self.db = db
+        self.run = run
+
+    def ranks(self) -> tuple["array[int]", bytearray]:
+        """Each request's rank and whether it was skipped, by its place in the run."""
+        ranks, skipped = array("q", [0]), bytearray(1)
+        for start in range(self.run.root, self.run.root + self.run.request_count, SCAN):
+            rows = self.db.query(
+                "SELECT rank, state FROM requests WHERE id > ? AND id <= ? ORDER BY id", start, start + SCAN
+            )
+            ranks.extend(row[0] for row in rows)
+            skipped.extend(row[1] == SKIPPED for row in rows)
+        return ranks, skipped
+
+    def repeated_pages(self) -> dict[bytes, int]:
+        """The pages that were read more than once, through redirects, each with its lowest rank."""
+        return dict(
+            self.db.query(
+                """SELECT page, min(rank) FROM results JOIN requests ON requests.id = results.request
+                   WHERE results.id > ? AND results.id < ? AND part = 0 GROUP BY page HAVING count(*) > 1""",
+                *(self.run.root, self.run.ceiling),
+            )
+        )
+
+    def pages(self, ids: Sequence[int]) -> dict[int, Page]:
+        rows = self.db.query_among(
+            """SELECT id, key, state, role, follower, skip, attempts, finished_at, url, visit, failure
+               FROM requests WHERE id IN (?)""",
+            ids,
+        )
+        pages = {row[0]: Page(*row) for row in rows}
+        for row in self.db.query_among(
+            f"SELECT {RESULT} FROM results WHERE request IN (?) ORDER BY request, hop, source, id", ids
+        ):
+            pages[row[1]].results.append(Result._make(row))
+        if self.run.task_count:
+            for request, *task in self.db.query_among(
+                "SELECT request, tag, state, attempts, failure FROM tasks WHERE request IN (?) ORDER BY hop, tag",
+                ids,
+            ):
+                pages[request].tasks.append(UnfinishedTask(*task))
+        return pages
+
+    def seed_results(self) -> Iterator[Result]:
+        for (id,) in self.db.query("SELECT id FROM results WHERE request = ? ORDER BY id", self.run.root):
+            yield Result._make(self.db.query(f"SELECT {RESULT} FROM results WHERE id = ?", id)[0])
+
+    def results_after(self, position: int, limit: int) -> list[Result]:
+        """In the order of their commits."""
+        rows = self.db.query(
+            f"SELECT {RESULT} FROM results WHERE id > ? AND id < ? ORDER BY id LIMIT ?",
+            *(max(position, self.run.root), self.run.ceiling, limit),
+        )
+        return [Result._make(row) for row in rows]
+
+    def contents(self, result: Result) -> tuple[str | None, bytes]:
+        """Its outline and its records."""
+        if result.records is not None:
+            return result.outline, result.records
+        rows = self.db.query("SELECT outline, records FROM results WHERE id = ?", result.id)
+        return (rows[0][0], rows[0][1]) if rows else (None, b"")
+
+    def archive(self) -> Iterator[tuple[str, bytes]]:
+        """The records of an incremental spider's pruned runs."""
+        for (id,) in self.db.query("SELECT id FROM archive ORDER BY id"):
+            dataset, records = self.db.query("SELECT dataset, records FROM archive WHERE id = ?", id)[0]
+            yield dataset, records
+
+    def cursor(self, output: str) -> int:
+        position = self.db.value(
+            "SELECT position FROM cursors WHERE run = ? AND output = ?", self.run.number, output
+        )
+        return int(position or 0)
+
+    def save_cursor(self, output: str, position: int) -> None:
+        self.db.query(
+            """INSERT INTO cursors VALUES (?, ?, ?)
+               ON CONFLICT (run, output) DO UPDATE SET position = excluded.position""",
+            *(self.run.number, output, position),
+        )
