@@ -23,9 +23,8 @@ BINARY = ("PK\x03\x04", "\x1f‹", "ÐÏ\x11")  # zip, gzip and Office files, as
 
 @dataclass(frozen=True)
 class Unusable:
-    """A row that cannot be a seed."""
+    """A line that is not JSON."""
 
-    reason: str  # a clause, such as "is not JSON"
     text: str
 
 
@@ -33,7 +32,7 @@ class Unusable:
 class Remark:
     """Something odd about a line, which costs no seed."""
 
-    reason: str
+    reason: str  # a clause
     sample: str
 
 
@@ -111,7 +110,7 @@ def _json_rows(values: Numbered) -> Numbered:
     header = Header([*dict.fromkeys(key for _, row in sample if isinstance(row, dict) for key in row)])
     for line, value in chain(sample, values):
         if isinstance(value, ValueError):
-            yield line, Unusable("is not JSON", str(value))
+            yield line, Unusable(str(value))
         elif isinstance(value, dict):
             row = JsonRow(value)
             row.header = header

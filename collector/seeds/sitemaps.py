@@ -9,9 +9,9 @@ from functools import partial
 
 from collector.extract.charsets import decode
 from collector.extract.errors import FormatError
-from collector.model import Failure, Harvest, Link, Record, Request, Response, Role, RunTimes, Visit
+from collector.model import Failure, Harvest, Link, Record, Response, Role, RunTimes, Visit
 from collector.seeds.sitemap_formats import Entry, parse_listing
-from collector.seeds.sowing import CAUSES, Names, Sower
+from collector.seeds.sowing import Names, Sower
 from collector.spider.definition import Spider
 from collector.spider.templates import TemplateError
 from collector.text import shorten
@@ -19,7 +19,6 @@ from collector.urls import digest, resolve
 
 GZIP = b"\x1f\x8b"
 MAX_LAYERS = 3
-SUBJECT = "An entry of a sitemap"
 
 
 def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes) -> Harvest:
@@ -39,12 +38,13 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
             failure=Failure("parse", f"The sitemap cannot be read. {error} {began}", response.status)
         )
 
-    sower = Sower(spider, index, run, Role.PAGE)
+    sower = Sower(spider, index, run, Role.PAGE, "An entry of a sitemap")
     for reference in listing.sitemaps:
         if reference and (url := resolve(reference, response.url)):
-            sower.harvest.links.append(Link(replace(visit, request=Request(url)), sower.rule))
+            nested = replace(visit, request=replace(visit.request, url=url))
+            sower.harvest.links.append(Link(nested, sower.rule))
         else:
-            sower.skip("bad_url", SUBJECT, CAUSES["bad_url"], reference)
+            sower.skip("bad_url", reference)
     for entry in listing.pages:
         _sow(sower, sower.names | origin["for"] | {"row": entry}, entry, origin, response.url)
     return sower.harvest
@@ -55,9 +55,9 @@ def _sow(sower: Sower, names: Names, entry: Entry, origin: Record, base: str) ->
     url = (resolve(listed, base) or listed) if listed.startswith("/") else listed
     try:
         if reason := sower.sow(names, url, partial(_lineage, origin, url)):
-            sower.skip(reason, SUBJECT, CAUSES[reason], listed)
+            sower.skip(reason, listed)
     except TemplateError as error:
-        sower.skip("template", SUBJECT, f"does not suit its templates ({str(error).rstrip('.')})", listed)
+        sower.skip("template", listed, str(error))
 
 
 def _lineage(origin: Record, url: str, carried: Record) -> str:

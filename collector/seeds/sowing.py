@@ -11,14 +11,20 @@ from collector.spider.requests import build_request
 from collector.text import shorten
 from collector.urls import resolve
 
-CAUSES = {"bad_url": "is not an http or https URL", "null_url": "has no value for its URL"}
+CAUSES = {
+    "bad_url": "is not an http or https URL",
+    "null_url": "has no value for its URL",
+    "bad_row": "is not JSON",
+    "template": "made a template fail",
+}
 RENAMED = Caution("A seed row's source_url was renamed source_url_2: every record ends with its page's URL.")
 
 Names = Mapping[str, Any]
 
 
 class Sower:
-    def __init__(self, spider: Spider, index: int, run: RunTimes, role: Role) -> None:
+    def __init__(self, spider: Spider, index: int, run: RunTimes, role: Role, subject: str) -> None:
+        """`subject` opens its warnings, as in "A line of shops.csv"."""
         self.seed = seed = spider.seeds[index]
         self.rule = f"seeds[{index}]"
         self.names = {"vars": spider.vars, "run": {"began": run.began, "previous": run.previous}}
@@ -26,6 +32,7 @@ class Sower:
         self.sown = 0
         self._spider = spider
         self._role = role
+        self._subject = subject
         self._holder = RowHolder(spider, [seed.page]) if seed.carry_row else None
         self._paginates = spider.pages[seed.page].pagination is not None
         self._filters = seed.filter != UrlFilter()
@@ -60,9 +67,9 @@ class Sower:
             self.harvest.links += links
         return request if isinstance(request, str) else None
 
-    def skip(self, reason: str, subject: str, cause: str, sample: str) -> None:
+    def skip(self, reason: str, sample: str, detail: str = "") -> None:
         self.harvest.skipped[reason] += 1
-        self.warn(f"{subject} {cause}, and was skipped.", sample)
+        self.warn(f"{self._subject} {CAUSES[reason]}, and was skipped.", f"{shorten(sample, 100)} {detail}")
 
     def warn(self, message: str, sample: str | None) -> None:
         self.harvest.warnings.append(Caution(message, sample=sample and shorten(sample, 200)))

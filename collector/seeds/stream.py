@@ -46,20 +46,20 @@ def combinations(loops: Sequence[tuple[str, tuple[Any, ...] | Range]]) -> Iterat
 def _range_values(values: Range) -> Iterator[int | str]:
     past_end = ordinal(values.stop) + (1 if values.step > 0 else -1)
     numbers = range(ordinal(values.start), past_end, values.step)
-    return (
-        iter(numbers) if isinstance(values.start, int) else (date.fromordinal(n).isoformat() for n in numbers)
-    )
+    if isinstance(values.start, int):
+        return iter(numbers)
+    return (date.fromordinal(day).isoformat() for day in numbers)
 
 
 class _Source(Sower):
     """One entry of `seeds`."""
 
     def __init__(self, spider: Spider, index: int, run: RunTimes) -> None:
-        super().__init__(spider, index, run, Role.SEED)
+        self._file = spider.seeds[index].urls_from or spider.seeds[index].rows_from
+        subject = f"A line of {self._file.name}" if self._file else f"A seed of seeds[{index}]"
+        super().__init__(spider, index, run, Role.SEED, subject)
         self._index = index
         self._position = 0
-        self._file = self.seed.urls_from or self.seed.rows_from
-        self._subject = f"A line of {self._file.name}" if self._file else f"A seed of {self.rule}"
 
     def steps(self) -> Iterator[None]:
         """Adds one seed to the harvest, or accounts for it, at each step."""
@@ -72,40 +72,39 @@ class _Source(Sower):
                 self._position += 1
                 names["row"] = row
                 if isinstance(row, Unusable):
-                    self.skip("bad_row", self._subject, row.reason, f"line {line}: {row.text}")
+                    self.skip("bad_row", f"line {line}: {row.text}")
                 elif refusal := self._attempt(names, chosen, url):
+                    reason, detail = refusal
                     shown = f"line {line}: {url or as_text(row)}" if self._file else as_text(chosen)
-                    self.skip(refusal[0], self._subject, refusal[1], shown)
+                    self.skip(reason, shown, detail)
                 yield
         if not self._position:
             self.warn(f"{self._file.name if self._file else self.rule} has no seeds in it.", None)
 
     def _attempt(self, names: Names, chosen: Record, url: str | None) -> tuple[str, str] | None:
-        """The reason and the cause, if it gives no seed."""
+        """If it gives no seed, the reason and any detail. What would spoil every seed is a UsageError."""
+        seed = self.seed
         try:
-            reason = (
-                self._sitemap(names, chosen) if self.seed.sitemap else self.sow(names, url, self._lineage)
-            )
+            reason = self._sitemap(names, chosen) if seed.sitemap else self.sow(names, url, self._lineage)
         except TemplateError as error:
             if isinstance(error, UndefinedName) and not self.sown:
                 source = f" with {self._file.name}" if self._file else ""
-                raise UsageError(
-                    f"{self._spider.path.name}: {self.rule} cannot be used{source}: {error}"
-                ) from None
-            return "template", f"does not suit its templates ({str(error).rstrip('.')})"
-        url_template = self.seed.sitemap or self.seed.request.url
-        if reason and url_template and url_template.names == {"vars"}:
-            raise UsageError(
-                f"{self._spider.path.name}: {self.rule} {CAUSES[reason]}. "
-                f"Give the vars in {url_template.source} their values with --var NAME=VALUE."
-            )
-        return (reason, CAUSES[reason]) if reason else None
+                raise self._refusal(f"cannot be used{source}: {error}") from None
+            return "template", str(error)
+        if reason and (template := seed.sitemap or seed.request.url) and template.names == {"vars"}:
+            cure = f"Give the vars in {template.source} their values with --var NAME=VALUE."
+            raise self._refusal(f"{CAUSES[reason]}. {cure}")
+        return (reason, "") if reason else None
+
+    def _refusal(self, complaint: str) -> UsageError:
+        return UsageError(f"{self._spider.path.name}: {self.rule} {complaint}")
 
     def _lineage(self, _: Record) -> str:
         return f"{self.rule}#{self._position}"
 
     def _sitemap(self, names: Names, chosen: Record) -> str | None:
-        request = build_request(RequestTemplate(self.seed.sitemap), names)
+        headers = {name: item for name, item in self.seed.request.headers.items() if "row" not in item.names}
+        request = build_request(RequestTemplate(self.seed.sitemap, headers=headers), names)
         if not isinstance(request, Request):
             return request
         visit = Visit(request, self.seed.page, Role.SITEMAP, seed={"index": self._index, "for": chosen})

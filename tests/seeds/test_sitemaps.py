@@ -132,3 +132,9 @@ def test_an_error_status_a_cut_archive_and_a_huge_one_are_failures():
 def test_any_damage_gives_pages_or_a_failure(position, noise):
     harvest = read(URLSET, encode=lambda text: text.encode()[:position] + noise + text.encode()[position:])
     assert harvest.failure or harvest.links or harvest.skipped
+
+
+def test_a_seeds_headers_go_to_its_sitemaps_and_its_pages():
+    [nested] = read("Sitemap: SITE/1.xml", "headers: {Accept-Language: de}").links
+    [page] = read("SITE/a", "headers: {Accept-Language: de}").links
+    assert nested.visit.request.headers == page.visit.request.headers == (("Accept-Language", "de"),)
