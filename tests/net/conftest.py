@@ -3,11 +3,11 @@ import os
 import socket
 
 import pytest
-from collector.spider.load import parse_spider
 from net.servers import Proxy, Scripted, Server
 
 from collector.model import Request
 from collector.net.client import Client
+from collector.spider.load import parse_spider
 
 
 @pytest.fixture(autouse=True)
