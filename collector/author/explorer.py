@@ -1,0 +1,85 @@
+"""Fetches and reads a few pages as a run would, without a store."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+
+import trio
+
+from collector import logs
+from collector.author.reading import Reading, read_page
+from collector.author.trail import Trail
+from collector.crawl.readers import Readers
+from collector.model import Failure, Harvest, Response, Role, RunTimes, Visit
+from collector.net.client import Client
+from collector.net.retries import backoff
+from collector.net.single import fetch_page
+from collector.scope import site_of, within_domains
+from collector.spider.definition import Spider
+from collector.spider.load import require_env
+from collector.urls import hostname_of, origin_of
+
+MOST_PAGES = 40  # in one walk: someone is waiting
+SECTIONS_SENT = ("seeds", "pages", "follow", "pagination", "http", "auth")
+
+
+class Explorer:
+    def __init__(self, spider: Spider, seeds: Sequence[Visit], readers: Readers, client: Client) -> None:
+        self.spider = spider
+        self.readers = readers
+        self.client = client
+        self._seeds = seeds
+        urls = [seed.request.url for seed in seeds]
+        self._trusted = frozenset(spider.auth.origins or map(origin_of, urls))
+        self._named = set(map(hostname_of, urls))
+        self._sites = set(map(site_of, urls))
+
+    async def fetch(self, visit: Visit) -> Reading:
+        for attempts in range(1, self.spider.http.retries + 1):
+            if not (reading := await self._fetch_once(visit)).harvest.retry:
+                return reading
+            await trio.sleep(backoff(self.spider.http, attempts))
+        return await self._fetch_once(visit)
+
+    async def walk(self, trail: Trail, wanted: Callable[[], str | None]) -> AsyncGenerator[Reading, None]:
+        """Pages from the seeds on. `wanted` names the type to fetch next, or None to stop."""
+        trail.add(self._seeds)
+        for _ in range(MOST_PAGES):
+            if (page_type := wanted()) is None:
+                return
+            reading = await self.fetch(trail.take(page_type))
+            if not self._is_skipped(reading):
+                trail.follow(reading)
+                yield reading
+
+    async def _fetch_once(self, visit: Visit) -> Reading:
+        url, is_named = visit.request.url, visit.role is Role.SEED
+        if is_named:
+            self._named.add(hostname_of(url))
+        answer = await fetch_page(
+            self.client, self.spider, visit.request, trusted_origins=self._trusted, named_hosts=self._named
+        )
+        logs.info("page", url=url, page=visit.page_type, status=answer.status)
+        if isinstance(answer, Failure):
+            return Reading(visit, None, Harvest(failure=answer))
+        if visit.role is not Role.PAGE:
+            self._sites |= {site_of(url), site_of(answer.url)}
+        return await read(self.readers, visit, answer, self._sites)
+
+    def _is_skipped(self, reading: Reading) -> bool:
+        """A run skips a link that robots.txt disallows, or that redirects out of scope."""
+        failure, scope = reading.harvest.failure, self.spider.scope
+        is_disallowed = failure is not None and failure.kind == "robots" and failure.status is None
+        at_home = within_domains(scope, reading.url) if scope.domains else site_of(reading.url) in self._sites
+        return reading.visit.role is Role.PAGE and (is_disallowed or not at_home)
+
+
+async def read(readers: Readers, visit: Visit, response: Response, sites: set[str] | None) -> Reading:
+    harvest = await readers.call(read_page, visit, response, sites)
+    return Reading(visit, response, Harvest(failure=harvest) if isinstance(harvest, Failure) else harvest)
+
+
+@asynccontextmanager
+async def exploring(spider: Spider, run: RunTimes, seeds: Sequence[Visit]) -> AsyncIterator[Explorer]:
+    require_env(spider, SECTIONS_SENT)
+    async with Client(spider, run) as client, Readers(spider, run) as readers:
+        yield Explorer(spider, seeds, readers, client)

@@ -1,0 +1,107 @@
+"""Runs a failed selector one step further at a time, to find the step that is to blame."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from turbohtml import Document, Node
+
+from collector.author.misses import data, markup
+from collector.author.misses.probe import Probe, sample
+from collector.author.misses.scripts import script_hints
+from collector.extract.harvest import extract
+from collector.extract.items import as_data, has_value
+from collector.extract.misses import Misses, Search
+from collector.extract.page import Page
+from collector.extract.tables import TableRow
+from collector.model import Response, RunTimes, Visit
+from collector.spider.definition import Selector, Spider
+from collector.text import counted
+
+ROWS_PROBED = 200
+
+# In the order in which the steps run.
+HINTS: dict[str, Callable[[str, Probe], Iterable[str]]] = {
+    "column": data.column_hints,
+    "css": markup.css_hints,
+    "xpath": markup.xpath_hints,
+    "before": markup.before_hints,
+    "label": markup.label_hints,
+    "pairs": markup.pairs_hints,
+    "table": markup.table_hints,
+    "metadata": data.metadata_hints,
+    "attr": markup.attribute_hints,
+    "regex": data.regex_hints,
+    "jmespath": data.jmespath_hints,
+}
+
+
+@dataclass(frozen=True)
+class Miss:
+    summary: str
+    hints: list[str]
+
+
+def explain_misses(spider: Spider, run: RunTimes, visit: Visit, response: Response) -> list[Miss]:
+    """Each selector that found nothing in any row of a page that did not fail."""
+    misses = Misses()
+    extract(spider, visit, response, run, misses=misses)
+    page = Page(spider, visit, response, run, None)
+    searches = [search for search in misses.unmatched if any(row is not None for row in search.rows)]
+    if not searches:
+        return []
+    root = page.parsed.root
+    explained = [Miss(_summary(search), list(_hints(search, page))) for search in searches]
+    if page.type.format == "html" and isinstance(root, Document) and (hints := script_hints(root)):
+        explained.append(
+            Miss("The page seems to be built by JavaScript, which collector does not run.", hints)
+        )
+    return explained
+
+
+def _summary(search: Search) -> str:
+    spelled = " or ".join(map(_spelled, search.selectors))
+    rows = f" in any of {counted(len(search.rows), 'row')}" if len(search.rows) > 1 else ""
+    if any(selector.default is not None for selector in search.selectors):
+        rows += ", so its default was used"
+    if search.place.startswith("pagination."):
+        rows += ", which is right only on a last page"
+    return f"{search.place}: {spelled} found nothing{rows}."
+
+
+def _spelled(selector: Selector) -> str:
+    steps = {"value": selector.value.source} if selector.value else {}
+    steps |= {step: getattr(selector, step) for step in HINTS if getattr(selector, step) is not None}
+    pairs = (
+        f"{step}: {value if value and isinstance(value, str) else json.dumps(value)}"
+        for step, value in steps.items()
+    )
+    return f"{{{', '.join(pairs)}}}" if steps else '""'
+
+
+def _hints(search: Search, page: Page) -> Iterator[str]:
+    for selector in search.selectors:
+        if selector.value is None:
+            rows = Probe(page, [page.root] if selector.from_page else search.rows[:ROWS_PROBED])
+            yield from _blame(selector, rows)
+
+
+def _blame(selector: Selector, rows: Probe) -> Iterable[str]:
+    reached, steps = rows, {}
+    for step in _steps_in_order(selector, rows):
+        steps[step] = getattr(selector, step)
+        if not (found := rows.find(**steps)):
+            return HINTS[step](steps[step], reached)
+        reached = rows.among(found)
+    if not any(has_value(as_data(item)) for item in reached.items):
+        attributes = [name for item in reached.items[:1] for name in getattr(item, "attrs", ())]
+        advice = f" To read an attribute, add `attr`: it has {', '.join(attributes)}." if attributes else ""
+        return [f"It matches, but what it matches is empty.{advice}"]
+    return [f"It finds {sample(reached.items)}, of which its later steps (such as `type`) leave nothing."]
+
+
+def _steps_in_order(selector: Selector, rows: Probe) -> list[str]:
+    """On a JSON row, `jmespath` runs first."""
+    steps = [step for step in HINTS if getattr(selector, step) is not None]
+    is_json = not isinstance(rows.items[0], Node | TableRow | str) and not {"column", "metadata"} & {*steps}
+    return sorted(steps, key=lambda step: step != "jmespath") if is_json else steps

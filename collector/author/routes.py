@@ -1,0 +1,51 @@
+"""What the spider alone says about the way to a page type: its seeds, its rules and what they carry."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from collector.author.reading import links_of
+from collector.model import RunTimes, Visit
+from collector.seeds.stream import seed_harvests
+from collector.spider.definition import RequestTemplate, Seed, Spider
+
+SEEDS_PER_ENTRY = 1000
+NO_SEEDS = Seed(RequestTemplate(), combinations={"nothing": ()})
+
+
+def leading_seeds(spider: Spider, run: RunTimes) -> Iterator[Visit]:
+    """The first seeds of every entry of `seeds`, however many an earlier entry has."""
+    entries = {f"seeds[{index}]": index for index in range(len(spider.seeds))}
+    taken: Counter[str] = Counter()
+    for harvest in seed_harvests(spider, run):
+        for link in links_of(harvest):
+            yield link.visit
+            taken[link.rule] += 1
+            if taken[link.rule] == SEEDS_PER_ENTRY:
+                done = entries[link.rule] + 1  # blanked, not removed, so that the others keep their names
+                yield from leading_seeds(replace(spider, seeds=(NO_SEEDS,) * done + spider.seeds[done:]), run)
+                return
+
+
+def reachable_types(spider: Spider, starts: Iterable[str]) -> list[str]:
+    """These page types and all that their rules lead to, nearest first."""
+    found = list(dict.fromkeys(starts))
+    for name in found:
+        found += dict.fromkeys(rule.page for rule in spider.pages[name].follow if rule.page not in found)
+    return found
+
+
+def carried_names(spider: Spider, seeds: Iterable[Visit], page_type: str) -> list[str]:
+    """The names that a page of this type can be given by the seeds and merged rows that lead to it."""
+    sources = [(seed.page, tuple(seed.carry)) for seed in spider.seeds]
+    sources += [(visit.page_type, tuple(visit.carried)) for visit in seeds]
+    sources += [
+        (rule.page, tuple(other.fields or ()))
+        for other in spider.pages.values()
+        for rule in other.follow
+        if rule.merge
+    ]
+    leading = (
+        names for start, names in dict.fromkeys(sources) if page_type in reachable_types(spider, [start])
+    )
+    return list(dict.fromkeys(name for names in leading for name in names))

@@ -1,0 +1,79 @@
+"""Samples are meant to be committed, so a page is stripped of secrets and cookies before it becomes one."""
+
+import json
+import os
+import re
+from dataclasses import replace
+from typing import Any
+
+from collector.model import Chain, Request, Response, Visit
+from collector.net.client import Client
+from collector.net.cookies import Cookie
+from collector.net.secrets import NO_CREDENTIAL, SHORTEST_IN_MESSAGES, SHORTEST_IN_PAGES, Secrets
+from collector.spider.definition import Auth, Spider
+
+ALWAYS_READ = ("content-type", "link")
+READ_BY_TEMPLATE = re.compile(r"headers\W+(?:get\W+)?([\w-]+)")
+PRIVATE_HEADER = re.compile(
+    r"cookie|auth|token|key|secret|session|csrf|xsrf|signature|password", re.IGNORECASE
+)
+USERINFO = re.compile(r"(?<=://)[^/?#]*@")
+
+
+def is_private_header(name: str) -> bool:
+    return bool(PRIVATE_HEADER.search(name))
+
+
+def without_userinfo(url: str) -> str:
+    return USERINFO.sub("", url, count=1)
+
+
+class Censor:
+    """The client has masked the long credentials in a response. This adds the short ones, and cookies."""
+
+    def __init__(self, spider: Spider) -> None:
+        named = (name.lower().replace("_", "-") for name in READ_BY_TEMPLATE.findall(repr(spider.pages)))
+        self._headers = {*ALWAYS_READ, *(name for name in named if not is_private_header(name))}
+        self._secrets = Secrets(replace(spider, auth=Auth(), env_names={}))
+        for name in frozenset().union(*spider.env_names.values()):
+            value = os.environ.get(name, "").strip()
+            is_small_number = value.isdigit() and len(value) < SHORTEST_IN_PAGES
+            if (
+                len(value) >= SHORTEST_IN_MESSAGES
+                and not is_small_number
+                and not NO_CREDENTIAL.fullmatch(name)
+            ):
+                self._secrets.add(value)
+
+    def learn_cookies(self, client: Client) -> None:
+        """A page may repeat its session's id in links and forms. A short value is a preference."""
+        for _, text in client.cookies.take_changes():
+            if text and len(value := Cookie(*json.loads(text)).value.strip('"')) >= SHORTEST_IN_PAGES:
+                self._secrets.add(value)
+
+    def visit(self, visit: Visit) -> Visit:
+        sent = visit.request
+        request = Request(
+            self._url(sent.url), sent.method, (), self._masked(sent.form), self._masked(sent.json)
+        )
+        chain = visit.chain and Chain(visit.chain.position, visit.chain.n)
+        return Visit(request, visit.page_type, carried=self._masked(visit.carried), chain=chain)
+
+    def response(self, response: Response) -> Response:
+        headers = tuple(pair for pair in response.headers if pair[0].lower() in self._headers)
+        body = self._secrets.mask(response.body.decode(errors="surrogateescape")).encode(
+            errors="surrogateescape"
+        )
+        return Response(
+            self._url(response.url), response.status, self._masked(headers), body, response.fetched_at
+        )
+
+    def _url(self, url: str) -> str:
+        return self._secrets.mask(without_userinfo(url))
+
+    def _masked(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: self._masked(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(self._masked, value))
+        return self._secrets.mask(value) if isinstance(value, str) else value

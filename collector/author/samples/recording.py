@@ -1,0 +1,97 @@
+"""`collector test --record`: walk from the seeds until each page type has a few samples."""
+
+import time
+from contextlib import aclosing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from collector.author.explorer import Explorer, exploring
+from collector.author.reading import Reading
+from collector.author.routes import leading_seeds, reachable_types
+from collector.author.samples import file
+from collector.author.samples.file import Sample
+from collector.author.samples.privacy import Censor
+from collector.author.samples.results import results_of
+from collector.author.trail import Trail
+from collector.errors import UsageError
+from collector.model import Failure, Role, RunTimes
+from collector.spider.definition import Spider
+from collector.text import timestamp
+
+SAMPLES_PER_TYPE = 3
+
+
+@dataclass
+class Recording:
+    path: Path
+    fresh: dict[str, list[Sample]]  # for every page type that the seeds can lead to
+    kept: dict[str, list[Sample]] = field(default_factory=dict)  # earlier ones, of types with none today
+    failures: list[tuple[str, Failure]] = field(default_factory=list)
+
+    @property
+    def unsampled(self) -> list[str]:
+        return [name for name, samples in self.fresh.items() if not samples]
+
+    def next_type(self, trail: Trail) -> str | None:
+        """Pages that are not needed themselves are fetched only on the way to a type that has no sample."""
+        for name, samples in self.fresh.items():
+            if len(samples) < SAMPLES_PER_TYPE and trail.has(name):
+                return name
+        return next(filter(None, map(trail.towards, self.unsampled)), None)
+
+
+async def record(spider: Spider) -> Recording:
+    """Replaces the file, unless no page could be read."""
+    path = file.path_for(spider)
+    earlier = _earlier_samples(path)
+    run = RunTimes(timestamp(time.time()))
+    recording = Recording(
+        path, {name: [] for name in reachable_types(spider, (s.page for s in spider.seeds))}
+    )
+    async with exploring(spider, run, list(leading_seeds(spider, run))) as explorer:
+        await _gather(explorer, run, recording)
+    for name in recording.unsampled:
+        recording.kept[name] = [sample for sample in earlier if sample.visit.page_type == name]
+    if any(recording.fresh.values()):
+        file.save(
+            path,
+            [sample for name, fresh in recording.fresh.items() for sample in fresh or recording.kept[name]],
+        )
+    return recording
+
+
+def _earlier_samples(path: Path) -> list[Sample]:
+    try:
+        return file.load(path) if path.exists() else []
+    except file.NewerFormat:
+        raise
+    except UsageError:
+        return []
+
+
+async def _gather(explorer: Explorer, run: RunTimes, recording: Recording) -> None:
+    censor, trail = Censor(explorer.spider), Trail(explorer.spider, spread=True)
+    async with aclosing(explorer.walk(trail, lambda: recording.next_type(trail))) as readings:
+        async for reading in readings:
+            censor.learn_cookies(explorer.client)
+            samples = recording.fresh[reading.visit.page_type]
+            if reading.failed and reading.harvest.failure:
+                recording.failures.append((reading.url, reading.harvest.failure))
+            elif reading.visit.role is not Role.SITEMAP and len(samples) < SAMPLES_PER_TYPE:
+                sample = await _sample_of(explorer, run, censor, reading)
+                if isinstance(sample, Failure):
+                    recording.failures.append((reading.url, sample))
+                else:
+                    samples.append(sample)
+
+
+async def _sample_of(explorer: Explorer, run: RunTimes, censor: Censor, reading: Reading) -> Sample | Failure:
+    """The results are those of the page as it is kept, which is all that a later check will have."""
+    assert reading.response is not None
+    sample = Sample(censor.visit(reading.visit), censor.response(reading.response), run, {})
+    results = await explorer.readers.call(results_of, sample)
+    if isinstance(results, Failure):
+        return results
+    if (failure := results["failure"]) and failure["kind"] != "required":
+        return Failure(failure["kind"], f"It cannot be read once its secrets are masked. {failure['error']}")
+    return replace(sample, results=results)

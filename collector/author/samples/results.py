@@ -1,0 +1,38 @@
+"""What the spider makes of a sample page, as plain data."""
+
+import json
+
+from collector.author.reading import Reading, read_page
+from collector.author.samples.file import Sample
+from collector.author.samples.privacy import is_private_header, without_userinfo
+from collector.model import Record, RunTimes, Visit
+from collector.spider.definition import Spider
+
+
+def results_of(spider: Spider, _: RunTimes, sample: Sample) -> Record:
+    """Runs in a supervised process. It uses the sample's own times, so that the clock changes nothing."""
+    harvest = read_page(spider, sample.run, sample.visit, sample.response, None)
+    reading = Reading(sample.visit, sample.response, harvest)
+    results = {
+        "dataset": spider.pages[sample.visit.page_type].dataset,
+        "failure": harvest.failure and {"kind": harvest.failure.kind, "error": harvest.failure.error},
+        "records": reading.own_records(spider),
+        "links": [_request(link.visit) for link in reading.links],
+        "next": harvest.next and _request(harvest.next),
+    }
+    plain: Record = json.loads(json.dumps(results))
+    return plain
+
+
+def _request(visit: Visit) -> Record:
+    """Without the parts that a plain link does not have."""
+    request = visit.request
+    parts = {
+        "url": without_userinfo(request.url),
+        "page": visit.page_type,
+        "method": None if request.method == "GET" else request.method,
+        "headers": {name: value for name, value in request.headers if not is_private_header(name)} or None,
+        "form": request.form,
+        "json": request.json,
+    }
+    return {name: part for name, part in parts.items() if part is not None}

@@ -1,0 +1,144 @@
+"""`collector try`: choose one page, read it, and explain the selectors that found nothing."""
+
+import re
+import time
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from collector.author.explorer import MOST_PAGES, Explorer, exploring, read
+from collector.author.misses import Miss, explain_misses
+from collector.author.reading import Reading
+from collector.author.routes import carried_names, leading_seeds, reachable_types
+from collector.author.trail import Trail
+from collector.crawl.readers import Readers
+from collector.errors import CollectorError, UsageError
+from collector.extract.pagination import open_chain
+from collector.model import Caution, Failure, Request, Response, Role, RunTimes, Visit
+from collector.scope import site_of
+from collector.spider.definition import Spider
+from collector.spider.hints import did_you_mean
+from collector.text import timestamp
+from collector.urls import canonical, origin_of, resolve
+
+
+class NoSuchPage(CollectorError):
+    exit_code = 1
+
+
+@dataclass(frozen=True)
+class Trial:
+    reading: Reading
+    source: str  # the page's final URL, or the file's
+    misses: list[Miss]
+
+
+async def try_page(spider: Spider, target: str | None, page_type: str | None) -> Trial:
+    if page_type is not None and page_type not in spider.pages:
+        raise UsageError(
+            f'{spider.path.name} has no page type "{page_type}".{did_you_mean(page_type, spider.pages)}'
+        )
+    run = RunTimes(timestamp(time.time()))
+    seeds = list(leading_seeds(spider, run))
+    if not seeds and not (target and _is_url(target)):
+        raise UsageError(f"The seeds of {spider.path.name} give no URL. Name a URL to try.")
+    default_type = seeds[0].page_type if seeds else spider.seeds[0].page
+    if target is not None and not _is_url(target):
+        return await _try_file(spider, run, seeds, Path(target), page_type or default_type)
+    async with exploring(spider, run, seeds) as explorer:
+        if target is None:
+            reading = await _walk_to(explorer, page_type or default_type)
+        else:
+            reading = await explorer.fetch(
+                _visit_for(spider, seeds, _web_url(target), page_type, default_type)
+            )
+        return await _explained(explorer.readers, reading, reading.url)
+
+
+def _is_url(target: str) -> bool:
+    return bool(re.match(r"\s*[a-zA-Z][\w+.-]+://", target))
+
+
+def _web_url(target: str) -> str:
+    if (url := resolve(target)) is None:
+        raise UsageError(f"{target} is not an http or https URL. For a saved page, give its path.")
+    return url
+
+
+async def _try_file(
+    spider: Spider, run: RunTimes, seeds: Sequence[Visit], path: Path, page_type: str
+) -> Trial:
+    """A saved page has no address, so it takes that of a seed."""
+    try:
+        with path.open("rb") as file:
+            body = file.read(spider.limits.max_body + 1)
+    except FileNotFoundError:
+        raise UsageError(f"There is no file {path}. A URL begins with https:// or http://.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Name a saved page or a URL.") from None
+    if len(body) > spider.limits.max_body:
+        raise UsageError(f"{path} is larger than {spider.limits.max_body:,} bytes. Raise limits.max_body.")
+    url = next((seed for seed in seeds if seed.page_type == page_type), seeds[0]).request.url
+    visit = _stranger(spider, seeds, Request(url), page_type)
+    sites = {site_of(seed.request.url) for seed in seeds}
+    async with Readers(spider, run) as readers:
+        reading = await read(readers, visit, Response(url, 200, (), body, time.time()), sites)
+        return await _explained(readers, reading, path.absolute().as_uri())
+
+
+def _visit_for(
+    spider: Spider, seeds: Sequence[Visit], url: str, page_type: str | None, default: str
+) -> Visit:
+    """A seed's URL is asked for as that seed is. Any other gets the headers of a seed like it."""
+    pages = [seed for seed in seeds if seed.role is Role.SEED and page_type in (None, seed.page_type)]
+    if same := next((seed for seed in pages if canonical(seed.request.url) == canonical(url)), None):
+        return same
+    page_type = page_type or default
+    alike = (
+        s.request for s in pages if s.page_type == page_type and origin_of(s.request.url) == origin_of(url)
+    )
+    model = next(alike, Request(url))
+    secret_headers = tuple(item for item in model.deferred if item.place == "headers")
+    return _stranger(spider, seeds, Request(url, headers=model.headers, deferred=secret_headers), page_type)
+
+
+def _stranger(spider: Spider, seeds: Sequence[Visit], request: Request, page_type: str) -> Visit:
+    """A visit that nothing led to: carried values are null, and a page number in its URL stays."""
+    visit = Visit(request, page_type, Role.SEED, dict.fromkeys(carried_names(spider, seeds, page_type)))
+    definition = spider.pages[page_type]
+    query = dict(parse_qsl(request.url.partition("?")[2]))
+    if definition.pagination and definition.pagination.param in query:
+        unstarted = replace(definition, pagination=replace(definition.pagination, start=None))
+        spider = replace(spider, pages={**spider.pages, page_type: unstarted})
+    return open_chain(spider, visit)
+
+
+async def _walk_to(explorer: Explorer, page_type: str) -> Reading:
+    spider = explorer.spider
+    advice = "Give the URL of one as well."
+    if page_type not in reachable_types(spider, (seed.page for seed in spider.seeds)):
+        raise UsageError(f'No seed or follow rule leads to a page of type "{page_type}". {advice}')
+    trail, passed = Trail(spider, spread=False), []
+    async with aclosing(explorer.walk(trail, lambda: trail.towards(page_type))) as readings:
+        async for reading in readings:
+            if reading.visit.page_type == page_type and reading.visit.role is not Role.SITEMAP:
+                return reading
+            passed.append(reading)
+    if failed := next((reading for reading in passed if reading.failed), None):
+        return failed
+    where = f"within {MOST_PAGES} pages of the seeds" if trail.towards(page_type) else "from the seeds"
+    if passed and (last := passed[-1].visit).role is not Role.SITEMAP:
+        advice += f" To see the links on the way there, use --page {last.page_type}."
+    raise NoSuchPage(f'No page of type "{page_type}" was reached {where}. {advice}')
+
+
+async def _explained(readers: Readers, reading: Reading, source: str) -> Trial:
+    if reading.failed:
+        return Trial(reading, source, [])
+    misses = await readers.call(explain_misses, reading.visit, reading.response)
+    if isinstance(misses, Failure):
+        reading.harvest.warnings.append(Caution(f"The search for near misses failed. {misses.error}"))
+        return Trial(reading, source, [])
+    return Trial(reading, source, misses)

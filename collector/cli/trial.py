@@ -1,0 +1,44 @@
+"""`collector try`."""
+
+import click
+
+from collector import logs
+from collector.cli.options import json_option, with_spider
+from collector.spider.definition import Spider
+
+EXAMPLES = """\b
+Examples:
+  collector try shop.yaml
+  collector try shop.yaml --page product
+  collector try shop.yaml https://shop.example/oak-chair --page product
+  collector try shop.yaml saved.html --json
+"""
+
+
+@click.command("try", epilog=EXAMPLES)
+@with_spider
+@click.argument("target", metavar="[URL|FILE]", required=False)
+@click.option(
+    "--page", "page_type", metavar="TYPE", help="The page type to read it as. Alone, finds such a page."
+)
+@json_option
+def command(spider: Spider, target: str | None, page_type: str | None, as_json: bool) -> None:
+    """Show what the spider makes of one page, and store nothing.
+
+    Without a URL or a saved FILE, the page is the first seed's. Each selector that finds nothing is named,
+    with what it nearly matched. Exits 1 only if the page cannot be fetched or read.
+    """
+    import trio
+
+    from collector.author import trial_view
+    from collector.author.trial import try_page
+
+    trial = trio.run(try_page, spider, target, page_type)
+    if as_json:
+        click.echo(trial_view.as_json(trial))
+    elif not trial.reading.failed:
+        trial_view.show(spider, trial)
+    if remarks := "\n\n".join(trial_view.remarks(spider, trial)):
+        logs.say(remarks if trial.reading.failed else f"\n{remarks}", "warning")
+    if trial.reading.failed:
+        raise SystemExit(1)

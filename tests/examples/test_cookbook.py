@@ -1,0 +1,140 @@
+"""Each example spider against the demo site, through the real command."""
+
+import csv
+import json
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from project import Project
+
+from collector.demo.catalogue import restocked
+from collector.demo.server import DemoSite
+
+ROOT = Path(__file__).parents[2]
+RECIPES = ["shop", "api", "table", "sitemap", "search", "lookup", "feed"]
+
+
+@pytest.fixture
+def project(tmp_path):
+    with DemoSite() as demo:
+        yield Project(tmp_path, demo)
+
+
+def run(project, name):
+    spider = str(ROOT / "spiders" / f"{name}.yaml")
+    project.run("run", spider, "--var", f"base={project.site.url}", "--set", "http.rate=0")
+    report = project.json(f"runs/{name}/report.json")
+    assert report["warnings"] == []
+    return report
+
+
+def lines(project, name):
+    return (project.folder / name).read_text(encoding="utf-8-sig").replace(project.site.url, "").splitlines()
+
+
+def test_shop(project):
+    run(project, "shop")
+    rows = list(csv.DictReader(lines(project, "shop.csv")))
+    assert [(row["sku"], row["name"], float(row["price"]), int(row["stock"])) for row in rows] == [
+        (plant.sku, plant.name, float(plant.price), plant.stock) for plant in project.site.shop.plants
+    ]
+    with closing(sqlite3.connect(project.folder / "shop.db")) as database:
+        assert database.execute("SELECT count(*), sum(stock) FROM records").fetchone() == (24, 668)
+
+
+def test_api(project):
+    assert run(project, "api")["stats"]["pagination_ended"] == {"no_cursor": 1}
+    written = lines(project, "plants.jsonl")
+    assert len(written) == 24
+    assert json.loads(written[18]) == {
+        "sku": "P-119",
+        "name": "Christmas Rose",
+        "price": 11.5,
+        "in_stock": False,
+        "source_url": "/api/plants?after=P-110",
+    }
+
+
+def test_table(project):
+    run(project, "table")
+    assert lines(project, "delivery.csv") == [
+        "region,zone,parcel,standard,express,source_url",
+        "Mainland,South,Pots,3.95,7.5,/delivery",
+        "Mainland,South,Trees,12.0,19.0,/delivery",
+        "Mainland,North,Pots,4.95,8.5,/delivery",
+        "Mainland,North,Trees,15.0,24.0,/delivery",
+        "Offshore,Islands,Pots,11.0,11.0,/delivery",
+    ]
+
+
+def test_sitemap(project):
+    run(project, "sitemap")
+    assert lines(project, "updated.csv") == [
+        "updated,name,botanical,height_cm,source_url",
+        "2026-03-21,Wild Cherry,Prunus avium,1800,/shop/wild-cherry",
+        "2026-03-22,Honeysuckle,Lonicera periclymenum,600,/shop/honeysuckle",
+        "2026-03-23,Sea Holly,Eryngium maritimum,50,/shop/sea-holly",
+        "2026-03-24,Fennel,Foeniculum vulgare,180,/shop/fennel",
+    ]
+
+
+def test_search(project):
+    run(project, "search")
+    assert lines(project, "found.csv") == [
+        "word,name,price,source_url",
+        "rose,Rosemary,4.95,/search/results",
+        "rose,Dog Rose,9.0,/search/results",
+        "rose,Guelder Rose,12.75,/search/results",
+        "rose,Christmas Rose,11.5,/search/results",
+        "holly,Sea Holly,6.8,/search/results",
+    ]
+
+
+def test_lookup(project):
+    run(project, "lookup")
+    assert lines(project, "quote.csv") == [
+        "sku,quantity,bed,name,price,cost,source_url",
+        "P-102,6,Front border,English Lavender,7.5,45.0,/api/plants/P-102",
+        "P-109,1,Lawn,Rowan,31.0,31.0,/api/plants/P-109",
+        "P-999,2,Pond,,,,/api/plants/P-999",
+        "P-108,12,Path,Thyme,3.5,42.0,/api/plants/P-108",
+    ]
+
+
+def test_feed(project):
+    run(project, "feed")
+    project.site.shop = restocked()
+    run(project, "feed")
+    records = project.records("arrivals.json")
+    assert [record["title"] for record in records] == ["Fennel", "Sea Holly", "Honeysuckle", "Bay"]
+    assert records[2] == {
+        "id": "P-122",
+        "title": "Honeysuckle",
+        "link": f"{project.site.url}/shop/honeysuckle",
+        "published": "2026-03-22T09:00:00+00:00",
+    }
+
+
+def test_the_cookbook_shows_each_spider_as_it_is():
+    blocks = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/cookbook.md").read_text(encoding="utf-8"), re.DOTALL
+    )
+    assert blocks == [(ROOT / "spiders" / f"{name}.yaml").read_text(encoding="utf-8") for name in RECIPES]
+
+
+def test_the_tour_shows_the_csv_and_the_database(tmp_path):
+    command = [sys.executable, "-m", "collector.demo.tour"]
+    env = {**os.environ, "COLUMNS": "100"}
+    result = subprocess.run(
+        command, cwd=tmp_path, env=env, capture_output=True, encoding="utf-8", timeout=120
+    )
+    assert result.returncode == 0, result.stderr
+    assert "P-101,Silver Birch,Tree,34.0,12," in result.stdout
+    assert re.search(r"Herb\W+6\W+2.95\W+302", result.stdout)
+    assert (tmp_path / "demo-output/runs/shop/report.html").exists()
