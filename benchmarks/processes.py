@@ -44,7 +44,7 @@ def measure(
 ) -> Measured:
     """Run it to its end, or send SIGKILL once `kill_when` holds. A command that fails ends the benchmark."""
     folder.mkdir(exist_ok=True)
-    peaks: dict[int, float] = {}
+    peaks: dict[int, list[float]] = {}
     log = folder / "output.log"
     cpu, began, started = _children_cpu(), time.time(), time.perf_counter()
     with log.open("wb") as output:
@@ -66,7 +66,9 @@ def measure(
     if process.returncode and not killed:
         shown = " ".join(map(str, command))
         raise SystemExit(f"{shown} exited with {process.returncode}:\n{log.read_text()[-3000:]}")
-    return Measured(began, seconds, _children_cpu() - cpu, list(peaks.values()), killed)
+    # A child that was seen only once may have been between fork and exec, with its parent's memory.
+    lasting = [seen[-1] for pid, seen in peaks.items() if len(seen) > 1 or pid == process.pid]
+    return Measured(began, seconds, _children_cpu() - cpu, lasting, killed)
 
 
 def _children_cpu() -> float:
@@ -74,11 +76,11 @@ def _children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def _note_peaks(pid: int, peaks: dict[int, float]) -> None:
+def _note_peaks(pid: int, peaks: dict[int, list[float]]) -> None:
     """The kernel keeps each high-water mark, so polling misses only a process's last moments."""
     with suppress(OSError):  # it may end at any time
         if peak := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
-            peaks[pid] = int(peak[1]) / 1024
+            peaks.setdefault(pid, []).append(int(peak[1]) / 1024)
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             for child in children.read_text().split():
                 _note_peaks(int(child), peaks)

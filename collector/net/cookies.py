@@ -61,13 +61,14 @@ class CookieJar:
     def load(self, pairs: Iterable[tuple[str, str | None]]) -> None:
         """Apply stored changes. A change of our own that is not yet taken is newer, and stays."""
         for key, text in pairs:
-            if key in self._changes:
+            domain, path, name = json.loads(key)
+            held = self._domains.get(domain, {}).get((path, name))
+            if key in self._changes or (held and held.secret):  # the store knows a secret one only as absent
                 continue
             if text is None:
-                self._remove(*json.loads(key))
+                self._remove(domain, path, name)
             else:
-                cookie = Cookie(*json.loads(text))
-                self._domains.setdefault(cookie.domain, {})[cookie.path, cookie.name] = cookie
+                self._domains.setdefault(domain, {})[path, name] = Cookie(*json.loads(text))
 
     def matching(self, host: str, path: str, *, secure: bool, trusted: bool) -> list[Cookie]:
         """The cookies to send, in the order to send them."""

@@ -67,8 +67,9 @@ async def test_a_cookie_that_holds_a_secret_works_but_is_not_stored(direct_clien
     async with direct_client(auth={"bearer": "long-token"}) as client:
         for trusted in (True, True, False):
             await client.get(site.url + "/", trusted=trusted)
+            client.cookies.load(changes := client.cookies.take_changes())
+            assert not any(text for _, text in changes)
     assert [seen.headers["Cookie"] for seen in site.log] == [None, "session=long-token", None]
-    assert [text for _, text in client.cookies.take_changes()] == [None]
 
 
 def test_messages_lose_every_variable_that_the_spider_reads(spider_with, monkeypatch):
