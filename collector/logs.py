@@ -52,7 +52,7 @@ def warning(event: str, **details: Any) -> None:
 
 
 def say(text: str, level: str = "info", **details: Any) -> None:
-    """Words for the person at the terminal. With --log-json they are a log line, so that stderr stays JSON."""
+    """Words for the person at the terminal. With --log-json they are a log line: stderr stays JSON."""
     if Settings.as_json:
         getattr(logger(True), level)(text, **details)
     else:

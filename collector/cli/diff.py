@@ -77,7 +77,8 @@ def plain_lines(difference: "Difference") -> Iterator[str]:
     for name, sign, records in (("added", "+", difference.added()), ("removed", "-", difference.removed())):
         for record in records:
             counts[name] += 1
-            yield f"{sign} {shorten(fields(record, [field for field in record if field != 'source_url']), 200)}"
+            names = [field for field in record if field != "source_url"]
+            yield f"{sign} {shorten(fields(record, names), 200)}"
     for before, after, key in difference.changed():
         counts["changed"] += 1
         yield f"~ {fields(after, key)}"

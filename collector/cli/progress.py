@@ -19,7 +19,8 @@ def describe(run: Run) -> str:
     if not run.seeded:
         return f"{counted(run.request_count, 'seed')} read"
     failed = f", {run.failed:,} failed" if run.failed else ""
-    return f"{run.done + run.failed:,} of {counted(run.admitted, 'page')}, {counted(run.records, 'record')}{failed}"
+    pages = f"{run.done + run.failed:,} of {counted(run.admitted, 'page')}"
+    return f"{pages}, {counted(run.records, 'record')}{failed}"
 
 
 class ProgressDisplay:

@@ -41,7 +41,8 @@ class Job:
 
 class ReaderProcess:
     def __init__(self, process: trio.Process) -> None:
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         self.process, self.input, self.output = process, process.stdin, process.stdout
         self.received = bytearray()
 

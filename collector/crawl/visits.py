@@ -1,21 +1,20 @@
 """From a claim to its outcome: one request, and what is to be made of the answer."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from collector import logs
 from collector.crawl.access import DISALLOWED, Access
+from collector.crawl.calls import address_processors
 from collector.crawl.readers import Readers
 from collector.model import Failure, Request, Response, Role
 from collector.net import redirects, retries
 from collector.net.client import Client
 from collector.net.secrets import secret_parameters
 from collector.spider.definition import Spider
-from collector.store.codec import compress, pack_response, unpack_response
-from collector.store.work import Claim, Outcome, PageCall, Reading, StoredResponse, Verdict
-from collector.urls import identity
+from collector.store.codec import pack_response, unpack_response
+from collector.store.work import Claim, Outcome, Reading, StoredResponse, Verdict
 
 READ_PAGE = "collector.crawl.reading:read_page"
 NOT_CACHED = Failure("not_cached", "No response is stored for this page. Run without --offline to fetch it.")
@@ -165,36 +164,13 @@ class Visits:
                 url=claim.request.url,
                 status=response and response.status,
             )
-        if self.spider.processors and outcome.verdict is not Verdict.RETRY:
-            self.address_processors(outcome, response, failure)
+        if (
+            self.spider.processors
+            and outcome.verdict is not Verdict.RETRY
+            and (answer := response or failure)
+        ):
+            address_processors(self.spider, outcome, answer)
         self.hand_over(outcome)
-
-    def address_processors(
-        self, outcome: Outcome, response: Response | None, failure: Failure | None
-    ) -> None:
-        request, visit = outcome.claim.request, outcome.claim.visit
-        outcome.tags = tuple(
-            processor.tag
-            for processor in self.spider.processors
-            if (
-                processor.validate
-                if visit.role is Role.PROBE
-                else visit.page_type in (processor.pages or [visit.page_type])
-            )
-        )
-        if not outcome.tags or visit.role is Role.SITEMAP:
-            return
-        page = f"{identity(request).hex()} {response and response.status}"
-        if response:
-            facts = (response.status, response.headers, response.duration, None, response.fetched_at)
-            outcome.call = PageCall(
-                request.url, request.method, *facts, page, outcome.hop and outcome.hop.url
-            )
-        else:
-            outcome.call = PageCall(
-                request.url, request.method, None, (), 0, failure and failure.kind, time.time(), page, None
-            )
-        outcome.call_body = compress(response.body if response else b"")
 
 
 def stored_response(claim: Claim) -> Response | None:

@@ -26,7 +26,6 @@ PAGINATION_ENDINGS = {
     "repeated_request": "The next page had been read already.",
     "repeated_page": "A page repeated the one before it, and was dropped.",
     "empty_page": "A page had neither rows nor links.",
-    "failed": "The next page failed. A replay carries on from it.",
     "not_found": "The page after the last one was a 404.",
     "allow_status": "A page had one of the statuses in allow_status.",
     "no_form": "The last page had no form to send.",

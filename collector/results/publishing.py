@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from collector.errors import CollectorError, OutputError
 from collector.output import Adapter, StreamAdapter
+from collector.results.feed import Feed
 from collector.results.report import Report
 from collector.results.settling import Settled
 from collector.spider.definition import Spider
 from collector.store.runs import Run
 from collector.store.store import Store
-
-if TYPE_CHECKING:
-    from collector.results.feed import Feed
 
 
 class Publisher:
@@ -30,8 +28,6 @@ class Publisher:
                 and adapter.streams
                 and not (adapter.rewinds and run.replays)
             ):
-                from collector.results.feed import Feed
-
                 self.feeds[adapter] = Feed(store.db.another(), run, adapter, spider.http, resumes=live)
                 self.closing.callback(self.feeds[adapter].close)
 

@@ -23,7 +23,7 @@ def find_run(store: Store, spider: Spider, number: int | None = None) -> Run:
         raise no_run_yet(spider, store.db.label)
     if number is not None and number not in runs:
         raise UsageError(
-            f"There is no run {number}. The runs that are kept (see keep_runs) are {', '.join(map(str, runs))}."
+            f"There is no run {number}. Those kept (see keep_runs) are {', '.join(map(str, runs))}."
         )
     return runs[number or max(runs)]
 

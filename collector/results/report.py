@@ -118,7 +118,8 @@ def unmet_expectations(
     # A run cut short by a limit has not had the chance to meet the default.
     excused = expect.min_records is None and settled.run.status == "limited" and not tally.record_pages
     if settled.records < least and not excused:
-        yield f"Expected at least {counted(least, 'record')} (expect.min_records), and got {settled.records:,}."
+        expected = counted(least, "record")
+        yield f"Expected at least {expected} (expect.min_records), and got {settled.records:,}."
     if expect.max_empty is not None and tally.empty > expect.max_empty * tally.record_pages:
         yield (
             f"{tally.empty:,} of {counted(tally.record_pages, 'page')} had no rows; "

@@ -120,5 +120,5 @@ class Tally:
             self.warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
         for rule, count in self.rule_links.items():
             if rule and self.rule_skips[rule] == count:
-                message = f"Every link of {rule} was skipped. Check its match and exclude, the scope and robots.txt."
-                self.warn(message, count=count)
+                cure = "Check its match and exclude, the scope, max_depth and robots.txt."
+                self.warn(f"Every link of {rule} was skipped. {cure}", count=count)

@@ -174,4 +174,4 @@ class Walk:
                 if not seen[edge.target]:
                     seen[edge.target] = True
                     id = self.root + edge.target
-                    yield Arrival(pages.pop(id, None) or loaded[id], edge, url)
+                    yield Arrival(loaded.get(id) or pages.pop(id), edge, url)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from collector.model import Failure, Request, Visit
 from collector.store.codec import to_json
-from collector.store.database import Database
+from collector.store.database import Database, Row
 from collector.store.runs import Run
 from collector.store.work import Claim, Outcome, RobotsFile, StoredResponse
 from collector.urls import digest, identity
@@ -39,7 +39,9 @@ def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
 
 
 def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
-    strong, weak, reused = [], [], []
+    strong: list[Row] = []
+    weak: list[Row] = []
+    reused: list[Row] = []
     for outcome in outcomes:
         claim, response = outcome.claim, outcome.response
         if response:

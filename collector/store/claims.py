@@ -92,7 +92,7 @@ class Claimer:
     def due_hosts(self, run: Run, appetite: Appetite, until: float) -> tuple[list[Host], bool]:
         """The hosts to serve, each with its share, and whether they had room for more than that."""
         count_leased = f"SELECT host, count(*) FROM requests WHERE state = {LEASED} GROUP BY host"
-        leased = Counter(dict(self.db.query(count_leased)))
+        leased: Counter[str] = Counter(dict(self.db.query(count_leased)))
         wanted = appetite.pages + len(leased)
         rows = self.db.query(
             "SELECT host, next_slot, crawl_delay, slowdown FROM hosts WHERE due <= ? ORDER BY due LIMIT ?"

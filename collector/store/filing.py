@@ -25,7 +25,7 @@ class Step(IntEnum):
 
 
 def rank_after(rank: int, step: int) -> int:
-    """A rank is twice the depth, plus one by pagination: a page stands under the parent that gives its lowest."""
+    """Twice the depth, plus one by pagination. A page stands under the parent that gives it the lowest."""
     if step == Step.LINK:
         return (rank | 1) + 1
     return rank | 1 if step == Step.NEXT else 0
@@ -49,7 +49,7 @@ class Entry(NamedTuple):
 
 class Part(NamedTuple):
     records: bytes
-    count: int
+    size: int
     held: list[tuple[int, str, list[Entry]]]  # which of the records are held rows, their datasets and links
 
 

@@ -35,14 +35,15 @@ class Frontier:
         """Add entries, each at a rank. Gives each key's place in the run and the URL that is asked for."""
         ranks: dict[bytes, int] = {}
         for entry, rank in found:
-            ranks[entry.key] = min(rank, ranks.get(entry.key, rank))
+            if entry.key not in ranks or rank < ranks[entry.key]:
+                ranks[entry.key] = rank
         targets = {}
         for key, id, rank, url in self.db.query_among(
             "SELECT key, id, rank, url FROM requests WHERE key IN (?)", list(ranks)
         ):
             targets[key] = (id - self.run.root, url)
             if ranks[key] < rank:
-                self.lowered[id] = min(ranks[key], self.lowered.get(id, rank))
+                self.lowered[id] = min(ranks[key], self.lowered.get(id, UNREACHED))
         sites = self.seeded({entry.site for entry, _ in found if entry.site and entry.key not in targets})
         rows = []
         for entry, _ in found:
@@ -52,7 +53,8 @@ class Frontier:
                 outside = entry.outside or (entry.site is not None and entry.site not in sites)
                 rows.append(self.new_row(entry, ranks[entry.key], outside))
         self.db.execute_each(
-            """INSERT INTO requests (id, key, host, role, url, visit, rank, ready_at, skip, site, state, follower)
+            """INSERT INTO requests
+               (id, key, host, role, url, visit, rank, ready_at, skip, site, state, follower)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             rows,
         )
@@ -154,7 +156,8 @@ class Frontier:
         parked = f"state = {PARKED} AND key BETWEEN ? AND ?"
         if failure and decode_failure(failure).kind not in OWN_FAILURES:
             self.db.query(
-                f"UPDATE requests SET state = {FAILED}, failure = ?, attempts = ?, finished_at = ? WHERE {parked}",
+                f"""UPDATE requests SET state = {FAILED}, failure = ?, attempts = ?, finished_at = ?
+                    WHERE {parked}""",
                 *(failure, attempts, self.now, *readings_of(key)),
             )
             return
@@ -169,7 +172,8 @@ class Frontier:
         while self.run.waiting and (max_pages is None or self.run.admitted < max_pages):
             room = BATCH if max_pages is None else min(BATCH, max_pages - self.run.admitted)
             rows = self.db.query(
-                f"SELECT id, host FROM requests WHERE state = {WAITING} AND id > ? AND id < ? ORDER BY id LIMIT ?",
+                f"""SELECT id, host FROM requests WHERE state = {WAITING} AND id > ? AND id < ?
+                    ORDER BY id LIMIT ?""",
                 *(max(self.run.root, self.run.shelf), self.run.ceiling, room),
             )
             if not rows:

@@ -37,7 +37,7 @@ def postgres(spider: Spider, url: str, lease: float) -> Database:
         from collector.store.postgres import PostgresDatabase
     except ImportError:
         raise UsageError(
-            "--state needs psycopg. Install collector with its extra: pip install '.[postgres]' in its folder."
+            "--state needs psycopg. Install it with pip install '.[postgres]' in collector's folder."
         ) from None
     return PostgresDatabase(url, spider.name, frozen_after=lease / 3)
 

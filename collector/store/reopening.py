@@ -31,13 +31,13 @@ class Selection:
             re.compile(self.match or "")
         except re.error as error:
             raise UsageError(
-                f"--match is not a regular expression: {error}. Escape any ( [ * or ? with \\."
+                f"--match is not a regex: {error}. Put \\ before a ( [ * or ? that stands for itself."
             ) from None
 
     def takes(self, url: str, failure: str | None) -> bool:
         if self.match and not re.search(self.match, url):
             return False
-        return not (self.kinds and failure) or decode_failure(failure or "").kind in self.kinds
+        return not self.kinds or not failure or decode_failure(failure).kind in self.kinds
 
 
 def scan(frontier: Frontier, columns: str, condition: str) -> Iterator[Row]:

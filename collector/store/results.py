@@ -32,10 +32,10 @@ def store_filings(frontier: Frontier, placed: Sequence[Placed]) -> None:
         for number, part in enumerate(filing.parts):
             links = filing.links if number == len(filing.parts) - 1 else []
             run.result_count += 1
-            run.records += part.count - len(part.held)
+            run.records += part.size - len(part.held)
             where = (run.root + run.result_count, request, hop, filing.source, number, filing.page)
             what = (
-                part.count,
+                part.size,
                 filing.retrieved,
                 filing.dataset,
                 filing.url,

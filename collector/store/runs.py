@@ -150,7 +150,8 @@ def load_runs(db: Database) -> list[Run]:
 
 def save_run(db: Database, run: Run) -> None:
     db.query(
-        "INSERT INTO runs (number, facts) VALUES (?, ?) ON CONFLICT (number) DO UPDATE SET facts = excluded.facts",
+        """INSERT INTO runs (number, facts) VALUES (?, ?)
+           ON CONFLICT (number) DO UPDATE SET facts = excluded.facts""",
         run.number,
         json.dumps({**vars(run), "policy": vars(run.policy)}),
     )

@@ -64,7 +64,12 @@ CREATE INDEX hosts_due ON hosts (due) WHERE due IS NOT NULL;
 
 CREATE TABLE seeded (name TEXT PRIMARY KEY, by_redirect SMALLINT NOT NULL);
 
-CREATE TABLE robots (origin TEXT PRIMARY KEY, run BIGINT NOT NULL, failed SMALLINT NOT NULL, file TEXT NOT NULL);
+CREATE TABLE robots (
+    origin TEXT PRIMARY KEY,
+    run BIGINT NOT NULL,
+    failed SMALLINT NOT NULL,
+    file TEXT NOT NULL
+);
 
 CREATE TABLE cookies (name TEXT PRIMARY KEY, version BIGINT NOT NULL, cookie TEXT);
 CREATE INDEX cookies_version ON cookies (version);
@@ -120,7 +125,12 @@ CREATE TABLE responses (
     packed {{blob}} NOT NULL
 );
 
-CREATE TABLE cursors (run BIGINT NOT NULL, output TEXT NOT NULL, position BIGINT NOT NULL, PRIMARY KEY (run, output));
+CREATE TABLE cursors (
+    run BIGINT NOT NULL,
+    output TEXT NOT NULL,
+    position BIGINT NOT NULL,
+    PRIMARY KEY (run, output)
+);
 
 CREATE TABLE archive (id {{id}} PRIMARY KEY, dataset TEXT NOT NULL, records {{blob}} NOT NULL)
 """

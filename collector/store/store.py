@@ -212,7 +212,7 @@ class Store:
         self.db.query("DELETE FROM runs WHERE number = ?", run.number)
 
     def prune(self, run: Run, archive: Iterable[tuple[str, bytes]] | None) -> None:
-        """Delete a run. `archive`, which holds its records and those of all before it, replaces the old one."""
+        """Delete a run. `archive` holds its records and all earlier ones, and replaces the old archive."""
         if archive is not None:
             self.db.query("DELETE FROM archive")
             for position, (dataset, records) in enumerate(archive):

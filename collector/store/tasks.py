@@ -37,7 +37,8 @@ def drop_tasks(db: Database, request: int, first_hop: int) -> None:
 def is_backed_up(db: Database, tags: Iterable[str]) -> bool:
     """While a processor is this far behind, nothing more is fetched."""
     backlogs = db.query_each(
-        f"SELECT count(*), sum(size) FROM (SELECT size FROM tasks WHERE state = {QUEUED} AND tag = ? LIMIT ?) AS t",
+        f"""SELECT count(*), sum(size)
+            FROM (SELECT size FROM tasks WHERE state = {QUEUED} AND tag = ? LIMIT ?) AS backlog""",
         [(tag, BACKLOG_PAGES) for tag in tags],
     )
     return any(count >= BACKLOG_PAGES or (size or 0) >= BACKLOG_BYTES for [(count, size)] in backlogs)
@@ -47,7 +48,8 @@ def claim_tasks(db: Database, wanted: dict[str, int], lease: float) -> list[Task
     now = db.now()
     found = db.query_each(
         f"""SELECT id, fence + 1, request, hop, tag, attempts FROM tasks
-            WHERE state = {QUEUED} AND tag = ? AND ready_at <= ? ORDER BY ready_at, id LIMIT ?{db.skip_locked}""",
+            WHERE state = {QUEUED} AND tag = ? AND ready_at <= ?
+            ORDER BY ready_at, id LIMIT ?{db.skip_locked}""",
         [(tag, now, count) for tag, count in wanted.items() if count > 0],
     )
     rows = [row for group in found for row in group]
@@ -98,6 +100,6 @@ def commit_tasks(frontier: Frontier, outcomes: Sequence[TaskOutcome]) -> None:
     db.execute_each("DELETE FROM tasks WHERE id = ?", [(task.id,) for task in done])
     db.execute_each(
         """DELETE FROM calls WHERE request = ? AND hop = ?
-           AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.request = calls.request AND tasks.hop = calls.hop)""",
+           AND NOT EXISTS (SELECT 1 FROM tasks WHERE request = calls.request AND hop = calls.hop)""",
         [(task.request, task.hop) for task in done],
     )

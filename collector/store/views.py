@@ -94,7 +94,8 @@ class RunView:
             pages[row[1]].results.append(Result._make(row))
         if self.run.task_count:
             for request, *task in self.db.query_among(
-                "SELECT request, tag, state, attempts, failure FROM tasks WHERE request IN (?) ORDER BY hop, tag",
+                """SELECT request, tag, state, attempts, failure FROM tasks
+                   WHERE request IN (?) ORDER BY hop, tag""",
                 ids,
             ):
                 pages[request].tasks.append(UnfinishedTask(*task))

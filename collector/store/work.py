@@ -148,4 +148,4 @@ class Handover:
     def weight(self) -> int:
         """How many links and rows it holds."""
         filings = [outcome.filing for outcome in self.pages] + [outcome.filing for outcome in self.tasks]
-        return sum(len(f.links) + sum(part.count for part in f.parts) for f in filings if f)
+        return sum(len(f.links) + sum(part.size for part in f.parts) for f in filings if f)

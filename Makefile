@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: help demo run test lint test-opensearch bench bench-scale bench-workers clean
+
+help:  ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
+
+demo: $(VENV)/.installed  ## Crawl the bundled shop and show what that wrote
+	@$(BIN)/python -m collector.demo.tour
+
+run: $(VENV)/.installed  ## Run a spider: make run SPIDER=path [ARGS="-o out.csv"]
+	@test -n "$(SPIDER)" || { echo "Name a spider: make run SPIDER=path/to/spider.yaml" >&2; exit 2; }
+	@$(BIN)/collector run "$(SPIDER)" $(ARGS)
+
+test: $(VENV)/.installed-dev  ## Run the tests
+	$(BIN)/python -m pytest -n 3 $(ARGS)
+
+lint: $(VENV)/.installed-dev  ## Run ruff on all code, and strict mypy on the source
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-opensearch: $(VENV)/.installed-dev  ## Test the elasticsearch output against a real OpenSearch
+	$(BIN)/python -m pytest tests/opensearch/check_*.py
+
+bench: $(VENV)/.installed-bench  ## Time collector, Scrapy and Crawlee on one site (needs nginx)
+	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+bench-scale: $(VENV)/.installed  ## Measure time and memory at a million URLs (needs nginx)
+	$(BIN)/python -m benchmarks.scale $(ARGS)
+
+bench-workers: $(VENV)/.installed-postgres  ## Time one process against four (needs PostgreSQL)
+	$(BIN)/python -m benchmarks.distributed $(ARGS)
+
+clean:  ## Remove the virtual environment and what builds and the demo left
+	rm -rf $(VENV) build dist *.egg-info demo-output .mypy_cache .pytest_cache .ruff_cache
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable . >&2
+	@touch $@
+
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]" >&2
+	@touch $@ $(VENV)/.installed

@@ -1,0 +1,33 @@
+"""Which processors hear of an outcome, and what they are told."""
+
+import time
+
+from collector.model import Failure, Response, Role, Visit
+from collector.spider.definition import Processor, Spider
+from collector.store.codec import compress
+from collector.store.work import Outcome, PageCall
+from collector.urls import identity
+
+
+def takes(processor: Processor, visit: Visit) -> bool:
+    if visit.role is Role.PROBE:
+        return processor.validate
+    return visit.role is not Role.SITEMAP and (processor.pages is None or visit.page_type in processor.pages)
+
+
+def address_processors(spider: Spider, outcome: Outcome, answer: Response | Failure) -> None:
+    request = outcome.claim.request
+    outcome.tags = tuple(each.tag for each in spider.processors if takes(each, outcome.claim.visit))
+    if not outcome.tags:
+        return
+    page = identity(request).hex()
+    if isinstance(answer, Failure):
+        outcome.call = PageCall(
+            request.url, request.method, None, (), 0, answer.kind, time.time(), page, None
+        )
+        outcome.call_body = compress(b"")
+    else:
+        facts = (answer.status, answer.headers, answer.duration, None, answer.fetched_at)
+        redirect = outcome.hop.url if outcome.hop else None
+        outcome.call = PageCall(request.url, request.method, *facts, f"{page} {answer.status}", redirect)
+        outcome.call_body = compress(answer.body)
