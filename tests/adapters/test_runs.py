@@ -1,0 +1,107 @@
+"""Outputs through the real command."""
+
+import json
+import os
+import signal
+import threading
+
+from local_site import Reply
+
+THIRD_PARTY = """
+from pathlib import Path
+from collector.output import Adapter
+
+class Tally(Adapter):
+    def __init__(self, destination):
+        super().__init__(destination)
+        destination.allow("path")
+        self.path = Path(destination.text("path"))
+
+    def write(self, datasets):
+        self.path.write_text(" ".join(f"{dataset.name}={len(dataset)}" for dataset in datasets))
+        return [str(self.path)]
+"""
+PAGES = 6
+CHAIN = "seeds: SITE/0\npagination: {next: a}\nfields: {n: p}\n"
+
+
+def serve_chain(site):
+    for n in range(PAGES):
+        site.pages[f"/{n}"] = f"<p>{n}</p>" + (f"<a href=/{n + 1}>.</a>" if n + 1 < PAGES else "")
+
+
+def taken(sink):
+    """Each idempotency key's number. A key that came twice must have come with the same body."""
+    bodies = {(seen.headers["Idempotency-Key"], seen.body) for seen in sink.log}
+    return sorted(json.loads(body)["data"][0]["n"] for _, body in bodies)
+
+
+def test_an_entry_point_is_enough_to_add_an_adapter(project, site, tmp_path):
+    info = tmp_path / "packages/tally-1.0.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: tally\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[collector.adapters]\ntally = tally:Tally\n")
+    (info.parent / "tally.py").write_text(THIRD_PARTY)
+    env = {"PYTHONPATH": str(info.parent)}
+    serve_chain(site)
+    project.spider(CHAIN + "outputs: {adapter: tally, path: named.txt}")
+    project.run(env=env)
+    project.run("export", "spider.yaml", "-o", "by-suffix.tally", env=env)
+    assert (tmp_path / "named.txt").read_text() == (tmp_path / "by-suffix.tally").read_text() == "records=6"
+
+
+def test_a_reader_that_leaves_ends_stdout_quietly(project, site):
+    site.pages["/"] = "<p>a row of some length" * 5000
+    project.spider("seeds: SITE/\neach: p\nfields: {t: ''}\noutputs: ['-', out.json]")
+    with project.start() as process:
+        assert json.loads(process.stdout.readline())["t"] == "a row of some length"
+        process.stdout.close()
+        errors = process.stderr.read()
+    assert (process.returncode, "pipe" in errors) == (0, False), errors
+    assert len(project.json("out.json")) == 5000
+
+
+def test_an_outage_that_outlasts_the_run_loses_nothing(project, site, other_site):
+    serve_chain(site)
+    other_site.pages["/"] = Reply(status=503)
+    project.spider(CHAIN + f"outputs: {{adapter: streamer, url: '{other_site.url}'}}")
+    assert other_site.url in project.run(exits=3).stderr
+    other_site.pages["/"] = Reply()
+    other_site.log.clear()
+    project.run("resume", "spider.yaml")
+    assert taken(other_site) == list("012345")
+    assert len(site.paths) == PAGES
+
+
+def test_streams_flow_during_the_crawl_and_survive_a_kill(project, site, other_site, tmp_path):
+    serve_chain(site)
+    delivering, killed = threading.Event(), threading.Event()
+    page = site.pages["/3"]
+    site.pages["/3"] = lambda seen: killed.wait(60) and page
+    other_site.pages["/"] = [Reply(), lambda seen: delivering.set() or (killed.wait(60) and Reply())]
+    streams = f"[{{adapter: streamer, url: '{other_site.url}'}}, {{path: out.jsonl, ordered: false}}]"
+    project.spider(CHAIN + f"outputs: {streams}")
+    with project.start() as process:
+        flowed = delivering.wait(30)
+        os.killpg(process.pid, signal.SIGKILL)
+    killed.set()
+    assert flowed
+    project.run()
+    assert taken(other_site) == list("012345")
+    lines = (tmp_path / "out.jsonl").read_text().splitlines()
+    assert sorted(json.loads(line)["n"] for line in lines) == list("012345")
+
+
+def test_postgres_takes_a_run_twice_without_doubling_or_showing_its_password(project, site, postgres_url):
+    import psycopg
+    from postgres_server import PASSWORD
+
+    serve_chain(site)
+    project.spider(CHAIN + "key: n\noutputs: '{{ env.DATABASE }}'")
+    said = "".join(project.run(env={"DATABASE": postgres_url}).stderr for _ in range(2))
+    with psycopg.connect(postgres_url) as connection:
+        assert connection.execute("select count(*) from records").fetchone() == (PAGES,)
+    assert PASSWORD not in said
+    assert not any(
+        PASSWORD.encode() in path.read_bytes() for path in project.folder.rglob("*") if path.is_file()
+    )
