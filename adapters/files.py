@@ -10,6 +10,7 @@ from typing import TextIO
 
 from collector.errors import OutputError, UsageError
 from collector.files import replacing
+from collector.model import Record
 from collector.output import Adapter, Dataset, Destination
 from collector.spider.definition import RECORDS
 
@@ -50,7 +51,7 @@ def require_plain_file(path: Path) -> None:
 def dataset_paths(destination: Destination, declared: Sequence[str]) -> dict[str, Path]:
     """Goes by the declared datasets, so that a file's name never depends on what a run found."""
     path = path_option(destination)
-    names = [name for name in declared or (RECORDS,) if destination.takes(name)]
+    names = [name for name in declared if destination.takes(name)]
     return {name: path if len(names) == 1 or name == RECORDS else _beside(path, name) for name in names}
 
 
@@ -59,19 +60,29 @@ def _beside(path: Path, dataset: str) -> Path:
     return path.with_name(f"{path.stem}.{name}{path.suffix}")
 
 
+class NoRecords(list[Record]):
+    """The dataset of a spider that declares none, so that its file is still written."""
+
+    name, key, columns = RECORDS, (), ("source_url",)
+
+    def lines(self) -> Iterator[str]:
+        return iter(())
+
+
 class FileAdapter(Adapter):
     own_options: tuple[str, ...] = ()
 
     def __init__(self, destination: Destination) -> None:
         super().__init__(destination)
         destination.allow("path", *self.own_options)
-        self.paths = dataset_paths(destination, destination.datasets)
+        self.paths = dataset_paths(destination, destination.datasets or (RECORDS,))
         self.files = tuple(self.paths.values())
 
     @abstractmethod
     def dump(self, dataset: Dataset, file: TextIO) -> None: ...
 
     def write(self, datasets: Sequence[Dataset]) -> Sequence[str]:
+        datasets = datasets or [NoRecords()]
         paths = dataset_paths(self.destination, [each.name for each in datasets])  # an old run's may differ
         taken = [(dataset, paths[dataset.name]) for dataset in datasets if dataset.name in paths]
         with ExitStack() as pending:  # no file is replaced until all are written

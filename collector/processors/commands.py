@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import structlog
 import trio
 
+from collector import logs
 from collector.processors.child import Child, EndedError, OutOfStepError
 from collector.processors.messages import DeclinedError, ProcessorError, Quote, Reply, decode_reply
-
-log = structlog.get_logger()
 
 
 class CommandTransport:
@@ -65,7 +63,7 @@ class CommandTransport:
 
     def _rest(self, child: Child) -> None:
         if child.stderr.strip():
-            log.debug("processor wrote to standard error", text=self._quote(child.stderr))
+            logs.info("A processor wrote to standard error", text=self._quote(child.stderr))
         child.stderr = b""
         self._idle.append(child)
 
@@ -80,7 +78,7 @@ class CommandTransport:
                 failure = await self._failure(child, error)
                 if not child.has_answered:
                     raise failure from None
-                log.warning("processor restarted", reason=str(failure))
+                logs.warning("A processor was restarted", reason=str(failure))
             except BaseException:
                 await child.stop()
                 raise

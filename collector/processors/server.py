@@ -5,7 +5,6 @@ import signal
 import time
 from base64 import b64decode
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -93,8 +92,10 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def handle(self) -> None:
-        with suppress(OSError, trio.RunFinishedError, trio.Cancelled):  # the client left, or we are stopping
+        try:
             super().handle()
+        except* (OSError, trio.RunFinishedError, trio.Cancelled):
+            self.close_connection = True  # the client left, or the server is stopping
 
     def log_message(self, format: str, *args: Any) -> None:
         """The caller is told of every error."""

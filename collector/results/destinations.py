@@ -17,6 +17,7 @@ GROUP = "collector.adapters"
 SUFFIX_ALIASES = {"db": "sqlite", "sqlite3": "sqlite", "ndjson": "jsonl"}
 SCHEME_ALIASES = {"postgres": "postgresql"}
 NOT_FILES = frozenset({"stdout", "streamer", "elasticsearch", "postgresql"})
+RUN_FILES = ("state.db", "lock", "report.json", "failures.json")  # the first two mark a run directory
 KINDS_OF_OUTPUT = (
     "Give a path that ends in .json, .jsonl, .csv, .tsv, .db or .sqlite, a postgresql:// URL, or - for "
     "standard output. Other destinations go in the spider's outputs, as {adapter: NAME, ...}."
@@ -111,6 +112,8 @@ def _protect_inputs(spider: Spider, adapters: Sequence[Adapter]) -> None:
     for path in (path for adapter in adapters for path in adapter.files):
         if any(_same_file(path, source) for source in _inputs(spider)):
             raise UsageError(f"The output {path} would overwrite a file that the spider reads. Rename it.")
+        if path.name in RUN_FILES and all(os.path.exists(path.with_name(name)) for name in RUN_FILES[:2]):
+            raise UsageError(f"The output {path} would overwrite a file of the run itself. Rename it.")
 
 
 def _same_file(first: Path, second: Path) -> bool:

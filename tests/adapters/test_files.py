@@ -49,6 +49,11 @@ def test_a_dataset_that_the_spider_no_longer_declares_is_still_written(tmp_path)
     assert lines(tmp_path / "x.old.jsonl") == [{"a": 1, "source_url": PAGE}]
 
 
+def test_a_spider_without_datasets_gets_an_empty_file(tmp_path):
+    adapter("json", (), path=tmp_path / "x.json").write([])
+    assert json.loads((tmp_path / "x.json").read_text()) == []
+
+
 def test_no_file_is_replaced_when_one_cannot_be(tmp_path):
     (tmp_path / "x.json").write_text("earlier")
     (tmp_path / "x.b.json").mkdir()

@@ -50,6 +50,15 @@ def test_an_entry_point_is_enough_to_add_an_adapter(project, site, tmp_path):
     assert (tmp_path / "named.txt").read_text() == (tmp_path / "by-suffix.tally").read_text() == "records=6"
 
 
+def test_the_runs_own_files_are_no_place_for_an_output(project, site):
+    serve_chain(site)
+    project.spider(CHAIN)
+    assert (
+        "of the run itself" in project.run("run", "spider.yaml", "-o", "runs/spider/state.db", exits=2).stderr
+    )
+    assert site.log == []
+
+
 def test_a_reader_that_leaves_ends_stdout_quietly(project, site):
     site.pages["/"] = "<p>a row of some length" * 5000
     project.spider("seeds: SITE/\neach: p\nfields: {t: ''}\noutputs: ['-', out.json]")

@@ -102,6 +102,15 @@ def test_a_misbehaving_processor_costs_only_its_own_result(project, site, tmp_pa
     assert len(project.records("runs/spider/records.crawler-html.json")) == len(site.paths) == 5
 
 
+def test_what_a_processor_prints_stays_out_of_the_data(project, site, tmp_path):
+    site.pages["/"] = ""
+    (tmp_path / "chatty.py").write_text("def handle(request):\n    print('hello')\n    return {'data': 1}")
+    project.spider("seeds: SITE/\nprocessors: {python: 'chatty:handle', tag: t}")
+    result = project.run(*RUN, "-v", "-o", "-")
+    assert json.loads(result.stdout)["data"] == 1
+    assert "hello" in result.stderr
+
+
 def test_a_hung_processor_and_its_children_die_with_a_killed_run(project, site, tmp_path):
     site.pages["/"] = ""
     (tmp_path / "hanging.py").write_text(HANGING)
