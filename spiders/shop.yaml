@@ -12,6 +12,6 @@ pages:
       kind: {label: Kind}
       price: {css: .price, type: number}        # "£34.00" becomes 34.0
       stock: {label: Stock, type: integer}      # "12 available" becomes 12
-expect: {filled: {price: 1}}                    # exit 1 if a price goes missing
-http: {rate: 20}                                # our own site; the default is 2 requests a second
+expect: {filled: {price: 1}}                    # exit 1 if a price is missing
+http: {rate: 20}                                # requests a second (default: 2)
 outputs: [shop.csv, shop.db]

@@ -42,7 +42,7 @@ def first() -> Shop:
 def restocked() -> Shop:
     """One plant has gone, one is cheaper and one is new."""
     plants = {plant.name: plant for plant in first().plants}
-    del plants["Snowdrop"]
+    del plants["Christmas Rose"]
     plants["Rowan"] = replace(plants["Rowan"], price=Decimal("26.50"))
     bay = Plant(
         "P-125", "Bay", "Laurus nobilis", "Herb", Decimal("14.00"), 10, 700, "Glossy leaves for stews."

@@ -29,7 +29,6 @@ PAGINATION_ENDINGS = {
     "not_found": "The page after the last one was a 404.",
     "allow_status": "A page had one of the statuses in allow_status.",
     "no_form": "The last page had no form to send.",
-    "failed": "A page failed, so the ones after it were not reached. Replay goes on from there.",
 }
 
 FAILURES = {

@@ -44,7 +44,7 @@ def command(verb, *options):
 
 
 def texts(page, css):
-    return [node.xpath("normalize-space()").get() for node in page.css(css)]
+    return [" ".join(node.xpath("string()").get().split()) for node in page.css(css)]
 
 
 def failure(kind, url):
@@ -71,7 +71,7 @@ def test_failures_are_grouped_by_cause_with_their_replay_command():
     assert texts(page, ".verdict h2") == ["Finished with 71 failed pages"]
     assert texts(page, ".cause h3") == ["70 pages timeout", "1 page parse"]
     assert texts(page, ".cause pre")[0] == "collector replay shop.yaml --kind timeout"
-    assert len(page.css(".cause li")) == 51
+    assert [len(error.css(".note")) for error in page.css(".error")] == [50, 1]
     assert "failures.json lists all 70." in texts(page, ".cause .note")
 
 
@@ -130,4 +130,5 @@ def test_every_failure_kind_has_a_meaning_and_unknown_names_are_spelled_out():
 
 def test_rounding_never_hides_a_gap():
     assert [wording.percent(share) for share in (0, 0.001, 0.999, 1)] == ["0%", "<1%", ">99%", "100%"]
-    assert [wording.duration(seconds) for seconds in (0.254, 59.7, 3725)] == ["0.25 s", "1 min", "1 h 2 min"]
+    durations = [" ".join(wording.duration(seconds).split()) for seconds in (0.254, 59.7, 3725)]
+    assert durations == ["0.25 s", "1 min", "1 h 2 min"]

@@ -68,7 +68,7 @@ def _key_hints(source: str, probe: Probe) -> Iterator[str]:
     keys = dict.fromkeys(paths.values())
     words = [Word(*match.span(), match[0], keys) for match in KEY.finditer(source) if match["key"]]
     if source in paths:
-        yield "The key is there, and null or empty in every row."
+        yield "The key is there, but its value is null or empty."
         return
     last = [words[-1].text, *similar(words[-1].text, keys)] if words else []
     elsewhere = (path for name in last for path, key in paths.items() if key == name)

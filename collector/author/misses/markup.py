@@ -10,7 +10,7 @@ from collector.author.misses.likeness import Word, listing, named_hints, respell
 from collector.author.misses.probe import Probe, sample
 from collector.extract.labels import pairs_in
 from collector.extract.trees import elements
-from collector.spider.css import STRING, css_problem, xpath_problem
+from collector.spider.css import PSEUDO_ELEMENT, STRING, css_problem, xpath_problem
 
 CSS_NAME = re.compile(
     rf"\[\s*(?P<attribute>[\w-]+)|=\s*[\"']?(?P<value>[^\]\"']+)[\"']?|{STRING}"
@@ -24,15 +24,22 @@ XPATH_NAME = re.compile(
 # What may be cut off the end of a selector to leave a shorter one.
 CSS_JOINTS = re.compile(rf"{STRING}|\\.|(\s*[>+~]\s*|\s+|(?<=[\w\])])[.#:\[])")
 XPATH_JOINTS = re.compile(rf"{STRING}|(/+|\[)")
-CHILDREN_SEEN = 200
+CSS_LOOSENINGS = (
+    (r"\s*>\s*", " "),  # not a child, but deeper
+    (r"(?<![\w.#-])(?=[a-z][\w-]{2,})", "."),  # a class without its dot
+    (r"(?<![\w.#:-])[a-z]\w*(?=[.#])", ""),  # the class is on another tag
+    (r"^.*[\s>](?=\w*[.#][\w.#:-]+$)", ""),  # it has other ancestors
+)
+MATCHES_SEEN = 200
 
 
 def css_hints(source: str, probe: Probe) -> Iterator[str]:
-    words = _words(CSS_NAME, source, probe.elements())
-    loosened = [
-        re.sub(r"\s*>\s*", " ", source).strip(),
-        re.sub(r"(?<![\w.#-])(?=[a-z][\w-]{2,})", ".", source),
-    ]
+    read = PSEUDO_ELEMENT.search(source)
+    if read and read[2] and (found := probe.find(css=source[: read.start()] or "*")):
+        yield from attribute_hints(read[2], probe.among(found))
+        return
+    words = _words(CSS_NAME, source, probe.elements() + _elements_beside(source, probe))
+    loosened = (re.sub(pattern, replacement, source).strip() for pattern, replacement in CSS_LOOSENINGS)
     near = list(probe.near_misses("css", chain(respellings(source, words), loosened), css_problem))
     yield from _outside_hints("css", source, probe)
     yield from near
@@ -92,10 +99,18 @@ def _outside_hints(step: str, source: str, probe: Probe) -> Iterator[str]:
     if not rows or not isinstance(probe.page.root, Node):
         return
     found = probe.whole_page().find(**{step: source})
-    if any(isinstance(item, Element) and item.html == rows[0].html for item in found[:CHILDREN_SEEN]):
+    if any(isinstance(item, Element) and item.html == rows[0].html for item in found[:MATCHES_SEEN]):
         yield 'It matches the row itself, and a selector looks inside its row. For the row, write "".'
     elif found:
         yield f"Outside the row it finds {sample(found)}. Add `from: page`, or use `before` for a heading."
+
+
+def _elements_beside(source: str, probe: Probe) -> list[Element]:
+    """Where a selector that begins with + or ~ looks."""
+    if not source.lstrip().startswith(("+", "~")):
+        return []
+    siblings = probe.find(css="+ *")
+    return siblings + probe.among(siblings).elements()
 
 
 def _nearest(step: str, prefixes: Iterable[str], words: list[Word], probe: Probe) -> Iterator[str]:

@@ -11,12 +11,14 @@ from collector.text import counted, shorten
 from collector.urls import WEB_SCHEMES
 
 FIELDS_SHOWN = 60
-CELL_WIDTH = 140
+CELL_WIDTH = 90
+URL_WIDTH = 40
 SHORT_CELL = 24  # up to this many characters stay on one line
 
 
 def datasets(report: Record, samples: Mapping[str, Sequence[Record]]) -> Iterator[Markup]:
-    for index, (name, count) in enumerate(report["datasets"].items(), 1):
+    empty_last = sorted(report["datasets"].items(), key=lambda item: not item[1])
+    for index, (name, count) in enumerate(empty_last, 1):
         title = "Records" if name == "records" else f"Records in “{name}”"
         if not count:
             yield section(title, note("None were collected."), name=f"dataset-{index}")
@@ -56,7 +58,9 @@ def _cell(value: object) -> Markup:
     if value is None:
         return element("td", "null", class_="null")
     if isinstance(value, str) and value.startswith(WEB_SCHEMES) and " " not in value:
-        return element("td", link(value, 60), class_="short")
+        address = value.partition("://")[2]  # a column's URLs differ at the end
+        text = address if len(address) <= URL_WIDTH else f"…{address[1 - URL_WIDTH :]}"
+        return element("td", link(value, text), class_="short")
     text = shorten(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), CELL_WIDTH)
     if type(value) in (int, float):
         return element("td", text, class_="number")

@@ -7,7 +7,7 @@ from html import escape
 from collector.text import printable, shorten
 from collector.urls import WEB_SCHEMES
 
-VOID_ELEMENTS = frozenset({"meta", "br"})
+VOID_ELEMENTS = frozenset({"meta"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +28,12 @@ def element(tag: str, *content: Content, **attributes: object) -> Markup:
     return Markup(f"<{tag}{pairs}>" if tag in VOID_ELEMENTS else f"<{tag}{pairs}>{_html(content)}</{tag}>")
 
 
-def link(url: str, width: int = 120) -> Markup:
+def link(url: str, text: str | None = None) -> Markup:
     """A link if it leads to a web page, else its text."""
+    text = text or shorten(url, 120)
     if not url.startswith(WEB_SCHEMES):
-        return element("span", shorten(url, width), class_="url")
-    return element("a", shorten(url, width), href=url, rel="noreferrer", class_="url")
+        return element("span", text)
+    return element("a", text, href=url, rel="noreferrer")
 
 
 def table(headings: Sequence[str], rows: Iterable[Iterable[Markup]], kind: str) -> Markup:

@@ -27,9 +27,8 @@ def verdict(report: Record) -> tuple[str, str]:
 
 
 def heading(report: Record) -> Markup:
-    times = f"Run {report['run']} · began {wording.moment(report['began'])}"
-    if report["ended"]:
-        times += f" · ended {wording.moment(report['ended'])}"
+    moments = dict.fromkeys(wording.moment(time) for time in (report["began"], report["ended"]) if time)
+    times = f"Run {report['run']} · {' to '.join(moments)}"
     return element("header", element("h1", report["spider"]), note(times))
 
 

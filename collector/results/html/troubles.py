@@ -8,7 +8,7 @@ from collector.results.html.elements import Content, Markup, element, link, note
 from collector.results.html.outcome import Command
 from collector.text import counted, shorten
 
-FAILURES_UNFOLDED = 5
+UNFOLDED = 5
 WARNINGS_SHOWN = 100
 
 
@@ -50,33 +50,34 @@ def _commonest_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
 
 
 def _failure_group(kind: str, count: int, listed: Sequence[Record], command: Command) -> Markup:
-    items = [_failure(entry) for entry in listed]
-    first, folded = items[:FAILURES_UNFOLDED], items[FAILURES_UNFOLDED:]
-    more = element("details", element("summary", f"Show {len(folded)} more"), element("ul", folded))
+    by_error: dict[str, list[Markup]] = {}
+    for entry in listed:
+        by_error.setdefault(shorten(entry["error"], 400), []).append(_failed_page(entry))
+    errors = [element("div", error, _folded(pages), class_="error") for error, pages in by_error.items()]
     return element(
         "article",
         element("h3", counted(count, "page"), " ", element("code", kind)),
-        element("p", glossary.failure_meaning(kind)),
-        element("ul", first),
-        more if folded else None,
-        note(f"failures.json lists all {count:,}.") if count > len(items) else None,
+        note(glossary.failure_meaning(kind)),
+        _folded(errors),
+        note(f"failures.json lists all {count:,}.") if count > len(listed) else None,
         note("To try only these again:"),
         element("pre", command("replay", "--kind", kind)),
         class_="cause",
     )
 
 
-def _failure(entry: Record) -> Markup:
+def _failed_page(entry: Record) -> Markup:
     attempts, found_on = entry.get("attempts") or 0, entry.get("found_on")
-    return element(
-        "li",
+    return note(
         link(entry["url"]),
-        element("p", shorten(entry["error"], 400)),
-        note(
-            f"Tried {attempts} times. " if attempts > 1 else None,
-            ["Found on ", link(found_on)] if found_on else None,
-        ),
+        [" · found on ", link(found_on)] if found_on else None,
+        f" · tried {attempts} times" if attempts > 1 else None,
     )
+
+
+def _folded(items: Sequence[Markup]) -> Content:
+    first, rest = items[:UNFOLDED], items[UNFOLDED:]
+    return [first, element("details", element("summary", f"Show {len(rest)} more"), rest) if rest else None]
 
 
 def _warning(warning: Record) -> list[Markup]:

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+GLUE = "\u00a0"  # keeps a unit on the line of its number
+
 
 def percent(share: float) -> str:
     """Only all reads as 100%, and only none as 0%."""
@@ -14,11 +16,11 @@ def percent(share: float) -> str:
 
 def duration(seconds: float) -> str:
     if seconds < 10:
-        return f"{round(seconds, 2 if seconds < 1 else 1):g} s"
+        return f"{round(seconds, 2 if seconds < 1 else 1):g}{GLUE}s"
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     parts = [(hours, "h"), (minutes, "min")] if hours else [(minutes, "min"), (rest, "s")]
-    return " ".join(f"{amount:,} {unit}" for amount, unit in parts if amount)
+    return " ".join(f"{amount:,}{GLUE}{unit}" for amount, unit in parts if amount)
 
 
 def rate(per_second: float) -> str:
