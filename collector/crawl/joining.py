@@ -48,7 +48,7 @@ def join_run(
 
 def await_run(store: Store, spider: Spider, wait: float) -> Run:
     """A worker may be started a moment before its run."""
-    deadline = time.monotonic() + wait
+    deadline, said = time.monotonic() + wait, False
     while True:
         run = next(reversed(store.runs()), None)
         if run and run.seeded and not run.finished:
@@ -57,4 +57,7 @@ def await_run(store: Store, spider: Spider, wait: float) -> Run:
             if run is None or not run.seeded:
                 raise no_run_yet(spider, store.db.label)
             return run
+        if not said:
+            said = True
+            logs.say(f"Waiting for a run of {spider.name} to start.")
         time.sleep(0.1)

@@ -44,7 +44,8 @@ def scan(frontier: Frontier, columns: str, condition: str) -> Iterator[Row]:
     """The run's requests that meet a condition, a batch at a time. Each row starts with the id."""
     after = frontier.run.root
     while rows := frontier.db.query(
-        f"SELECT id, {columns} FROM requests WHERE id > ? AND id < ? AND ({condition}) ORDER BY id LIMIT {BATCH}",
+        f"""SELECT id, {columns} FROM requests WHERE id > ? AND id < ? AND ({condition})
+            ORDER BY id LIMIT {BATCH}""",
         *(after, frontier.run.ceiling),
     ):
         yield from rows
