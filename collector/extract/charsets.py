@@ -91,7 +91,8 @@ def _meta_charset(body: bytes) -> str | None:
     import turbohtml
 
     document = turbohtml.parse(body, positions=False)
-    return document.encoding if document.encoding_confidence == "certain" else None
+    is_fallback = document.encoding_confidence != "certain" and document.encoding in ("UTF-8", "windows-1252")
+    return None if is_fallback else document.encoding
 
 
 def _decode_as(body: bytes, codec: str, label: str) -> Decoded:

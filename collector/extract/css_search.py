@@ -123,7 +123,13 @@ def _by_ancestor(matches: list[Element]) -> dict[Node, list[Element]]:
 def _adjacent(compound: str, rest: Search) -> Search:
     def search(node: Node, memo: Memo) -> Iterable[Element]:
         sibling = next_element(memo.origin(node))
-        return rest(sibling, memo) if sibling is not None and sibling.matches(compound) else ()
+        if sibling is None or (parent := sibling.parent) is None:
+            return ()
+        if ":nth-" in compound:  # counting siblings for each row would be quadratic
+            fits = sibling in memo.once((search, parent), lambda: set(parent.select(f":scope > {compound}")))
+        else:
+            fits = sibling.matches(compound)
+        return rest(sibling, memo) if fits else ()
 
     return search
 

@@ -89,7 +89,7 @@ def _numeric_date(text: str, locale: str | None) -> tuple[date, str] | None:
     elif settled and (settled != "ymd" or len(parts[2]) == 2):
         orders = [settled]
     else:
-        orders = ["dmy", "mdy"]
+        orders = ["dmy", "mdy", "ymd"] if match[2] == "-" and len(parts[2]) == 2 else ["dmy", "mdy"]
     readings = {day for order in orders if (day := _date(*(parts[order.index(part)] for part in "ymd")))}
     if len(readings) > 1:
         raise ConversionError(
@@ -136,6 +136,8 @@ def _time(clock: re.Match[str]) -> time:
 
 
 def _zone(clock: re.Match[str]) -> timezone | None:
+    if clock["sign"] == "-" and re.fullmatch(r"[\d:]{4,5} ?-\d\d?:\d\d", clock[0]):
+        raise ConversionError("it could be a span of time, or a time with its zone")
     if clock["sign"]:
         offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
         return timezone(offset if clock["sign"] == "+" else -offset)

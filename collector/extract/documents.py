@@ -13,6 +13,7 @@ from collector.extract.tabular import CsvReader
 MAGIC = ("%PDF-", "PK\x03\x04", "‰PNG", "\ufffdPNG", "GIF87a", "GIF89a", "ÿØÿ", "\x1f‹", "\x1f\ufffd")
 CONTROL = re.compile("[\x00-\x08]")
 MARKUP = re.compile(r"\s*<(?:[!?]|(?:html|head|body|div|h1|p|title|script|table|meta)[\s>])", re.IGNORECASE)
+TOTAL = re.compile(r"(?:grand )?totals?:?|sum(?:me)?:?", re.IGNORECASE)
 JSON_DATA = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 
 
@@ -65,6 +66,8 @@ def read_sheet(text: str, content_type: str, report: Report) -> Parsed:
     for number in range(reader.ragged_count):
         message = "A CSV row has more or fewer cells than the header. Extra cells are named column_N."
         report(message, f"line {reader.ragged[min(number, len(reader.ragged) - 1)]}")
+    if rows and TOTAL.fullmatch(label := next(filter(None, rows[-1].values()))):
+        report("The last CSV row looks like a total, and was read as a row. `where` can drop it.", label)
     return Parsed(rows, _decimal_mark(text) if reader.delimiter == ";" else None)
 
 

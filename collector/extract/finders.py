@@ -173,6 +173,11 @@ FINDERS: dict[str, Callable[[str, Selector], Finder]] = {
 }
 
 
+def finders_of(selector: Selector) -> list[Finder]:
+    sources = ((getattr(selector, key), make) for key, make in FINDERS.items())
+    return [make(source, selector) for source, make in sources if source is not None]
+
+
 def _present(value: Any) -> list[Any]:
     return [] if value is None else [value]
 

@@ -4,24 +4,22 @@ import json
 from http import HTTPStatus
 from typing import Any
 
-from turbohtml import Element
-
+from collector.extract.conditions import asks_for_retry, finding
 from collector.extract.documents import is_binary
 from collector.extract.errors import ExtractionError, FormatError
-from collector.extract.items import as_data, as_string, has_value
+from collector.extract.items import as_string, has_value
 from collector.extract.links import Lead, Linker
 from collector.extract.misses import Misses
 from collector.extract.page import Page
 from collector.extract.paginators import Paginator, repeats
 from collector.extract.plans import Plan, plan_for
 from collector.extract.rows import ReadRow, keep_rows, read_rows, record_of
-from collector.extract.selectors import Choice, Scope
+from collector.extract.scope import Scope
 from collector.model import Chain, Failure, FailureKind, Harvest, Response, RunTimes, Visit
 from collector.spider.definition import Spider
+from collector.spider.templates import TemplateError
 from collector.text import printable, shorten
 from collector.urls import digest, identity
-
-PLACEHOLDER_ATTRIBUTES = ("class", "id", "style", "role", "hidden", "aria-")
 
 
 def extract(
@@ -34,6 +32,8 @@ def extract(
         harvest = _judge_status(page, plan) or _read(page, plan)
     except ExtractionError as error:
         return _failed(page, "parse", _explain(error, page))
+    except (RecursionError, TemplateError):  # the second comes from turning a value into text
+        return _failed(page, "parse", "Its data is too large, or nested too deeply, to be read.")
     harvest.dataset = page.type.dataset
     harvest.warnings = page.warnings
     return harvest
@@ -42,7 +42,7 @@ def extract(
 def _judge_status(page: Page, plan: Plan) -> Harvest | None:
     """The outcome, if it is settled before the page is read."""
     status, chain = page.response.status, page.visit.chain
-    if plan.retry_if and (reason := _asks_for_retry(page, plan.retry_if)):
+    if plan.retry_if and (reason := asks_for_retry(page, plan.retry_if)):
         harvest = _failed(page, "rejected", reason)
         harvest.retry = True
         return harvest
@@ -66,7 +66,7 @@ def _judge_status(page: Page, plan: Plan) -> Harvest | None:
 def _read(page: Page, plan: Plan) -> Harvest:
     if plan.needs_document and not _parse(page):
         return Harvest(chain_end="no_next" if plan.paginator else None)
-    if plan.fail_if and (reason := _finding(plan.fail_if, page.root, page)):
+    if plan.fail_if and (reason := finding(plan.fail_if, page.root, page)):
         return _failed(page, "rejected", reason)
     harvest = Harvest()
     uses_rows = page.type.has_rows or plan.merging or plan.per_record or plan.each
@@ -142,41 +142,6 @@ def _content(
             content.append(as_string(row.item))
     held = (link for row in harvest.rows if not isinstance(row, dict) for link in row.links)
     return content + [identity(link.visit.request).hex() for link in held]
-
-
-def _asks_for_retry(page: Page, choice: Choice) -> str | None:
-    """An error page is often not in the type's format, so then the selector sees its text."""
-    try:
-        root = page.parsed.root
-    except FormatError:
-        root = page.decoded.text
-    try:
-        return _finding(choice, root, page)
-    except ExtractionError:
-        if 200 <= page.response.status < 300 and root is page.root:
-            raise
-        return None
-
-
-def _finding(choice: Choice, root: Any, page: Page) -> str | None:
-    """What `fail_if` or `retry_if` found, as the page's error. False, 0 and empty values are nothing."""
-    found = choice.answer(root, Scope(page), _as_finding)
-    return found and f"{choice.place} {found}"
-
-
-def _as_finding(item: Any, page: Page) -> str | None:
-    value = as_data(item)
-    if value and value is not True:
-        return f"found: {printable(shorten(as_string(value), 300))}"
-    return "matched the page." if value or (page.type.format == "html" and _shows_something(item)) else None
-
-
-def _shows_something(item: Any) -> bool:
-    """Whether an element without text is more than a place kept for a message, as a captcha's frame is."""
-    if not isinstance(item, Element):
-        return False
-    is_container = item.tag in ("div", "span", "p", "ul") and not item.select_one("*")
-    return not is_container or any(not name.startswith(PLACEHOLDER_ATTRIBUTES) for name in item.attrs)
 
 
 def _failed(page: Page, kind: FailureKind, error: str) -> Harvest:

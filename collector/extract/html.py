@@ -58,6 +58,8 @@ def select_elements(node: Node, css: str) -> list[Element]:
 
 def tidy(text: str) -> str:
     """Text with its white space collapsed and trimmed, and without invisible characters."""
+    if text.isprintable() and "  " not in text:  # so its only white space is single spaces
+        return text.strip()
     return " ".join((text if text.isascii() else INVISIBLE.sub("", text)).split())
 
 

@@ -10,9 +10,10 @@ from collector.extract.ordering import in_document_order
 from collector.extract.page import Page
 from collector.extract.pagination import open_chain
 from collector.extract.references import reference_in, web_url, without_secrets
-from collector.extract.selectors import Choice, Scope
+from collector.extract.scope import Scope
+from collector.extract.selectors import Choice
 from collector.model import Harvest, Link, Record, Request, Visit
-from collector.spider.definition import PageType, RequestTemplate, Rule
+from collector.spider.definition import RequestTemplate, Rule
 from collector.spider.requests import build_request
 from collector.spider.templates import TemplateError
 from collector.urls import canonical, identity
@@ -29,10 +30,9 @@ class Lead(NamedTuple):
 class Follower:
     """A compiled rule."""
 
-    def __init__(self, rule: Rule, index: int, page_type: PageType) -> None:
+    def __init__(self, rule: Rule, index: int) -> None:
         self.rule = rule
-        self.has_selector = bool(rule.links or rule.submit)
-        self.per_record = not self.has_selector or _reads_row_fields(rule.request, page_type)
+        self.per_record = not rule.links and not rule.submit
         key = "submit" if rule.submit else "links"
         self._choice = Choice(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
         self._is_bare = rule.request == RequestTemplate()
@@ -55,7 +55,7 @@ class Follower:
 
     def _requests(self, row: Any, scope: Scope) -> Iterator[tuple[Any, Request | str]]:
         rule, page = self.rule, scope.page
-        if not self.has_selector:
+        if self.per_record:
             yield row, self._build(scope, base=page.base_url)
         elif rule.submit:
             for form in self._choice.items(row, scope)[: None if rule.submit[0].all else 1]:
@@ -103,19 +103,6 @@ class Linker:
                 )
                 links[key, rule.page] = Link(open_chain(page.spider, visit), rule.name)
         return list(links.values())
-
-
-def _reads_row_fields(request: RequestTemplate, page_type: PageType) -> bool:
-    """A request that reads a row's fields can only be meant for the links inside that row."""
-    templates = [
-        *request.query.values(),
-        *request.headers.values(),
-        *(request.form or {}).values(),
-        request.json,
-    ]
-    names = {name for template in templates if template for name in template.names}
-    has_markup_rows = bool(page_type.each) and page_type.format in ("html", "xml")
-    return has_markup_rows and not names.isdisjoint(page_type.fields or ())
 
 
 def _request_key(request: Request) -> Hashable:

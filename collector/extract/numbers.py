@@ -11,6 +11,8 @@ from collector.extract.errors import ConversionError
 
 DecimalMark = Callable[[], str]  # asked only about a lone separator before three digits
 
+PLAIN = re.compile(r"[$£€]?([0-9]{1,18}(?:\.[0-9]{1,2})?)")
+SPREADSHEET_ERROR = re.compile(r"#[A-Z]+/0!|Err:\d+")
 NUMBER = re.compile(
     r"""(?P<digits>
         \d{1,3}(?:[\s'’]\d{3}(?!\d))+(?:[.,]\d+)?
@@ -25,6 +27,7 @@ MINUS = re.compile(
 SCALE = re.compile(
     r"[kKMB]\b|\s?(?i:bn|mio|mrd|thousand|[mb]illions?|trillions?|lakhs?|crores?)\b|\s?[万億亿]"
 )
+CENTS = re.compile(r"[.,]\d\d$")
 FRACTION = re.compile("[¼-¾⅐-⅞]")
 GROUPED = re.compile(r"\d{1,3}(?:_\d{3})+|\d{1,2}(?:_\d\d)+_\d{3}")  # the second is India's
 ARABIC_MARKS = str.maketrans("٫٬．，", ".'.,")
@@ -56,6 +59,10 @@ def _spelling(value: Any, decimal_mark: DecimalMark) -> str:
     """The number as Python spells it."""
     if not isinstance(value, str):
         raise ConversionError("it is neither text nor a number")
+    if plain := PLAIN.fullmatch(value):
+        return plain[1]
+    if SPREADSHEET_ERROR.fullmatch(value):
+        raise ConversionError("it is a spreadsheet's error code")
     text = value if value.isascii() else value.translate(ARABIC_MARKS)
     match = NUMBER.search(text)
     if match is None:
@@ -68,12 +75,16 @@ def _spelling(value: Any, decimal_mark: DecimalMark) -> str:
     if SCALE.match(after):
         raise ConversionError("it is shortened with a word or letter for thousands or millions")
     exponent = f"e{match['exponent'].replace('−', '-')}" if match["exponent"] else ""
-    return _sign(before, after) + _digits(match["digits"], decimal_mark) + exponent
+    return _sign(before, match[0], after) + _digits(match["digits"], decimal_mark) + exponent
 
 
-def _sign(before: str, after: str) -> str:
-    if before.startswith("(") and after.endswith(")") and _is_currency((before[1:] + after[:-1]).strip()):
-        raise ConversionError("an amount in brackets may or may not be negative (`replace` can say which)")
+def _sign(before: str, number: str, after: str) -> str:
+    in_brackets = before.startswith("(") and after.endswith(")")
+    unit = (before[1:] + after[:-1]).strip() if in_brackets else None
+    if after in ("-", "−") or (
+        unit is not None and (_is_currency(unit) or (not unit and CENTS.search(number)))
+    ):
+        raise ConversionError("it may be an accountant's negative amount (`replace` can give it a sign)")
     minus = MINUS.search(before[-8:]) if before else None
     if minus and (not minus["unit"] or minus["unit"].isalpha() or _is_currency(minus["unit"][-1])):
         return "-"

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
 
-from turbohtml import Node
-
+from collector.extract.conditions import holds
 from collector.extract.errors import SelectorError
 from collector.extract.forms import submission
-from collector.extract.items import as_data, has_value
+from collector.extract.items import has_value
 from collector.extract.page import Page
 from collector.extract.pagination import with_parameter
 from collector.extract.references import reference_in, web_url, without_secrets
-from collector.extract.selectors import Choice, Scope
+from collector.extract.scope import Scope
+from collector.extract.selectors import Choice
 from collector.model import Chain, Harvest, Request, Role
 from collector.spider.definition import Pagination, RequestTemplate
 from collector.spider.requests import build_request
@@ -39,7 +38,7 @@ class Paginator:
         page, settings = scope.page, self.settings
         chain = page.visit.chain or Chain()
         n = self._next_number(chain)
-        if self._while and not self._while.answer(page.root, scope, _holds):
+        if self._while and not self._while.answer(page.root, scope, holds):
             harvest.chain_end = "while"
             return
         try:
@@ -77,14 +76,6 @@ def _trail(chain: Chain, content: str) -> str:
     if content and chain.position.bit_count() == 1:
         landmark = digest(previous, content).hex()
     return content and f"{content}:{landmark}"
-
-
-def _holds(item: Any, page: Page) -> bool:
-    """An HTML element holds by being there, since a next button may have no text."""
-    value = as_data(item)
-    if isinstance(value, str) and value.strip().lower() in ("false", "0"):
-        return False
-    return bool(value) or (isinstance(item, Node) and page.type.format == "html")
 
 
 def _by_link(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
@@ -127,9 +118,7 @@ def _by_form(paginator: Paginator, scope: Scope, n: int | None) -> Request | str
     sent = submission(form, page, settings.click, settings.form, again=True)
     if isinstance(sent, str):
         return sent
-    asked = page.visit.request
-    secret_headers = tuple(item for item in asked.deferred if item.place == "headers")
-    sent = replace(sent, headers=asked.headers, deferred=secret_headers)
+    sent = _with_own_headers(sent, page.visit.request)
     return build_request(RequestTemplate(form=settings.form or None), {**scope.names, "n": n}, onto=sent)
 
 
@@ -149,10 +138,12 @@ def _to_url(url: str | None, reference: str, page: Page) -> Request | str:
         page.warn("Pagination ended at a next link that is not a web address.", reference)
         return "bad_url"
     asked = page.visit.request
-    if page.type.format != "html":
-        return replace(asked, url=url)
-    secret_headers = tuple(item for item in asked.deferred if item.place == "headers")
-    return Request(url, headers=asked.headers, deferred=secret_headers)
+    return _with_own_headers(Request(url), asked) if page.type.format == "html" else replace(asked, url=url)
+
+
+def _with_own_headers(request: Request, asked: Request) -> Request:
+    secret = tuple(item for item in asked.deferred if item.place == "headers")
+    return replace(request, headers=asked.headers, deferred=secret)
 
 
 def _header_links(header: str) -> Iterator[tuple[str, list[str]]]:

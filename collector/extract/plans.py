@@ -19,7 +19,7 @@ class Plan:
         self.paginator = Paginator(page_type.pagination) if page_type.pagination else None
         self.helpers = helper_names(spider)
 
-        followers = [Follower(rule, index, page_type) for index, rule in enumerate(page_type.follow)]
+        followers = [Follower(rule, index) for index, rule in enumerate(page_type.follow)]
         self.merging = [one for one in followers if one.rule.merge]
         self.per_record = [one for one in followers if one.per_record and not one.rule.merge]
         self.per_page = [one for one in followers if not one.per_record and not one.rule.merge]
@@ -36,7 +36,7 @@ class Plan:
             or page_type.format not in ("html", "text")
             or page_type.fail_if
             or page_type.pagination
-            or any(one.has_selector for one in followers)
+            or any(not one.per_record for one in followers)
             or any(one.value is None for choice in declared.values() for one in choice)
         )
 

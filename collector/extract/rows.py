@@ -10,7 +10,7 @@ from collector.extract.links import Linker
 from collector.extract.merging import without
 from collector.extract.page import Page
 from collector.extract.plans import Plan
-from collector.extract.selectors import Scope
+from collector.extract.scope import Scope
 from collector.model import Failure, Harvest, HeldRow, Record
 from collector.text import counted
 from collector.urls import digest, identity

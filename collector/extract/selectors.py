@@ -1,6 +1,7 @@
 """Selectors compiled for use: one `Pipeline` for each mapping, and a `Choice` among a list of them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -9,42 +10,17 @@ from turbohtml import Element, Node
 from collector.extract import steps
 from collector.extract.conversions import RENDERINGS
 from collector.extract.css_search import TextNode
-from collector.extract.errors import ExtractionError, FormatError, SelectorError
-from collector.extract.finders import FINDERS, Finder, find_jmespath
+from collector.extract.errors import ExtractionError, FormatError
+from collector.extract.finders import Finder, find_jmespath, finders_of
 from collector.extract.items import as_data, has_value
 from collector.extract.json_data import OPENS_DATA
-from collector.extract.page import Names, Page
-from collector.model import Record
+from collector.extract.page import Page
+from collector.extract.scope import Scope
+from collector.extract.tables import TableRow
 from collector.spider.definition import Selector, Selectors
-from collector.spider.templates import Template, TemplateError, as_text
+from collector.spider.templates import as_text
 
 T = TypeVar("T")
-
-
-class Scope:
-    """One row while its fields are read."""
-
-    __slots__ = ("fields", "lacking", "page")
-
-    def __init__(self, page: Page, fields: Record | None = None, lacking: list[str] | None = None) -> None:
-        self.page = page
-        self.fields: Record = {} if fields is None else fields  # those read so far
-        self.lacking: list[str] = [] if lacking is None else lacking  # required, and without a value
-
-    @property
-    def names(self) -> Names:
-        """What its templates see. A carried value stands unless this page has one."""
-        names = dict(self.page.names)
-        names.update(
-            (name, value) for name, value in self.fields.items() if has_value(value) or name not in names
-        )
-        return names
-
-    def render(self, template: Template) -> Any:
-        try:
-            return template.render(self.names)
-        except TemplateError as error:
-            raise SelectorError(f"The template {template.source} cannot be evaluated.", str(error)) from None
 
 
 class Pipeline:
@@ -53,11 +29,7 @@ class Pipeline:
     def __init__(self, selector: Selector, place: str, many: bool) -> None:
         self.selector = selector
         self.many = many or selector.all or (selector.join is not None and selector.split is None)
-        self.many |= selector.table is not None or selector.until is not None
-        finders = [
-            make(value, selector) for key, make in FINDERS.items() if (value := getattr(selector, key))
-        ]
-        finders += [FINDERS[key]("", selector) for key in ("pairs", "table") if getattr(selector, key) == ""]
+        finders = finders_of(replace(selector, all=self.many))
         self._on_text, self._on_json = self._arrange(finders)
         self._changes = steps.changes(selector, field_name(place))
         self._fields = None if selector.fields is None else Fields(selector.fields, place)
@@ -122,7 +94,7 @@ class Pipeline:
         if isinstance(row, str):
             is_plain = page.type.format != "text" and not OPENS_DATA.match(row)
             return is_plain or self.selector.jmespath in ("", "@")
-        return not isinstance(row, Node) and not (self.selector.css and hasattr(row, "element"))
+        return not isinstance(row, Node) and not (self.selector.css and isinstance(row, TableRow))
 
     def _value_of(self, found: list[Any], scope: Scope) -> Any:
         if self.many:
@@ -136,16 +108,22 @@ class Pipeline:
 
     def _finish(self, item: Any, scope: Scope) -> Any:
         if self._fields and not self._changes:
-            return self._fields.nested(item, scope)
+            return self._nest(self._fields, item, scope)
         selector = self.selector
         if selector.type == "url" and isinstance(item, Element):
-            item = item.attr("href") or item.attr("src") or item
+            item = _address_of(item)
         elif selector.trim and type(item) is str and (selector.css or selector.xpath or selector.before):
             item = item.strip()  # an attribute
         value = as_data(item, selector.trim)
         for change in self._changes:
             value = change(value, scope.page)
-        return self._fields.nested(value, scope) if self._fields else value
+        return self._nest(self._fields, value, scope) if self._fields else value
+
+    def _nest(self, fields: "Fields", item: Any, scope: Scope) -> Any:
+        """A list gives an object for each item, unless the fields pick from the list, as `[0]` does."""
+        if isinstance(item, list) and (self.many or not fields.read_a_list):
+            return [None if part is None else fields.nested(part, scope) for part in item]
+        return None if item is None else fields.nested(item, scope)
 
 
 class Choice:
@@ -220,6 +198,8 @@ class Choice:
 class Fields:
     def __init__(self, fields: dict[str, Selectors], parent: str = "fields") -> None:
         self._choices = {name: Choice(selectors, f"{parent}.{name}") for name, selectors in fields.items()}
+        paths = (selector.jmespath or "" for selectors in fields.values() for selector in selectors)
+        self.read_a_list = any(path.startswith("[") for path in paths)
 
     def read(self, row: Any, scope: Scope) -> None:
         """Put each field's value in the scope, where the templates of later ones see it."""
@@ -228,8 +208,6 @@ class Fields:
             values[name] = choice.value(row, scope)
 
     def nested(self, item: Any, outer: Scope) -> Any:
-        if isinstance(item, list):
-            return [None if part is None else self.nested(part, outer) for part in item]
         scope = Scope(outer.page, dict(outer.fields), outer.lacking)
         self.read(str(item) if isinstance(item, TextNode) else item, scope)
         return {name: scope.fields[name] for name in self._choices if not name.startswith("_")}
@@ -237,6 +215,12 @@ class Fields:
 
 def field_name(place: str) -> str:
     return place.removeprefix("fields.")
+
+
+def _address_of(element: Element) -> Element | str:
+    """For `type: url`: where an element or the link in it points, else the element, for its text."""
+    inner = element.select_one("a[href]")
+    return element.attr("href") or element.attr("src") or (inner and inner.attr("href")) or element
 
 
 def _through(stage: Finder, items: Iterable[Any], page: Page, errors: list[FormatError]) -> Iterator[Any]:

@@ -70,7 +70,7 @@ def decode(expression: str) -> Finder:
     search = compile_jmespath(expression)
 
     def find(item: Any, page: Page) -> Iterator[Any]:
-        data = as_data(item, trim=False)
+        data = as_data(item, trim=isinstance(item, dict))
         if isinstance(data, str):
             data = parse_literal(data, page.warn) if data.strip() else None
         if data is not None and (found := search(data)) is not None:

@@ -57,7 +57,7 @@ def tables_in(element: Element) -> list[Element]:
 
 def table_rows(table: Element) -> Iterator[TableRow]:
     grid = [row for row in _grid(table) if row.own]
-    width = max((len(row.cells) for row in grid if len(set(row.cells)) > 1), default=1)
+    width = max((row.cells.index(row.cells[-1]) + 1 for row in grid), default=1)  # colspan=99 adds no column
     grid = [row for row in grid if row.in_head or row.spans(width) or not all(map(_is_blank, row.own))]
     head = _head([row for row in grid if not row.spans(width)])
     header = _header(head, width)
@@ -111,8 +111,8 @@ def _head(rows: list[GridRow]) -> list[GridRow]:
     if marked := [row for row in rows if row.in_head]:
         return [row for row in marked if row.is_heading] or marked  # less a row of filters or units
     if headings := list(takewhile(lambda row: row.is_heading, rows)):
-        depth = 1  # a further row of <th> is part of the header only under a span
-        while depth < min(len(headings), len(rows) - 1) and _has_span(headings[depth - 1]):
+        depth = 1
+        while depth < min(len(headings), len(rows) - 1) and _continues_head(*headings[depth - 1 : depth + 1]):
             depth += 1
         return headings[:depth]
     if len(rows) < 2 or any(cell.tag == "th" for cell in rows[0].own):
@@ -121,8 +121,10 @@ def _head(rows: list[GridRow]) -> list[GridRow]:
     return rows[:1] if is_bold or not any(FIGURE.fullmatch(text) for text in rows[0].texts) else []
 
 
-def _has_span(row: GridRow) -> bool:
-    return any(_span(cell, name) != 1 for cell in row.own for name in ("colspan", "rowspan"))
+def _continues_head(above: GridRow, row: GridRow) -> bool:
+    """A <th> with blank cells beside it could be a row of data, unless the row above spans over it."""
+    has_span = any(_span(cell, name) != 1 for cell in above.own for name in ("colspan", "rowspan"))
+    return has_span or row.own[-1].tag == "th"
 
 
 def _header(head: list[GridRow], width: int) -> Header:

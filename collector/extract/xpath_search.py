@@ -1,18 +1,49 @@
 """Runs XPath expressions from a row."""
 
 import re
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from turbohtml import Document, Node, XPath
 
-from collector.extract.css_search import TextNode, compile_css
+from collector.extract.css_search import TextNode
 from collector.extract.errors import SelectorError
 from collector.extract.trees import Memo, root_of
 from collector.spider.css import standard_xpath
 
-NEXT_SIBLING = re.compile(r"(?:\./)?following-sibling::([a-z][a-z0-9]*|\*)\[1\](/[^|]*)?")
+AXIS_STEP = re.compile(
+    r"""(?:\./)?(?P<direction>following|preceding)(?P<siblings>-sibling)?::
+    (?P<test>(?:[\w.-]+|\*)(?:\[(?:@|contains\()[^][()]*\)?\])?)(?P<nearest>\[1\])?(?P<rest>/(?:(?!\.\.|::)[\w/@*.-]|\(\))*)?""",
+    re.VERBOSE,
+)
+
+
+class AxisStep:
+    """A first step such as `following-sibling::p[1]`, by index: the engine lists the axis for each row."""
+
+    def __init__(self, step: re.Match[str]) -> None:
+        self._forward = step["direction"] == "following"
+        self._among_siblings = bool(step["siblings"])
+        self._limit = 1 if step["nearest"] else None
+        self._candidates = XPath(step["test"] if step["siblings"] else f".//{step['test']}")
+
+    def nodes(self, node: Node, memo: Memo) -> Iterator[Node]:
+        node = memo.origin(node)
+        root = root_of(node)
+        scope = (node.parent or root) if self._among_siblings else root
+        candidates: Any = memo.once((self, scope), lambda: self._candidates(scope))
+        positions = memo.positions(root)
+        search = bisect_right if self._forward else bisect_left
+        split = search(
+            candidates, positions.get(node, len(positions) * self._forward), key=positions.__getitem__
+        )
+        order = range(split, len(candidates)) if self._forward else reversed(range(split))
+        found = (candidates[index] for index in order)
+        apart = (other for other in found if node not in other.ancestors and other not in node.ancestors)
+        return islice(apart, self._limit)
 
 
 class Xpath:
@@ -21,19 +52,19 @@ class Xpath:
         expression = standard_xpath(source) or "."
         self._absolute = expression.lstrip("( ").startswith("/") and "|" not in expression
         self._gives_attributes = bool(re.search(r"@[\w*-]+\s*$", expression))
-        # The engine lists every later sibling to find the first, which is quadratic over rows.
-        shortcut = NEXT_SIBLING.fullmatch(expression)
-        self._sibling = compile_css(f"~ {shortcut[1]}") if shortcut else None
-        self._evaluate = XPath(f".{shortcut[2] or ''}" if shortcut else expression)
+        step = AXIS_STEP.fullmatch(expression)
+        if step and not step["nearest"] and not (step["siblings"] and step["direction"] == "following"):
+            step = None
+        self._step = step and AxisStep(step)
+        self._evaluate = XPath(f".{step['rest'] or ''}" if step else expression)
 
     def select(self, node: Node, memo: Memo) -> Iterable[Any]:
         """Nodes and strings, or the one number, boolean or string that the expression computes."""
         if self._absolute:
             root = root_of(memo.origin(node))
             return memo.once((self, root), lambda: self._results(root))
-        if self._sibling:
-            sibling = next(iter(self._sibling.elements(node, memo)), None)
-            return () if sibling is None else self._results(sibling)
+        if self._step:
+            return (found for start in self._step.nodes(node, memo) for found in self._results(start))
         if isinstance(node, Document) and node.root:  # a path may leave out the root element, or name it
             return self._results(node.root) or self._results(node)
         return self._results(node)

@@ -63,6 +63,8 @@ def test_css_from_a_row(page, combinator, compound):
 @given(PAGES)
 def test_xpath_from_a_row(page):
     paths = ["./span/@id", ".//text()", "following-sibling::span[1]/@id", "//*[has-class('b')]/@id", "../@id"]
+    for axis in ("following", "preceding", "following-sibling", "preceding-sibling"):
+        paths += [f"{axis}::div[1]/@id", f"{axis}::*[@class='a'][1]/text()", f"{axis}::span/@id"]
     memo = Memo()
     for ours, theirs in zip(
         parse_html(page).select("div"), parsel.Selector(text=page).css("div"), strict=True

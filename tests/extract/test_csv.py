@@ -50,6 +50,11 @@ def test_blank_and_repeated_headers_and_ragged_rows(read):
     assert [(warning.sample, warning.count) for warning in harvest.warnings] == [("line 3", 2)]
 
 
+def test_a_total_is_kept_and_pointed_out(read):
+    harvest = read("format: csv", "item,n\ntea,1\nTotal,1\n")
+    assert (len(harvest.rows), harvest.warnings[0].sample) == (2, "Total")
+
+
 def test_an_open_quote_does_not_swallow_the_rest():
     with pytest.raises(FormatError, match="line 3"):
         rows_of('a,b\n1,2\n3,"4\n5,6\n')

@@ -102,8 +102,9 @@ def test_a_feed_is_read_without_its_namespaces(read):
           bold: {xpath: description, fields: {text: {css: b}}}
         follow: {links: //item/link}
     """
-    feed = """\n<?xml version="1.0"?><rss xmlns="urn:a" xmlns:dc="urn:b"><channel><item><link> page.html </link>
-        <dc:creator>Zo&euml;</dc:creator><pubDate>Mon, 04 Mar 2024 10:00:00 GMT</pubDate><media:content url="i"/>
+    feed = """\n<?xml version="1.0"?><rss xmlns="urn:a" xmlns:dc="urn:b"><channel><item>
+        <link> page.html </link><media:content url="i"/>
+        <dc:creator>Zo&euml;</dc:creator><pubDate>Mon, 04 Mar 2024 10:00:00 GMT</pubDate>
         <description><![CDATA[<b>A&amp;B</b>]]></description></item></channel></rss>"""
     harvest = read(spider, feed)
     expected = {
@@ -167,7 +168,8 @@ def test_nothing_in_a_page_raises(reader, format):
     read = reader(f"""
         format: {format}
         each: [{{table: table}}, {{css: b, until: dt}}, {{regex: .+}}]
-        fields: {{a: {{label: k}}, b: {{pairs: "*"}}, c: {{before: b, type: markdown}}, d: {{jmespath: "[0]"}}}}
+        fields: {{a: {{label: k}}, b: {{pairs: "*"}}, c: {{before: b, type: markdown}},
+          d: {{jmespath: "[0]"}}}}
         follow: [{{links: {{css: a}}}}, {{submit: {{css: form}}}}]
         pagination: {{param: p}}
     """)

@@ -36,10 +36,9 @@ def test_links_of_all_rules_are_in_document_order(read):
     assert paths(read("format: json\nfollow: [{links: a}, {links: b}]", data).links) == ["/1", "/2"]
 
 
-def test_a_request_that_reads_fields_is_made_in_each_row(read):
-    spider = "each: p\nfields: {id: b}\nfollow: {links: a, query: {from: '{{ id }}'}}"
-    page = "<p><b>1</b><a href=/a></a><p><b>2</b><a href=/a></a>"
-    assert paths(read(spider, page).links) == ["/a?from=1", "/a?from=2"]
+def test_a_page_that_is_one_row_lends_its_fields_to_requests(read):
+    spider = "fields: {id: b}\nfollow: {links: a, query: {from: '{{ id }}'}}"
+    assert paths(read(spider, "<b>1</b><a href=/a></a>").links) == ["/a?from=1"]
 
 
 MERGING = """
@@ -94,7 +93,8 @@ def test_a_rows_lineage_is_the_same_however_its_page_was_reached(reader):
 
 
 FORM = """<input form=f name=early value=0><form id=f method=POST action=/s><input type=hidden name=h value=1>
-    <button name=go value=a>A</button><input name=q value=old><input name=off disabled><input type=checkbox name=no>
+    <button name=go value=a>A</button><input name=q value=old><input name=off disabled>
+    <input type=checkbox name=no>
     <input type=radio name=r checked><select name=s><option>x<option selected value=y></select>
     <textarea name=t>a\nb</textarea><input type=image name=map formaction=/m formmethod=get></form>"""
 

@@ -95,6 +95,8 @@ DATA = {
         ("{jmespath: body, css: b}", "you"),
         ("{jmespath: body, type: markdown}", "Hi **you**"),
         ("{jmespath: packed, fields: {k: 'k[0]'}}", {"k": 1}),
+        ("{jmespath: tags, fields: {first: '[0]'}}", {"first": "a1"}),
+        ("{jmespath: '[tags]', all: true, fields: {last: '[-1]'}}", [{"last": "b2"}]),
         ("length(absent)", None),
     ],
 )
@@ -105,9 +107,11 @@ def test_steps_on_json(field, selector, expected):
 def test_css_looks_inside_the_row_or_from_it(read):
     spider = """
         each: div.row
-        fields: {inner: div, child: "> b", next: "+ p", later: "~ h4 i", either: "+ p, > b", own: "::attr(id)"}
+        fields: {inner: div, child: "> b", next: "+ p", later: "~ h4 i",
+          either: "+ p, > b", own: "::attr(id)"}
     """
-    page = "<div class=row id=a><div><b>deep</b></div><b>1</b></div><p>p</p><div class=row></div><h4></h4><h4><i>z"
+    page = "<div class=row id=a><div><b>deep</b></div><b>1</b></div><p>p</p>"
+    page += "<div class=row></div><h4></h4><h4><i>z"
     assert read(spider, page).rows == [
         {"inner": "deep", "child": "1", "next": "p", "later": "z", "either": "1", "own": "a"},
         {"inner": None, "child": None, "next": None, "later": "z", "either": None, "own": None},
@@ -142,7 +146,8 @@ def test_before_is_neither_the_row_nor_what_holds_it(read):
 def test_indexed_searches_agree_with_direct_ones_on_many_rows(read):
     spider = """
         each: li
-        fields: {even: "li:nth-child(2n) b", next: {xpath: "following-sibling::li[1]/b"}, top: {css: h1, from: page}}
+        fields: {even: "li:nth-child(2n) b", next: {xpath: "following-sibling::li[1]/b"},
+          top: {css: h1, from: page}}
     """
     rows = read(spider, "<h1>T</h1><ul>" + "".join(f"<li><b>{n}</b>" for n in range(1, 501))).rows
     assert rows == [
@@ -187,10 +192,17 @@ def test_a_label_without_a_value_does_not_take_its_neighbours(field, markup):
 
 
 def test_pairs(field):
-    page = """<p><b>Outside:</b> no</p><div><dl><dt>By:<dd>Ann<dd>Bo</dl><table><tr><td>Size<td><b>S:</b> 1</table>
+    page = """<p><b>Outside:</b> no</p><div><dl><dt>By:<dd>Ann<dd>Bo</dl>
+        <table><tr><td>Size<td><b>S:</b> 1</table>
         <p>A <b>bold</b> claim.</p><ul><li><b>Year</b>: 1999<li>Colour: red</ul></div>"""
     expected = {"By": "Ann", "By_2": "Bo", "Size": "S: 1", "Year": "1999", "Colour": "red"}
     assert field("{pairs: div}", page) == expected
+
+
+def test_pairs_as_rows_and_as_data(read, field):
+    page = "<dl><dt>A<dd> 1 </dl><dl><dt>A<dd>2</dl>"
+    assert read("each: {pairs: dl}", page).rows == [{"A": "1"}, {"A": "2"}]
+    assert field("{pairs: dl, jmespath: A}", page) == "1"
 
 
 def test_metadata(read):

@@ -16,12 +16,18 @@ def test_several_header_rows_and_blank_or_repeated_headers(read):
 
 def test_sections_blank_rows_and_repeated_headers_are_no_rows(read):
     page = """<table><thead><tr><th>A<th>B<tbody><tr><td>0<td>0<tr><th colspan=99>North<tr><td>1<td>2
-        <tr><td>&nbsp;<td><tr><th>A<th>B<tr><td colspan=2>South<tr><td>3<td><table><tr><td>in<td>side</table></table>"""
+        <tr><td>&nbsp;<td><tr><th>A<th>B<tr><td colspan=2>South
+        <tr><td>3<td><table><tr><td>in<td>side</table></table>"""
     assert read("each: {table: body > table}", page).rows == [
         {"A": "0", "B": "0", "section": None},
         {"A": "1", "B": "2", "section": "North"},
         {"A": "3", "B": "in side", "section": "South"},
     ]
+
+
+def test_header_rows_without_spans_and_a_span_past_the_edge(read):
+    page = "<table><tr><th>Item<th>Mass<tr><th><th>kg<tr><td>Tea<td colspan=99>2"
+    assert read(WHOLE, page).rows == [{"Item": "Tea", "Mass kg": "2"}]
 
 
 def test_a_table_without_th_loses_no_row_of_figures(read):

@@ -1,0 +1,57 @@
+"""When `retry_if`, `fail_if` and `while` hold."""
+
+from typing import Any
+
+from turbohtml import Element, Node
+
+from collector.extract.errors import ExtractionError, FormatError
+from collector.extract.items import as_data, as_string
+from collector.extract.page import Page
+from collector.extract.scope import Scope
+from collector.extract.selectors import Choice
+from collector.text import printable, shorten
+
+PLACEHOLDER_ATTRIBUTES = ("class", "id", "style", "role", "hidden", "aria-")
+
+
+def holds(item: Any, page: Page) -> bool:
+    """For `while`. An HTML element holds by being there, since a next button may have no text."""
+    value = as_data(item)
+    if isinstance(value, str) and value.strip().lower() in ("false", "0"):
+        return False
+    return bool(value) or (isinstance(item, Node) and page.type.format == "html")
+
+
+def asks_for_retry(page: Page, choice: Choice) -> str | None:
+    """An error page is often not in the type's format, so then the selector sees its text."""
+    try:
+        root = page.parsed.root
+    except FormatError:
+        root = page.decoded.text
+    try:
+        return finding(choice, root, page)
+    except ExtractionError:
+        if 200 <= page.response.status < 300 and root is page.root:
+            raise
+        return None
+
+
+def finding(choice: Choice, root: Any, page: Page) -> str | None:
+    """What `fail_if` or `retry_if` found, as the page's error. False, 0 and empty values are nothing."""
+    found = choice.answer(root, Scope(page), _as_finding)
+    return found and f"{choice.place} {found}"
+
+
+def _as_finding(item: Any, page: Page) -> str | None:
+    value = as_data(item)
+    if value and value is not True:
+        return f"found: {printable(shorten(as_string(value), 300))}"
+    return "matched the page." if value or (page.type.format == "html" and _shows_something(item)) else None
+
+
+def _shows_something(item: Any) -> bool:
+    """Whether an element without text is more than a place kept for a message, as a captcha's frame is."""
+    if not isinstance(item, Element):
+        return False
+    is_container = item.tag in ("div", "span", "p", "ul") and not item.select_one("*")
+    return not is_container or any(not name.startswith(PLACEHOLDER_ATTRIBUTES) for name in item.attrs)
