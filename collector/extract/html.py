@@ -17,7 +17,6 @@ BLOCK_NAMES = """
     option p pre section select summary table tbody td textarea tfoot th thead title tr ul
 """
 BLOCKS = frozenset(BLOCK_NAMES.split())
-NOT_INLINE = ",".join(sorted(BLOCKS | UNSEEN))
 INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")  # joiners stay: they are spelling in Persian and emoji
 MARKS = re.compile(f' {MARK_PREFIX}[0-9a-f]+=""')
 
@@ -65,11 +64,7 @@ def tidy(text: str) -> str:
 
 def text_of(node: Node, *, trim: bool = True) -> str:
     """A node's text as a reader sees it: no scripts or styles, and words apart where blocks meet."""
-    if (
-        not isinstance(node, Element | Document)
-        or not node.select_one("*")
-        or not node.select_one(NOT_INLINE)
-    ):
+    if not isinstance(node, Element | Document) or not any(node.iter_elements()):
         return tidy(node.text) if trim else node.text
     if trim:
         return tidy("".join(piece or " " for piece in _pieces(node)))

@@ -11,6 +11,7 @@ from collector.extract.html import BLOCKS, text_of, tidy
 from collector.extract.trees import Memo, elements, next_element
 
 COLONS = ":："
+LINE_ENDS = BLOCKS - {"select", "textarea"}
 EMPHASIS = ("b", "strong", "label")
 # Looked through in turn, so that a proper label wins over any other element with the same words.
 LABEL_TIERS = ("th, dt", "b, strong, label", "td, span, em, i, u, small, div, p, li, h2, h3, h4, h5, h6")
@@ -146,7 +147,7 @@ def _continues_line(node: Node) -> bool:
         return True
     following = node.next_sibling
     colon_follows = isinstance(following, Text) and bool(LEADING_COLON.match(following.data))
-    return node.tag not in BLOCKS - {"select", "textarea"} and not _ends_in_colon(node) and not colon_follows
+    return node.tag not in LINE_ENDS and not _ends_in_colon(node) and not colon_follows
 
 
 def _opens_line(node: Node) -> bool:

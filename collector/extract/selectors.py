@@ -20,6 +20,8 @@ from collector.extract.tables import TableRow
 from collector.spider.definition import Selector, Selectors
 from collector.spider.templates import as_text
 
+__all__ = ["Choice", "Fields", "Pipeline", "Scope"]
+
 T = TypeVar("T")
 
 
