@@ -83,7 +83,7 @@ def plain_lines(difference: "Difference") -> Iterator[str]:
         counts["changed"] += 1
         yield f"~ {fields(after, key)}"
         for field in {**before, **after}:
-            if before.get(field) != after.get(field):
+            if field != "source_url" and before.get(field) != after.get(field):
                 yield f"    {field}: {shown(before.get(field))} -> {shown(after.get(field))}"
     totals = ", ".join(f"{count:,} {name}" for name, count in counts.items())
     yield f"From run {difference.before.run.number} to run {difference.after.run.number}: {totals}."

@@ -25,7 +25,7 @@ def next_command(name: str, *rest: str) -> str:
         for key, value in values.items():
             words += [option, f"{key}={'***' if secret(key) else without_password(value)}"]
     for option, value in (("--dir", given.get("directory")), ("--state", given.get("state"))):
-        words += [option, without_password(str(value))] if value else []
+        words += [option, without_password(str(value))] if value and name != "try" else []
     if name in CRAWLING:
         if click.get_current_context().info_name in CRAWLING:
             words += [word for output in given["outputs"] for word in ("-o", without_password(output))]

@@ -26,9 +26,10 @@ def listed(counts: Mapping[str, int]) -> str:
 def summary(report: Report, directory: Path | None, failures: Sequence[Record] = ()) -> str:
     stats = report["stats"]
     outcome = OUTCOMES.get(report["status"]) or ("completed" if report["ok"] else "completed, but not well")
+    failed = f" ({stats['failed_pages']:,} failed)" if stats["failed_pages"] else ""
     lines = [
         f"{report['spider']}: run {report['run']} {outcome}. {counted(stats['records'], 'record')} from "
-        f"{counted(stats['requested_pages'], 'page')} in {duration(report['duration'])}."
+        f"{counted(stats['requested_pages'], 'page')}{failed} in {duration(report['duration'])}."
     ]
     last_label = None
     for label, text in details(report, directory, failures):
@@ -40,7 +41,7 @@ def summary(report: Report, directory: Path | None, failures: Sequence[Record] =
 def details(report: Report, directory: Path | None, failures: Sequence[Record]) -> Iterator[tuple[str, str]]:
     stats = report["stats"]
     if len(report["datasets"]) > 1:
-        yield "Records", listed(report["datasets"]) or "none"
+        yield "Records", ", ".join(f"{count:,} in {name}" for name, count in report["datasets"].items())
     counts = {
         "Pending": stats["pending_pages"] and counted(stats["pending_pages"], "page"),
         "Empty": stats["empty_pages"] and f"{counted(stats['empty_pages'], 'page')} without rows",
@@ -85,4 +86,4 @@ def next_steps(report: Report) -> Iterator[str]:
     if report["failure_kinds"]:
         yield f"{next_command('replay')}  # tries only what failed"
     elif report["unmet"]:
-        yield "collector try SPIDER [URL]  # shows what each selector finds on one page"
+        yield f"{next_command('try')}  # shows what each selector finds on a page"

@@ -25,6 +25,8 @@ MOST_PROCESSES = 4
 BATCH = 32
 HELP_AFTER = 0.1  # a job that waits this long calls for one more process
 START_TIMEOUT = 120
+PIPE_SIZE = 2**20  # a batch fits, so neither side waits for the other
+BREATH = 0.002
 BOOTSTRAP = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from collector.crawl.reader_process import serve; serve()"
@@ -117,6 +119,7 @@ class Readers:
                 [sys.executable, "-P", "-c", BOOTSTRAP, json.dumps(sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                pipesize=PIPE_SIZE,
                 start_new_session=True,  # Ctrl-C is for the parent, which lets pages in hand finish
             )
             reader = ReaderProcess(process)
@@ -151,6 +154,8 @@ class Readers:
                 while batch:
                     for result in await reader.receive(self.timeout):
                         batch.popleft().reply(result)
+                    if len(batch) > 2:
+                        await trio.sleep(BREATH)  # being woken for each result costs more than reading it
                 continue
             except trio.BrokenResourceError:
                 pass  # it died idle, through no page's fault

@@ -13,8 +13,6 @@ from collector.store.filing import Filer, Filing, key_of
 from collector.store.work import PageCall, Reading
 from collector.urls import WEB_SCHEMES, absolute, canonical, digest, without_parameters
 
-MASKED = Caution("The server repeated a secret in its answer, and it was replaced by ***.")
-
 
 def read_page(
     spider: Spider,
@@ -24,11 +22,10 @@ def read_page(
     hop: Request | None,
     response: Response,
     pack: bool,
-    masked: bool,
+    cautions: tuple[str, ...],
 ) -> Reading:
     harvest = harvest_of(spider, times, visit, response)
-    if masked:
-        harvest.warnings.append(MASKED)
+    harvest.warnings += map(Caution, cautions)
     filing = None
     if harvest.failure is None or harvest.failure.kind == "required":
         page = page_key(run, visit, hop, response)

@@ -18,6 +18,8 @@ from collector.store.work import Claim, Outcome, Reading, StoredResponse, Verdic
 
 READ_PAGE = "collector.crawl.reading:read_page"
 NOT_CACHED = Failure("not_cached", "No response is stored for this page. Run without --offline to fetch it.")
+MASKED = "The server repeated a secret in its answer, and it was replaced by ***."
+WITHHELD = "Values that use env were left out of a request: its origin is not a seed's or in auth.origins."
 STRAINED = (429, 503)
 GONE = (404, 410)
 PERMANENT = (301, 308)
@@ -50,9 +52,10 @@ class Visits:
             and claim.stored.status == 200
         )
         logs.debug("Requesting", method=request.method, url=request.url, attempt=claim.attempts + 1)
+        trusted = self.access.is_trusted(claim, request.url)
         answer = await self.client.send(
             request,
-            trusted=self.access.is_trusted(claim, request.url),
+            trusted=trusted,
             named=self.access.is_named(claim, request.url),
             stored=stored_response(claim) if usable else None,
         )
@@ -62,7 +65,8 @@ class Visits:
         elif isinstance(answer, Failure):
             self.conclude(Outcome(claim, Verdict.FAILED, failure=answer), None)
         else:
-            self.receive(self.heed(claim, answer), answer, masked)
+            cautions = (MASKED,) * masked + (WITHHELD,) * (bool(request.deferred) and not trusted)
+            self.receive(self.heed(claim, answer), answer, cautions)
 
     def resolve(self, claim: Claim) -> None:
         """Settle a claim that needs no network."""
@@ -70,7 +74,7 @@ class Visits:
         if refusal is DISALLOWED and claim.visit.role not in (Role.SEED, Role.SITEMAP):
             self.hand_over(Outcome(claim, Verdict.SKIPPED, skip="robots"))
         elif not refusal and (response := stored_response(claim)):
-            self.receive(Outcome(claim, Verdict.DONE), response, masked=False)
+            self.receive(Outcome(claim, Verdict.DONE), response, ())
         else:
             self.conclude(Outcome(claim, Verdict.FAILED, failure=refusal or NOT_CACHED), None)
 
@@ -85,7 +89,7 @@ class Visits:
             self.hold_host(claim.host, max(outcome.pause, 0.05))
         return outcome
 
-    def receive(self, outcome: Outcome, response: Response, masked: bool) -> None:
+    def receive(self, outcome: Outcome, response: Response, cautions: tuple[str, ...]) -> None:
         claim, visit = outcome.claim, outcome.claim.visit
         keeps = claim.sends and (self.spider.cache or bool(visit.lineage))
         if redirects.is_redirect(response) and not self.allows_status(claim, response.status):
@@ -98,7 +102,7 @@ class Visits:
         else:
             hop = claim.request if claim.hops else None
             reply = partial(self.have_read, outcome, response)
-            self.readers.submit(reply, READ_PAGE, self.run, visit, hop, response, keeps, masked)
+            self.readers.submit(reply, READ_PAGE, self.run, visit, hop, response, keeps, cautions)
 
     def allows_status(self, claim: Claim, status: int) -> bool:
         page_type = self.spider.pages.get(claim.visit.page_type)

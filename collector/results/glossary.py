@@ -10,6 +10,7 @@ SKIPS = {
     "filtered": "A match or exclude pattern ruled the link out.",
     "where": "A where condition ruled the row or seed out.",
     "required": "The row lacked a required field.",
+    "null_row": "The list of rows held a null.",
     "same_page": "The link redirects to a page that is counted already.",
     "max_results": "The row came after the page's max_results.",
     "no_form": "The submit selector matched something that is not a form.",

@@ -110,16 +110,13 @@ def unmet_expectations(
     expect: Expect, settled: Settled, fields: dict[str, dict[str, float]]
 ) -> Iterator[str]:
     tally = settled.tally
-    least = (
-        expect.min_records
-        if expect.min_records is not None
-        else int(bool(settled.run.layout["makes_records"]))
-    )
-    # A run cut short by a limit has not had the chance to meet the default.
-    excused = expect.min_records is None and settled.run.status == "limited" and not tally.record_pages
-    if settled.records < least and not excused:
-        expected = counted(least, "record")
-        yield f"Expected at least {expected} (expect.min_records), and got {settled.records:,}."
+    least, got = expect.min_records, settled.records
+    if least is None:
+        # A run that a limit stopped before its first page with rows has not had the chance.
+        had_chance = settled.run.status != "limited" or tally.record_pages > 0
+        least, got = int(settled.run.layout["makes_records"] and had_chance), settled.own_records
+    if got < least:
+        yield f"Expected at least {counted(least, 'record')} (expect.min_records), and got {got:,}."
     if expect.max_empty is not None and tally.empty > expect.max_empty * tally.record_pages:
         yield (
             f"{tally.empty:,} of {counted(tally.record_pages, 'page')} had no rows; "

@@ -23,12 +23,19 @@ class Settled:
     run: Run
     spool: Spool
     tally: Tally
-    own_records: int  # before `key`, and without those of earlier runs
+    found: int  # records, before `key`, and without those of earlier runs
     now: float
 
     @property
     def records(self) -> int:
         return sum(map(len, self.spool.datasets.values()))
+
+    @property
+    def own_records(self) -> int:
+        """Without those of processors."""
+        return sum(
+            len(each) for name, each in self.spool.datasets.items() if name not in self.run.layout["tags"]
+        )
 
 
 @contextmanager

@@ -110,6 +110,7 @@ class Run:
                 for name, page in spider.pages.items()
             },
             "makes_records": any(page.has_rows for page in spider.pages.values()),
+            "tags": [processor.tag for processor in spider.processors],
             "incremental": spider.incremental,
         }
 
