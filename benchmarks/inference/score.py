@@ -24,10 +24,10 @@ PLACES = {"first": 0.0, "third": 1 / 3, "last": 1.0}
 
 
 def true_value(row: Element, xpath: str) -> str:
-    found = next(iter(row.xpath(xpath)), "")
-    if isinstance(found, str):
-        return (absolute(found, URL) or "") if found else ""
-    return PERMALINK.sub("", text_of(found)).strip()
+    found = next(row.xpath_iter(xpath), "")
+    if isinstance(found, Element):
+        return PERMALINK.sub("", text_of(found)).strip()
+    return (absolute(str(found), URL) or "") if found else ""
 
 
 def comparable(value: Any) -> str:
@@ -54,7 +54,7 @@ def score(task: dict[str, Any], root: Path, place: float) -> tuple[bool, str]:
 
 
 def _damaged(missed: Counter[tuple[str, ...]], extra: Counter[tuple[str, ...]]) -> int:
-    """How many wrong records are true rows with a wrong field. They count as missed, and not as others too."""
+    """How many wrong records are true rows with a wrong field. They count once, as missed."""
     columns = range(len(next(iter(missed), ())))
     overlaps = (
         Counter(row[n] for row in missed.elements()) & Counter(row[n] for row in extra.elements())
@@ -88,7 +88,10 @@ def main() -> None:
                 passed += ok
                 if options.verbose or not ok:
                     print(
-                        f"  {'ok  ' if ok else 'FAIL'} {time.perf_counter() - began:.1f}s {task['path']}: {summary}"
+                        "  ok  " if ok else "  FAIL",
+                        f"{time.perf_counter() - began:.1f}s",
+                        task["path"],
+                        summary,
                     )
             print(f"{part}, example from the {row} row: {passed}/{len(listed)}")
 

@@ -83,7 +83,7 @@ development:
     fields: {title: "a", link: "a/@href"}
   - package: tomcat10-docs
     path: tomcat10-docs/docs/config/http.html
-    rows: "table.defaultTable tr:has(code.attributeName)"
+    rows: "table.defaultTable tr:is(:has(code.attributeName), [id^=Attributes])"
     fields: {name: "td[1]", about: "td[2]"}
   - package: postfix-doc
     path: doc/postfix/html/postconf.5.html
@@ -99,7 +99,7 @@ development:
     fields: {version: "."}
   - package: graphviz-doc
     path: doc/graphviz/html/info/attrs.html
-    rows: "body > table tr:has(a[name^='a:'])"
+    rows: "body > table tr:has(a[name*='a:'])"
     fields: {name: "td[1]", used_by: "td[2]", type: "td[3]"}
   - package: libxml2-doc
     path: doc/libxml2/html/news.html

@@ -1,7 +1,7 @@
 """`collector new`: fetch a page, propose a spider for it, and see that its pagination holds."""
 
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from collector.errors import UsageError
 from collector.model import Caution, Failure, Record, Request, Response
 from collector.net.client import Client
 from collector.net.single import fetch_page
-from collector.spider.load import parse_spider
+from collector.spider.load import parse_spider, require_env
 from collector.urls import hostname_of, origin_of, resolve
 
 MOST_GUESSES = 4  # each costs a request
@@ -31,7 +31,7 @@ class Draft:
     text: str
     records: list[Record]  # from the first page
     warnings: list[Caution]
-    pagination: dict[str, Any] | None
+    is_list: bool  # else the whole page is one record
     next_url: str | None
     may_go_on: bool  # there are signs of more pages, but no way to them was found
 
@@ -57,18 +57,22 @@ def parse_examples(given: Sequence[str]) -> list[Example]:
     return list(examples.values())
 
 
-def draft_spider(address: str, examples: Sequence[Example]) -> Draft:
+def draft_spider(
+    address: str, examples: Sequence[Example], settings: Mapping[str, str] | None = None
+) -> Draft:
+    """`settings` are those of `--set`. They are for fetching the page, and are not written."""
     url = resolve(address.strip())
     if url is None:
         meant = (
             f" Did you mean https://{address}?" if re.fullmatch(r"[\w-]+(\.[\w-]+)+(/\S*)?", address) else ""
         )
         raise UsageError(f'"{address}" is not an http or https URL.{meant}')
-    return trio.run(_draft, url, examples)
+    return trio.run(_draft, url, examples, settings)
 
 
-async def _draft(url: str, examples: Sequence[Example]) -> Draft:
-    bare = parse_spider(f"seeds: [{scalar(no_template(url))}]", Path("new.yaml"))
+async def _draft(url: str, examples: Sequence[Example], settings: Mapping[str, str] | None) -> Draft:
+    bare = parse_spider(f"seeds: [{scalar(no_template(url))}]", Path("new.yaml"), settings=settings)
+    require_env(bare, ["http", "auth"])
     async with Client(bare) as client:
         fetch = partial(
             fetch_page, client, bare, trusted_origins=[origin_of(url)], named_hosts=[hostname_of(url)]
@@ -78,8 +82,9 @@ async def _draft(url: str, examples: Sequence[Example]) -> Draft:
         records = records_of(harvest)
         pagination, next_url = await _pagination(page, proposal, records, fetch)
     text = spider_text(url, proposal, pagination, records[0], len(records))
+    is_list = proposal.each is not None or len(records) > 1
     may_go_on = pagination is None and bool(proposal.pagings)
-    return Draft(text, records, harvest.warnings, pagination, next_url, may_go_on)
+    return Draft(text, records, harvest.warnings, is_list, next_url, may_go_on)
 
 
 def _page(url: str, answer: Response | Failure) -> Page:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from collector import logs
+from collector.cli.options import assignments
 from collector.errors import UsageError
 from collector.files import replacing
 from collector.text import counted, shorten
@@ -41,8 +42,18 @@ Examples:
     type=click.Path(path_type=Path, dir_okay=False, allow_dash=True),
     help="The spider file to write.  [default: print it]",
 )
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=assignments,
+    help="A setting for fetching the page, such as http.user_agent=me. It is not written to the spider.",
+)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
-def command(url: str, examples: tuple[str, ...], output: Path | None, force: bool) -> None:
+def command(
+    url: str, examples: tuple[str, ...], output: Path | None, settings: dict[str, str], force: bool
+) -> None:
     """Write a spider from values seen on a page.
 
     Give the values of one row. With no example, the page's main list or table is taken.
@@ -51,7 +62,7 @@ def command(url: str, examples: tuple[str, ...], output: Path | None, force: boo
 
     output = None if output == Path("-") else output
     _refuse_to_overwrite(output, force)
-    draft = draft_spider(url, parse_examples(examples))
+    draft = draft_spider(url, parse_examples(examples), settings)
     if output is None:
         click.echo(draft.text.encode(), nl=False)
     else:
@@ -70,6 +81,8 @@ def _refuse_to_overwrite(output: Path | None, force: bool) -> None:
 
 def _show(draft: "Draft") -> None:
     total = len(draft.records)
+    if not draft.is_list:
+        logs.say("The values are not one row of a list, so the whole page is read as one record.")
     logs.say(f"The page gives {counted(total, 'record')}{f'. The first {SHOWN}' if total > SHOWN else ''}:")
     for record in draft.records[:SHOWN]:
         short = {

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 from collector.author.infer.data import Reading
 from collector.author.infer.names import words_of
 from collector.author.infer.paths import Path, expression, leaves, value_at
-from collector.author.infer.proposal import Paging
+from collector.author.infer.proposal import Paging, Steps
 
 PAGE = re.compile(r"(current|cur)?(page|pg|p|paged|seite|pagina)(number|num|no|nr|index)?")
 OFFSET = re.compile(r"(page|result)?(offset|skip|start|from)(index|at)?")
@@ -17,6 +17,7 @@ TOTAL = re.compile(r"total.*|.*count|numfound|nbhits|(num|nb|last)?pages|lastpag
 MORE = re.compile(r"has(more|next).*|more(results|available)?")
 CURSOR = re.compile(r"next|after|cursor|continu|pagetoken|scrollid|bookmark|marker|offset")
 BACKWARD = re.compile(r"prev|before|start|first|last|self|current|has|total")
+PARAMETER = re.compile(r"[\w.$\[\]-]+")
 LINK = re.compile(r"https?://|/|\?|[\w./-]+\?\w+=")
 
 Facts = dict[Path, Any]  # the plain values around the rows
@@ -26,10 +27,15 @@ def api_pagings(data: Any, reading: Reading, url: str) -> list[Paging]:
     holder = reading.row[:-1]
     facts = {path: value for path, value in leaves(data) if holder and path[: len(holder)] != holder}
     more = next((path for path, value in facts.items() if type(value) is bool and _is(MORE, path)), None)
-    until = {"while": expression(more)} if more else {}
+    until = {"while": _at(more)} if more else {}
     found = [*_cursors(facts, url), *counters(url, len(reading.rows), facts), *_last_ids(reading, more)]
     found.sort(key=lambda paging: paging.guessed)
-    return [*_links(data, facts), *(Paging(paging.block | until, paging.guessed) for paging in found)]
+    named = (paging for paging in found if PARAMETER.fullmatch(paging.block["param"]))
+    return [*_links(data, facts), *(Paging(paging.block | until, paging.guessed) for paging in named)]
+
+
+def _at(path: Path) -> Steps:
+    return {"jmespath": expression(path)}
 
 
 def _plain(name: str | int) -> str:
@@ -45,12 +51,12 @@ def _links(data: Any, facts: Facts) -> Iterator[Paging]:
         if not (isinstance(value, str) and LINK.match(value)):
             continue
         if any("next" in _plain(key) for key in path[-2:]):
-            yield Paging({"next": expression(path)})
+            yield Paging({"next": _at(path)})
         elif len(path) > 2 and isinstance(path[-2], int):
             for key in ("rel", "relation"):
                 if value_at(data, (*path[:-1], key)) == "next":
                     link = f"{expression(path[:-2])}[?{key}=='next'].{expression(path[-1:])} | [0]"
-                    yield Paging({"next": link})
+                    yield Paging({"next": {"jmespath": link}})
 
 
 def _cursors(facts: Facts, url: str) -> Iterator[Paging]:
@@ -67,13 +73,17 @@ def _cursors(facts: Facts, url: str) -> Iterator[Paging]:
         known = [param for param in asked if param in (own, key, *usual)]
         guesses = [*(usual[:2] if name in ("next", "endcursor") else [own]), key, *usual]
         for param in known[:1] or dict.fromkeys(guesses):
-            yield Paging({"param": param, "cursor": expression(path)}, guessed=not known)
+            yield Paging({"param": param, "cursor": _at(path)}, guessed=not known)
 
 
 def counters(url: str, rows: int, facts: Facts) -> Iterator[Paging]:
     """Counters that the URL has, then those that the values around the rows suggest."""
     query = parse_qsl(urlsplit(url).query)
-    asked: Facts = {(name,): int(value) for name, value in query if re.fullmatch(r"[0-9]{1,9}", value)}
+    asked: Facts = {
+        (name,): int(value)
+        for name, value in query
+        if PARAMETER.fullmatch(name) and re.fullmatch(r"[0-9]{1,9}", value)
+    }
     told = {path: value for path, value in facts.items() if type(value) is int}
     for source in (asked, told):
         for path, value in source.items():
@@ -93,4 +103,4 @@ def counters(url: str, rows: int, facts: Facts) -> Iterator[Paging]:
 def _last_ids(reading: Reading, more: Path | None) -> Iterator[Paging]:
     if more and reading.each and value_at(reading.rows[-1], ("id",)) is not None:
         for param in ("starting_after", "after"):
-            yield Paging({"param": param, "cursor": f"{reading.each} | [-1].id"}, guessed=True)
+            yield Paging({"param": param, "cursor": {"jmespath": f"{reading.each} | [-1].id"}}, guessed=True)

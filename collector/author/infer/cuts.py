@@ -15,7 +15,7 @@ from collector.author.infer.numbers import (
 )
 from collector.author.infer.proposal import Steps
 
-NUMBER_BODIES = (r"-?\d+(?:[.,]\d+)*", f"[-−]?{DIGITS}")
+NUMBER_BODIES = (r"-?\d[\d.,]*", f"[-−]?{DIGITS}")
 LONGEST_TEXT = 2000  # of other rows' texts, no more is tried against a candidate
 
 

@@ -10,13 +10,15 @@ from collector.author.infer.cuts import cut_steps
 from collector.author.infer.examples import Example, Fit, as_text
 from collector.author.infer.names import field_name, resembles
 from collector.author.infer.paths import (
+    DEEPEST,
+    MIXED_LISTS,
     Path,
     expression,
     is_collection,
     items_expression,
+    keyed_expression,
     lasting_expression,
     leaves,
-    nodes,
     value_at,
 )
 from collector.author.infer.proposal import Steps
@@ -41,6 +43,7 @@ class Reading:
 class Hit:
     fit: Fit
     unrelated_name: bool
+    retyped: bool  # in another letter case, say
     depth: int
     order: int
     path: Path
@@ -52,10 +55,11 @@ def hits_of(example: Example, data: Any, base: str) -> list[Hit]:
     for order, (path, value) in enumerate(leaves(data)):
         text = as_text(value)
         fit = example.fit(text) if example.may_be_in(text) else None
-        fit = Fit.WHOLE if example.is_met_by(value, base) else fit if isinstance(value, str) else None
+        whole = example.is_met_by(value, base) or example.is_text_of_markup(text)
+        fit = Fit.WHOLE if whole else fit if isinstance(value, str) else None
         if fit is not None:
             named = any(resembles(example.name, key) for key in path[-2:] if isinstance(key, str))
-            hits.append(Hit(fit, not named, len(path), order, path))
+            hits.append(Hit(fit, not named, text != example.value, len(path), order, path))
     return sorted(hits)
 
 
@@ -68,9 +72,9 @@ def readings(data: Any, examples: Sequence[Example], base: str) -> list[Reading]
     return sorted(filter(None, found), key=_rank)
 
 
-def _rank(reading: Reading) -> tuple[int, bool, bool, int]:
+def _rank(reading: Reading) -> tuple[int, bool, bool, int, int]:
     scalars = not isinstance(reading.rows[0], dict | list) and len(reading.row) > 2
-    return reading.inexact, scalars, reading.each is None, -len(reading.rows)
+    return reading.inexact, scalars, reading.each is None, -len(reading.rows), len(reading.row)
 
 
 def _candidate_rows(data: Any, hits: dict[Example, list[Hit]]) -> Iterator[tuple[Path, dict[Example, Hit]]]:
@@ -133,32 +137,44 @@ def field_steps(example: Example, row: Any, path: Path, rows: list[Any], base: s
         steps = {"type": "number"} if example.numbers else {}
     elif example.fit(value) is not Fit.WHOLE and example.is_url(value, base):
         steps = {"type": "url"}
+    elif example.is_text_of_markup(value):
+        steps = {"css": ":scope"}
     else:
         steps = cut_steps(example, value, column)
     in_list = len(path) > 1 and isinstance(path[-1], int) and isinstance(value, str) and steps == {}
-    return (
-        None
-        if steps is None
-        else {"jmespath": lasting_expression(row, path[:-1] if in_list else path), **steps}
-    )
+    place = keyed_expression(row, path, rows) or lasting_expression(row, path[:-1] if in_list else path)
+    return None if steps is None else {"jmespath": place, **steps}
 
 
 def main_reading(data: Any) -> Reading | None:
     """With no example: the largest collection of objects, with a field for each plain value in them."""
-    best: tuple[int, Path] | None = None
-    holders: set[Path] = set()
-    for path, value in nodes(data):
-        if is_collection(value) and value and not any(path[:depth] in holders for depth in range(len(path))):
-            first = next(iter(value)) if isinstance(value, dict) else 0
-            if isinstance(value[first], dict | list):
-                holders.update([path] if len(value) > 1 and path[-1:] != ("jsonld",) else [])
-                size = sum(1 for _ in leaves(value)) * min(len(value), 5)
-                best = (size, (*path, first)) if best is None or size > best[0] else best
-    row = best[1] if best and (len(value_at(data, best[1][:-1])) > 1 or len(data) < 6) else ()
-    each = items_expression(data, row) if row else None
-    rows = jmespath.search(each, data) if each else [data]
-    fields = plain_fields(rows or [])
-    return Reading(each, fields, rows, row=row) if fields else None
+    options = []
+    for row in _first_items(data, ()):
+        each = items_expression(data, row)
+        rows = jmespath.search(each, data)
+        if "Breadcrumb" not in each and (len(rows) > 1 or len(data) < 6):
+            options.append((sum(1 for _ in leaves(rows)) * min(len(rows), 5), each, rows, row))
+    _, each, rows, row = max(
+        options, key=lambda option: (option[0], -len(option[3])), default=(0, "", [data], ())
+    )
+    fields = plain_fields(rows)
+    return Reading(each or None, fields, rows, row=row) if fields else None
+
+
+def _first_items(value: Any, path: Path) -> Iterator[Path]:
+    """The first item of each collection that is in no other. In JSON-LD, the first of each type."""
+    if not isinstance(value, dict | list) or len(path) > DEEPEST:
+        return
+    items = list(value.items() if isinstance(value, dict) else enumerate(value))
+    if path[-1:] and path[-1] in MIXED_LISTS:
+        items = list({str(value_at(item, ("@type",))): (key, item) for key, item in reversed(items)}.values())
+        yield from ((*path, key) for key, item in items if value_at(item, ("@type",)))
+    elif is_collection(value) and items and isinstance(items[0][1], dict | list):
+        yield (*path, items[0][0])
+        if len(items) > 1:
+            return
+    for key, item in items:
+        yield from _first_items(item, (*path, key))
 
 
 def plain_fields(rows: list[Any]) -> dict[str, Steps]:

@@ -13,10 +13,12 @@ from collector.author.infer.proposal import Proposal, Steps
 from collector.author.infer.scene import Scene
 from collector.extract.html import select_elements
 
-NAME = r"""[A-Za-z_$][\w$]{0,60}"""
+NAME = r"""(?<![\w$])[A-Za-z_$][\w$]{0,60}"""
 OPENING = re.compile(
     rf"""({NAME})(["']?\]?\s*[=:]\s*|\(\s*)(?=\[\s*[\[{{]|\{{\s*["'\w$]+.{{0,80}}?:)""", re.DOTALL
 )
+STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+BRACKETS = re.compile(rf"{STRING}|[\[\]{{}}]")
 MOST_SOURCES = 40
 
 
@@ -39,13 +41,8 @@ class Source:
         return Proposal("html", each, fields)
 
     def whole_field(self, steps: Steps) -> Steps:
-        """A field that finds the data for itself. There is no cutting of what comes out of it."""
-        kept = {key: value for key, value in steps.items() if key != "jmespath"}
-        return (
-            {**kept, **self.at(steps["jmespath"])}
-            if "regex" in self.steps
-            else {**self.at(steps["jmespath"]), **kept}
-        )
+        """A field that finds the data for itself."""
+        return self.at(steps["jmespath"]) | {key: value for key, value in steps.items() if key != "jmespath"}
 
 
 def find_sources(scene: Scene) -> list[Source]:
@@ -78,6 +75,8 @@ def _in_script(scene: Scene, script: Element) -> Iterator[Steps]:
         own = (css for css in options if select_elements(scene.document, css)[:1] == [script])
         yield from ({"css": css} for css, _ in zip(own, range(1), strict=False))
         return
+    for name in re.findall(rf"({NAME})\s*[=:]\s*JSON\.parse\(", text):
+        yield {"css": "script", "regex": rf"{re.escape(name)}\s*[=:]\s*JSON\.parse\(({STRING})"}
     end = 0
     for match in OPENING.finditer(text):
         if match.start() >= end:
@@ -86,12 +85,12 @@ def _in_script(scene: Scene, script: Element) -> Iterator[Steps]:
             sign = re.sub(r"[=:]$", r"\\s*\g<0>", sign)
             if end - match.end() > 30:
                 opening = re.escape(text[match.end()])
-                yield {"css": "script", "regex": rf"(?s){re.escape(match[1])}{sign}\s*({opening}.*)"}
+                yield {"css": "script", "regex": rf"{re.escape(match[1])}{sign}\s*({opening}.*)"}
 
 
 def _end_of_literal(text: str, start: int) -> int:
     depth = 0
-    for token in re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[\[\]{}]""").finditer(text, start):
+    for token in BRACKETS.finditer(text, start):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if not depth:
             return token.end()

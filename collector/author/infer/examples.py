@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from decimal import Decimal
 from difflib import SequenceMatcher
 from enum import IntEnum
 from functools import cached_property
 from heapq import nlargest
+from html import unescape
 from typing import Any
 
 from collector.author.infer.numbers import BARE, NUMBER, readings
@@ -18,6 +19,7 @@ INVISIBLE = re.compile("[\\s\u00ad\u200b-\u200f\ufeff]+")
 VARIANT = re.compile(f"[{''.join(group[1:] for group in LOOK_ALIKES)}]")
 PLAIN = {char: group[0] for group in LOOK_ALIKES for char in group}
 ELLIPSIS = re.compile(r"\s*(?:\.\.\.|…)$")
+TAG = re.compile(r"<[^<>]*>")
 URL_LIKE = re.compile(r"(?:https?:)?/\S*|\S+\.[a-z]{2,5}(?:[?#]\S*)?|[?#]\S+|\S+/\S*", re.IGNORECASE)
 
 
@@ -83,15 +85,19 @@ class Example:
         as_typed = [match for match in matches if match[0] == self.value]
         return (as_typed or matches)[0].span() if matches else None
 
+    def is_text_of_markup(self, text: str) -> bool:
+        """Whether a string in data is HTML that shows just this value."""
+        if not ("<" in text or "&" in text) or fold(text) == self.folded:
+            return False
+        return self.fit(unescape(TAG.sub("", text))) is Fit.WHOLE
+
     def is_url(self, reference: str, base: str) -> bool:
         """Whether a link leads where the value does, be either of them relative."""
         if not self.may_be_url or not reference.strip():
             return False
-        return absolute(reference, base) in self._urls(base)
-
-    def _urls(self, base: str) -> Iterator[str]:
-        scheme = base.partition(":")[0]
-        return filter(None, (absolute(self.value, base), absolute(f"{scheme}://{self.value}")))
+        url = absolute(reference, base)
+        with_scheme = f"{base.partition(':')[0]}://{self.value}"
+        return url is not None and url in (absolute(self.value, base), absolute(with_scheme))
 
     def is_met_by(self, value: Any, base: str) -> bool:
         """Whether an extracted value is the one that was asked for."""

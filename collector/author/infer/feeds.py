@@ -8,7 +8,7 @@ from turbohtml import Element, Text
 
 from collector.author.infer.api_paging import counters
 from collector.author.infer.cuts import cut_steps
-from collector.author.infer.examples import Example, Fit
+from collector.author.infer.examples import TAG, Example, Fit
 from collector.author.infer.names import field_name, resembles
 from collector.author.infer.page import Page
 from collector.author.infer.proposal import Paging, Proposal, Steps
@@ -83,11 +83,16 @@ class XmlPage:
         return bool(self._found(example))
 
     def _found(self, example: Example) -> list[tuple[Fit, Value]]:
-        fits = ((example.fit(value[2]), value) for value in self.values if example.may_be_in(value[2]))
+        fits = ((self._fit(example, value[2]), value) for value in self.values)
         found = [(fit, value) for fit, value in fits if fit is not None]
         return sorted(
             found, key=lambda pair: (pair[0], not resembles(example.name, pair[1][1] or pair[1][0].tag))
         )
+
+    def _fit(self, example: Example, text: str) -> Fit | None:
+        if example.is_url(text, self.page.url) or example.is_text_of_markup(text):
+            return Fit.WHOLE
+        return example.fit(text) if example.may_be_in(text) else None
 
     def _proposal(self, row: Element, found: dict[Example, Value]) -> Proposal | None:
         rows = [other for other in _tree(self.root) if other.tag == row.tag and _place(other) == _place(row)][
@@ -97,6 +102,10 @@ class XmlPage:
         for example, (node, attribute, text) in found.items():
             way = _way(row, node, attribute)
             steps = cut_steps(example, text, [tidy(str(other.xpath(f"string({way})"))) for other in rows])
+            if example.fit(text) is not Fit.WHOLE and example.is_url(text, self.page.url):
+                steps = {"type": "url"}
+            elif example.is_text_of_markup(text):
+                steps = {"replace": {TAG.pattern: " ", r"\s+": " "}}
             if steps is None:
                 return None
             fields[example.name] = [{"xpath": way, **steps}]
@@ -107,7 +116,7 @@ class XmlPage:
         places = [_place(other) for other in _tree(self.root) if other.tag == row.tag]
         count = places.count(_place(row))
         each = f"//{row.tag}" if len(places) == count else whole_way
-        links = [Paging({"next": link}) for link in NEXT_LINKS if self.root.xpath(link)]
+        links = [Paging({"next": {"xpath": link}}) for link in NEXT_LINKS if self.root.xpath(link)]
         return Proposal("xml", {"xpath": each}, fields, [*links, *counters(self.page.url, count, {})])
 
 

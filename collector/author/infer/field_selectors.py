@@ -1,5 +1,6 @@
 """The CSS that finds, in every row, the counterpart of one element in the example's row."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,15 +8,24 @@ from itertools import islice
 
 from turbohtml import Element
 
-from collector.author.infer.classes import classes_of, dressed_alike, hint_words, names_of, traits_of
+from collector.author.infer.classes import (
+    Kind,
+    class_kind,
+    classes_of,
+    dressed_alike,
+    hint_words,
+    names_of,
+    traits_of,
+)
 from collector.author.infer.cuts import kind_of
-from collector.author.infer.hooks import Hook, hooks_of, id_hooks, identifier, position_hook, tag_hook
+from collector.author.infer.examples import Example, fold
+from collector.author.infer.hooks import Hook, hooks_of, id_hooks, identifier, position_hook, quoted, tag_hook
 from collector.author.infer.labels import label_of
 from collector.extract.css_search import compile_css
 from collector.extract.trees import Memo, elements
 
 STRUCK = frozenset({"old", "was", "strike", "regular", "original", "compare"})
-COST_WEIGHT = 0.004  # a selector this much dearer must be right in a few more rows of a hundred
+COST_WEIGHT = 0.006  # a dearer selector must be right in a few more rows of a hundred
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,9 @@ class Choice:
 class FieldSearch:
     """`row` holds `target`, or comes before the sibling that does. `rows` are some of its kind."""
 
-    def __init__(self, row: Element, target: Element, rows: Sequence[Element], name: str) -> None:
-        self.row, self.target, self.rows, self.name = row, target, rows, name
+    def __init__(self, row: Element, target: Element, rows: Sequence[Element], example: Example) -> None:
+        self.row, self.target, self.rows, self.example = row, target, rows, example
+        self.name = example.name
         self._memo = Memo()
         self._chain = _chain(row, target)
         self._verdicts: dict[Element, float] = {}
@@ -40,7 +51,7 @@ class FieldSearch:
         choices = []
         for cost, css in sorted(set(self._candidates())):
             found = list(islice(self.find(self.row, css), 2))
-            if found[:1] != [self.target]:
+            if found[:1] != [self.target] or self._spells_value(css):
                 continue
             picks = [next(self.find(row, css), None) for row in self.rows]
             merit = sum(self._verdict(row, pick) for row, pick in zip(self.rows, picks, strict=True) if pick)
@@ -61,7 +72,7 @@ class FieldSearch:
             return None
         for row in empty[:10]:
             if len(found := self._namesakes(row)) == 1:
-                other = FieldSearch(row, found[0], empty, self.name).best()
+                other = FieldSearch(row, found[0], empty, self.example).best()
                 return other if other and other.merit > 0 else None
         return None
 
@@ -73,6 +84,13 @@ class FieldSearch:
     def find(self, row: Element, css: str) -> Iterator[Element]:
         return iter(compile_css(css).elements(row, self._memo)) if css else iter([row])
 
+    def _spells_value(self, css: str) -> bool:
+        """A selector such as `.Five` would find only the rows that have the example's value."""
+        return (
+            self.example.folded in re.findall(r"(?<=[.=])[\w-]+", fold(css))
+            and self.example.folded != self.name
+        )
+
     def _namesakes(self, row: Element) -> list[Element]:
         named = next((step for step in self._chain[::-1][:2] if names_of(step)), None)
         names = [name for name in classes_of(named) if name in names_of(named)] if named else []
@@ -82,7 +100,7 @@ class FieldSearch:
 
     def _candidates(self) -> Iterator[Hook]:
         if self.target == self.row:
-            yield Hook(3, "")
+            yield Hook(0 if self.row.tag in ("td", "th") else 3, "")
             return
         if self._chain[0].parent == self.row:
             yield from self._within(self._chain)
@@ -108,7 +126,7 @@ class FieldSearch:
     def _within(self, chain: list[Element]) -> Iterator[Hook]:
         target = chain[-1]
         own = [*hooks_of(target, self.name), *self._ids(target), position_hook(target), *_told_apart(target)]
-        yield from own
+        yield from (Hook(cost + 2 * (":nth" in css and len(chain) > 3), css) for cost, css in own)
         if len(chain) == 1:
             yield from (Hook(cost + 0.6, f"> {css}") for cost, css in own)
         for depth, holder in list(enumerate(reversed(chain[:-1])))[:6]:
@@ -144,21 +162,54 @@ class FieldSearch:
             return -1
         if self._label and (label := label_of(pick)) and label.text != self._label:
             return -1
+        if _icon(target) and _icon(pick) and _icon(target) != _icon(pick) and not names_of(target):
+            return -1
         if target.text.strip() and not pick.text.strip():
             return 0 if pick.tag in ("td", "dd") else -0.5
         chain = _chain(row, pick)
         ours = [step for step in self._chain if traits_of(step)]
         theirs = [step for step in chain if traits_of(step)]
         same_kind = kind_of(pick.text.strip()) == kind_of(target.text.strip())
+        if self._wants_figures and not re.search(r"\d", pick.text):
+            return -0.3
         if names_of(pick) & names_of(target):
             return 1 if same_kind or self._is_only_one else 0.5
-        if ours and theirs and not dressed_alike(ours[-1], theirs[-1]) and pick.tag != "td":
+        if (
+            ours
+            and theirs
+            and not dressed_alike(ours[-1], theirs[-1])
+            and pick.tag != "td"
+            and not self._has_one_off_class
+        ):
             return -1
         if [step.tag for step in chain] == [step.tag for step in self._chain] and len(ours) == len(theirs):
-            return 1 if same_kind or self._is_only_one or pick.tag == "td" else 0.5
+            moved = chain[0].parent == row and position_hook(pick) != position_hook(target)
+            return (1 if same_kind or self._is_only_one or pick.tag == "td" else 0.5) - 0.1 * moved
         if pick.tag == target.tag and bool(traits_of(pick)) == bool(traits_of(target)):
             return 0.8 if self._is_only_one or pick.tag == "td" else 0.2 if same_kind else -0.5
         return 0.5 if same_kind and pick.tag == target.tag and self._is_only_one else -0.5
+
+    @cached_property
+    def _has_one_off_class(self) -> bool:
+        """Some build tools make up a class for each element, which then says nothing about it."""
+        made = [name for name in classes_of(self.target) if class_kind(name) is Kind.GENERATED]
+        return bool(made) and sum(bool(row.select_one(f".{identifier(made[0])}")) for row in self.rows) < 2
+
+    @cached_property
+    def _wants_figures(self) -> bool:
+        """Whether only its digits tell the target from its neighbours."""
+        target = self.target
+        plain = (
+            not names_of(target)
+            and target.tag not in ("td", "dd")
+            and (target.tag == "p" or not self._is_only_one)
+        )
+        return (
+            plain
+            and len(self.example.value) < 25
+            and kind_of(self.example.value) == "figures"
+            and bool(re.search(r"\d", target.text))
+        )
 
     @cached_property
     def _is_only_one(self) -> bool:
@@ -172,24 +223,27 @@ def worth(choice: Choice) -> float:
 
 
 def _told_apart(target: Element) -> Iterator[Hook]:
-    """Hooks for an element that has no class of its own: by what it is not, what it follows or what it links."""
+    """Hooks for an element without a telling class: by what it is not, what it follows or what it holds."""
     tag = identifier(target.tag)
     if not classes_of(target):
         yield Hook(3.5, f"{tag}:not([class])")
     traits = [f".{identifier(name)}" for name in classes_of(target) if name in traits_of(target)]
     if len(traits) > 1:
         yield Hook(6, "".join(traits[:4]))
-    if before := next(elements(target.previous_siblings), None):
+    if tag != "td" and (before := next(elements(target.previous_siblings), None)):
         yield from (Hook(cost + 3, f"{css} + {tag}") for cost, css in hooks_of(before, most=1))
     if not any(other.tag == target.tag for other in elements(target.next_siblings)):
         yield Hook(5.5, f"{tag}:last-of-type")
     for name in ("href", "title", "datetime"):
         if target.attr(name):
             yield Hook(3, f"{tag}[{name}]")
+    if len(target.text) < 60 and kind_of(target.text.strip()) != "words":
+        words = re.findall(r"[^\W\d]{3,}|[$€£¥₹%]", target.text)
+        yield from (Hook(4.5, f"{tag}:contains({quoted(word)})") for word in words[:2])
     for icon in islice(elements(target), 1):
         yield from (Hook(cost + 3, f"{tag}:has({css})") for cost, css in hooks_of(icon, most=3))
-    if target.tag == "meta" and (name := target.attr("name")) and name.replace(":", "").isalnum():
-        yield Hook(1, f'meta[name="{name}"]')
+    if target.tag == "meta" and (subject := target.attr("name")):
+        yield Hook(1, f"meta[name={quoted(subject)}]")
 
 
 def _chain(row: Element, element: Element) -> list[Element]:
@@ -200,6 +254,12 @@ def _chain(row: Element, element: Element) -> list[Element]:
             break
         chain.append(step)
     return chain[::-1]
+
+
+def _icon(element: Element) -> frozenset[str]:
+    """The classes of the picture that stands for a label before an element's text."""
+    icon = element.select_one("i, svg") if element.text.strip() and element.tag != "td" else None
+    return traits_of(icon) if icon and icon.parent == element and not icon.text.strip() else frozenset()
 
 
 def _is_struck(element: Element, row: Element) -> bool:

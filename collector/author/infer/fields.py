@@ -1,7 +1,9 @@
 """A field's whole selector: where it is in the row, what is read there, and how that is cut."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from turbohtml import Element, Text
 
@@ -12,8 +14,9 @@ from collector.author.infer.field_selectors import Choice, FieldSearch, worth
 from collector.author.infer.labels import label_of
 from collector.author.infer.names import resembles
 from collector.author.infer.page import Page
+from collector.author.infer.parts import same_text
 from collector.author.infer.proposal import Proposal, Steps
-from collector.author.infer.sightings import Sighting
+from collector.author.infer.sightings import URL_WITHIN, Sighting
 from collector.extract.html import text_of, tidy
 from collector.extract.trees import elements
 
@@ -35,12 +38,12 @@ class Sample:
 def field_for(sample: Sample, example: Example, sighting: Sighting) -> list[Steps] | None:
     """The alternatives of a field."""
     searches = [
-        FieldSearch(sample.row, target, sample.rows, example.name) for target in _targets(sample, sighting)
+        FieldSearch(sample.row, target, sample.rows, example) for target in _targets(sample, sighting)
     ]
-    found = [(choice, search) for search in searches if (choice := search.best())]
+    found = [choice for search in searches if (choice := search.best())]
     if not found:
         return None
-    choice, search = max(found, key=lambda pair: worth(pair[0]) + 0.03 * (pair[0].target.tag in CELLS))
+    choice = max(found, key=lambda choice: worth(choice) + _wholeness(choice, found[0]))
     if sighting.attribute is None:
         if labelled := _by_label(sample, example, sighting, choice):
             return [labelled]
@@ -51,7 +54,8 @@ def field_for(sample: Sample, example: Example, sighting: Sighting) -> list[Step
     steps = _reading(example, sighting, choice)
     if steps is None:
         return None
-    other = None if "xpath" in steps or "css" in steps else search.fallback(choice)
+    fallbacks = (search.fallback(choice) for search in searches if not steps.keys() & {"xpath", "css"})
+    other = next(filter(None, fallbacks), None)
     place = {} if "xpath" in steps else {"css": choice.css}
     return [{**place, **steps}, *([{"css": other.css, **steps}] if other else [])]
 
@@ -60,12 +64,27 @@ def _targets(sample: Sample, sighting: Sighting) -> list[Element]:
     """The element, and those around it that have no more text."""
     targets = [sighting.element]
     if sighting.attribute is None:
-        text = fold(sighting.element.text)
         for holder in elements(sighting.element.ancestors):
-            if sample.row in targets or holder == sample.row.parent or fold(holder.text) != text:
+            if (
+                sample.row in targets
+                or holder == sample.row.parent
+                or not same_text(holder, sighting.element)
+            ):
                 break
             targets.append(holder)
     return targets[:5]
+
+
+def _wholeness(outer: Choice, inner: Choice) -> float:
+    """Where other rows have more text in the outer element: above 0 if that is more of the value."""
+    votes = []
+    for ours, theirs in zip(outer.picks, inner.picks, strict=True):
+        if ours and theirs and fold(ours.text) != fold(theirs.text):
+            continued = sum(part.tag == theirs.tag for part in ours.iter_elements()) > 1 and not traits_of(
+                theirs
+            )
+            votes.append(ours.tag in CELLS and bool(continued or re.search(r"\w", "".join(_own_texts(ours)))))
+    return 0.05 * (sum(votes) * 2 - len(votes)) / len(votes) if votes else 0
 
 
 def _reading(example: Example, sighting: Sighting, choice: Choice) -> Steps | None:
@@ -73,7 +92,8 @@ def _reading(example: Example, sighting: Sighting, choice: Choice) -> Steps | No
     if name := sighting.attribute:
         column = [tidy(pick.attr(name) or "") for pick in picks]
         own = tidy(choice.target.attr(name) or "")
-        steps = {"type": "url"} if sighting.is_url else cut_steps(example, own, column)
+        cut = {"regex": URL_WITHIN[name]} if name in URL_WITHIN else {}
+        steps = {**cut, "type": "url"} if sighting.is_url else cut_steps(example, own, column)
         return None if steps is None else {"attr": name, **steps}
     if sighting.fit is Fit.PART and (steps := _by_own_text(example, choice, picks)):
         return steps
@@ -103,11 +123,15 @@ def _by_own_text(example: Example, choice: Choice, picks: list[Element]) -> Step
 
 def _by_label(sample: Sample, example: Example, sighting: Sighting, choice: Choice) -> Steps | None:
     label = label_of(sighting.element, example)
-    if not sample.labelled or label is None or not (label.sure or resembles(example.name, label.text)):
+    if not sample.labelled or label is None:
+        return None
+    in_pair = sample.each is None and label.holder.matches(":has(> :first-child:nth-last-child(2))")
+    if not (label.sure or resembles(example.name, label.text) or (in_pair and choice.cost > 3)):
         return None
     if sample.row != label.holder and sample.row not in label.holder.ancestors:
         return None
-    if choice.cost <= PLAIN_ENOUGH and choice.merit == 1 and sighting.fit is not Fit.PART:
+    plain = choice.cost <= PLAIN_ENOUGH and choice.css != choice.target.tag
+    if plain and choice.merit == 1 and sighting.fit is not Fit.PART:
         return None
     records = sample.page.records(Proposal("html", sample.each, {"value": [{"label": label.text}]}))
     column = [record["value"] for record in records if record["value"]]
@@ -124,14 +148,14 @@ def _by_whole_title(sample: Sample, example: Example, choice: Choice) -> list[St
 
     def holder(element: Element) -> Element | None:
         stem = fold(ELLIPSIS.sub("", text_of(element)))
-        near = [element, *element.select("[title]"), element.parent]
+        near = [element, *element.select("[title]"), *islice(element.ancestors, 1)]
         return next(
             (one for one in elements(near) if stem and fold(one.attr("title") or "").startswith(stem)), None
         )
 
     for row, pick in [(sample.row, choice.target), *zip(sample.rows, choice.picks, strict=True)]:
         if pick and ELLIPSIS.search(text_of(pick)) and (titled := holder(pick)):
-            whole = FieldSearch(row, titled, sample.rows, example.name).best()
+            whole = FieldSearch(row, titled, sample.rows, example).best()
             if whole:
                 everywhere = all(one and one.attr("title") for one in whole.picks)
                 return [{"css": whole.css, "attr": "title"}, *([] if everywhere else [{"css": choice.css}])]
@@ -149,15 +173,14 @@ def _as_list(sample: Sample, example: Example, choice: Choice) -> Steps | None:
     ):
         return None
     siblings = [other for other in elements(target.parent or ()) if other.tag == target.tag]
-    if len(siblings) < 2 or not all(dressed_alike(target, other) for other in siblings):
+    if not all(dressed_alike(target, other) for other in siblings):
         return None
     if not example.name.endswith("s") and (target == siblings[0] or not traits_of(target)):
         return None
-    search = FieldSearch(sample.row, siblings[0], sample.rows, example.name)
+    search = FieldSearch(sample.row, siblings[0], sample.rows, example)
     for css in search.covering(siblings):
         counts = {sum(1 for _ in search.find(row, css)) for row in sample.rows}
-        if len(counts - {0}) > 2 or (
-            example.name.endswith("s") and resembles(example.name[:-1], css.replace("s ", " "))
-        ):
+        plural = example.name.endswith("s") and resembles(f"{example.name} {example.name[:-1]}", css)
+        if (len(siblings) > 1 and len(counts - {0}) > 2) or (plural and max(counts) > 1):
             return {"css": css, "all": True}
     return None

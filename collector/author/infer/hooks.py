@@ -7,7 +7,7 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from collector.author.infer.classes import Kind, class_kind, classes_of, is_generated, module_stem
-from collector.author.infer.names import resembles
+from collector.author.infer.names import USUAL_NAMES, resembles
 from collector.extract.trees import elements
 
 CLASS_COSTS = {Kind.NAME: 1.0, Kind.MODULE: 1.5, Kind.LOOK: 4.0, Kind.STATE: 4.5, Kind.GENERATED: 7.0}
@@ -15,8 +15,9 @@ NAMING_ATTRIBUTES = """
     itemprop itemtype property data-testid data-test data-test-id data-qa data-cy data-field data-label
     data-component data-component-type data-type role
 """
-VAGUE_TAGS = frozenset({"div", "span"})
+TAG_COSTS = {"div": 2.5, "span": 2.5, "h1": 0.6} | dict.fromkeys(("h2", "h3", "h4", "h5", "time"), 1.15)
 POSITION_COST = 5.0
+WEAK = 3.5  # a class that costs more is used all over a site, so it is never written without the tag
 
 
 class Hook(NamedTuple):
@@ -30,13 +31,21 @@ class Hook(NamedTuple):
 def hooks_of(element: Element, about: str = "", most: int = 6) -> list[Hook]:
     """The cheapest hooks, and always the tag. A class that shares a word with `about` costs less."""
     tag = tag_hook(element)
-    hooks = sorted(Hook(cost - 0.3 * resembles(about, css), css) for cost, css in _marks(element))[:most]
-    tagged = [Hook(cost + 0.4, tag.css + css) for cost, css in hooks[:2]]
-    return sorted([*hooks, *tagged, tag])
+    marks = sorted(
+        Hook(cost - 0.3 * resembles(about, css) - 0.1 * resembles(USUAL_NAMES, css), css)
+        for cost, css in _marks(element)
+    )[:most]
+    telling = [hook for hook in marks if hook.cost < WEAK]
+    tagged = [
+        Hook(hook.cost + 0.4 * (hook in telling), tag.css + hook.css)
+        for hook in marks
+        if hook not in telling[2:]
+    ]
+    return sorted([*telling, *tagged, tag])
 
 
 def tag_hook(element: Element) -> Hook:
-    return Hook(2.5 if element.tag in VAGUE_TAGS else 1.3, identifier(element.tag))
+    return Hook(TAG_COSTS.get(element.tag, 1.3), identifier(element.tag))
 
 
 def id_hooks(element: Element) -> list[Hook]:
@@ -55,7 +64,10 @@ def _marks(element: Element) -> Iterator[Hook]:
     for place, name in enumerate(classes_of(element)):
         kind = class_kind(name)
         css = f"[class*={quoted(module_stem(name) or '')}]" if kind is Kind.MODULE else f".{identifier(name)}"
-        yield Hook(CLASS_COSTS[kind] + place / 50 + 1.5 * ("\\" in css), css)
+        yield Hook(
+            CLASS_COSTS[kind] + place / 50 + len(name) / 200 + 0.2 * (len(name) < 3) + 1.5 * ("\\" in css),
+            css,
+        )
     for name in NAMING_ATTRIBUTES.split():
         if value := element.attr(name):
             numbered = re.fullmatch(r"(\D+[-_])\d+", value)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from turbohtml import Element, Node, Text
 
+from collector.author.infer.classes import hint_words
 from collector.author.infer.examples import Example
 from collector.extract.html import text_of, tidy
 
@@ -37,8 +38,12 @@ def label_of(element: Element, example: Example | None = None) -> Label | None:
         or not isinstance(element.parent, Element)
     ):
         return None
-    sure = label.endswith(":") or (isinstance(before, Element) and before.tag in LABEL_TAGS)
+    sure = label.endswith(":") or (isinstance(before, Element) and _is_marked(before))
     return Label(label.rstrip(": "), element.parent, sure)
+
+
+def _is_marked(label: Element) -> bool:
+    return label.tag in LABEL_TAGS or bool(hint_words(label) & {"label", "key"})
 
 
 def _before(element: Element) -> Node | None:

@@ -29,14 +29,16 @@ def list_proposals(scene: Scene, layout: Layout, examples: Sequence[Example]) ->
     rows = layout.rows[:: len(layout.rows) // SAMPLE + 1]
     sample = Sample(scene.page, {"css": css}, layout.head, rows)
     own = layout.inside | layout.beside
-    if layout.run and not layout.run.is_fixed:
+    if layout.run and (not layout.run.is_fixed or any(one.run for one in own.values())):
         sample, own = _grouped(scene, layout, layout.run, sample)
     fields = {}
     for example in examples:
         if example in layout.trailing:
             steps = _trailing(example, layout.head, rows)
         elif example in layout.above:
-            steps = _above(scene, example, layout.above[example], layout.head)
+            steps = _above(scene, example, layout.above[example].element, layout)
+        elif own[example].run:
+            steps = [{"css": f"> :not({layout.head.tag})", "all": True, "join": " "}]
         else:
             steps = field_for(sample, example, own[example])
         if not steps:
@@ -74,16 +76,19 @@ def _trailing(example: Example, head: Element, rows: Sequence[Element]) -> list[
     return None if steps is None else [{"xpath": "following-sibling::text()[normalize-space()][1]", **steps}]
 
 
-def _above(scene: Scene, example: Example, sighting: Sighting, head: Element) -> list[Steps] | None:
-    """The heading of the row's section."""
-    title = sighting.element
+def _above(scene: Scene, example: Example, title: Element, layout: Layout) -> list[Steps] | None:
+    """The heading of the row's section, by the selector that finds the most headings and nothing in a row."""
     own = [hook.css for hook in hooks_of(title, example.name)]
     holders = [hook.css for holder in elements([title.parent or title]) for hook in hooks_of(holder)]
+    rows = set(layout.rows)
+    options = {}
     for css in [*own, *(f"{holder} > {css}" for holder in holders for css in own), f"{title.tag}[colspan]"]:
         titles = select_elements(scene.document, css)
-        if [other for other in titles if scene.precedes(other, head)][-1:] == [title]:
-            if any(head in other.ancestors for other in titles):
-                continue
-            steps = cut_steps(example, text_of(title), [text_of(other) for other in titles[:SAMPLE]])
-            return None if steps is None else [{"before": css, **steps}]
-    return None
+        nearest = [other for other in titles if scene.precedes(other, layout.head)][-1:] == [title]
+        if nearest and all(other not in rows and rows.isdisjoint(other.ancestors) for other in titles):
+            options[css] = titles
+    if not options:
+        return None
+    css = max(options, key=lambda css: sum(scene.precedes(other, layout.rows[-1]) for other in options[css]))
+    steps = cut_steps(example, text_of(title), [text_of(other) for other in options[css][:SAMPLE]])
+    return None if steps is None else [{"before": css, **steps}]

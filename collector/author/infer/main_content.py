@@ -1,45 +1,40 @@
 """With no example: the page's main list, or its details, and values from it that can serve as examples."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from itertools import islice
 
-from turbohtml import Element, Text
+from turbohtml import Element
 
-from collector.author.infer.classes import Kind, class_kind, classes_of, module_stem, names_of
+from collector.author.infer.cells import are_cards, cells_of, header_of
+from collector.author.infer.classes import hint_words, names_of
 from collector.author.infer.examples import Example, Fit
-from collector.author.infer.kin import Kin, are_columns, cells_of, header_of
+from collector.author.infer.kin import NO_ROW, Kin, are_columns
 from collector.author.infer.labels import label_of
 from collector.author.infer.layouts import Layout
-from collector.author.infer.names import field_name, words_of
-from collector.author.infer.numbers import BARE, NUMBER, is_quantity
+from collector.author.infer.names import field_name
+from collector.author.infer.numbers import is_quantity
+from collector.author.infer.parts import same_text
+from collector.author.infer.row_parts import MOST_FIELDS, PRICE, as_examples, example_of, part_name, parts_of
 from collector.author.infer.runs import HEADINGS, Run
 from collector.author.infer.scene import Scene
 from collector.author.infer.sightings import Sighting
-from collector.extract.html import UNSEEN, text_of
+from collector.extract.html import text_of
 from collector.extract.trees import elements
 
 ROW_WEIGHTS = {"tr": 1.2, "li": 1, "article": 1.5, "div": 1, "a": 0.7, "section": 0.5, "dt": 1, "figure": 1}
-ROW_WEIGHTS |= {"h2": 0.8, "h3": 0.8, "h4": 0.8, "p": 0.3, "details": 1}
-TAG_NAMES = dict.fromkeys(HEADINGS, "title") | {"time": "date", "dt": "term", "dd": "definition"}
-USUAL_NAMES = "price title name author date rating location company summary description category salary"
-PRICE = re.compile(r"[$€£¥₹]\s?[\d.,\s]+|[\d.,\s]+(?:[$€£¥₹]|kr|zł|EUR|USD|CHF)")
-NO_VALUE = UNSEEN | {"button", "select", "svg", "noscript", "label"}
-MOST_FIELDS = 12
-
-Part = tuple[str, Sighting]  # a name for a field, and where it is
+ROW_WEIGHTS |= {"h2": 0.8, "h3": 0.8, "h4": 0.8, "p": 0.3, "b": 0.3, "td": 2, "details": 1}
 
 
 def main_layouts(scene: Scene, *, has_details: bool) -> Iterator[tuple[Layout, list[Example]]]:
     """`has_details`: the page reads as one record, so only a substantial list is taken for its subject."""
     found = []
     for group in nlargest(8, _groups(scene), key=lambda group: _weight(scene, group)):
-        head = _fullest(group)
+        head = _unwrapped(_fullest(group))
         run = _run(head)
-        parts = list(islice(_parts(head, group), MOST_FIELDS))
-        beside = [(_name(one), Sighting(one, Fit.WHOLE)) for one in run.followers] if run else []
+        parts = list(islice(parts_of(head, group), MOST_FIELDS))
+        beside = [(part_name(one), Sighting(one, Fit.WHOLE)) for one in run.followers] if run else []
         if not parts:
             continue
         kin = Kin(head, [sighting.element for _, sighting in parts], scene.regions)
@@ -49,29 +44,37 @@ def main_layouts(scene: Scene, *, has_details: bool) -> Iterator[tuple[Layout, l
             and not are_columns(rows)
             and not (has_details and (len(rows) < 8 or _are_pairs(rows)))
         ):
-            own = _as_examples([*parts, *beside])
+            own = as_examples([*parts, *beside])
             inside = dict(islice(own.items(), len(parts)))
             layout = Layout(
                 head, inside, dict(islice(own.items(), len(parts), None)), {}, run, (), rows, kin.probes
             )
-            found.append((_weight(scene, rows), layout, list(own)))
+            found.append((_weight(scene, [head, *rows[1:]]), layout, list(own)))
     yield from ((layout, examples) for _, layout, examples in sorted(found, key=lambda entry: -entry[0]))
 
 
 def detail_examples(scene: Scene) -> list[Example]:
     """The page's heading and its labelled values."""
     values = [("title", text_of(heading)) for heading in scene.document.select("h1")[:1]]
-    prices = (one for one in scene.document.select("[class*=price]") if PRICE.fullmatch(text_of(one)))
+    prices = (
+        one
+        for one in scene.document.select("[class*=price]")
+        if PRICE.fullmatch(text_of(one)) and not scene.regions.around(one)
+    )
     values += [("price", text_of(one)) for one in islice(prices, 1) if values]
     for cell in scene.document.select("th + td:last-child:nth-child(2), dt + dd"):
         if (label := label_of(cell)) and not scene.regions.around(cell):
             values.append((label.text, text_of(cell)))
-    if len(values) > MOST_FIELDS * 2 or len({name for name, _ in values}) < len(values) * 0.7:
+    texts = [text for _, text in values[1:]]
+    alike = len(texts) > 2 and (
+        all(map(is_quantity, texts)) or min(map(len, texts)) > 40
+    )  # a price list, a glossary
+    if alike or len(values) > MOST_FIELDS * 2 or len({name for name, _ in values}) < len(values) * 0.7:
         del values[1:]
     examples: dict[str, Example] = {}
     for hint, text in values:
         if text:
-            example = _example(field_name(hint, examples), text)
+            example = example_of(field_name(hint, examples), text)
             examples[example.name] = example
     return list(examples.values())
 
@@ -82,11 +85,15 @@ def _groups(scene: Scene) -> Iterator[list[Element]]:
     for element in scene.document.select(f"body :is({', '.join(ROW_WEIGHTS)})"):
         siblings[element.parent, element.tag].append(element)
     for group in siblings.values():
-        if len(group) > 1:
+        group = [one for one in group if not hint_words(one) & NO_ROW - hint_words(group[len(group) // 2])]
+        if len(group) > 1 and (
+            group[0].tag != "td" or (are_cards(group) and all(one.text.strip() for one in group[:2]))
+        ):
             name, count = (
                 Counter(name for one in group for name in names_of(one)).most_common(1) or [("", 0)]
             )[0]
-            yield [one for one in group if name in names_of(one)] if count * 2 > len(group) else group
+            named = [one for one in group if name in names_of(one)]
+            yield from [named] if count * 2 > len(group) else [named, group] if count > 1 else [group]
 
 
 def _weight(scene: Scene, rows: Sequence[Element]) -> float:
@@ -101,9 +108,13 @@ def _weight(scene: Scene, rows: Sequence[Element]) -> float:
     pieces = sum(
         min(len(list(islice(row.stripped_strings, 4))) + len(_followers(row)), 4) for row in sample
     ) / len(sample)
-    aside = scene.regions.around(rows[0]) or rows[0].closest("pre, form:has(textarea)")
+    titled = 1.6 if rows[0].select_one(f"{', '.join(HEADINGS)}, [class*=title]") else 1
+    aside = scene.regions.around(rows[0]) or rows[0].closest(
+        "pre, form:has(textarea), [class*=highlight]:has(pre)"
+    )
     return float(
         (len(rows) - 1) ** 0.8
+        * titled
         * said
         * pieces
         * regularity
@@ -116,7 +127,9 @@ def _fullest(group: list[Element]) -> Element:
     """The row with the most kinds of parts, among those that are laid out like most."""
     rows = group[:30]
     if group[0].tag == "tr":
-        body = [row for row in rows if row.select_one("td")] or rows
+        table = rows[0].closest("table")
+        top = table.select_one("tr") if table and header_of(table) else None
+        body = [row for row in rows if row.select_one("td") and row != top] or rows
         width = Counter(len(cells_of(row)) for row in body).most_common(1)[0][0]
         rows = [row for row in body if len(cells_of(row)) == width]
         return max(rows, key=lambda row: sum(bool(cell.text.strip()) for cell in cells_of(row)))
@@ -124,6 +137,14 @@ def _fullest(group: list[Element]) -> Element:
     counts = Counter(kind for own in kinds for kind in own)
     scores = [sum(counts[kind] - len(rows) / 4 for kind in own) for own in kinds]
     return rows[scores.index(max(scores))]
+
+
+def _unwrapped(row: Element) -> Element:
+    """The card in a grid's cell or a list's item, where that has the better name."""
+    children = list(elements(row))
+    if len(children) == 1 and not names_of(row) and row.tag in ("li", "div") and same_text(row, children[0]):
+        return children[0] if names_of(children[0]) and children[0].tag in ("div", "article") else row
+    return row
 
 
 def _followers(head: Element) -> list[Element]:
@@ -139,91 +160,3 @@ def _run(head: Element) -> Run | None:
 
 def _are_pairs(rows: Sequence[Element]) -> bool:
     return rows[0].tag == "dt" or [cell.tag for cell in cells_of(rows[0])] == ["th", "td"]
-
-
-def _parts(head: Element, group: Sequence[Element]) -> Iterator[Part]:
-    if head.tag == "tr":
-        header = header_of(head.closest("table") or head)
-        cells = cells_of(head)
-        names = (
-            header
-            if len(header) == len(cells)
-            else [_name(cell, f"column {n + 1}") for n, cell in enumerate(cells)]
-        )
-        holders = [(name, cell) for name, cell in zip(names, cells, strict=True) if text_of(cell)]
-    else:
-        others = [row.text for row in group[:12]]
-        varying = (
-            one
-            for one in _text_holders(head)
-            if len(others) < 3 or not all(one.text.strip() in text for text in others)
-        )
-        holders = [(_name(one), one) for one in _first_of_each_kind(varying)]
-    yield from ((name, Sighting(holder, Fit.WHOLE)) for name, holder in holders)
-    link = (
-        head
-        if head.matches("a[href]")
-        else head.select_one(":is(h1, h2, h3, h4) a[href]") or head.select_one("a[href]:not([href^='#'])")
-    )
-    if link:
-        yield "url", Sighting(link, Fit.WHOLE, "href", is_url=True)
-    if image := head.select_one("img[src], img[data-src]"):
-        yield (
-            "image",
-            Sighting(image, Fit.WHOLE, "data-src" if image.attr("data-src") else "src", is_url=True),
-        )
-
-
-def _text_holders(element: Element) -> Iterator[Element]:
-    """The outermost elements that have text of their own."""
-    if element.tag in NO_VALUE or element.tag == "dt" and element.parent and element.parent.tag != "dl":
-        return
-    own = any(isinstance(node, Text) and re.search(r"\w", node.data) for node in element)
-    if own or (element.tag in HEADINGS and element.text.strip()):
-        if not text_of(element).endswith(":"):
-            yield element
-        if not element.select_one("p, div, h1, h2, h3, h4, [class*=price]"):
-            return
-    for child in elements(element):
-        yield from _text_holders(child)
-
-
-def _first_of_each_kind(holders: Iterator[Element]) -> list[Element]:
-    kept: dict[object, Element] = {}
-    for holder in islice(holders, 60):
-        repeated = holder.tag == "a" and holder.parent is not None
-        kept.setdefault((holder.parent, names_of(holder)) if repeated else holder, holder)
-    return list(kept.values())
-
-
-def _name(element: Element, otherwise: str | None = None) -> str:
-    text = text_of(element)
-    if (label := label_of(element)) and label.sure and element.parent and element.tag != "dd":
-        return label.text
-    near = [element, *(one for one in islice(elements(element.ancestors), 1) if text_of(one) == text)]
-    for one in near:
-        if given := one.attr("itemprop") or TAG_NAMES.get(one.tag):
-            return given
-        for name in classes_of(one):
-            if class_kind(name) in (Kind.NAME, Kind.MODULE) and (
-                words := words_of(module_stem(name) or name)
-            ):
-                return next((word for word in reversed(words) if word in USUAL_NAMES.split()), words[-1])
-    if PRICE.fullmatch(text):
-        return "price"
-    return otherwise or ("title" if element.tag == "a" else "description" if len(text) > 60 else "text")
-
-
-def _as_examples(parts: Sequence[Part]) -> dict[Example, Sighting]:
-    examples: dict[Example, Sighting] = {}
-    for hint, sighting in parts:
-        element = sighting.element
-        text = element.attr(sighting.attribute) if sighting.attribute else text_of(element)
-        examples[_example(field_name(hint, {one.name for one in examples}), text or "?")] = sighting
-    return examples
-
-
-def _example(name: str, text: str) -> Example:
-    if (PRICE.fullmatch(text) or BARE.fullmatch(text)) and is_quantity(text):
-        return Example(name, NUMBER.findall(text)[0])
-    return Example(name, text, typed=False)

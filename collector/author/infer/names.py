@@ -3,6 +3,8 @@
 import re
 from collections.abc import Container
 
+USUAL_NAMES = "price title name author date rating location company summary description category salary"
+
 
 def words_of(name: str) -> list[str]:
     """The words of an identifier in any style, in lower case."""

@@ -1,7 +1,7 @@
 """The link to a list's next page."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from turbohtml import Element
@@ -11,7 +11,7 @@ from collector.author.infer.hooks import hooks_of, id_hooks, identifier, quoted
 from collector.author.infer.names import words_of
 from collector.author.infer.proposal import Steps
 from collector.author.infer.scene import Scene
-from collector.extract.html import select_elements, text_of
+from collector.extract.html import select_elements, text_of, tidy
 from collector.extract.trees import elements
 from collector.urls import hostname_of, resolve
 
@@ -38,6 +38,7 @@ SAYS_NEXT = re.compile(rf"(?:(?:{FILLER}) )*(?:{FORWARD})(?: (?:{FILLER}|{FORWAR
 SAYS_MORE = re.compile(rf"(?:{MORE})(?: (?:{FILLER}))*", re.IGNORECASE)
 ARROWS = {"›": 3, ">": 3, "→": 3, "❯": 3, "⟩": 3, "▶": 3, "►": 3, "〉": 3, "»": 2, ">>": 2, "≫": 2}
 PAGER = re.compile(r"pagin|pager|paging|page-?(?:nav|numbers|links)|pages\b|nav-links", re.IGNORECASE)
+FORWARD_MARK = re.compile(r"next|older|more|(?:chevron|arrow|angle|caret)-right", re.IGNORECASE)
 OTHER_NEXT = re.compile(r"carousel|slide|swiper|slick|gallery|calendar|datepicker", re.IGNORECASE)
 PAGE_NUMBER = re.compile(
     r"(?:page|seite|pagina|[?&/]p|pg|offset|start)[a-z_]*[=/_-]?(\d{1,9})", re.IGNORECASE
@@ -65,10 +66,16 @@ def next_link(scene: Scene, rows: Sequence[Element], *, numbered_only: bool = Fa
             scored.append((score, url, link))
     for _, url, link in sorted(scored, key=lambda entry: -entry[0]):
         for steps in _selectors(link):
-            found = select_elements(scene.document, steps["css"]) if "css" in steps else [link]
+            found = _matches(scene, steps)
             if found and all(resolve(other.attr(_target(link)) or "", scene.base) == url for other in found):
                 return steps if _target(link) == "href" else {**steps, "attr": _target(link)}
     return None
+
+
+def _matches(scene: Scene, steps: Steps) -> list[Element]:
+    if "css" in steps:
+        return select_elements(scene.document, steps["css"])
+    return [node for node in scene.document.xpath_iter(steps["xpath"]) if isinstance(node, Element)]
 
 
 def _target(link: Element) -> str:
@@ -88,28 +95,32 @@ def _marked(link: Element) -> list[Element]:
 
 
 def _score(link: Element, url: str, here: str) -> int:
-    wordings = _wordings(link)
-    marks = " ".join(
-        f"{one.attr('class', '')} {one.attr('id', '')} {one.attr('data-testid', '')}" for one in _marked(link)
-    )
-    words = words_of(f"{marks} {link.attr('rel', '')}")
+    """The sum of the signs that a link leads on. 0 if anything says that it leads back."""
+    wordings, marks, step = _wordings(link), _described(_marked(link)), _step(here, url)
+    words = set(words_of(marks))
     says_next = any(map(SAYS_NEXT.fullmatch, wordings))
-    step = _step(here, url)
-    if not says_next and (any(map(BACKWARD.search, wordings)) or {"prev", "previous", "last"} & set(words)):
-        if "next" not in words or any(map(BACKWARD.search, wordings)):
-            return 0
-    score = 5 * ("next" in (link.attr("rel") or "").lower().split()) + 4 * says_next
-    score += 3 * any(word.startswith("next") for word in words) + ARROWS.get(text_of(link), 0)
-    score += 2 * any(map(SAYS_MORE.fullmatch, wordings)) + 2 * _follows_current(link)
-    score += 2 * bool(re.search(r"(?:chevron|arrow|angle|caret)-right", marks))
-    if not score or (step is not None and step <= 0):
+    marked_back = bool(words & {"prev", "previous", "last"}) and "next" not in words
+    if not says_next and (marked_back or any(map(BACKWARD.search, wordings))):
         return 0
-    around = " ".join(
-        f"{one.attr('class')} {one.attr('id')} {one.attr('aria-label')}"
-        for one in islice(elements(link.ancestors), 4)
+    signs = (
+        5 * ("next" in (link.attr("rel") or "").lower().split())
+        + 4 * says_next
+        + 3 * bool(words & {"next", "nextpage", "nextlink", "nextpostslink", "morelink"})
+        + ARROWS.get(text_of(link), 0)
+        + 2 * any(map(SAYS_MORE.fullmatch, wordings))
+        + 2 * bool(_current_before(link))
+        + 2 * bool(re.search(r"(?:chevron|arrow|angle|caret)-right", marks))
     )
-    score += bool(PAGER.search(around)) + (step is not None) + (step == 1) - (link.tag == "link")
-    return 0 if OTHER_NEXT.search(f"{around} {marks}") else score
+    around = _described(islice(elements(link.ancestors), 4))
+    if not signs or (step is not None and step <= 0) or OTHER_NEXT.search(f"{around} {marks}"):
+        return 0
+    return signs + bool(PAGER.search(around)) + (step is not None) + (step == 1) - (link.tag == "link")
+
+
+def _described(some: Iterable[Element]) -> str:
+    return " ".join(
+        one.attr(name) or "" for one in some for name in ("class", "id", "rel", "data-testid", "aria-label")
+    )
 
 
 def _step(here: str, url: str) -> int | None:
@@ -121,7 +132,8 @@ def _step(here: str, url: str) -> int | None:
 
 
 def _counts_on(here: str, url: str) -> bool:
-    return _step(here, url) is not None
+    ours, theirs = (re.findall(r"/(\d{1,4})(?:/|\.html?)?$", one) for one in (here, url))
+    return _step(here, url) is not None or (theirs == ["2"] and ours in ([], ["1"]))
 
 
 def _current_before(link: Element) -> tuple[Element, Element] | None:
@@ -137,41 +149,43 @@ def _current_before(link: Element) -> tuple[Element, Element] | None:
     return None
 
 
-def _follows_current(link: Element) -> bool:
-    return _current_before(link) is not None
-
-
 def _selectors(link: Element) -> Iterator[Steps]:
     """Only what stays true on later pages, where "previous" has appeared and the numbers have moved."""
-    tag = identifier(link.tag)
-    if "next" in (link.attr("rel") or "").split():
-        yield {"css": f"{tag}[rel{'=' if link.attr('rel') == 'next' else '~='}next]"}
-    for one in _marked(link):
-        for hook in sorted([*id_hooks(one), *hooks_of(one, most=20)]):
-            if (
-                re.search(r"(?i)next|older|more|(?:chevron|arrow|angle|caret)-right", hook.css)
-                and hook.cost < 5
-            ):
-                inner = one in link.iter_elements()
-                own = hook.css if hook.css.startswith(tag) else tag + hook.css
-                yield {
-                    "css": own if one == link else f"{tag}:has({hook.css})" if inner else f"{hook.css} {tag}"
-                }
-    for scope in ["", *_pagers(link)]:
-        yield from ({"css": scope + css} for css in _by_attribute(link))
+    scoped = (scope + css for scope in ["", *_pagers(link)] for css in _by_attribute(link))
+    yield from ({"css": css} for css in (*_by_mark(link), *scoped))
     if current := _current_before(link):
         yield from ({"css": css} for css in _after_current(link, *current))
-    elif (text := text_of(link)) and not re.search(r"['\"]", text):
-        fixed = max(re.split(r"\d+", text), key=len).strip()
-        if "\xa0" in link.text or fixed != " ".join(link.text.split()):
-            fixed = max(fixed.split() or [text], key=len)
-        yield from ({"css": f"{scope}{tag}:contains({quoted(fixed)})"} for scope in _pagers(link))
-        whole = (
-            "normalize-space()" + f"='{text}'"
-            if fixed == text
-            else f"contains(., '{fixed}') and string-length(normalize-space()) < {len(text) + 5}"
-        )
-        yield {"xpath": f"//{link.tag}[{whole}]"}
+    else:
+        yield from _by_text(link)
+
+
+def _by_mark(link: Element) -> Iterator[str]:
+    tag = identifier(link.tag)
+    if "next" in (link.attr("rel") or "").split():
+        yield f"{tag}[rel{'=' if link.attr('rel') == 'next' else '~='}next]"
+    for one in _marked(link):
+        for hook in sorted([*id_hooks(one), *hooks_of(one, most=20)]):
+            if not FORWARD_MARK.search(hook.css) or hook.cost > 5:
+                continue
+            if one == link:
+                yield hook.css if hook.css.startswith(tag) else tag + hook.css
+            else:
+                yield f"{hook.css} {tag}" if one in link.ancestors else f"{tag}:has({hook.css})"
+
+
+def _by_text(link: Element) -> Iterator[Steps]:
+    """A title may have the same word in it, so either the place or the whole text must fit too."""
+    text = re.sub(r"[ \t\r\n]+", " ", link.text).strip(" ")
+    fixed = max(re.split(r"[\d']+", text), key=len).strip()
+    if not fixed:
+        return
+    says = f"{identifier(link.tag)}:contains({quoted(tidy(fixed))})"
+    yield from ({"css": scope + says} for scope in _pagers(link))
+    short = f"contains(normalize-space(), '{fixed}') and string-length(normalize-space()) < {len(text) + 5}"
+    whole = f"normalize-space()='{text}'"
+    yield {"xpath": f"//{link.tag}[{whole if fixed == text else short}]"}
+    if number := PAGE_NUMBER.search(link.attr("href") or ""):
+        yield {"css": f"{says}[href*={quoted(number[0].removesuffix(number[1]).lstrip('?&'))}]"}
 
 
 def _by_attribute(link: Element) -> Iterator[str]:

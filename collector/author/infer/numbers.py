@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
-DIGITS = r"(?:\d{1,3}(?:[ \xa0\u202f'’]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
+DIGITS = r"(?:(?<![\d:])[1-9]\d{0,2}(?:[ \xa0\u202f'’]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*)"
 NUMBER = re.compile(rf"(?:(?<![\w.])[-−])?{DIGITS}")
 BARE = re.compile(rf"[-−+]?(?!0\d){DIGITS}")
 CODE = re.compile(r"^0\d+$|^[A-Za-z]{1,2}\d+$|\d[A-Za-z]+\d")

@@ -8,6 +8,7 @@ from typing import Any
 from collector.author.infer.proposal import Proposal
 from collector.author.infer.writing import spider_text
 from collector.extract.charsets import decode
+from collector.extract.errors import FormatError
 from collector.extract.harvest import extract
 from collector.extract.pagination import open_chain
 from collector.model import Harvest, Record, Request, Response, Role, RunTimes, Visit
@@ -16,10 +17,10 @@ from collector.spider.load import parse_spider
 from collector.text import timestamp
 
 OPENINGS = (
-    ("html", re.compile(r"(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*?<(?:!doctype html|html)", re.I | re.S)),
+    ("html", re.compile(r"(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(?:!doctype html|html)", re.I | re.S)),
     ("xml", re.compile(r"<(?:\?xml|rss|feed|rdf:RDF|urlset)")),
     ("jsonl", re.compile(r"\{.*\}[ \t\r]*\n\s*\{.*\}[ \t\r]*(?:\n|$)")),
-    ("json", re.compile(r"""\{\s*["}]|\[\s*[-\d"\[\]{]""")),
+    ("json", re.compile(r"""(?:\)]}',?\s*)?(?:\{\s*["}]|\[\s*[-\d"\[\]{])""")),
 )
 
 
@@ -55,7 +56,11 @@ class Page:
         return extract(spider, visit, self.response, RunTimes(timestamp(self.response.fetched_at)))
 
     def records(self, proposal: Proposal) -> list[Record]:
-        return records_of(self.harvest(self.spider(proposal)))
+        """Raises FormatError if the page is not in the proposal's format."""
+        harvest = self.harvest(self.spider(proposal))
+        if harvest.failure and harvest.failure.kind == "parse":
+            raise FormatError(harvest.failure.error)
+        return records_of(harvest)
 
 
 def records_of(harvest: Harvest) -> list[Record]:

@@ -12,6 +12,7 @@ Path = tuple[str | int, ...]
 
 TYPE_KEYS = ("@type", "__typename")
 MIXED_LISTS = ("jsonld", "microdata", "@graph")  # of any things, in any order
+PAIR_KEYS = ("name", "key", "label", "rel", "type")
 DEEPEST = 40
 
 
@@ -29,10 +30,10 @@ def leaves(data: Any) -> Iterator[tuple[Path, Any]]:
 
 def value_at(data: Any, path: Path) -> Any:
     for key in path:
-        try:
-            data = data[key] if isinstance(data, dict | list) else None
-        except (LookupError, TypeError):
-            return None
+        if isinstance(data, list):
+            data = data[key] if isinstance(key, int) and key < len(data) else None
+        else:
+            data = data.get(key) if isinstance(data, dict) else None
     return data
 
 
@@ -79,6 +80,26 @@ def lasting_expression(data: Any, path: Path) -> str:
             ):
                 return found
     return expression(path)
+
+
+def keyed_expression(row: Any, path: Path, rows: list[Any]) -> str | None:
+    """For a value in a list of `{name, value}` pairs, an expression that finds it by its name."""
+    if len(path) < 3 or not isinstance(path[-2], int):
+        return None
+    for key in PAIR_KEYS:
+        name = value_at(row, (*path[:-1], key))
+        if key != path[-1] and isinstance(name, str) and re.fullmatch(r"[\w :/.-]+", name):
+            found = f"{expression(path[:-2])}[?{key}=='{name}'].{expression(path[-1:])} | [0]"
+            shared = sum(jmespath.search(found, other) is not None for other in rows[:20]) * 2 > len(
+                rows[:20]
+            )
+            if (
+                shared
+                and jmespath.search(found, row) == value_at(row, path)
+                and (len(rows) > 1 or path[-1] == "value")
+            ):
+                return found
+    return None
 
 
 def _type_test(holder: Any, key: str | int, mixed: bool) -> str | None:

@@ -13,7 +13,7 @@ from collector.author.infer.proposal import Paging, Proposal
 from collector.author.infer.web_pages import WebPage
 from collector.errors import CollectorError
 from collector.extract.errors import FormatError
-from collector.model import Harvest
+from collector.model import Harvest, Record
 from collector.text import shorten
 
 JAVASCRIPT = (
@@ -54,16 +54,17 @@ def propose(page: Page, examples: Sequence[Example]) -> tuple[Proposal, Harvest]
     """A proposal, with what it reads from the page."""
     try:
         reader = READERS[page.format](page)
+        for proposal in reader.proposals(examples) if examples else reader.main_proposals():
+            harvest = page.harvest(page.spider(proposal))
+            if any(_gives(record, examples, page.url) for record in records_of(harvest)):
+                return replace(proposal, pagings=[*_link_header(page), *proposal.pagings]), harvest
     except FormatError as error:
-        raise InferenceError(f"{page.url} cannot be read as {page.format.upper()}. {error}") from None
-    for proposal in reader.proposals(examples) if examples else reader.main_proposals():
-        harvest = page.harvest(page.spider(proposal))
-        if any(
-            all(one.is_met_by(record[one.name], page.url) for one in examples)
-            for record in records_of(harvest)
-        ):
-            return replace(proposal, pagings=[*_link_header(page), *proposal.pagings]), harvest
+        raise InferenceError(f"Could not read {page.url}: {error}") from None
     raise InferenceError(_why_not(page, reader, examples))
+
+
+def _gives(record: Record, examples: Sequence[Example], url: str) -> bool:
+    return all(example.is_met_by(record[example.name], url) for example in examples)
 
 
 def _link_header(page: Page) -> list[Paging]:
@@ -87,4 +88,4 @@ def _why_not(page: Page, reader: Reader, examples: Sequence[Example]) -> str:
                 lines.append("  Nearest: " + ", ".join(f'"{shorten(text, 60)}"' for text in nearest))
     if lines:
         return "\n".join([*lines, *hint])
-    return "Each value is in the page, but no selectors give them as one record. Take all of them, whole, from one row."
+    return "Each value is in the page, but no selectors give them as one record. Take them from one row."

@@ -1,5 +1,8 @@
 """The parts of a page that are not its content: menus, footers, adverts and the like."""
 
+import re
+from itertools import islice
+
 from turbohtml import Document, Element, Node
 
 from collector.author.infer.classes import hint_words
@@ -7,12 +10,21 @@ from collector.author.infer.classes import hint_words
 ADVERTS = frozenset(
     ["ad", "ads", "advert", "adverts", "advertisement", "advertising", "sponsor", "sponsored", "promoted"]
 )
-SURROUNDINGS = frozenset(
-    """nav navbar navigation menu submenu mainmenu dropdown sidebar sphinxsidebar footer breadcrumb breadcrumbs
+SURROUNDINGS_WORDS = """
+    nav navbar navigation menu submenu mainmenu dropdown sidebar sphinxsidebar footer breadcrumb breadcrumbs
     pagination pager related recommended recommendations recently upsells similar cookie widget contentinfo
-    complementary""".split()  # noqa: SIM905
-)
+    complementary pages
+"""
+SURROUNDINGS = frozenset(SURROUNDINGS_WORDS.split())
 SURROUNDING_TAGS = frozenset({"nav", "aside", "footer", "header", "select"})
+
+
+BADGE = re.compile(r"Sponsored|Promoted|Advertisement|Advert|Ad|Anzeige|Gesponsert|Sponsorisé|Patrocinado")
+
+
+def advert_badge(row: Element) -> str | None:
+    """The word that a row shows, by itself, to say that it is an advert."""
+    return next(filter(BADGE.fullmatch, islice(row.stripped_strings, 12)), None) if row.tag != "tr" else None
 
 
 class Regions:
@@ -39,7 +51,7 @@ class Regions:
             return frozenset({tag})
         words = hint_words(element)
         marks = words & SURROUNDINGS | words & ADVERTS
-        if marks and ("card" in words and not marks & ADVERTS or self._holds_most(element)):
+        if marks and (("card" in words and not marks & ADVERTS) or self._holds_most(element)):
             return frozenset()  # "card-footer", or a wrapper such as "content-sidebar"
         return marks
 

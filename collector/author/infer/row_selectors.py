@@ -6,15 +6,16 @@ from itertools import islice
 
 from turbohtml import Document, Element
 
+from collector.author.infer.cells import cells_of, header_of
 from collector.author.infer.classes import Kind, class_kind, classes_of
 from collector.author.infer.hooks import Hook, hooks_of, id_hooks, identifier, position_hook, quoted, tag_hook
-from collector.author.infer.kin import cells_of, header_of
+from collector.author.infer.regions import advert_badge
 from collector.author.infer.runs import HEADINGS
 from collector.extract.html import select_elements, text_of
 from collector.extract.trees import elements
 
 ROW_WORDS = "product item card post result entry job listing article story thread topic event row"
-BARE_TAG_COST = 4  # on another page, a tag alone would match menus too
+BARE_TAG_COST = 2.9  # on another page, a tag alone would match menus too
 MOST_TRIES = 400
 
 
@@ -83,6 +84,8 @@ class _Search:
         sample = strangers[:: len(strangers) // 20 + 1]
         for name, _ in Counter(name for other in sample for name in classes_of(other)).most_common(8):
             yield Hook(1.5 if class_kind(name) is Kind.NAME else 3, f":not(.{identifier(name)})")
+        badges = {badge for other in sample if (badge := advert_badge(other)) and len(badge) > 6}
+        yield from (Hook(1.4, f":not(:contains({quoted(badge)}))") for badge in badges)
         for probe in self.probes:
             yield from (Hook(2, f":has({part})") for part in probe.split(", ") if part)
         for child in islice(elements(model), 4):
@@ -104,9 +107,13 @@ class _Search:
 def _candidates(model: Element) -> Iterator[Hook]:
     own = [*hooks_of(model, ROW_WORDS), *(id_hooks(model) if model.tag == "table" else ())]
     if model.tag == "table":
-        own += [Hook(3, f"table:has(th:contains({quoted(name)}))") for name in header_of(model)[:3] if name]
+        own += [Hook(4.5, f"table:has(th:contains({quoted(name)}))") for name in header_of(model)[:3] if name]
+    if model.matches("tbody > tr"):
+        own.insert(0, Hook(2.2, "tbody tr"))
     tag = tag_hook(model)
-    yield from (Hook(hook.cost + BARE_TAG_COST * (hook == tag), hook.css) for hook in own)
+    yield from (
+        Hook(hook.cost + BARE_TAG_COST * (hook.css in (tag.css, "tbody tr")), hook.css) for hook in own
+    )
     between = ""
     for distance, ancestor in enumerate(islice(elements(model.ancestors), 8)):
         for anchor in _anchors(ancestor):
@@ -121,7 +128,7 @@ def _candidates(model: Element) -> Iterator[Hook]:
 
 def _anchors(ancestor: Element) -> list[Hook]:
     tag = tag_hook(ancestor)
-    landmark = ancestor.tag in ("main", "article", "tbody", "dl", "table")
+    landmark = ancestor.tag in ("main", "article")
     named = [hook for hook in hooks_of(ancestor, most=2) if hook != tag]
     return [*id_hooks(ancestor), *named, Hook(tag.cost + (0.7 if landmark else 2), tag.css)]
 

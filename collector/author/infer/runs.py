@@ -7,7 +7,7 @@ from itertools import islice
 from turbohtml import Element, Text
 
 from collector.author.infer.classes import dressed_alike, traits_of
-from collector.author.infer.examples import Example
+from collector.author.infer.examples import Example, Fit, fold
 from collector.author.infer.sightings import Sighting, Sightings
 from collector.extract.html import tidy
 from collector.extract.trees import elements
@@ -76,6 +76,13 @@ def run_from(head: Element, wanted: Sequence[Sightings]) -> tuple[Run | None, di
             sighting = one.inside(sibling)
             if sighting and (one.example not in found or sighting.doubt < found[one.example].doubt):
                 found[one.example], reach = sighting, len(passed)
+    for one in wanted:
+        if (
+            one.example not in found
+            and len(passed) > 1
+            and one.example.folded == fold("".join(other.text for other in passed))
+        ):
+            found[one.example], reach = Sighting(passed[0], Fit.WHOLE, run=tuple(passed)), len(passed)
     return (Run(head, tuple(passed[:reach])) if found else None), found
 
 

@@ -1,5 +1,6 @@
 """Where in a page an example's value is seen."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from collector.extract.html import UNSEEN, text_of, tidy
 from collector.extract.trees import elements
 
 URL_ATTRIBUTES = ("href", "src", "data-src", "data-href", "data-url", "data-original", "poster", "content")
+URL_WITHIN = {"srcset": r"^([^\s,]+)", "data-srcset": r"^([^\s,]+)", "style": r"""url\(['"]?([^'")]+)"""}
 WORDY_ATTRIBUTES = ("title", "alt", "aria-label", "class", "srcset", "style", "href", "datetime")
 UNSAID_ATTRIBUTES = frozenset(
     ["width", "height", "colspan", "rowspan", "tabindex", "d", "name", "target", "rel", "size", "border"]
@@ -27,12 +29,16 @@ class Sighting:
     fit: Fit
     attribute: str | None = None
     is_url: bool = False
+    run: tuple[Element, ...] = ()  # the siblings whose texts together are the value, if one is not enough
+    stands_apart: bool = False  # a part, but a whole text node, or with only signs around it
 
     @property
     def doubt(self) -> float:
         """0 for what the user surely meant. Parts of a text and attributes are less sure."""
         hidden = self.attribute is not None and not self.is_url
-        return (self.fit is Fit.PART) * (1.5 if hidden else 1) + hidden * 0.4
+        return (self.fit is Fit.PART) * (1.5 if hidden else 0.1 if self.stands_apart else 1) + hidden * (
+            0.45 if self.attribute == "alt" else 0.4
+        )
 
 
 class Sightings:
@@ -44,7 +50,7 @@ class Sightings:
         def rank(sighting: Sighting) -> tuple[float, bool, bool, Fit]:
             element = sighting.element
             named = resembles(example.name, f"{element.attr('class')} {element.attr('itemprop')}")
-            doubt = sighting.doubt + 2 * bool(regions.around(element))
+            doubt = sighting.doubt + 0.7 * bool(regions.around(element))
             return doubt, element.tag != "h1", not named, sighting.fit
 
         self.all = sorted(found, key=rank)
@@ -58,6 +64,11 @@ class Sightings:
     def inside(self, node: Node) -> Sighting | None:
         return self._inside.get(node)
 
+    def another(self, node: Element, taken: Sighting) -> Sighting:
+        """Where another example has taken this one's element: another place in the node, if it is as sure."""
+        others = (one for one in self.all[:2000] if one.element != taken.element and one.doubt <= taken.doubt)
+        return next((one for one in others if node in one.element.ancestors), taken)
+
 
 def find_sightings(scene: Scene, examples: Sequence[Example]) -> list[Sightings]:
     document, base, regions = scene.document, scene.base, scene.regions
@@ -66,16 +77,17 @@ def find_sightings(scene: Scene, examples: Sequence[Example]) -> list[Sightings]
         for name in element.attrs:
             if name not in UNSAID_ATTRIBUTES and (value := element.attr(name)):
                 attributes[name, value].append(element)
-    body = document.select_one("body") or document.select_one("html")
-    return [
-        Sightings(example, [*_in_text(example, body), *_in_attributes(example, attributes, base)], regions)
-        for example in examples
-    ]
+    body, title = map(document.select_one, ("body", "head > title"))
+    seen = []
+    for example in examples:
+        found = [*_in_text(example, body), *_in_attributes(example, attributes, base)]
+        seen.append(Sightings(example, found or _in_text(example, title), regions))
+    return seen
 
 
-def _in_text(example: Example, body: Element | None) -> list[Sighting]:
+def _in_text(example: Example, top: Element | None) -> list[Sighting]:
     """The innermost elements whose text holds the value."""
-    holders, pending = [], [body] if body else []
+    holders, pending = [], [top] if top else []
     while pending:
         element = pending.pop()
         if element.tag not in UNSEEN and example.may_be_in(element.text):
@@ -90,17 +102,41 @@ def _in_text(example: Example, body: Element | None) -> list[Sighting]:
         else:
             fit = example.fit(text_of(element))
         if fit is not None:
-            found.append(Sighting(element, fit))
+            found.append(
+                Sighting(element, fit, stands_apart=fit is Fit.PART and _stands_apart(example, element))
+            )
         if fit is not None or element in covered:
             covered.add(element.parent)
     return found[::-1]
+
+
+def _stands_apart(example: Example, element: Element) -> bool:
+    text = text_of(element)
+    start, end = example.span(text) or (0, 0)
+    if not re.search(r"\w", text[:start] + text[end:]):
+        return True
+    return any(
+        example.fit(tidy(node.data)) in (Fit.WHOLE, Fit.NUMBER) for node in element if isinstance(node, Text)
+    )
+
+
+def _reference(attribute: str, value: str) -> str:
+    """The URL that an attribute holds, or "" if it holds none."""
+    if attribute in URL_WITHIN:
+        return found[1] if (found := re.search(URL_WITHIN[attribute], value)) else ""
+    return value if attribute in URL_ATTRIBUTES and (attribute != "content" or "/" in value) else ""
 
 
 def _in_attributes(
     example: Example, attributes: dict[tuple[str, str], list[Element]], base: str
 ) -> Iterator[Sighting]:
     for (name, value), holders in attributes.items():
-        if name in URL_ATTRIBUTES and example.is_url(value, base) and (name != "content" or "/" in value):
+        if (
+            name in URL_ATTRIBUTES and example.is_url(value, base) and (name != "content" or "/" in value)
+        ) or (
+            (inner := name in URL_WITHIN and re.search(URL_WITHIN[name], value))
+            and example.is_url(inner[1], base)
+        ):
             yield from (Sighting(element, Fit.WHOLE, name, is_url=True) for element in holders)
         elif len(value) < LONGEST_ATTRIBUTE and example.may_be_in(value):
             fit = example.fit(value)

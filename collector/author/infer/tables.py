@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from turbohtml import Element
 
+from collector.author.infer.cells import cells_of
 from collector.author.infer.cuts import cut_steps
-from collector.author.infer.examples import Example, as_text
+from collector.author.infer.examples import Example, as_text, fold
 from collector.author.infer.fields import Sample, field_for
-from collector.author.infer.kin import cells_of
 from collector.author.infer.layouts import Layout
 from collector.author.infer.names import resembles
 from collector.author.infer.proposal import Proposal, Steps
@@ -15,7 +15,6 @@ from collector.author.infer.row_selectors import row_selector
 from collector.author.infer.scene import Scene
 from collector.author.infer.sightings import Sighting
 from collector.extract.html import text_of
-from collector.extract.trees import elements
 from collector.model import Record
 
 SAMPLE = 120
@@ -23,42 +22,47 @@ SAMPLE = 120
 
 def table_proposal(scene: Scene, layout: Layout, examples: Sequence[Example]) -> Proposal | None:
     table = layout.head.closest("table")
-    if layout.head.tag != "tr" or table is None or layout.run or not _has_header(table):
+    if layout.head.tag != "tr" or table is None or layout.run:
         return None
-    tables = list(dict.fromkeys(elements(row.closest("table") or table for row in layout.rows)))
+    tables = list(dict.fromkeys(row.closest("table") or table for row in layout.rows))
+    headers = {_header_row(one, layout, examples) for one in tables}
+    if None in headers:
+        return None
     each = {"table": row_selector(scene.document, table, tables)}
     records = scene.page.records(Proposal("html", each, {}))
-    spanned = any(one.select_one("td[rowspan], tbody th[rowspan]") for one in tables)
-    if len(records) != len(layout.rows) and not (spanned or _are_all_rows(tables, layout, len(records))):
+    rows = set(layout.rows) - headers
+    if len(records) not in (len(rows), len(rows) + _count_ragged(tables, rows, len(cells_of(layout.head)))):
         return None
     texts = {text_of(cell) for cell in cells_of(layout.head)} - {""}
     own = next((record for record in records if texts <= set(record.values())), {})
     fields = {}
     for example in examples:
-        sighting = layout.inside.get(example) or layout.above[example]
-        steps = _column(scene, layout, example, sighting, own, records[:: len(records) // SAMPLE + 1])
-        if steps is None:
+        sighting = layout.inside.get(example) or layout.above.get(example)
+        steps = sighting and _column(
+            scene, layout, example, sighting, own, records[:: len(records) // SAMPLE + 1]
+        )
+        if not steps:
             return None
         fields[example.name] = steps
     return Proposal("html", each, fields)
 
 
-def _has_header(table: Element) -> bool:
-    first = [cells_of(row) for row in table.select("tr")[:3]]
-    return bool(table.select_one("thead")) or any(
-        len(row) > 1 and {cell.tag for cell in row} == {"th"} for row in first
+def _header_row(table: Element, layout: Layout, examples: Sequence[Example]) -> Element | None:
+    """The first row of several cells, if it is not one of the list's, or if it names the examples."""
+    first = table.select_one("tr:has(> * + *)")
+    if first is None or first == layout.head:
+        return None
+    names = {fold(example.name) for example in examples}
+    named = any(fold(cell.text) in names for cell in cells_of(first))
+    return first if named or first not in layout.rows else None
+
+
+def _count_ragged(tables: list[Element], rows: set[Element], width: int) -> int:
+    """Rows that were passed over only for being short, or for a cell that spans some columns."""
+    others = (
+        cells_of(row) for table in tables for row in table.select("tbody > tr:has(td)") if row not in rows
     )
-
-
-def _are_all_rows(tables: list[Element], layout: Layout, count: int) -> bool:
-    """Whether the rows that were not recognised are merely short, or have a cell across some columns."""
-    known = set(layout.rows)
-    others = [row for table in tables for row in table.select("tbody > tr:has(td)") if row not in known]
-    width = len(cells_of(layout.head))
-    ragged = [
-        row for row in others if 1 < len(cells_of(row)) != width and not cells_of(row)[0].attr("colspan")
-    ]
-    return count == len(known) + len(ragged)
+    return sum(1 < len(cells) != width and not cells[0].attr("colspan") for cells in others)
 
 
 def _column(
@@ -73,12 +77,9 @@ def _column(
     twins = [other for other in cells if text_of(other) == text]
     name = names[twins.index(cell)] if cell and len(twins) == len(names) else names[0]
     name = next((one for one in names if resembles(example.name, one) and not sighting.attribute), name)
-    if cell is None or (
-        sighting.attribute is None and text_of(sighting.element) == text and "..." not in text
-    ):
+    if cell is None:
         steps = cut_steps(example, text, [as_text(record.get(name)) for record in records])
-        if cell is None or (steps is not None and "regex" not in steps and not cell.select_one("[title]")):
-            return None if steps is None else [{"column": name, **steps}]
+        return None if steps is None else [{"column": name, **steps}]
     place = cells.index(cell)
     rows = layout.rows[:: len(layout.rows) // SAMPLE + 1]
     column = [others[place] for row in rows if len(others := cells_of(row)) == len(cells)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from turbohtml import Element
 
@@ -10,15 +11,17 @@ from collector.author.infer.data import Reading, field_steps, hits_of, main_read
 from collector.author.infer.embedded import Source, find_sources
 from collector.author.infer.examples import Example, as_text
 from collector.author.infer.fields import Sample, field_for
+from collector.author.infer.labels import label_of
 from collector.author.infer.layouts import Layout, list_layouts
 from collector.author.infer.lists import list_proposals
 from collector.author.infer.main_content import detail_examples, main_layouts
+from collector.author.infer.names import field_name, words_of
 from collector.author.infer.next_links import next_link
 from collector.author.infer.page import Page
 from collector.author.infer.paths import leaves
 from collector.author.infer.proposal import Paging, Proposal, Steps
 from collector.author.infer.scene import Scene
-from collector.author.infer.sightings import Sightings, find_sightings
+from collector.author.infer.sightings import Sighting, Sightings, find_sightings
 from collector.extract.html import UNSEEN, text_of
 
 MOST_LAYOUTS = 4
@@ -27,13 +30,10 @@ MOST_LAYOUTS = 4
 class WebPage:
     def __init__(self, page: Page) -> None:
         self.scene = Scene(page)
-        self._sources: list[Source] | None = None
 
-    @property
+    @cached_property
     def sources(self) -> list[Source]:
-        if self._sources is None:
-            self._sources = find_sources(self.scene)
-        return self._sources
+        return find_sources(self.scene)
 
     def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
         seen = find_sightings(self.scene, examples)
@@ -41,18 +41,10 @@ class WebPage:
         likely = [layout for layout in layouts if self._beats_single_record(layout, seen)]
         for layout in likely:
             yield from self._from_layout(layout, examples)
-        in_data = [
-            (source, one)
-            for source in self.sources
-            for one in readings(source.data, examples, self.scene.base)
-        ]
-        shown = all(
-            one.all and one.all[0].doubt < 1 and not self.scene.regions.around(one.all[0].element)
-            for one in seen
-        )
-        lists = [pair for pair in in_data if len(pair[1].rows) > 1 and not (shown and _is_trail(pair[1]))]
-        for source, reading in sorted(lists, key=lambda pair: (pair[1].inexact, -len(pair[1].rows))):
-            yield self._paged(source.proposal(reading), [], len(reading.rows))
+        base = self.scene.base
+        in_data = [(source, one) for source in self.sources for one in readings(source.data, examples, base)]
+        if not any(one.all and one.all[0].element.closest("h1") for one in seen):
+            yield from self._data_lists(in_data)
         yield from self._single_record(seen)
         for layout in layouts:
             if layout not in likely:
@@ -61,14 +53,20 @@ class WebPage:
 
     def main_proposals(self) -> Iterator[Proposal]:
         details = detail_examples(self.scene)
-        for layout, examples in main_layouts(self.scene, has_details=len(details) > 3):
-            yield from self._from_layout(layout, examples)
-        in_data = [(source, one) for source in self.sources if (one := main_reading(source.data))]
-        for source, reading in sorted(in_data, key=lambda pair: -len(pair[1].rows)):
-            if len(reading.rows) > 1 and not _is_trail(reading) and len(details) <= 3:
-                yield self._paged(source.proposal(reading), [], len(reading.rows))
-        if details:
+        has_details = len(details) > 3
+        layouts = list(main_layouts(self.scene, has_details=has_details))
+        menus = [pair for pair in layouts if self.scene.regions.around(pair[0].head)]
+        for layout, examples in layouts:
+            if (layout, examples) not in menus:
+                yield from map(_named_after_columns, self._from_layout(layout, examples))
+        if not has_details:
+            yield from self._data_lists(
+                [(source, one) for source in self.sources if (one := main_reading(source.data))]
+            )
+        if len(details) > 1 or not menus:
             yield from self._single_record(find_sightings(self.scene, details), every_field=False)
+        for layout, examples in menus:
+            yield from self._from_layout(layout, examples)
 
     def texts(self) -> Iterator[str]:
         for element in self.scene.document.select("body *"):
@@ -82,7 +80,7 @@ class WebPage:
         return bool(find_sightings(self.scene, [example])[0].all) or any(in_data)
 
     def _beats_single_record(self, layout: Layout, seen: Sequence[Sightings]) -> bool:
-        """Values that stand together in a row are that row, unless it is a menu's and they are in the content too."""
+        """Values that stand together in a row are that row, unless it is a menu's copy of them."""
         best = [one.all[0] for one in seen]
         around = self.scene.regions.around
         if around(layout.head) and not any(around(sighting.element) for sighting in best):
@@ -93,6 +91,11 @@ class WebPage:
         for proposal in list_proposals(self.scene, layout, examples):
             yield self._paged(proposal, layout.rows, len(layout.rows))
 
+    def _data_lists(self, found: list[tuple[Source, Reading]]) -> Iterator[Proposal]:
+        for source, reading in sorted(found, key=lambda pair: (pair[1].inexact, -len(pair[1].rows))):
+            if len(reading.rows) > 1 and "Breadcrumb" not in (reading.each or ""):
+                yield self._paged(source.proposal(reading), [], len(reading.rows))
+
     def _paged(self, proposal: Proposal, rows: Sequence[Element], count: int) -> Proposal:
         link = next_link(self.scene, rows, numbered_only=count == 1)
         guesses = list(counters(self.scene.url, count, {})) if count > 1 else []
@@ -100,7 +103,7 @@ class WebPage:
 
     def _single_record(self, seen: Sequence[Sightings], every_field: bool = True) -> Iterator[Proposal]:
         fields = {one.example.name: steps for one in seen if (steps := self._page_field(one))}
-        if len(fields) == len(seen) or (fields and not every_field):
+        if fields and (len(fields) == len(seen) or not every_field):
             yield self._paged(Proposal("html", None, fields), [], 1)
 
     def _page_field(self, seen: Sightings) -> list[Steps] | None:
@@ -108,7 +111,8 @@ class WebPage:
         example, root = seen.example, self.scene.document.select("html")[0]
         sample = Sample(self.scene.page, None, root, [root])
         best = next(
-            ((one, steps) for one in seen.all[:5] if (steps := field_for(sample, example, one))), None
+            ((one, steps) for one in _by_label_first(seen)[:5] if (steps := field_for(sample, example, one))),
+            None,
         )
         if best and best[0].doubt < 1:
             return best[1]
@@ -119,12 +123,27 @@ class WebPage:
         ]
         for hit, n in sorted(hits, key=lambda pair: pair[0].fit):
             source = self.sources[n]
-            steps = field_steps(example, source.data, hit.path, [source.data], self.scene.base)
-            if steps and "regex" not in steps:
-                return [source.whole_field(steps)]
+            in_data = field_steps(example, source.data, hit.path, [source.data], self.scene.base)
+            if in_data and not in_data.keys() & {"regex", "css"}:
+                return [source.whole_field(in_data)]
         return best[1] if best else None
 
 
-def _is_trail(reading: Reading) -> bool:
-    """Whether the rows are a page's breadcrumbs, or the several things that its metadata describes."""
-    return "Breadcrumb" in (reading.each or "") or reading.row[:1] == ("microdata",)
+def _by_label_first(seen: Sightings) -> list[Sighting]:
+    """Where a value is in several places, the one whose label the field is named after comes first."""
+
+    def is_named(sighting: Sighting) -> bool:
+        label = label_of(sighting.element, seen.example)
+        return label is not None and words_of(label.text)[:4] == words_of(seen.example.name)
+
+    return sorted(seen.all[:30], key=lambda sighting: not is_named(sighting))
+
+
+def _named_after_columns(proposal: Proposal) -> Proposal:
+    fields: dict[str, list[Steps]] = {}
+    for name, alternatives in proposal.fields.items():
+        first = alternatives[0]
+        fields[field_name(name if first.get("type") == "url" else first.get("column", name), fields)] = (
+            alternatives
+        )
+    return replace(proposal, fields=fields)

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from collector.author.infer.proposal import Proposal, Steps
+from collector.spider.variables import LOOKS_TEMPLATED
 from collector.text import counted
 
 OWN_LANGUAGE = {"html": "css", "xml": "xpath", "json": "jmespath", "jsonl": "jmespath", "csv": "column"}
@@ -52,7 +53,16 @@ def no_template(url: str) -> str:
 
 
 def _short(steps: Any, language: str) -> Any:
-    return steps[language] if isinstance(steps, dict) and list(steps) == [language] else steps
+    """A selector as it is written: a bare string where that will do, and braces from the page as text."""
+    if not isinstance(steps, dict):
+        return steps
+    inert = {
+        key: value.replace("{", "{{ '{' }}")
+        if isinstance(value, str) and LOOKS_TEMPLATED.search(value)
+        else value
+        for key, value in steps.items()
+    }
+    return steps[language] if list(steps) == [language] and inert == steps else inert
 
 
 def flow(value: Any) -> str:

@@ -1,0 +1,39 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from collector.author.infer.examples import Example
+from collector.author.infer.page import Page, records_of
+from collector.author.infer.propose import propose
+from collector.model import Response
+
+
+@pytest.fixture
+def infer():
+    """Propose a spider for a body (text, or data to send as JSON), and run it on that body."""
+
+    def page_of(body, url, headers=()):
+        text = body if isinstance(body, str) else json.dumps(body)
+        return Page(Response(url, 200, tuple(headers), text.encode(), 0))
+
+    def run(body, at="https://shop.example/list", headers=(), **values):
+        page = page_of(body, at, headers)
+        proposal, harvest = propose(page, [Example(name, value) for name, value in values.items()])
+        paging = proposal.pagings[0].block if proposal.pagings else None
+        spider = page.spider(proposal, paging)
+
+        def next_of(harvest):
+            return harvest.next and harvest.next.request.url
+
+        return SimpleNamespace(
+            each=proposal.each,
+            fields={name: steps[0] if len(steps) == 1 else steps for name, steps in proposal.fields.items()},
+            records=records_of(harvest),
+            rows=[tuple(record.values()) for record in records_of(harvest)],
+            paging=paging,
+            next=next_of(page.harvest(spider)),
+            next_on=lambda other, url: next_of(page_of(other, url).harvest(spider)),
+        )
+
+    return run
