@@ -113,7 +113,6 @@ development:
     path: doc/ffmpeg/api/files.html
     rows: "table.directory tr"
     fields: {name: "td[1]/*[self::a or self::b][last()]", about: "td[2]"}
-held_out:
   - package: git-doc
     path: doc/git-doc/gitglossary.html
     rows: "div.sectionbody > div.dlist > dl > dt"
@@ -198,3 +197,80 @@ held_out:
     path: doc/gnuplot/htmldocs/index.html
     rows: "ul.ChildLinks > li"
     fields: {part: "a", link: "a/@href"}
+held_out:
+  - package: bash-doc
+    path: doc/bash/examples/INDEX.html
+    rows: "tr:has(td + td)"
+    fields: {path: "td[1]", about: "td[2]"}
+  - package: bzip2-doc
+    path: doc/bzip2/manual.html
+    rows: "dt:has(> span.sect2)"
+    fields: {title: ".//a", link: ".//a/@href"}
+  - package: cmake-doc
+    path: doc/cmake-data/html/manual/ctest.1.html
+    rows: "dl.option > dt"
+    fields: {option: ".", about: "following-sibling::dd[1]"}
+  - package: debian-faq
+    path: doc/debian/FAQ/pkg-basics.en.html
+    rows: "dl.toc > dt"
+    fields: {question: ".//a", link: ".//a/@href"}
+  - package: docutils-doc
+    path: doc/docutils-doc/HISTORY.html
+    rows: "div.section > h1"
+    fields: {release: "."}
+  - package: junit4-doc
+    path: doc/junit4/api/junit/framework/Assert.html
+    rows: "tr[id^=i]"
+    fields: {returns: "td[1]", name: ".//span[@class='memberNameLink']"}
+  - package: junit4-doc
+    path: doc/junit4/api/org/junit/package-summary.html
+    rows: "table.typeSummary tr:has(td)"
+    fields: {name: "th", about: "td"}
+  - package: libfftw3-doc
+    path: doc/libfftw3-dev/html/Library-Index.html
+    rows: "table.index-fn tr:has(code)"
+    fields: {name: ".//code", section: "td[4]"}
+  - package: libgtk-3-doc
+    path: gtk-doc/html/gtk3/GtkEntry.html
+    rows: "tr:has(td.property_name)"
+    fields: {type: "td[1]", name: "td[2]", flags: "td[3]"}
+  - package: libtiff-doc
+    path: doc/libtiff-doc/manual/functions/libtiff.html
+    rows: "tbody tr:has(> td:first-child .c-func)"
+    fields: {name: "td[1]", about: "td[2]"}
+  - package: lua-lpeg-dev
+    path: doc/lua-lpeg-dev/lpeg.html
+    rows: "table tr:has(> td > a > code)"
+    fields: {call: "td[1]", about: "td[2]"}
+  - package: lua-socket-dev
+    path: doc/lua-socket-dev/docs/tcp.html
+    rows: "p.name"
+    fields: {call: ".", about: "following-sibling::p[1]"}
+  - package: maint-guide
+    path: doc/maint-guide/html/dreq.en.html
+    rows: "div.footnotes > div.footnote"
+    fields: {note: "."}
+  - package: privoxy
+    path: doc/privoxy/faq/configuration.html
+    rows: "div.SECT2"
+    fields: {question: "h3", answer: "p[1]"}
+  - package: python-flask-doc
+    path: doc/python-flask-doc/html/changes.html
+    rows: "div.body > section > section"
+    fields: {version: "h2", released: "p[1]"}
+  - package: python-flask-doc
+    path: doc/python-flask-doc/html/config.html
+    rows: "dl.py.data"
+    fields: {name: "dt", about: "dd/p[1]"}
+  - package: w3m
+    path: doc/w3m/ja/MANUAL.html
+    rows: "body > dl > dt"
+    fields: {option: ".", about: "following-sibling::dd[1]"}
+  - package: w3m
+    path: doc/w3m/de/MANUAL.html
+    rows: "body > table tr:has(td:nth-child(4))"
+    fields: {function: "td[1]", about: "td[4]"}
+  - package: libyaml-doc
+    path: doc/libyaml-dev/html/annotated.html
+    rows: "table.directory tr"
+    fields: {name: ".//a[@class='el']", about: "td[2]"}
