@@ -26,6 +26,15 @@ FailureKind = Literal[
 ]
 
 
+class QuickToPickle:
+    """A slotted dataclass that pickles as a call of its constructor, which is several times faster."""
+
+    __slots__: tuple[str, ...] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple([getattr(self, name) for name in self.__slots__])
+
+
 @dataclass(frozen=True, slots=True)
 class Deferred:
     """A part of a request whose template reads `env`. It is rendered at send time, so no secret is stored."""
@@ -37,7 +46,7 @@ class Deferred:
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class Request(QuickToPickle):
     url: str  # absolute, as a browser would send it, without a fragment
     method: str = "GET"
     headers: Pairs = ()  # its own, without those of `http` and `auth`
@@ -49,7 +58,7 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Response:
+class Response(QuickToPickle):
     """A whole answer to one request. The body is decompressed, and header names keep the server's casing."""
 
     url: str
@@ -89,7 +98,7 @@ class Chain:
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class Visit(QuickToPickle):
     """One reading of one request. A run makes one visit per request identity, page type and lineage."""
 
     request: Request

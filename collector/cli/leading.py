@@ -3,14 +3,28 @@
 import gc
 import os
 from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from collector import logs
 from collector.cli.hints import next_command
+from collector.cli.options import Command
+from collector.crawl.reader_launch import launch_spare
 from collector.spider.definition import Spider
 
 if TYPE_CHECKING:
     from collector.crawl.session import Session
+
+
+def with_warm_reader(command: Command) -> Command:
+    """Start a reader process first of all: it loads on another core while this one does."""
+
+    @wraps(command)
+    def warming(**given: Any) -> None:
+        launch_spare()
+        command(**given)
+
+    return warming
 
 
 def lead(

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from collector.cli.leading import lead
+from collector.cli.leading import lead, with_warm_reader
 from collector.cli.options import with_crawl_options, with_spider
 from collector.spider.definition import Spider
 
@@ -18,6 +18,7 @@ Examples:
 
 
 @click.command("run", epilog=EXAMPLES)
+@with_warm_reader
 @with_spider
 @with_crawl_options
 @click.option("--restart", is_flag=True, help="Start a new run even if the last one is unfinished.")

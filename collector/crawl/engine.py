@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from collector.crawl.processing import ProcessorQueue
 
 T = TypeVar("T")
-GATHER = 0.01  # how long an outcome may wait for others to share its commit
+GATHER = 0.015  # how long an outcome may wait for others to share its commit
 POLL = 0.05
 DRAIN = 2.0
 HEAVY = 2000  # links and rows: a commit with more would hold up the requests in flight
@@ -45,6 +45,7 @@ class Engine:
         self.handover = Handover()
         self.queues: dict[str, ProcessorQueue] = {}
         self.rest, self.turn = trio.CancelScope(), trio.CancelScope()
+        self.backlog = False
         self.stop_at = math.inf  # set once it is draining
         self.kept_up_at = time.monotonic()
 
@@ -131,7 +132,7 @@ class Engine:
         return Appetite(pages, concurrency, self.visits.access.sends, tasks)
 
     def accept(self, offer: Offer) -> None:
-        self.run, self.gate.per_host = offer.run, offer.per_host
+        self.run, self.gate.per_host, self.backlog = offer.run, offer.per_host, offer.backlog
         if offer.cookies:
             self.handover.cookies += self.client.cookies.take_changes()
             self.client.cookies.load([*offer.cookies, *self.handover.cookies])
@@ -171,7 +172,10 @@ class Engine:
 
     def page_done(self, outcome: Outcome) -> None:
         self.handover.pages.append(outcome)
-        self.hurry(urgent=bool(outcome.pause) or 2 * len(self.handover.pages) >= len(self.claims))
+        feeds_idle_gate = not self.gate.queued and outcome.filing is not None and outcome.filing.leads_on
+        # Room for more claims is worth a commit only if there are more to be had.
+        enough = len(self.claims) / (2 if self.backlog else 1)
+        self.hurry(urgent=feeds_idle_gate or len(self.handover.pages) >= enough or outcome.pause > 0)
 
     def task_done(self, outcome: TaskOutcome) -> None:
         self.handover.tasks.append(outcome)

@@ -1,20 +1,18 @@
 """Supervised processes that read pages, so that a parser's crash or a runaway regex costs one page."""
 
-import json
+import math
 import os
 import pickle
-import subprocess
-import sys
 import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
-from types import TracebackType
-from typing import Any, Self, TypeVar
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any, NamedTuple, Self, TypeVar
 
 import trio
+from trio.abc import ReceiveStream, SendStream
 
+from collector.crawl import reader_launch
 from collector.crawl.reader_process import LENGTH, frame
 from collector.errors import CollectorError
 from collector.model import Failure, RunTimes
@@ -22,54 +20,122 @@ from collector.spider.definition import Spider
 
 T = TypeVar("T")
 MOST_PROCESSES = 4
-BATCH = 32
-HELP_AFTER = 0.1  # a job that waits this long calls for one more process
+HELP_AFTER = 0.1  # when every process is this far behind, one more is started
 START_TIMEOUT = 120
-PIPE_SIZE = 2**20  # a batch fits, so neither side waits for the other
-BREATH = 0.002
-BOOTSTRAP = (
-    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
-    "from collector.crawl.reader_process import serve; serve()"
-)
+BREATH = 0.001  # being woken for each result costs more than reading it
+LAST_CHANCE = 0.1
 
 
-@dataclass(slots=True)
-class Job:
+class Job(NamedTuple):
     function: str
     arguments: tuple[Any, ...]
     reply: Callable[[Any], None]
-    queued_at: float = field(default_factory=time.monotonic)
+    queued_at: float
 
 
-class ReaderProcess:
-    def __init__(self, process: trio.Process) -> None:
-        assert process.stdin
-        assert process.stdout
-        self.process, self.input, self.output = process, process.stdin, process.stdout
-        self.received = bytearray()
-
-    async def receive(self, timeout: float) -> list[Any]:
-        """The next results: at least one. Raises EOFError or TooSlowError if the process cannot give one."""
-        results: list[Any] = []
-        with trio.fail_after(timeout):
-            while not results:
-                if not (data := await self.output.receive_some(2**18)):
-                    raise EOFError
-                self.received += data
-                while len(self.received) >= LENGTH.size:
-                    end = LENGTH.size + LENGTH.unpack_from(self.received)[0]
-                    if len(self.received) < end:
-                        break
-                    results.append(pickle.loads(self.received[LENGTH.size : end]))
-                    del self.received[:end]
-        return results
-
-    async def kill(self) -> None:
-        self.process.kill()
+@asynccontextmanager
+async def reader_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
+    """To and from a new process, which is killed on the way out."""
+    process: Any
+    if reader_launch.spares:
+        process = reader_launch.spares.pop()
+        with process.stdin, process.stdout:
+            sink, source = (
+                trio.lowlevel.FdStream(os.dup(p.fileno())) for p in (process.stdin, process.stdout)
+            )
+    else:
+        process = await trio.lowlevel.open_process(reader_launch.reader_command(), **reader_launch.OPTIONS)
+        sink, source = process.stdin, process.stdout
+    try:
+        async with sink, source:
+            if hasattr(sink, "fileno"):
+                reader_launch.widen(sink.fileno())
+            yield sink, source
+    finally:
+        process.kill()
         with trio.CancelScope(shield=True):
-            await self.input.aclose()
-            await self.output.aclose()
-            await self.process.wait()
+            await (
+                process.wait() if isinstance(process, trio.Process) else trio.to_thread.run_sync(process.wait)
+            )
+
+
+class Reader:
+    """One process and its jobs. It works in order, so the first unanswered job is the one to blame."""
+
+    def __init__(self, timeout: float) -> None:
+        self.timeout = timeout
+        self.jobs: deque[Job] = deque()
+        self.unsent: list[Job] = []
+        self.more = trio.lowlevel.ParkingLot()
+        self.patience = trio.CancelScope()
+        self.received = bytearray()
+        self.launched_at = time.monotonic()
+        self.ready_at: float | None = None
+        self.has_culprit = False
+
+    def busy_since(self) -> float:
+        if self.ready_at is None:
+            return self.launched_at
+        return max(self.jobs[0].queued_at, self.ready_at) if self.jobs else math.inf
+
+    def add(self, job: Job) -> None:
+        if not self.jobs and self.ready_at:
+            self.patience.deadline = trio.current_time() + self.timeout
+        self.jobs.append(job)
+        self.unsent.append(job)
+        self.more.unpark()
+
+    async def work(self, greeting: bytes) -> str:
+        """Until the process is of no more use. Gives the reason, as the error of the job that it was on."""
+        async with reader_pipes() as (sink, source), trio.open_nursery() as nursery:
+            nursery.start_soon(self.send, sink, greeting)
+            reason = await self.receive(source)
+            self.has_culprit = bool(self.jobs)  # more may arrive while it is being cleared away
+            nursery.cancel_scope.cancel()
+        return reason
+
+    async def send(self, sink: SendStream, greeting: bytes) -> None:
+        with suppress(trio.BrokenResourceError):
+            await sink.send_all(greeting)
+            while True:
+                if not self.unsent:
+                    await self.more.park()
+                batch, self.unsent = self.unsent, []
+                await sink.send_all(frame([job[:2] for job in batch]))
+
+    async def receive(self, source: ReceiveStream) -> str:
+        while True:
+            timeout = START_TIMEOUT if not self.ready_at else self.timeout if self.jobs else math.inf
+            data = None
+            with trio.move_on_after(timeout) as self.patience:
+                data = await source.receive_some(2**18)
+            if data is None:
+                # It may be this process that stood still, with the answer waiting.
+                with trio.move_on_after(LAST_CHANCE):
+                    data = await source.receive_some(2**18)
+            if data is None:
+                return (
+                    f"Reading this page took more than {self.timeout:g} s. Look for a regex that "
+                    "backtracks, or raise limits.extract_timeout."
+                )
+            if not data:
+                return "The process that was reading this page died."
+            self.received += data
+            self.hand_out()
+            if len(self.jobs) > 2 and not self.received:
+                await trio.sleep(BREATH)
+
+    def hand_out(self) -> None:
+        while len(self.received) >= LENGTH.size:
+            end = LENGTH.size + LENGTH.unpack_from(self.received)[0]
+            if len(self.received) < end:
+                return
+            result = pickle.loads(self.received[LENGTH.size : end])
+            del self.received[:end]
+            if self.ready_at:
+                self.jobs.popleft().reply(result)
+            else:
+                self.ready_at = time.monotonic()
 
 
 class Readers:
@@ -78,97 +144,48 @@ class Readers:
     def __init__(self, spider: Spider, run_times: RunTimes) -> None:
         self.greeting = frame((spider, run_times))
         self.timeout = spider.limits.extract_timeout
-        self.jobs: deque[Job] = deque()
-        self.idle = trio.lowlevel.ParkingLot()
-        self.room = max(2, min(MOST_PROCESSES, os.cpu_count() or 1))
-        self.starting = False
+        self.most = max(2, min(MOST_PROCESSES, os.cpu_count() or 1))
+        self.readers: list[Reader] = []
         self.stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         self.nursery = await self.stack.enter_async_context(trio.open_nursery())
-        self.add_process()
+        self.add_reader()
         return self
 
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    async def __aexit__(self, *error: object) -> None:
         # The nursery is not shown the body's error, which would come out wrapped in a group.
         self.nursery.cancel_scope.cancel()
         await self.stack.aclose()
 
     def submit(self, reply: Callable[[Any], None], function: str, *arguments: Any) -> None:
         """`function` is "module:name", so that this process need not import what only the readers use."""
-        self.jobs.append(Job(function, arguments, reply))
-        if not self.idle.unpark() and time.monotonic() - self.jobs[0].queued_at > HELP_AFTER:
-            self.add_process()
+        now, reader = time.monotonic(), max(self.readers, key=Reader.busy_since)
+        is_behind = now - reader.busy_since() > HELP_AFTER
+        if is_behind and len(self.readers) < self.most and all(each.ready_at for each in self.readers):
+            reader = self.add_reader()
+        reader.add(Job(function, arguments, reply, now))
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T | Failure:
         send, receive = trio.open_memory_channel[T | Failure](1)
         self.submit(send.send_nowait, f"{function.__module__}:{function.__qualname__}", *arguments)
         return await receive.receive()
 
-    def add_process(self) -> None:
-        if self.room and not self.starting:
-            self.room -= 1
-            self.starting = True
-            self.nursery.start_soon(self.supervise)
+    def add_reader(self) -> Reader:
+        self.readers.append(Reader(self.timeout))
+        self.nursery.start_soon(self.supervise, self.readers[-1])
+        return self.readers[-1]
 
-    async def supervise(self) -> None:
-        while True:
-            process = await trio.lowlevel.open_process(
-                [sys.executable, "-P", "-c", BOOTSTRAP, json.dumps(sys.path)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                pipesize=PIPE_SIZE,
-                start_new_session=True,  # Ctrl-C is for the parent, which lets pages in hand finish
-            )
-            reader = ReaderProcess(process)
-            try:
-                await self.greet(reader)
-                await self.feed(reader)
-            finally:
-                await reader.kill()
-
-    async def greet(self, reader: ReaderProcess) -> None:
-        try:
-            await reader.input.send_all(self.greeting)
-            await reader.receive(START_TIMEOUT)
-        except (EOFError, trio.BrokenResourceError, trio.TooSlowError):
+    async def supervise(self, reader: Reader) -> None:
+        reason = await reader.work(self.greeting)
+        if not reader.ready_at:
             raise CollectorError(
                 "A process for reading pages would not start. Check that collector is installed whole and "
                 "that the machine has memory to spare, then run the command again."
-            ) from None
-        self.starting = False
-        now = time.monotonic()
-        for job in self.jobs:
-            job.queued_at = now
-
-    async def feed(self, reader: ReaderProcess) -> None:
-        """Returns when the process is no longer of use. It works in order, so the first job is to blame."""
-        while True:
-            while not self.jobs:
-                await self.idle.park()
-            batch = deque(self.jobs.popleft() for _ in range(min(BATCH, len(self.jobs))))
-            try:
-                await reader.input.send_all(frame([(job.function, job.arguments) for job in batch]))
-                while batch:
-                    for result in await reader.receive(self.timeout):
-                        batch.popleft().reply(result)
-                    if len(batch) > 2:
-                        await trio.sleep(BREATH)  # being woken for each result costs more than reading it
-                continue
-            except trio.BrokenResourceError:
-                pass  # it died idle, through no page's fault
-            except trio.TooSlowError:
-                batch.popleft().reply(Failure("crash", self.too_slow()))
-            except EOFError:
-                batch.popleft().reply(Failure("crash", "The process that was reading this page died."))
-            self.jobs.extendleft(reversed(batch))
-            self.idle.unpark()
-            return
-
-    def too_slow(self) -> str:
-        return (
-            f"Reading this page took more than {self.timeout:g} s. Look for a regex that backtracks, "
-            "or raise limits.extract_timeout."
-        )
+            )
+        self.readers.remove(reader)
+        self.add_reader()
+        if reader.has_culprit:
+            reader.jobs.popleft().reply(Failure("crash", reason))
+        for job in reader.jobs:
+            self.submit(job.reply, job.function, *job.arguments)

@@ -62,6 +62,7 @@ class Claimer:
         self.lease = lease
         self.origins: dict[str, Origin] = {}
         self.lead = 0.0  # how long a claim takes to reach its process: no turn is given out before that
+        self.backlog = False  # whether the last claim left requests in the queue
         self.per_host = 1  # what one host may have in flight just now
 
     def claim(self, run: Run, appetite: Appetite) -> tuple[list[Claim], float]:
@@ -82,6 +83,7 @@ class Claimer:
             "UPDATE hosts SET due = ?, next_slot = ? WHERE host = ?",
             [(host.due, host.next_slot, host.name) for host in hosts],
         )
+        self.backlog = self.backlog or any(host.due is not None for host in hosts)
         if self.db.shared and any(claim.gap for claim in claims):
             self.lead = min(1.0, max(0.9 * self.lead, 2 * (time.monotonic() - began) + 0.005))
         if crowded and claims and len(claims) < appetite.pages:
@@ -113,7 +115,9 @@ class Claimer:
         ]
         share_out(hosts, appetite.pages, most)
         crowded = len(rows) == wanted or any(host.leased + host.share < most for host in hosts)
-        return [host for host in hosts if host.share], crowded
+        served = [host for host in hosts if host.share]
+        self.backlog = len(served) < len(rows)
+        return served, crowded
 
     def most_per_host(self, run: Run, appetite: Appetite, busy: set[str]) -> int:
         """While other hosts have work, a quarter of the slots is kept from any one: it may be slow."""

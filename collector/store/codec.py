@@ -104,7 +104,7 @@ def decode_lines(records: bytes) -> list[str]:
 
 def compress(data: bytes) -> bytes:
     if not hasattr(compressors, "zstd"):
-        compressors.zstd = zstandard.ZstdCompressor(level=1)
+        compressors.zstd = zstandard.ZstdCompressor(level=-1)
     packed: bytes = compressors.zstd.compress(data)
     return packed
 

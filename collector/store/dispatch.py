@@ -47,6 +47,7 @@ class Offer:
     cookies: list[tuple[str, str | None]] = field(default_factory=list)
     cookie_version: int = 0
     per_host: int = 1
+    backlog: bool = True  # more would be given to a process with room for it
     wait: float = math.inf  # seconds until a host is due
     over: bool = False  # no process has or will get any more to do
 
@@ -99,6 +100,7 @@ class Dispatcher:
             offer.tasks = claim_tasks(self.db, appetite.tasks, self.lease)
         if appetite.pages > 0 and not is_backed_up(self.db, self.tags):
             offer.claims, offer.wait = self.claimer.claim(offer.run, appetite)
+            offer.backlog = self.claimer.backlog
         offer.per_host = self.claimer.per_host
         if offer.claims and (self.db.shared or not self.has_claimed):
             # Read after the claims, so that a page never arrives before the cookie that its parent set.

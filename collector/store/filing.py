@@ -63,6 +63,10 @@ class Filing(NamedTuple):
     links: list[Entry]
     notes: str | None
 
+    @property
+    def leads_on(self) -> bool:
+        return bool(self.links or self.parts[0].held)
+
 
 @lru_cache(maxsize=64)
 def type_key(page_type: str) -> bytes:
