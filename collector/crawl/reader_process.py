@@ -51,7 +51,9 @@ def serve() -> None:
     gc.disable()
     import collector.crawl.reading  # noqa: F401  (so that no page's time limit pays for it)
 
-    source, sink, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    # Under PYTHONUNBUFFERED, sys.stdout would write only part of a frame when a signal arrives.
+    source, sink = sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     spider, run_times = receive(source)
     gc.freeze()
     gc.enable()
