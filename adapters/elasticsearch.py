@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from collector.errors import OutputError, UsageError
@@ -27,9 +28,15 @@ class Document:
     lines: bytes
 
 
-def document_id(delivery: Delivery, ordinal: int, record: Record) -> str:
-    key = key_of(record, delivery.key)
-    return digest(delivery.dataset, key.hex()).hex() if key else f"{delivery.page_id}-{ordinal}"
+def identified(delivery: Delivery) -> Iterator[tuple[str, Record]]:
+    """Only records without a key are numbered, since which others a page keeps can depend on timing."""
+    numbers = count()
+    for record in delivery.records:
+        key = key_of(record, delivery.key)
+        yield (
+            digest(delivery.dataset, key.hex()).hex() if key else f"{delivery.page_id}-{next(numbers)}",
+            record,
+        )
 
 
 def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
@@ -72,11 +79,11 @@ class ElasticsearchAdapter(PostingAdapter):
 
     def _documents(self, deliveries: Sequence[Delivery]) -> Iterator[Document]:
         for delivery in (each for each in deliveries if self.destination.takes(each.dataset)):
-            for ordinal, record in enumerate(delivery.records):
+            for ordinal, (id, record) in enumerate(identified(delivery)):
                 if (delivery.id, ordinal) not in self._accepted:
-                    action = {"index": {"_index": self._index, "_id": document_id(delivery, ordinal, record)}}
+                    action = {"index": {"_index": self._index, "_id": id}}
                     lines = f"{json.dumps(action)}\n{json.dumps(record)}\n".encode()
-                    yield Document((delivery.id, ordinal), delivery.url, lines)
+                    yield Document((delivery.id, ordinal), delivery.url or "the seeds", lines)
 
     def _send_bulk(self, batch: Sequence[Document]) -> list[tuple[int, Any]]:
         """Each document's status and error. `_bulk` answers 200 even when it stored none."""

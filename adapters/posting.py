@@ -6,7 +6,7 @@ import httpx
 
 from collector.errors import OutputError, UsageError
 from collector.output import Destination, RefusedError, StreamAdapter
-from collector.processors.endpoints import checked_headers, checked_url, client_options
+from collector.processors.endpoints import checked_headers, checked_url, client_options, decoded
 from collector.text import printable, shorten
 from collector.urls import digest, origin_of
 
@@ -71,7 +71,7 @@ class PostingAdapter(StreamAdapter):
                 answer += chunk
                 if len(answer) > MAX_ANSWER or time.monotonic() > deadline:
                     raise httpx.ReadError("its answer does not end")
-        return response.status_code, bytes(answer)
+        return response.status_code, decoded(response, bytes(answer), MAX_ANSWER)
 
     def close(self) -> None:
         if self._client:

@@ -13,15 +13,15 @@ from .posting import PostingAdapter
 
 
 def payload(delivery: Delivery) -> dict[str, Any]:
-    site = origin_with_port(delivery.site + "/")
-    site_href = f"/site/{urlsafe_b64encode(site.encode()).decode().rstrip('=')}"
+    site = delivery.site and origin_with_port(delivery.site + "/")
+    site_href = f"/site/{urlsafe_b64encode((site or '').encode()).decode().rstrip('=')}"
     return {
         "crawl": {"began": delivery.began, "href": f"{site_href}/crawl/{delivery.began}"},
         "data": delivery.data,
         "processor": {"href": f"/processor/{quote(delivery.dataset, safe='')}", "tag": delivery.dataset},
         "retrieved": delivery.retrieved,
         "site": {"href": site_href, "url": site},
-        "url": with_port(delivery.url),
+        "url": delivery.url and with_port(delivery.url),
     }
 
 

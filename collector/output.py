@@ -80,8 +80,8 @@ class Delivery:
     key: tuple[str, ...]
     records: Sequence[Record]
     data: Any  # a processor's `data` as it replied, else the records
-    url: str
-    site: str  # the origin of the page
+    url: str | None  # None for seed rows that led to no request
+    site: str | None  # the origin of the page
     retrieved: str  # ISO 8601 UTC
     began: str  # when the run began, ISO 8601 UTC
 

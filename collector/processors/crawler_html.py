@@ -26,13 +26,14 @@ def process(request: Request) -> dict[str, Any]:
         "method": meta.get("method"),
         "status": meta.get("status"),
     }
-    return {"data": data, "urls": sorted({url for url in _links(request) if url})}
+    return {"data": data, "urls": sorted(set(_links(request)))}
 
 
-def _links(request: Request) -> Iterator[str | None]:
+def _links(request: Request) -> Iterator[str]:
+    """An href that is not a URL is passed on as it is, so that the crawl counts it as a bad link."""
     url = request["meta"]["url"]
     if request["meta"].get("status") in REDIRECTS and (location := header(request, "location")):
-        yield absolute(location, url)
+        yield from filter(None, [absolute(location, url)])  # a bad one has failed the page
         return
     if _forbids_following(header(request, "x-robots-tag")) or (document := html_document(request)) is None:
         return
@@ -45,7 +46,7 @@ def _links(request: Request) -> Iterator[str | None]:
         url = absolute(_attribute(base, "href"), url) or url
     for link in select_elements(document, "a[href]"):
         if "nofollow" not in _attribute(link, "rel").lower().replace(",", " ").split():
-            yield absolute(_attribute(link, "href"), url)
+            yield absolute(href := _attribute(link, "href"), url) or href
 
 
 def _attribute(element: Element, name: str) -> str:

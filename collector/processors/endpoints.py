@@ -10,6 +10,8 @@ import httpx
 import trio
 
 from collector.errors import UsageError
+from collector.net import codings
+from collector.net.refusal import Refusal
 from collector.processors.messages import MAX_REPLY, ProcessorError, Quote, Reply, decode_reply
 from collector.urls import hostname_of, origin_of, resolve
 from collector.version import VERSION
@@ -56,6 +58,16 @@ def client_options(url: str) -> dict[str, Any]:
     return {"trust_env": not (is_local and is_plain), "mounts": {"all://": None} if is_local else None}
 
 
+def decoded(response: httpx.Response, body: bytes, limit: int) -> bytes:
+    """Some servers compress though they were asked not to."""
+    if not body or len(body) > limit:
+        return body
+    try:
+        return codings.decode(body, codings.codings_in(response.headers.get("content-encoding", "")), limit)
+    except Refusal:
+        raise httpx.DecodingError(f"its answer is damaged, or unpacks to over {limit >> 20} MB") from None
+
+
 class EndpointTransport:
     def __init__(self, url: str, headers: httpx.Headers, timeout: float, quote: Quote) -> None:
         self._url = url
@@ -96,7 +108,7 @@ class EndpointTransport:
                 body += chunk
                 if len(body) > MAX_REPLY:
                     break
-        return response.status_code, bytes(body)
+        return response.status_code, decoded(response, bytes(body), MAX_REPLY)
 
     async def aclose(self) -> None:
         await self._client.aclose()

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable
 from functools import reduce
 from importlib import import_module
+from inspect import iscoroutinefunction
 from typing import Any
 
 Function = Callable[[dict[str, Any]], Any]
@@ -23,7 +24,15 @@ def load(reference: str) -> Function:
     function: object = reduce(getattr, name.split("."), import_module(module))
     if not callable(function):
         raise TypeError(f"{name} is not a function")
-    return function
+    return _blocking(function) if iscoroutinefunction(function) else function
+
+
+def _blocking(function: Function) -> Function:
+    """One event loop serves every call, so that the function's connections outlive a page."""
+    import asyncio
+
+    runner = asyncio.Runner()
+    return lambda request: runner.run(function(request))
 
 
 def described(error: BaseException) -> str:

@@ -42,6 +42,7 @@ class Call:
 class Reply:
     data: Any = None
     urls: tuple[str, ...] = ()
+    ignored: str | None = None  # a quote of the reply, if it has keys but none that means anything
 
 
 def quoted(output: bytes, mask: Callable[[str], str] = str) -> str:
@@ -91,9 +92,9 @@ def decode_reply(line: bytes, quote: Quote) -> Reply:
     if not isinstance(reply, dict):
         raise ProcessorError(f"The reply is not an object: {quote(line)}. {REPLY_SHAPE}")
     if reply and "data" not in reply and "urls" not in reply:
-        if isinstance(error := reply.get("error"), str):
+        if (error := reply.get("error")) and isinstance(error, str):
             raise DeclinedError(f"The processor reported {quote(error.encode(errors='replace'))}.")
-        raise ProcessorError(f"The reply has neither data nor urls: {quote(line)}. {REPLY_SHAPE}")
+        return Reply(ignored=quote(line))
     urls = [] if reply.get("urls") is None else reply["urls"]
     if not isinstance(urls, list) or not all(isinstance(url, str) for url in urls):
         raise ProcessorError(f"The reply's urls are not a list of strings: {quote(line)}.")

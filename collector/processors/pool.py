@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import trio
 
+from collector import logs
 from collector.errors import UsageError
 from collector.net.secrets import Secrets
 from collector.processors.builtin import BUILT_INS, check_built_in
@@ -26,14 +27,24 @@ class Transport(Protocol):
     async def aclose(self) -> None: ...
 
 
-@dataclass(frozen=True)
+@dataclass
 class OpenProcessor:
+    tag: str
     transport: Transport
     config: Any
+    has_warned: bool = False
 
     async def process(self, call: Call) -> Reply:
         """Raises only ProcessorError. Calls may overlap, and may be cancelled."""
-        return await self.transport.exchange(encode_request(call, self.config))
+        reply = await self.transport.exchange(encode_request(call, self.config))
+        if reply.ignored and not self.has_warned:
+            self.has_warned = True
+            logs.warning(
+                'A reply has neither "data" nor "urls", so it gives nothing',
+                tag=self.tag,
+                reply=reply.ignored,
+            )
+        return reply
 
 
 @dataclass(frozen=True)
@@ -112,7 +123,7 @@ def _spelled(processor: Processor) -> str:
 @asynccontextmanager
 async def open_processor(spider: Spider, processor: Processor) -> AsyncIterator[OpenProcessor]:
     setup = Setup(spider, processor)
-    opened = OpenProcessor(setup.transport(), setup.render(processor.config))
+    opened = OpenProcessor(processor.tag, setup.transport(), setup.render(processor.config))
     try:
         yield opened
     finally:

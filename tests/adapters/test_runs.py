@@ -114,3 +114,34 @@ def test_postgres_takes_a_run_twice_without_doubling_or_showing_its_password(pro
     assert not any(
         PASSWORD.encode() in path.read_bytes() for path in project.folder.rglob("*") if path.is_file()
     )
+
+
+def test_every_seed_row_that_leads_to_no_record_is_streamed(project, site, other_site, tmp_path):
+    site.pages["*"] = "nothing here"
+    other_site.pages["/"] = Reply()
+    (tmp_path / "rows.jsonl").write_text("".join(f'{{"n": {n}}}\n' for n in ("1", "2", "1", "null")))
+    project.spider(
+        "seeds: {rows_from: rows.jsonl, url: 'SITE/{{ row.n }}', carry: row}\neach: p\nfields: {t: ''}\n"
+        f"outputs: {{adapter: streamer, url: '{other_site.url}'}}"
+    )
+    project.run()
+    bodies = {seen.headers["Idempotency-Key"]: json.loads(seen.body) for seen in other_site.log}
+    assert {body["url"]: [record["n"] for record in body["data"]] for body in bodies.values()} == {
+        None: [None],
+        f"{site.url}/1": [1, 1],
+        f"{site.url}/2": [2],
+    }
+
+
+def test_rows_that_a_replay_sets_free_are_not_streamed_as_a_repeat(project, site, other_site):
+    site.pages.update({"/": "<li>a<li>b<a href=/b></a>", "/b": [Reply(status=403), "nothing here"]})
+    other_site.pages["/"] = Reply()
+    project.spider(
+        "seeds: SITE/\neach: li\nfields: {n: ''}\nfollow: {links: a, page: more, merge: true}\n"
+        "pages: {more: {each: p, fields: {t: ''}}}\n"
+        f"outputs: {{adapter: streamer, url: '{other_site.url}'}}"
+    )
+    project.run(exits=1)
+    project.run("replay", "spider.yaml")
+    firsts = {seen.headers["Idempotency-Key"]: json.loads(seen.body) for seen in reversed(other_site.log)}
+    assert {record["n"] for body in firsts.values() for record in body["data"]} == {"a", "b"}

@@ -1,6 +1,7 @@
 import json
 import socket
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from local_site import Reply, json_reply
@@ -119,3 +120,11 @@ def test_a_200_from_something_else_is_no_delivery(site, search, answer):
     site.pages["/es/_bulk"] = answer
     with pytest.raises(RefusedError, match="did not answer as Elasticsearch"):
         search.deliver([delivery("a", [{}])])
+
+
+def test_a_record_without_a_key_keeps_its_id_whichever_keyed_ones_come_with_it(search, site):
+    site.pages["*"] = bulk_answer(201)
+    for records in ([{"sku": 1}, {"sku": None}], [{"sku": None}]):
+        search.deliver([replace(delivery("p", records), key=("sku",))])
+    first, second = map(bulk_documents, site.log)
+    assert second.items() < first.items()

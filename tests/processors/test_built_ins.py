@@ -43,6 +43,7 @@ def speller(opened, tmp_path):
 def test_links_are_absolute_sorted_and_listed_once():
     page = "<base href=/c/><a href=z></a><a href=' ../y#f'></a><a href=z></a><a></a><a href='http://[x'></a>"
     assert links(page + "<a href=n rel='ugc NoFollow'></a>") == [
+        "http://[x",
         "http://shop.test/c/z",
         "http://shop.test/y#f",
     ]

@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import sys
@@ -216,3 +217,33 @@ def test_nothing_is_run_without_permission(spider_with, tmp_path):
     with pytest.raises(UsageError, match="t, crawler-html"):
         check_processors(spider, allow_programs=False, only=["other"])
     assert not (tmp_path / "ran").exists()
+
+
+async def test_a_reply_of_unknown_keys_gives_nothing_and_one_warning(opened, site, monkeypatch):
+    warnings = []
+    monkeypatch.setattr("collector.logs.warning", lambda message, **details: warnings.append(details))
+    site.pages["/"] = json_reply({"ok": True, "error": None})
+    async with opened(f"{{url: '{site.url}', tag: t}}") as send:
+        assert [(reply.data, reply.urls) for reply in (await send(), await send())] == [(None, ())] * 2
+    assert [(each["tag"], "ok" in each["reply"]) for each in warnings] == [("t", True)]
+
+
+async def test_an_endpoint_may_compress_its_reply_within_the_limit(opened, site, monkeypatch):
+    monkeypatch.setattr("collector.processors.endpoints.MAX_REPLY", 1000)
+    bodies = (b'{"data": 1}', b" " * 2000 + b"{}")
+    site.pages["/"] = [Answer(gzip.compress(body), headers={"Content-Encoding": "gzip"}) for body in bodies]
+    async with opened(f"{{url: '{site.url}', tag: t}}") as send:
+        assert await send() == Reply(1)
+        with pytest.raises(ProcessorError, match="unpacks to over"):
+            await send()
+
+
+async def test_an_async_function_keeps_its_event_loop(opened, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import asyncio\nloops = set()\n"
+        "async def handle(request):\n"
+        "    await asyncio.sleep(0); loops.add(asyncio.get_running_loop())\n"
+        "    return {'data': len(loops)}\n"
+    )
+    async with opened("{python: 'mine:handle', tag: t}") as send:
+        assert [await send(), await send()] == [Reply(1)] * 2

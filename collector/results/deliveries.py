@@ -1,0 +1,128 @@
+"""What a run's results are to a stream: each page once, each key once, under ids that do not change."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+
+from collector.model import Record
+from collector.output import Delivery
+from collector.results.spool import key_of, scratch_database, write_scratch
+from collector.results.tally import Tally
+from collector.results.walk import Walk
+from collector.spider.definition import DatasetLayout
+from collector.store.codec import decode_lines
+from collector.store.database import Database
+from collector.store.filing import OWN
+from collector.store.outline import decode_outline
+from collector.store.runs import Run, load_run
+from collector.store.views import Result, RunView
+from collector.text import timestamp
+from collector.urls import digest, origin_of
+
+RECORDS_PER_DELIVERY = 1000
+
+
+class Deliveries:
+    """It must be shown every result from the run's start, to learn which keys and pages have been met."""
+
+    def __init__(self, db: Database, run: Run) -> None:
+        self.db, self.run = db, run
+        self.view = RunView(db, run)
+        self.scratch = scratch_database()
+        self.scratch.execute("CREATE TABLE seen (key BLOB PRIMARY KEY, request, retrieved) WITHOUT ROWID")
+        self.scratch.execute("CREATE TABLE unmerged (dataset, url, line)")
+
+    def close(self) -> None:
+        self.scratch.close()
+
+    def of_result(self, result: Result) -> Delivery | None:
+        page = result.page + result.part.to_bytes(4)
+        if result.request == self.run.root or not self._is_first(page, result.request, result.retrieved):
+            return None
+        outline, lines = self.db.read(lambda: self.view.contents(result))
+        held = decode_outline(outline).held
+        bare = [json.loads(line) for at, line in enumerate(decode_lines(lines)) if at not in held]
+        records = [record | {"source_url": result.url} for record in bare]
+        records = self._fresh(result.dataset, records, result.request, result.retrieved)
+        if result.source != OWN:
+            notes = json.loads(result.notes or "{}")
+            data = bare[0] if notes.get("sole") else notes.get("data", bare)
+        elif records:
+            page, data = page[4:], records  # an own page's key starts with the number of the run
+        else:
+            return None
+        return self._delivery(page, result.dataset, records, data, result.url, result.retrieved)
+
+    def of_unmerged_rows(self) -> Iterator[Delivery]:
+        """The merged rows that led to no record, which only the whole run shows."""
+        self.db.read(self._find_unmerged_rows)
+        rows = self.scratch.execute("SELECT * FROM unmerged ORDER BY dataset, url, rowid")
+        for (dataset, url), group in groupby(rows, lambda row: row[:2]):
+            found = (json.loads(row[2]) for row in group)
+            for part, batch in enumerate(_batches(found)):
+                if records := self._fresh(dataset, batch, 0, 0):
+                    page = digest(url or "", str(part))
+                    # A replay can add rows to these, and the receiver must not take them for a repeat.
+                    edition = json.dumps(records)
+                    yield self._delivery(page, dataset, records, records, url, self.run.began, edition)
+
+    def _find_unmerged_rows(self) -> None:
+        def keep(dataset: str, lines: list[str]) -> None:
+            rows = [(dataset, json.loads(line)["source_url"], line) for line in lines]
+            write_scratch(self.scratch, "INSERT INTO unmerged VALUES (?, ?, ?)", rows)
+
+        self.scratch.execute("DELETE FROM unmerged")
+        run = load_run(self.db, self.run.number)
+        Walk(RunView(self.db, run), Tally(), lambda dataset, lines: None, keep).run()
+
+    def _key(self, dataset: str) -> tuple[str, ...]:
+        return self.run.datasets.get(dataset, DatasetLayout()).key
+
+    def _is_first(self, key: bytes, request: int, retrieved: float) -> bool:
+        """A replay's reading of a page takes the place of the one before it."""
+        return bool(
+            write_scratch(
+                self.scratch,
+                """INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET retrieved = excluded.retrieved
+                   WHERE request = excluded.request AND retrieved <> excluded.retrieved""",
+                [(key, request, retrieved)],
+            )
+        )
+
+    def _fresh(self, dataset: str, records: Sequence[Record], request: int, retrieved: float) -> list[Record]:
+        fields = self._key(dataset)
+        return [
+            record
+            for record in records
+            if (key := key_of(record, fields)) is None
+            or self._is_first(dataset.encode() + key, request, retrieved)
+        ]
+
+    def _delivery(
+        self,
+        page: bytes,
+        dataset: str,
+        records: list[Record],
+        data: object,
+        url: str | None,
+        retrieved: float,
+        edition: str = "",
+    ) -> Delivery:
+        page_id = digest(page.hex(), dataset).hex()
+        return Delivery(
+            id=digest(page_id, str(self.run.began), str(retrieved), edition).hex(),
+            page_id=page_id,
+            dataset=dataset,
+            key=self._key(dataset),
+            records=records,
+            data=data,
+            url=url,
+            site=url and origin_of(url),
+            retrieved=timestamp(retrieved),
+            began=self.run.times.began,
+        )
+
+
+def _batches(records: Iterator[Record]) -> Iterator[list[Record]]:
+    while batch := list(islice(records, RECORDS_PER_DELIVERY)):
+        yield batch
