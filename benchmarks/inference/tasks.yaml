@@ -4,7 +4,7 @@ development:
   - package: python3.11-doc
     path: doc/python3.11/html/py-modindex.html
     rows: "table.modindextable tr:has(code)"
-    fields: {module: ".//code", about: ".//em"}
+    fields: {module: ".//code", about: "td[3]/em"}
   - package: python3.11-doc
     path: doc/python3.11/html/glossary.html
     rows: "dl.glossary > dt"
@@ -144,7 +144,7 @@ development:
   - package: ant-doc
     path: doc/ant/manual/Tasks/copy.html
     rows: "table.attr tr:has(td)"
-    fields: {name: "td[1]", required: "td[3]"}
+    fields: {name: "td[1]", about: "td[2]"}
   - package: ant-doc
     path: doc/ant/manual/tasklist.html
     rows: "ul.inlinelist > li"
@@ -197,7 +197,6 @@ development:
     path: doc/gnuplot/htmldocs/index.html
     rows: "ul.ChildLinks > li"
     fields: {part: "a", link: "a/@href"}
-held_out:
   - package: bash-doc
     path: doc/bash/examples/INDEX.html
     rows: "tr:has(td + td)"
@@ -274,3 +273,68 @@ held_out:
     path: doc/libyaml-dev/html/annotated.html
     rows: "table.directory tr"
     fields: {name: ".//a[@class='el']", about: "td[2]"}
+held_out:
+  - package: aptitude-doc-en
+    path: doc/aptitude/html/en/ch02s05s05.html
+    rows: "div.seglistitem"
+    fields: {option: "div[1]/code"}
+  - package: aptitude-doc-en
+    path: doc/aptitude/html/en/ch02s05s01.html
+    rows: "div.segmentedlist tbody tr"
+    fields: {escape: "td[1]", name: "td[2]"}
+  - package: dc
+    path: doc/dc/dc.html
+    rows: "body > dl > dt"
+    fields: {command: ".", about: "following-sibling::dd[1]"}
+  - package: debmake-doc
+    path: doc/debmake-doc/html/ch05.ru.html
+    rows: "dl.variablelist > dt"
+    fields: {file: ".", about: "following-sibling::dd[1]"}
+  - package: fontconfig
+    path: doc/fontconfig/fontconfig-user.html
+    rows: "div.REFSECT2"
+    fields: {title: "h3", about: "p[1]"}
+  - package: git-buildpackage
+    path: doc/git-buildpackage/apidocs/undoccedSummary.html
+    rows: "div.container-fluid > ul > li"
+    fields: {name: "code", link: "code/a/@href"}
+  - package: groff
+    path: doc/groff-base/html/mom/docprocessing.html
+    rows: "div.box-macro-args"
+    fields: {macro: "b[1]", arguments: "kbd[1]"}
+  - package: libexpat1-dev
+    path: doc/libexpat1-dev/expat.html/reference.html
+    rows: "h4[id^=XML_]"
+    fields: {name: ".", declaration: "following-sibling::pre[1]"}
+  - package: libflac-doc
+    path: doc/libflac-doc/api/group__flac__format.html
+    rows: "div.memitem"
+    fields: {name: ".//td[@class='memname']", about: "div[@class='memdoc']"}
+  - package: libpam-doc
+    path: doc/libpam-doc/html/adg-interface-by-app-expected.html
+    rows: "dl.variablelist > dt"
+    fields: {name: ".", about: "following-sibling::dd[1]"}
+  - package: libssh-doc
+    path: doc/libssh-dev/html/group__libssh__sftp.html
+    rows: "table.params tr"
+    fields: {name: "td[@class='paramname']", about: "td[last()]"}
+  - package: lua-filesystem-dev
+    path: doc/lua-filesystem-dev/us/manual.html
+    rows: "dl.reference > dt"
+    fields: {call: "."}
+  - package: lua-penlight-dev
+    path: doc/lua-penlight-dev/docs/libraries/pl.utils.html
+    rows: "table.function_list tr"
+    fields: {call: "td[1]", about: "td[2]"}
+  - package: nut-doc
+    path: doc/nut-doc/html/FAQ.html
+    rows: "dl.toc > dt"
+    fields: {question: ".//a", link: ".//a/@href"}
+  - package: python-requests-doc
+    path: doc/python-requests-doc/html/api.html
+    rows: "dl.py.method"
+    fields: {name: "dt/span[contains(@class, 'descname')]", about: "dd/p[1]"}
+  - package: rrdtool
+    path: doc/rrdtool/html/rrdcached.html
+    rows: "body > dl > dt"
+    fields: {name: ".", about: "following-sibling::dd[1]"}

@@ -207,10 +207,12 @@ def test_a_table_has_its_spans_filled_in_and_its_sections_named(infer):
     ]
 
 
-def test_tables_with_other_headers_are_left_out(infer):
-    table = "<table class=data><tr><th>{}<th>Size<tr><td>{}<td>1<tr><td>{}<td>2</table>".format
-    html = table("Town", "Ely", "Rye") + table("River", "Cam", "Ouse") + table("Town", "Hay", "Wem")
-    assert infer(html, town="Rye").rows == [("Ely",), ("Rye",), ("Hay",), ("Wem",)]
+def test_tables_are_one_list_if_no_more_than_their_first_header_differs(infer):
+    table = "<table class=data><tr><th>{}<th>{}<tr><td>{}<td>1<tr><td>{}<td>2</table>".format
+    html = table("Town", "Size", "Ely", "Rye") + table("River", "Length", "Cam", "Ouse")
+    for kind in ("Town", "Village"):
+        found = infer(html + table(kind, "Size", "Hay", "Wem"), town="Rye")
+        assert found.rows == [("Ely",), ("Rye",), ("Hay",), ("Wem",)]
 
 
 def test_terms_may_share_a_definition(infer):

@@ -3,28 +3,22 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 
 from turbohtml import Element
 
 from collector.author.infer.classes import (
-    Kind,
-    class_kind,
     classes_of,
-    dressed_alike,
-    hint_words,
     names_of,
     traits_of,
 )
+from collector.author.infer.counterparts import Judge, chain_to, is_struck
 from collector.author.infer.cuts import kind_of
 from collector.author.infer.examples import Example, fold
 from collector.author.infer.hooks import Hook, hooks_of, id_hooks, identifier, position_hook, quoted, tag_hook
-from collector.author.infer.labels import label_of
 from collector.extract.css_search import compile_css
 from collector.extract.trees import Memo, elements
 
-STRUCK = frozenset({"old", "was", "strike", "regular", "original", "compare"})
 COST_WEIGHT = 0.006  # a dearer selector must be right in a few more rows of a hundred
 
 
@@ -44,8 +38,8 @@ class FieldSearch:
         self.row, self.target, self.rows, self.example = row, target, rows, example
         self.name = example.name
         self._memo = Memo()
-        self._chain = _chain(row, target)
-        self._verdicts: dict[Element, float] = {}
+        self._chain = chain_to(row, target)
+        self._judge = Judge(row, target, rows, example)
 
     def best(self) -> Choice | None:
         choices = []
@@ -54,7 +48,9 @@ class FieldSearch:
             if found[:1] != [self.target] or self._spells_value(css):
                 continue
             picks = [next(self.find(row, css), None) for row in self.rows]
-            merit = sum(self._verdict(row, pick) for row, pick in zip(self.rows, picks, strict=True) if pick)
+            merit = sum(
+                self._judge.verdict(row, pick) for row, pick in zip(self.rows, picks, strict=True) if pick
+            )
             choices.append(
                 Choice(css, cost + len(found[1:]) * 0.8, self.target, picks, merit / len(self.rows))
             )
@@ -96,7 +92,7 @@ class FieldSearch:
         names = [name for name in classes_of(named) if name in names_of(named)] if named else []
         below = "" if named == self.target else f" {identifier(self.target.tag)}"
         found = (row.select(f".{identifier(name)}{below}") for name in names)
-        return next(filter(None, ([one for one in some if not _is_struck(one, row)] for some in found)), [])
+        return next(filter(None, ([one for one in some if not is_struck(one, row)] for some in found)), [])
 
     def _candidates(self) -> Iterator[Hook]:
         if self.target == self.row:
@@ -141,82 +137,6 @@ class FieldSearch:
     def _ids(self, element: Element) -> list[Hook]:
         return id_hooks(element) if len(self.rows) == 1 else []
 
-    @cached_property
-    def _label(self) -> str | None:
-        """The target's label, if rows have such labels."""
-        label = label_of(self.target) if self._chain and self._chain[0].parent == self.row else None
-        shared = label and label.sure and sum(label.text in row.text for row in self.rows) > 1
-        return label.text if label and shared else None
-
-    def _verdict(self, row: Element, pick: Element) -> float:
-        if pick not in self._verdicts:
-            self._verdicts[pick] = self._judge(row, pick)
-        return self._verdicts[pick]
-
-    def _judge(self, row: Element, pick: Element) -> float:
-        """1 if a pick is surely the target's counterpart, and below 0 if it is another thing."""
-        target = self.target
-        if pick in (target, row):
-            return 1
-        if _is_struck(pick, row) != _is_struck(target, self.row):
-            return -1
-        if self._label and (label := label_of(pick)) and label.text != self._label:
-            return -1
-        if _icon(target) and _icon(pick) and _icon(target) != _icon(pick) and not names_of(target):
-            return -1
-        if target.text.strip() and not pick.text.strip():
-            return 0 if pick.tag in ("td", "dd") else -0.5
-        chain = _chain(row, pick)
-        ours = [step for step in self._chain if traits_of(step)]
-        theirs = [step for step in chain if traits_of(step)]
-        same_kind = kind_of(pick.text.strip()) == kind_of(target.text.strip())
-        if self._wants_figures and not re.search(r"\d", pick.text):
-            return -0.3
-        if names_of(pick) & names_of(target):
-            return 1 if same_kind or self._is_only_one else 0.5
-        if (
-            ours
-            and theirs
-            and not dressed_alike(ours[-1], theirs[-1])
-            and pick.tag != "td"
-            and not self._has_one_off_class
-        ):
-            return -1
-        if [step.tag for step in chain] == [step.tag for step in self._chain] and len(ours) == len(theirs):
-            moved = chain[0].parent == row and position_hook(pick) != position_hook(target)
-            return (1 if same_kind or self._is_only_one or pick.tag == "td" else 0.5) - 0.1 * moved
-        if pick.tag == target.tag and bool(traits_of(pick)) == bool(traits_of(target)):
-            return 0.8 if self._is_only_one or pick.tag == "td" else 0.2 if same_kind else -0.5
-        return 0.5 if same_kind and pick.tag == target.tag and self._is_only_one else -0.5
-
-    @cached_property
-    def _has_one_off_class(self) -> bool:
-        """Some build tools make up a class for each element, which then says nothing about it."""
-        made = [name for name in classes_of(self.target) if class_kind(name) is Kind.GENERATED]
-        return bool(made) and sum(bool(row.select_one(f".{identifier(made[0])}")) for row in self.rows) < 2
-
-    @cached_property
-    def _wants_figures(self) -> bool:
-        """Whether only its digits tell the target from its neighbours."""
-        target = self.target
-        plain = (
-            not names_of(target)
-            and target.tag not in ("td", "dd")
-            and (target.tag == "p" or not self._is_only_one)
-        )
-        return (
-            plain
-            and len(self.example.value) < 25
-            and kind_of(self.example.value) == "figures"
-            and bool(re.search(r"\d", target.text))
-        )
-
-    @cached_property
-    def _is_only_one(self) -> bool:
-        """Whether nothing else in the example's row could be taken for the target."""
-        others = self.row.select(identifier(self.target.tag))
-        return not any(other != self.target and dressed_alike(other, self.target) for other in others)
-
 
 def worth(choice: Choice) -> float:
     return choice.merit - choice.cost * COST_WEIGHT
@@ -244,25 +164,3 @@ def _told_apart(target: Element) -> Iterator[Hook]:
         yield from (Hook(cost + 3, f"{tag}:has({css})") for cost, css in hooks_of(icon, most=3))
     if target.tag == "meta" and (subject := target.attr("name")):
         yield Hook(1, f"meta[name={quoted(subject)}]")
-
-
-def _chain(row: Element, element: Element) -> list[Element]:
-    """The way down to an element from the row's child, or from the row's sibling."""
-    chain = []
-    for step in elements([element, *element.ancestors]):
-        if step in (row, row.parent):
-            break
-        chain.append(step)
-    return chain[::-1]
-
-
-def _icon(element: Element) -> frozenset[str]:
-    """The classes of the picture that stands for a label before an element's text."""
-    icon = element.select_one("i, svg") if element.text.strip() and element.tag != "td" else None
-    return traits_of(icon) if icon and icon.parent == element and not icon.text.strip() else frozenset()
-
-
-def _is_struck(element: Element, row: Element) -> bool:
-    return any(
-        step.tag in ("del", "s", "strike") or hint_words(step) & STRUCK for step in _chain(row, element)
-    )

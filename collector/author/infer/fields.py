@@ -1,6 +1,5 @@
 """A field's whole selector: where it is in the row, what is read there, and how that is cut."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -83,7 +82,7 @@ def _wholeness(outer: Choice, inner: Choice) -> float:
             continued = sum(part.tag == theirs.tag for part in ours.iter_elements()) > 1 and not traits_of(
                 theirs
             )
-            votes.append(ours.tag in CELLS and bool(continued or re.search(r"\w", "".join(_own_texts(ours)))))
+            votes.append(ours.tag in CELLS and bool(continued or any(_own_texts(ours))))
     return 0.05 * (sum(votes) * 2 - len(votes)) / len(votes) if votes else 0
 
 

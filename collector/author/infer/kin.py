@@ -22,6 +22,7 @@ NO_ROW_WORDS = """
     template banner newsletter caption
 """
 NO_ROW = frozenset(NO_ROW_WORDS.split())
+BOLD = "th, b, strong, h2, h3, h4"
 NESTING = {"li": "li", "dt": "dl", "dd": "dl", "tr": "table"}  # a row's tag: what sets its level
 
 Shape = frozenset[tuple[str, frozenset[str]]]
@@ -149,24 +150,29 @@ class Kin:
         if other.closest("thead, tfoot") not in (None, self.row.parent) or not other.select_one("td"):
             return False
         table, cells = other.closest("table"), cells_of(other)
-        header = self._header(table)
-        if header != self._header(self.row.closest("table")) or (
-            header and table and other == table.select_one("tr")
+        if (
+            table is None
+            or not self._is_same_table(table)
+            or (self._header(table) and other == table.select_one("tr"))
         ):
             return False
         if self._has_other_cells(other) or self._is_section_row(other, cells):
             return False
         return len(cells) == self._width or (self._has_spans and not cells[0].attr("colspan"))
 
+    def _is_same_table(self, table: Element) -> bool:
+        """Tables of one class may name their sections in the first header cell."""
+        own = self.row.closest("table") or table
+        ours, theirs = self._header(own), self._header(table)
+        return ours == theirs or (ours[1:] == theirs[1:] and bool(names_of(own) & names_of(table)))
+
     def _is_section_row(self, other: Element, cells: list[Element]) -> bool:
         """A row with one filled cell, which is set off by a class or by bold type."""
-        filled = [cell for cell in cells if cell.text.strip()]
-        if len(filled) != 1 or sum(bool(cell.text.strip()) for cell in cells_of(self.row)) < 2:
+        theirs, ours = (sum(bool(cell.text.strip()) for cell in some) for some in (cells, cells_of(self.row)))
+        if theirs != 1 or ours < 2:
             return False
-        bold = "th, b, strong, h2, h3, h4"
-        return traits_of(other) != traits_of(self.row) or bool(
-            other.select_one(bold) and not self.row.select_one(bold)
-        )
+        bold = other.select_one(BOLD) is not None and self.row.select_one(BOLD) is None
+        return bold or traits_of(other) != traits_of(self.row)
 
     def _has_other_cells(self, other: Element) -> bool:
         """One class on one cell may be no more than a state, such as "up" or "down"."""
@@ -226,8 +232,9 @@ def _part_names(shape: Shape) -> set[str]:
 
 
 def _level(row: Element) -> int:
-    tag = NESTING.get(row.tag)
-    return sum(ancestor.tag == tag for ancestor in elements(row.ancestors)) if tag else 0
+    """How deep in nested lists or tables an element is."""
+    tag = NESTING.get(row.tag, "li")
+    return sum(ancestor.tag == tag for ancestor in elements(row.ancestors))
 
 
 def _shape(row: Element) -> Shape:

@@ -9,7 +9,7 @@ from collector.author.infer.cuts import cut_steps
 from collector.author.infer.examples import Example
 from collector.author.infer.fields import Sample, field_for
 from collector.author.infer.hooks import hooks_of
-from collector.author.infer.layouts import Layout
+from collector.author.infer.layout import Layout
 from collector.author.infer.proposal import Proposal, Steps
 from collector.author.infer.row_selectors import row_selector
 from collector.author.infer.runs import Run, outranking, text_after

@@ -12,7 +12,7 @@ from collector.author.infer.classes import hint_words, names_of
 from collector.author.infer.examples import Example, Fit
 from collector.author.infer.kin import NO_ROW, Kin, are_columns
 from collector.author.infer.labels import label_of
-from collector.author.infer.layouts import Layout
+from collector.author.infer.layout import Layout
 from collector.author.infer.names import field_name
 from collector.author.infer.numbers import is_quantity
 from collector.author.infer.parts import same_text
@@ -25,32 +25,37 @@ from collector.extract.trees import elements
 
 ROW_WEIGHTS = {"tr": 1.2, "li": 1, "article": 1.5, "div": 1, "a": 0.7, "section": 0.5, "dt": 1, "figure": 1}
 ROW_WEIGHTS |= {"h2": 0.8, "h3": 0.8, "h4": 0.8, "p": 0.3, "b": 0.3, "td": 2, "details": 1}
+MOST_GROUPS = 8
+SUBSTANTIAL = 8  # rows
 
 
-def main_layouts(scene: Scene, *, has_details: bool) -> Iterator[tuple[Layout, list[Example]]]:
+def main_layouts(scene: Scene, *, has_details: bool) -> list[tuple[Layout, list[Example]]]:
     """`has_details`: the page reads as one record, so only a substantial list is taken for its subject."""
-    found = []
-    for group in nlargest(8, _groups(scene), key=lambda group: _weight(scene, group)):
-        head = _unwrapped(_fullest(group))
-        run = _run(head)
-        parts = list(islice(parts_of(head, group), MOST_FIELDS))
-        beside = [(part_name(one), Sighting(one, Fit.WHOLE)) for one in run.followers] if run else []
-        if not parts:
-            continue
-        kin = Kin(head, [sighting.element for _, sighting in parts], scene.regions)
-        rows = kin.find(scene.document)
-        if (
-            len(rows) > 1
-            and not are_columns(rows)
-            and not (has_details and (len(rows) < 8 or _are_pairs(rows)))
-        ):
-            own = as_examples([*parts, *beside])
-            inside = dict(islice(own.items(), len(parts)))
-            layout = Layout(
-                head, inside, dict(islice(own.items(), len(parts), None)), {}, run, (), rows, kin.probes
-            )
-            found.append((_weight(scene, [head, *rows[1:]]), layout, list(own)))
-    yield from ((layout, examples) for _, layout, examples in sorted(found, key=lambda entry: -entry[0]))
+    groups = nlargest(MOST_GROUPS, _groups(scene), key=lambda group: _weight(scene, group))
+    layouts = [layout for group in groups if (layout := _layout_of(scene, group))]
+    if has_details:
+        layouts = [one for one in layouts if len(one.rows) >= SUBSTANTIAL and not _are_pairs(one.rows)]
+    layouts.sort(key=lambda layout: -_weight(scene, [layout.head, *layout.rows[1:]]))
+    return [(layout, [*layout.inside, *layout.beside]) for layout in layouts]
+
+
+def _layout_of(scene: Scene, group: list[Element]) -> Layout | None:
+    head = _unwrapped(_fullest(group))
+    parts = list(islice(parts_of(head, group), MOST_FIELDS))
+    if not parts:
+        return None
+    kin = Kin(head, [sighting.element for _, sighting in parts], scene.regions)
+    rows = kin.find(scene.document)
+    if len(rows) < 2 or are_columns(rows):
+        return None
+    followers = _followers(head)
+    seen = list(
+        as_examples([*parts, *((part_name(one), Sighting(one, Fit.WHOLE)) for one in followers)]).items()
+    )
+    run = Run(head, tuple(followers)) if followers else None
+    return Layout(
+        head, dict(seen[: len(parts)]), dict(seen[len(parts) :]), {}, run, rows=rows, probes=kin.probes
+    )
 
 
 def detail_examples(scene: Scene) -> list[Example]:
@@ -152,10 +157,6 @@ def _followers(head: Element) -> list[Element]:
         return []
     following = islice(elements(head.next_siblings), 1)
     return [one for one in following if one.tag not in (*HEADINGS, "dt") and one.text.strip()]
-
-
-def _run(head: Element) -> Run | None:
-    return Run(head, tuple(followers)) if (followers := _followers(head)) else None
 
 
 def _are_pairs(rows: Sequence[Element]) -> bool:

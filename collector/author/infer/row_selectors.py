@@ -107,7 +107,10 @@ class _Search:
 def _candidates(model: Element) -> Iterator[Hook]:
     own = [*hooks_of(model, ROW_WORDS), *(id_hooks(model) if model.tag == "table" else ())]
     if model.tag == "table":
-        own += [Hook(4.5, f"table:has(th:contains({quoted(name)}))") for name in header_of(model)[:3] if name]
+        cell = "th" if model.select_one("th") else "td"
+        own += [
+            Hook(4.5, f"table:has({cell}:contains({quoted(name)}))") for name in header_of(model)[:3] if name
+        ]
     if model.matches("tbody > tr"):
         own.insert(0, Hook(2.2, "tbody tr"))
     tag = tag_hook(model)
@@ -145,6 +148,10 @@ def _by_neighbour(model: Element, tag: Hook) -> Iterator[Hook]:
 
 
 def _by_position(model: Element, tag: Hook) -> Hook:
-    lineage = [step for step in elements(model.ancestors) if step.tag not in ("html", "body")]
-    last = position_hook(model) if model.tag == "table" else tag
-    return Hook(20, " > ".join(["body", *(position_hook(step).css for step in reversed(lineage)), last.css]))
+    """The last resort: the way down from the nearest id."""
+    steps = [position_hook(model).css if model.tag == "table" else tag.css]
+    for ancestor in elements(model.ancestors):
+        if start := [hook.css for hook in id_hooks(ancestor)] or ["body"] * (ancestor.tag == "body"):
+            return Hook(20, " > ".join([*start, *steps]))
+        steps.insert(0, position_hook(ancestor).css)
+    return tag

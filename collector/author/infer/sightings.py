@@ -36,7 +36,7 @@ class Sighting:
     def doubt(self) -> float:
         """0 for what the user surely meant. Parts of a text and attributes are less sure."""
         hidden = self.attribute is not None and not self.is_url
-        return (self.fit is Fit.PART) * (1.5 if hidden else 0.1 if self.stands_apart else 1) + hidden * (
+        return (self.fit is Fit.PART) * (1.5 if hidden else 0.02 if self.stands_apart else 1) + hidden * (
             0.45 if self.attribute == "alt" else 0.4
         )
 
@@ -131,12 +131,7 @@ def _in_attributes(
     example: Example, attributes: dict[tuple[str, str], list[Element]], base: str
 ) -> Iterator[Sighting]:
     for (name, value), holders in attributes.items():
-        if (
-            name in URL_ATTRIBUTES and example.is_url(value, base) and (name != "content" or "/" in value)
-        ) or (
-            (inner := name in URL_WITHIN and re.search(URL_WITHIN[name], value))
-            and example.is_url(inner[1], base)
-        ):
+        if example.may_be_url and example.is_url(_reference(name, value), base):
             yield from (Sighting(element, Fit.WHOLE, name, is_url=True) for element in holders)
         elif len(value) < LONGEST_ATTRIBUTE and example.may_be_in(value):
             fit = example.fit(value)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from turbohtml import Element
 
-from collector.author.infer.cells import cells_of
+from collector.author.infer.cells import cells_of, header_of
 from collector.author.infer.cuts import cut_steps
 from collector.author.infer.examples import Example, as_text, fold
 from collector.author.infer.fields import Sample, field_for
-from collector.author.infer.layouts import Layout
+from collector.author.infer.layout import Layout
 from collector.author.infer.names import resembles
 from collector.author.infer.proposal import Proposal, Steps
 from collector.author.infer.row_selectors import row_selector
@@ -26,7 +26,7 @@ def table_proposal(scene: Scene, layout: Layout, examples: Sequence[Example]) ->
         return None
     tables = list(dict.fromkeys(row.closest("table") or table for row in layout.rows))
     headers = {_header_row(one, layout, examples) for one in tables}
-    if None in headers:
+    if None in headers or len(set(map(header_of, tables))) > 1:
         return None
     each = {"table": row_selector(scene.document, table, tables)}
     records = scene.page.records(Proposal("html", each, {}))
@@ -62,7 +62,8 @@ def _count_ragged(tables: list[Element], rows: set[Element], width: int) -> int:
     others = (
         cells_of(row) for table in tables for row in table.select("tbody > tr:has(td)") if row not in rows
     )
-    return sum(1 < len(cells) != width and not cells[0].attr("colspan") for cells in others)
+    uneven = (cells for cells in others if len(cells) != width and not cells[0].attr("colspan"))
+    return sum(sum(bool(cell.text.strip()) for cell in cells) > 1 for cells in uneven)
 
 
 def _column(

@@ -12,7 +12,8 @@ from collector.author.infer.embedded import Source, find_sources
 from collector.author.infer.examples import Example, as_text
 from collector.author.infer.fields import Sample, field_for
 from collector.author.infer.labels import label_of
-from collector.author.infer.layouts import Layout, list_layouts
+from collector.author.infer.layout import Layout
+from collector.author.infer.layout_search import list_layouts
 from collector.author.infer.lists import list_proposals
 from collector.author.infer.main_content import detail_examples, main_layouts
 from collector.author.infer.names import field_name, words_of
@@ -54,7 +55,7 @@ class WebPage:
     def main_proposals(self) -> Iterator[Proposal]:
         details = detail_examples(self.scene)
         has_details = len(details) > 3
-        layouts = list(main_layouts(self.scene, has_details=has_details))
+        layouts = main_layouts(self.scene, has_details=has_details)
         menus = [pair for pair in layouts if self.scene.regions.around(pair[0].head)]
         for layout, examples in layouts:
             if (layout, examples) not in menus:

@@ -41,11 +41,9 @@ def css_hints(source: str, probe: Probe) -> Iterator[str]:
     words = _words(CSS_NAME, source, probe.elements() + _elements_beside(source, probe))
     loosened = (re.sub(pattern, replacement, source).strip() for pattern, replacement in CSS_LOOSENINGS)
     near = list(probe.near_misses("css", chain(respellings(source, words), loosened), css_problem))
+    prefixes = (text for text in _prefixes(CSS_JOINTS, source) if not css_problem(text))
     yield from _outside_hints("css", source, probe)
-    yield from near
-    if not near:
-        prefixes = (text for text in _prefixes(CSS_JOINTS, source) if not css_problem(text))
-        yield from _nearest("css", prefixes, words, probe)
+    yield from near or _nearest("css", prefixes, words, probe)
 
 
 def xpath_hints(source: str, probe: Probe) -> Iterator[str]:
@@ -53,11 +51,9 @@ def xpath_hints(source: str, probe: Probe) -> Iterator[str]:
     deeper = re.sub(rf"{STRING}|(?<=[\w\]*])/(?![/@])", lambda m: "//" if m[0] == "/" else m[0], source)
     candidates = chain(respellings(source, words), [deeper, f".//{source.lstrip('./')}"])
     near = list(probe.near_misses("xpath", candidates, xpath_problem))
+    prefixes = (text for text in _prefixes(XPATH_JOINTS, source) if not xpath_problem(text))
     yield from _outside_hints("xpath", source, probe)
-    yield from near
-    if not near:
-        prefixes = (text for text in _prefixes(XPATH_JOINTS, source) if not xpath_problem(text))
-        yield from _nearest("xpath", prefixes, words, probe)
+    yield from near or _nearest("xpath", prefixes, words, probe)
 
 
 def before_hints(source: str, probe: Probe) -> Iterable[str]:

@@ -1,11 +1,9 @@
 """Which element is the example's row. Each candidate is a layout, and the best explains the page."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import islice, takewhile
-from math import log2
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element
 
 from collector.author.infer.cells import are_cards, cells_of, header_of
 from collector.author.infer.classes import names_of, traits_of
@@ -13,34 +11,15 @@ from collector.author.infer.examples import Example, Fit, fold
 from collector.author.infer.hooks import identifier
 from collector.author.infer.kin import Kin, are_columns
 from collector.author.infer.labels import label_of
+from collector.author.infer.layout import ROW_TAGS, Layout, merit
 from collector.author.infer.names import resembles
-from collector.author.infer.parts import has_part, probe_for
-from collector.author.infer.runs import HEADINGS, Run, run_from, text_after
+from collector.author.infer.runs import HEADINGS, run_from, text_after
 from collector.author.infer.scene import Scene
 from collector.author.infer.sightings import Sighting, Sightings
-from collector.extract.html import BLOCKS
 from collector.extract.trees import elements
 
 MOST_HEADS = 24
-DOUBT_WEIGHT = 4  # a value that is only a part of a text needs a list 2**4 times as long to win
 MOST_PAIRS = 25  # more labelled values than this are a list, such as a glossary
-ROW_TAGS = ("li", "tr", "article", "dt")
-
-
-@dataclass
-class Layout:
-    head: Element  # the example's row, or the first of the siblings that make it up
-    inside: dict[Example, Sighting]
-    beside: dict[Example, Sighting]  # in the siblings that follow
-    above: dict[Example, Sighting]  # in a heading before the row
-    run: Run | None = None
-    trailing: tuple[Example, ...] = ()  # in the bare text after the head
-    rows: list[Element] = field(default_factory=list)
-    probes: list[str] = field(default_factory=list)
-
-    @property
-    def doubt(self) -> float:
-        return sum(sighting.doubt for sighting in (self.inside | self.beside | self.above).values())
 
 
 def list_layouts(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
@@ -54,7 +33,7 @@ def list_layouts(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
         if _is_list(layout, scene.document):
             rank = (
                 bool(scene.regions.around(head)),
-                -_merit(layout),
+                -merit(layout),
                 bool(layout.above),
                 len(list(head.ancestors)),
             )
@@ -65,65 +44,15 @@ def list_layouts(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
 
 def _is_section_of(outer: Layout, inner: Layout) -> bool:
     """Whether the supposed row holds a list whose one item has all the examples."""
-    if (
-        inner.head.tag not in ROW_TAGS
-        or inner.above
-        or inner.doubt > outer.doubt
-        or outer.head.tag in ROW_TAGS
-    ):
+    if inner.above or inner.doubt > outer.doubt or outer.head not in inner.head.ancestors:
         return False
-    return outer.head in inner.head.ancestors and sum(outer.head in row.ancestors for row in inner.rows) > 1
+    listed = inner.head.tag in ROW_TAGS and outer.head.tag not in ROW_TAGS
+    return _has_header(inner) or (listed and sum(outer.head in row.ancestors for row in inner.rows) > 1)
 
 
-def _merit(layout: Layout) -> float:
-    """Each point is worth twice as many rows."""
-    head = layout.head
-    size = len(layout.rows) * (1 + 3 * _completeness(layout)) / 4
-    doubt = layout.doubt + _is_prose(head) + _overlap(layout)
-    return log2(size) + _fitness(head) - 0.2 * bool(layout.run or layout.above) - DOUBT_WEIGHT * doubt
-
-
-def _fitness(head: Element) -> float:
-    """Among nested elements that repeat together, the row is the one that looks most like one."""
-    if head.tag in ("tr", "dt"):
-        return 0.7
-    if names_of(head) and head.select_one(":scope * + *, :scope > * + *"):
-        return 0.6
-    return 0.5 if head.tag in ROW_TAGS else 0.3 if names_of(head) and head.tag in BLOCKS else 0
-
-
-def _completeness(layout: Layout) -> float:
-    """The share of rows that have every part."""
-    heads, run = set(layout.rows), layout.run
-    beside = [
-        probe_for(follower, one.element) or identifier(follower.tag)
-        for one in layout.beside.values()
-        for follower in (run.followers if run else ())
-        if follower == one.element or follower in one.element.ancestors
-    ]
-
-    def is_complete(row: Element) -> bool:
-        followers = list(run.members(row, heads))[1:] if run else []
-        return all(has_part(row, probe) for probe in layout.probes) and all(
-            any(other.matches(probe) or other.select_one(probe) for other in followers) for probe in beside
-        )
-
-    sample = layout.rows[:: len(layout.rows) // 100 + 1]
-    return sum(map(is_complete, sample)) / len(sample)
-
-
-def _is_prose(head: Element) -> bool:
-    """Whether the supposed row is a few words of a sentence."""
-    words = (node.data.split() for node in islice(head.parent or (), 20) if isinstance(node, Text))
-    return head.tag not in BLOCKS and any(sum(map(str.isalpha, some)) > 3 for some in words)
-
-
-def _overlap(layout: Layout) -> bool:
-    """Whether one example was found inside the text of another."""
-    texts = [one for one in layout.inside.values() if one.attribute is None]
-    return any(
-        one.fit is Fit.WHOLE and one.element in other.element.ancestors for one in texts for other in texts
-    )
+def _has_header(layout: Layout) -> bool:
+    table = layout.head.closest("table") if layout.head.tag == "tr" and not layout.run else None
+    return table is not None and bool(header_of(table))
 
 
 def _candidates(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
@@ -131,10 +60,7 @@ def _candidates(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
     best: dict[tuple[object, ...], tuple[tuple[bool, float, int, bool], Layout]] = {}
     for head in _heads(seen):
         if layout := _layout_at(scene, head, seen):
-            place = (
-                bool(layout.above),
-                *((step.tag, traits_of(step)) for step in elements([head, *head.ancestors])),
-            )
+            place = (bool(layout.above), *_place(head))
             rank = (
                 bool(scene.regions.around(head)),
                 layout.doubt,
@@ -144,6 +70,10 @@ def _candidates(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
             if place not in best or rank < best[place][0]:
                 best[place] = rank, layout
     return [layout for _, layout in sorted(best.values(), key=lambda pair: pair[0])[:MOST_HEADS]]
+
+
+def _place(element: Element) -> list[tuple[str, frozenset[str]]]:
+    return [(step.tag, traits_of(step)) for step in elements([element, *element.ancestors])]
 
 
 def _leads(layout: Layout) -> bool:
@@ -207,14 +137,10 @@ def _heading_before(scene: Scene, head: Element, one: Sightings) -> Sighting | N
 
 def _is_list(layout: Layout, document: Document) -> bool:
     own = layout.inside | layout.beside
-    headed = (
-        layout.head.tag == "tr" and header_of(layout.head.closest("table") or layout.head) and not layout.run
-    )
-    if len(layout.rows) < (1 if headed and not layout.above else 2) or (
-        len(own) == 1 and are_columns(layout.rows)
-    ):
+    least = 1 if _has_header(layout) and not layout.above else 2
+    if len(layout.rows) < least or (len(own) == 1 and are_columns(layout.rows)):
         return False
-    if _is_in_inner_row(layout) or (layout.above and not _is_under_headings(layout)):
+    if _is_in_inner_row(layout) or (layout.above and not _is_under_headings(layout, document)):
         return False
     if any(sighting.element.closest("h1") for sighting in own.values()) and len(document.select("h1")) == 1:
         return False
@@ -231,18 +157,17 @@ def _is_in_inner_row(layout: Layout) -> bool:
     )
 
 
-def _is_under_headings(layout: Layout) -> bool:
+def _is_under_headings(layout: Layout, document: Document) -> bool:
     """Whether the rows are most of what their sections hold, and not a few details of a card."""
     head = layout.head
     if head.tag not in ROW_TAGS and not layout.run and not (names_of(head) and head.select_one("*")):
         return False
-    rows = set(layout.rows)
-    before = [next(elements(row.previous_siblings), None) for row in layout.rows[:50]]
-    if not layout.run and not any(other is None or other in rows for other in before):
+    title = next(iter(layout.above.values())).element
+    alike = [other for other in document.select(identifier(title.tag)) if _place(other) == _place(title)]
+    if len(alike) >= 0.7 * len(layout.rows) and not title.closest("[rowspan], [colspan]"):
         return False  # each has a heading of its own, which is then a part of the row
     if len(layout.inside | layout.beside) > 1:
         return True
-    title = next(iter(layout.above.values())).element
     section = next(ancestor for ancestor in head.ancestors if ancestor in title.ancestors)
     size = sum(len(fold(row.text)) for row in layout.rows if section in row.ancestors)
     return not title.closest("h1") and (head.tag == "tr" or size > 0.6 * len(fold(section.text)))
