@@ -38,7 +38,8 @@ class PostgresServer:
         return self
 
     def __exit__(self, *error):
-        self.stop()
+        if (self.folder / "data/postmaster.pid").exists():
+            self.stop()
         shutil.rmtree(self.folder)
 
     def call(self, program, *arguments):
@@ -49,8 +50,13 @@ class PostgresServer:
         options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
         self.call("pg_ctl", "start", "-w", "-D", "data", "-l", "log", "-o", options)
 
-    def stop(self):
-        self.call("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate")
+    def stop(self, mode="immediate"):
+        """By default as in a crash."""
+        self.call("pg_ctl", "stop", "-w", "-D", "data", "-m", mode)
+
+    @property
+    def pid(self):
+        return int((self.folder / "data/postmaster.pid").read_text().split()[0])
 
     def url(self, database):
         return f"postgresql://collector:{PASSWORD}@127.0.0.1:{self.port}/{database}"

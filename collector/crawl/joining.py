@@ -8,13 +8,15 @@ from collector import logs
 from collector.crawl.driving import client_for, drive
 from collector.crawl.engine import Engine
 from collector.crawl.signals import Signals
-from collector.errors import UsageError
+from collector.errors import StateError, UsageError
 from collector.processors.pool import check_processors
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
 from collector.store.opening import no_run_yet, open_store
 from collector.store.runs import Run
 from collector.store.store import Store
+
+POLL = 0.2
 
 
 def join_run(
@@ -30,34 +32,56 @@ def join_run(
     """Work until the run has nothing left to do, and give the run as it then stands."""
     require_env(spider, ["processors"] if only else spider.env_names.keys() - {"outputs"})
     check_processors(spider, allow_programs=allow_programs, only=only)
-    with open_store(spider, Path(), state) as store, signals:
-        run = await_run(store, spider, wait)
-        if run.spider != spider.fingerprint:
-            raise UsageError(
-                f"{spider.path.name} differs from the spider of run {run.number}. Give this worker the same "
-                "file, --var and --set; only http, auth, limits, expect and outputs may differ."
-            )
-        if run.finished:
-            return run
-        store.db.read(store.db.enlist)
-        logs.say(f"Joined run {run.number} of {spider.name}.")
-        engine = Engine(spider, store, run, client_for(spider, run, offline=bool(only)), only)
-        drive(engine, signals, time.monotonic(), on_progress)
-        return store.run(run.number)
+
+    def watch(run: Run) -> None:
+        check_spider(spider, run)  # a replay may bring a mended one
+        on_progress(run)
+
+    began = time.monotonic()
+    with signals, open_store(spider, Path(), state) as store:
+        while True:
+            run = await_run(store, spider, wait)
+            check_spider(spider, run)
+            if run.finished:
+                logs.say(f"Run {run.number} has already finished, and no other has started.")
+                return run
+            store.db.read(store.db.enlist)
+            logs.say(f"Joined run {run.number} of {spider.name}.")
+            engine = Engine(spider, store, run, client_for(spider, run, offline=bool(only)), only)
+            try:
+                drive(engine, signals, began, watch)
+            except StateError as error:
+                raise signals.received or error from None  # a signal ends the wait for the database
+            if not engine.run.finished or engine.run.status != "interrupted":
+                return engine.run
+            logs.say(f"Run {run.number} was set aside by --restart.")
+
+
+def check_spider(spider: Spider, run: Run) -> None:
+    if run.spider != spider.fingerprint:
+        raise UsageError(
+            f"{spider.path.name} differs from the spider of run {run.number}. Give this worker the same "
+            "file, --var and --set; only http, auth, limits, expect and outputs may differ."
+        )
 
 
 def await_run(store: Store, spider: Spider, wait: float) -> Run:
-    """A worker may be started a moment before its run."""
+    """A worker may be started before its run. It outwaits `wait` while a leader is storing the seeds."""
     deadline, said = time.monotonic() + wait, False
+    run = earlier = newest_run(store)
     while True:
-        run = next(reversed(store.runs()), None)
-        if run and run.seeded and not run.finished:
+        if run and run.seeded and (not run.finished or run != earlier):
             return run
-        if time.monotonic() > deadline and not store.db.is_locked():
+        if time.monotonic() >= deadline and not store.db.is_locked():
             if run is None or not run.seeded:
                 raise no_run_yet(spider, store.db.label)
             return run
         if not said:
             said = True
             logs.say(f"Waiting for a run of {spider.name} to start.")
-        time.sleep(0.1)
+        time.sleep(POLL)
+        run = newest_run(store)
+
+
+def newest_run(store: Store) -> Run | None:
+    return next(reversed(store.runs()), None)

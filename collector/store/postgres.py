@@ -1,7 +1,10 @@
 """State in a PostgreSQL schema, shared by any number of processes."""
 
+import logging
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
@@ -16,17 +19,25 @@ from collector.store.database import Database, Row, T
 OUTAGE_PATIENCE = 600
 NAME_LIMIT = 63
 LEADER, WORKER = 1, 2  # the classes of our advisory locks
-CONNECTION_DEFAULTS = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5}
+CONNECTION_DEFAULTS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 30_000,  # keepalives alone do not notice a cut while a query is on its way
+}
 SESSION_SETTINGS = {
     # The statistics of a queue are always stale, and every query here has an index.
     "enable_seqscan": "off",
     "enable_bitmapscan": "off",
+    "enable_hashjoin": "off",
+    "enable_mergejoin": "off",
     "jit": "off",
     "lock_timeout": "2s",
     # So that the lock of a leader whose machine vanished is freed.
     "tcp_keepalives_idle": "10",
     "tcp_keepalives_interval": "5",
     "tcp_keepalives_count": "4",
+    "tcp_user_timeout": "30s",
 }
 EVICT_FROZEN = """
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
@@ -34,6 +45,25 @@ EVICT_FROZEN = """
       AND backend_xid IS NOT NULL AND wait_event_type = 'Client' AND pid <> pg_backend_pid()
       AND state_change < clock_timestamp() - ? * interval '1 second'
 """
+OWN_SESSION = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()"
+END_SESSION = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = ? AND backend_start = ?"
+
+# It would print a line of its own about each broken connection.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
+
+
+def parse_url(url: str) -> dict[str, Any]:
+    """An unencoded @ or / spills a password into the host, port or database, which messages show."""
+    # libpq's own complaint would quote the URL, password and all.
+    with suppress(psycopg.ProgrammingError, UnicodeError):
+        given = conninfo.conninfo_to_dict(url)
+        host, port, database = (str(given.get(part, "")) for part in ("host", "port", "dbname"))
+        if "@" not in host + database and re.fullmatch(r"[0-9,]*", port):
+            return given
+    raise UsageError(
+        "--state is not a PostgreSQL URL. Write postgresql://user:password@host:port/database, "
+        "with any @, / or % in the password percent-encoded."
+    )
 
 
 def schema_name(spider: str) -> str:
@@ -43,6 +73,12 @@ def schema_name(spider: str) -> str:
         return name
     start = name.encode()[: NAME_LIMIT - 17].decode(errors="ignore")
     return f"{start}_{blake2b(name.encode(), digest_size=8).hexdigest()}"
+
+
+def interruption_behind(error: BaseException | None) -> KeyboardInterrupt | None:
+    if error is None or isinstance(error, KeyboardInterrupt):
+        return error
+    return interruption_behind(error.__context__)
 
 
 @lru_cache(maxsize=256)
@@ -57,73 +93,97 @@ class PostgresDatabase(Database):
     for_update = " FOR UPDATE"
     skip_locked = " FOR UPDATE SKIP LOCKED"
 
-    def __init__(self, url: str, spider: str, frozen_after: float) -> None:
+    def __init__(self, url: str, spider: str, frozen_after: float, *, reached: bool = False) -> None:
+        """`reached`: the URL has already led to a server."""
         super().__init__()
         self.url, self.spider, self.frozen_after = url, spider, frozen_after
         self.schema = schema_name(spider)
         self.lock_key = int.from_bytes(blake2b(self.schema.encode(), digest_size=4).digest()) >> 1
         self.leads = self.works = self.in_transaction = False
-        try:
-            given = conninfo.conninfo_to_dict(url)
-            if "@" in str(given.get("host")) or "@" in str(given.get("dbname")):
-                raise psycopg.ProgrammingError
-        except psycopg.ProgrammingError:
-            # libpq's message would quote the URL, password and all.
-            raise UsageError(
-                "--state is not a PostgreSQL URL. Write postgresql://user:password@host:port/database, "
-                "with any @, / or % in the password percent-encoded."
-            ) from None
-        self.options: dict[str, Any] = {**CONNECTION_DEFAULTS, **given, "application_name": self.schema}
+        self.session: Row | None = None
+        self.connected = False
+        given = parse_url(url)
+        fixed = {"application_name": self.schema, "client_encoding": "utf8"}
+        self.options: dict[str, Any] = {**CONNECTION_DEFAULTS, **given, **fixed}
         place = ":".join(str(given[part]) for part in ("host", "port") if part in given)
         self.label = f"postgresql://{place}/{given.get('dbname', '')} (schema {self.schema})"
+        if reached:
+            return  # the first transaction connects, and so waits out an outage
         try:
             self.connect()
         except psycopg.Error as error:
             raise self.failed(error, "Check --state, and that the server is running.") from None
 
+    @property
+    def is_open(self) -> bool:
+        return self.connected and not self.connection.closed
+
     def connect(self) -> None:
         self.connection = psycopg.connect(autocommit=True, **self.options)
         self.cursor = self.connection.cursor()
+        self.connected = True
         settings = {**SESSION_SETTINGS, "search_path": sql.Identifier(self.schema).as_string()}
         self.execute_each("SELECT set_config(?, ?, false)", settings.items())
+        if self.session:
+            # After a cut in the network, the server may not know that it is dead, and it keeps our locks.
+            self.query(END_SESSION, *self.session)
+        [self.session] = self.query(OWN_SESSION)
         if self.works:
             self.enlist()
         if self.leads and not self.take_lock():
+            self.close()
             raise StateError(f"Another process took over the run in {self.label}. Let that one finish.")
 
-    def failed(self, error: psycopg.Error, cure: str) -> StateError:
+    def failed(self, error: BaseException, cure: str) -> StateError:
         detail = str(error).strip().partition("\n")[0]
         if password := self.options.get("password"):
             detail = detail.replace(password, "***")
         return StateError(f"Could not use {self.label}: {detail}. {cure}")
 
     def write(self, work: Callable[[], T]) -> T:
-        return self.persevering("BEGIN", work)
+        return self.transaction("BEGIN ISOLATION LEVEL READ COMMITTED", work)
 
     def read(self, work: Callable[[], T]) -> T:
-        return self.persevering("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", work)
+        return self.transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", work)
 
-    def persevering(self, begin: str, work: Callable[[], T]) -> T:
+    def transaction(self, begin: str, work: Callable[[], T]) -> T:
         if self.in_transaction:
             return work()
-        blocked, down_since = False, None
+        try:
+            return self.persevering(begin, work)
+        except (KeyboardInterrupt, psycopg.Error) as error:
+            # Ctrl-C can leave psycopg halfway through a message, and an error of its own then hides it.
+            interruption = interruption_behind(error)
+            if interruption is None:
+                cure = "Put that right and run the command again."
+                raise self.failed(
+                    error, cure if self.is_open else "Run the command again when it is back."
+                ) from None
+            self.impatient.set()
+            self.close()
+            raise interruption from None
+
+    def persevering(self, begin: str, work: Callable[[], T]) -> T:
+        began, blocked, down_since = time.monotonic(), False, None
         while True:
             try:
-                if self.connection.closed:
+                if not self.is_open:
                     self.connect()
                 if blocked:
                     self.evict_frozen()
                 return self.attempt(begin, work)
             except (errors.LockNotAvailable, errors.DeadlockDetected):
                 blocked = True
+                if self.impatient.is_set() and time.monotonic() - began > 2 * self.frozen_after:
+                    raise
             except psycopg.Error as error:
-                if not self.connection.closed:
-                    raise self.failed(error, "Put that right and run the command again.") from None
+                if self.is_open or interruption_behind(error):
+                    raise
                 if down_since is None:
                     down_since = time.monotonic()
                     logs.warning("Lost the database; waiting for it", state=self.label)
                 if self.impatient.wait(0.25) or time.monotonic() - down_since > OUTAGE_PATIENCE:
-                    raise self.failed(error, "Run the command again when it is back.") from None
+                    raise
 
     def attempt(self, begin: str, work: Callable[[], T]) -> T:
         self.query(begin)
@@ -131,8 +191,8 @@ class PostgresDatabase(Database):
         try:
             result = work()
             self.query("COMMIT")
-        except BaseException:
-            if not self.connection.closed:
+        except Exception:
+            if self.is_open:
                 self.connection.rollback()
             raise
         finally:
@@ -206,7 +266,8 @@ class PostgresDatabase(Database):
         return self.is_held(WORKER)
 
     def another(self) -> Database:
-        return PostgresDatabase(self.url, self.spider, self.frozen_after)
+        return PostgresDatabase(self.url, self.spider, self.frozen_after, reached=True)
 
     def close(self) -> None:
-        self.connection.close()
+        if self.connected:
+            self.connection.close()

@@ -1,161 +1,111 @@
-"""Several real processes on one run in a real PostgreSQL."""
+"""What several real processes share in one run, and what each has for itself."""
 
 import json
-import signal
-from collections import Counter
+import threading
+import time
+from itertools import pairwise
 
 import pytest
-from catalogue import SPIDER, stock, stop, wait_for_requests, wait_until
+from catalogue import SPIDER, stock, wait_until
 from local_site import Reply, json_reply
-from postgres_server import PASSWORD, PostgresServer, find_programs
-from programs import require
-
-SHORT_LEASE = {"COLLECTOR_LEASE_SECONDS": "3"}
-BUSY = "outputs: [out.json, out.csv]\nhttp: {rate: 0, concurrency: 2, per_host: 8, backoff: 0.01}\n"
+from postgres_server import PASSWORD
 
 
-class Team:
-    """Each process has its own User-Agent, so the site's log shows who did what."""
-
-    def __init__(self, project, url):
-        self.project, self.url, self.processes = project, url, []
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *error):
-        for process in self.processes:
-            if not process.stderr.closed:
-                stop(process)
-
-    def start(self, command, name, *more):
-        arguments = [command, "spider.yaml", "--state", self.url, "--set", f"http.user_agent={name}", *more]
-        self.processes.append(self.project.start(*arguments, env=SHORT_LEASE))
-        return self.processes[-1]
-
-    def worker(self, name, *more):
-        return self.start("worker", name, "--wait", "60", *more)
-
-    def run(self, command, *more, **options):
-        return self.project.run(
-            command, "spider.yaml", "--state", self.url, *more, env=SHORT_LEASE, **options
-        )
-
-    def assemble(self, *names):
-        """The leader last, once the workers are waiting for it."""
-        workers = [self.worker(name) for name in names]
-        for worker in workers:
-            assert "Waiting" in worker.stderr.readline()
-        return self.start("run", "leader"), *workers
-
-    def shares(self):
-        return Counter(seen.headers["User-Agent"] for seen in self.project.site.log)
+@pytest.mark.parametrize(("rate", "robots"), [(10, ""), (0, "User-agent: *\nCrawl-delay: 0.1")])
+def test_the_pace_and_max_pages_belong_to_the_run(project, site, team, rate, robots):
+    stock(site, 1, per_list=60, delay=lambda: 0.25)  # too slow for one process to keep the pace
+    site.pages["/robots.txt"] = robots
+    project.spider(SPIDER + f"http: {{rate: {rate}, per_host: 8, concurrency: 1}}\nlimits: {{max_pages: 21}}")
+    team.env["COLLECTOR_LEASE_SECONDS"] = "60"
+    team.ends(*team.assemble("one", "two"))
+    assert len(site.paths) == 21
+    assert len(team.shares()) > 1
+    # A busy machine can delay an arrival, but none can come early. The later ones all follow the first.
+    first, *later = sorted(seen.at for seen in site.log if seen.path != "/robots.txt")
+    assert all(at - first >= 0.1 * position for position, at in enumerate(later))
 
 
-@pytest.fixture
-def team(project, postgres_url):
-    with Team(project, postgres_url) as team:
-        yield team
+def test_per_host_belongs_to_the_run(project, site, team):
+    spans = []
+
+    def slow(seen):
+        time.sleep(0.1)
+        spans.append((seen.at, time.monotonic()))
+        return "<h1>Item</h1>"
+
+    site.pages |= {"/list/0": "".join(f"<a class=item href=/{n}>.</a>" for n in range(20)), "*": slow}
+    project.spider(SPIDER + "http: {rate: 0, per_host: 2}")
+    team.env["COLLECTOR_LEASE_SECONDS"] = "60"
+    team.ends(*team.assemble("one", "two"))
+    assert len(spans) == 20
+    assert max(sum(start <= at < end for start, end in spans) for at, _ in spans) <= 2
 
 
-def ends_well(*processes):
-    for process in processes:
-        said = process.communicate(timeout=120)[1]
-        assert process.returncode == 0, said
-        assert PASSWORD not in said
+def test_retry_after_pauses_every_process(project, site, team):
+    expected = stock(site, 1, per_list=4)
+    site.pages["/item/0"] = [Reply(status=429, headers={"Retry-After": "1"}), site.pages["/item/0"]]
+    project.spider(SPIDER + "http: {rate: 0, per_host: 1, backoff: 0.01}")
+    team.env["COLLECTOR_LEASE_SECONDS"] = "60"
+    team.ends(*team.assemble("one"))
+    pause = next(after.at - seen.at for seen, after in pairwise(site.log) if seen.path == "/item/0")
+    assert pause >= 1
+    assert project.records() == expected
 
 
-def written(project):
-    return [(project.folder / name).read_bytes() for name in ("out.json", "out.csv")]
+def answer_once_two_have_asked(site, reply):
+    """So that the leader cannot do it all before its worker has begun."""
+    both = threading.Event()
+
+    def page(seen):
+        if len({each.headers["User-Agent"] for each in site.log[:] if each.path[1:].isdigit()}) == 2:
+            both.set()
+        both.wait(25)
+        return reply
+
+    site.pages["*"] = page
 
 
-def test_a_killed_and_a_frozen_worker_leave_the_bytes_of_a_local_run(project, site, team):
-    expected = stock(site, 30, delay=lambda: 0.03)
-    project.spider(SPIDER + BUSY)
-    project.run("run", "spider.yaml", "--dir", "local", "--set", "http.concurrency=8")
-    local = written(project)
-    (project.folder / "out.json").unlink()
-    site.log.clear()
-    leader, killed, frozen, steady = team.assemble("killed", "frozen", "steady")
-    wait_until(lambda: team.shares()["killed"] > 2 and team.shares()["frozen"] > 2, leader)
-    stop(killed)
-    frozen.send_signal(signal.SIGSTOP)
-    wait_until(lambda: len(site.paths) > len(set(site.paths)) or leader.poll() is not None)
-    frozen.send_signal(signal.SIGCONT)
-    ends_well(leader, frozen, steady)
-    assert (project.records("out.json"), written(project)) == (expected, local)
-    assert not any(PASSWORD.encode() in path.read_bytes() for path in project.folder.glob("runs/spider/*"))
-
-
-def test_the_rate_and_max_pages_belong_to_the_run(project, site, team):
-    stock(site, 1, per_list=60)
-    project.spider(SPIDER + "http: {rate: 10, per_host: 8}\nlimits: {max_pages: 31}")
-    ends_well(*team.assemble("one", "two"))
-    times = sorted(seen.at for seen in site.log)
-    assert len(site.paths) == 31
-    # Arrival is a little less even than sending, most of all on a busy machine.
-    assert max(sum(start <= time < start + 1 for time in times) for start in times) <= 12
-
-
-def test_cookies_reach_every_worker(project, site, team):
-    site.pages["/"] = Reply("".join(f"<a href=/{n}>.</a>" for n in range(60)), headers={"Set-Cookie": "in=1"})
-    site.pages["*"] = lambda seen: Reply("<p>x</p>", 200 if seen.headers["Cookie"] else 403, delay=0.05)
-    project.spider("seeds: SITE/\nfollow: {links: a}\n" + BUSY)
-    ends_well(*team.assemble("one"))
-    assert len(team.shares()) == 2
-
-
-def test_workers_go_on_without_the_leader_and_resume_writes_the_outputs(project, site, team):
-    expected = stock(site, 6, delay=lambda: 0.03)
-    project.spider(SPIDER + BUSY)
-    leader, worker = team.assemble("one")
-    wait_until(lambda: team.shares()["one"], leader)
-    stop(leader)
-    ends_well(worker)
-    assert json.loads(team.run("status", "--json").stdout)["stats"]["pending_pages"] == 0
-    site.log.clear()
-    team.run("resume")
-    assert (project.records("out.json"), site.log) == (expected, [])
-
-
-def test_a_database_restart_is_waited_out(project, site):
-    expected = stock(site, 12, delay=lambda: 0.03)
-    project.spider(SPIDER + BUSY)
-    with (
-        PostgresServer(require(find_programs(), "PostgreSQL")) as server,
-        Team(project, server.new_database()) as team,
-    ):
-        leader, worker = team.assemble("one")
-        wait_for_requests(site, 25, leader)
-        server.stop()
-        server.start()
-        ends_well(leader, worker)
-    assert project.records("out.json") == expected
-
-
-def test_a_worker_frozen_inside_a_commit_is_evicted(project, site, team):
-    import psycopg
-
-    expected = stock(site, 5, delay=lambda: 0.03)
-    project.spider(SPIDER + BUSY)
-    leader = team.start("run", "leader")
-    wait_for_requests(site, 3, leader)
-    frozen = psycopg.connect(team.url, application_name="collector_spider")
-    frozen.execute("SELECT 1 FROM collector_spider.runs FOR UPDATE")
-    ends_well(leader)
-    frozen.close()
-    assert project.records("out.json") == expected
+def test_cookies_are_shared_and_secrets_are_not(project, site, team):
+    site.pages["/"] = Reply("".join(f"<a href=/{n}>.</a>" for n in range(9)), headers={"Set-Cookie": "in=1"})
+    answer_once_two_have_asked(site, "<p>x</p>")
+    team.spider("seeds: SITE/\nfollow: {links: a}\nauth: {bearer: '{{ env.TOKEN }}'}\n")
+    assert "TOKEN" in team.run("worker", exits=2).stderr
+    worker = team.worker("one", TOKEN="token-of-one")
+    team.ends(team.start("run", "leader", TOKEN="token-of-leader"), worker)
+    sent = {
+        (seen.headers["User-Agent"], seen.headers["Authorization"], seen.headers["Cookie"])
+        for seen in site.log
+        if seen.path[1:].isdigit()
+    }
+    assert sent == {(name, f"Bearer token-of-{name}", "in=1") for name in ("one", "leader")}
 
 
 def test_a_dedicated_worker_only_processes(project, site, other_site, team):
-    stock(site, 2)
-    other_site.pages["/data"] = json_reply({"data": {"seen": True}}, delay=0.05)
-    project.spider(SPIDER + BUSY + f"processors: {{url: '{other_site.url}/data', tag: seen}}")
-    worker = team.worker("dedicated", "--only", "seen")
-    assert "Waiting" in worker.stderr.readline()
-    ends_well(team.start("run", "leader"), worker)
-    assert (len(project.records("out.seen.json")), len(other_site.paths)) == (22, 22)
+    stock(site, 1)
+    callers = set()
+
+    def data(seen):
+        callers.add(json.loads(seen.body)["meta"]["config"]["caller"])
+        wait_until(lambda: len(callers) == 2)
+        return json_reply({"data": {"seen": True}})
+
+    other_site.pages["/data"] = data
+    config = "{caller: '{{ env.CALLER }}'}"
+    team.spider(
+        SPIDER + f"processors: {{url: '{other_site.url}/data', tag: seen, channels: 1, config: {config}}}\n"
+    )
+    team.env["COLLECTOR_LEASE_SECONDS"] = "60"
+    worker = team.worker("dedicated", "--only", "seen", CALLER="dedicated")
+    team.ends(team.start("run", "leader", CALLER="leader"), worker)
+    assert (len(project.records("out.seen.json")), len(other_site.paths)) == (11, 11)
     assert list(team.shares()) == ["leader"]
+
+
+def test_a_worker_needs_a_run_and_its_own_permission_for_programs(team):
+    team.spider(SPIDER)
+    assert "has no run" in team.run("worker", "--wait", "0", exits=2).stderr
+    team.spider(SPIDER + "processors: {command: [cat], tag: copy}\n")
+    assert "--allow-programs" in team.run("worker", exits=2).stderr
 
 
 def test_the_other_commands_take_state_too(project, site, team):
@@ -170,13 +120,6 @@ def test_the_other_commands_take_state_too(project, site, team):
     team.run("export", "--run", "1", "-o", "first.json")
     assert project.records("first.json") == expected
     assert json.loads(team.run("diff", "--json").stdout)["added"][0]["title"] == "Changed"
+    assert "already finished" in team.run("worker", "--wait", "0").stderr
     project.spider(SPIDER.replace("h1", "h2"))
     assert "differs" in team.run("worker", "--wait", "0", exits=2).stderr
-
-
-def test_a_wrong_password_is_not_shown(project, postgres_url):
-    project.spider(SPIDER)
-    wrong = postgres_url.replace(PASSWORD, "not-the-password")
-    said = project.run("run", "spider.yaml", "--state", wrong, exits=3).stderr
-    assert "authentication failed" in said
-    assert "not-the-password" not in said
