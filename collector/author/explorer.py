@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 
 import trio
 
@@ -11,14 +12,16 @@ from collector.author.trail import Trail
 from collector.crawl.readers import Readers
 from collector.model import Failure, Harvest, Response, Role, RunTimes, Visit
 from collector.net.client import Client
+from collector.net.redirects import may_redirect, out_of_scope
 from collector.net.retries import backoff
 from collector.net.single import fetch_page
-from collector.scope import site_of, within_domains
+from collector.scope import site_of
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
 from collector.urls import hostname_of, origin_of
 
 MOST_PAGES = 40  # in one walk: someone is waiting
+LEFT_SCOPE = Failure("redirects", "The link redirects out of scope.")
 SECTIONS_SENT = ("seeds", "pages", "follow", "pagination", "http", "auth")
 
 
@@ -47,7 +50,7 @@ class Explorer:
             if (page_type := wanted()) is None:
                 return
             reading = await self.fetch(trail.take(page_type))
-            if not self._is_skipped(reading):
+            if not _is_skipped(reading):
                 trail.follow(reading)
                 yield reading
 
@@ -56,7 +59,12 @@ class Explorer:
         if is_named:
             self._named.add(hostname_of(url))
         answer = await fetch_page(
-            self.client, self.spider, visit.request, trusted_origins=self._trusted, named_hosts=self._named
+            self.client,
+            self.spider,
+            visit.request,
+            trusted_origins=self._trusted,
+            named_hosts=self._named,
+            stop_at=partial(self._stop_at, visit),
         )
         logs.info("page", url=url, page=visit.page_type, status=answer.status)
         if isinstance(answer, Failure):
@@ -65,12 +73,24 @@ class Explorer:
             self._sites |= {site_of(url), site_of(answer.url)}
         return await read(self.readers, visit, answer, self._sites)
 
-    def _is_skipped(self, reading: Reading) -> bool:
-        """A run skips a link that robots.txt disallows, or that redirects out of scope."""
-        failure, scope = reading.harvest.failure, self.spider.scope
-        is_disallowed = failure is not None and failure.kind == "robots" and failure.status is None
-        at_home = within_domains(scope, reading.url) if scope.domains else site_of(reading.url) in self._sites
-        return reading.visit.role is Role.PAGE and (is_disallowed or not at_home)
+    def _stop_at(self, visit: Visit, redirect: Response, url: str) -> Response | Failure | None:
+        scope = self.spider.scope
+        if (
+            visit.role is not Role.SITEMAP
+            and redirect.status in self.spider.pages[visit.page_type].allow_status
+        ):
+            return redirect
+        admitted = may_redirect(scope, visit.role, url)
+        if visit.role is Role.PAGE:
+            return None if admitted and (scope.domains or site_of(url) in self._sites) else LEFT_SCOPE
+        return None if admitted else out_of_scope(url, redirect)
+
+
+def _is_skipped(reading: Reading) -> bool:
+    """A run skips a link that robots.txt disallows, or that redirects out of scope."""
+    failure = reading.harvest.failure
+    is_disallowed = failure is not None and failure.kind == "robots" and failure.status is None
+    return reading.visit.role is Role.PAGE and (is_disallowed or failure is LEFT_SCOPE)
 
 
 async def read(readers: Readers, visit: Visit, response: Response, sites: set[str] | None) -> Reading:

@@ -1,6 +1,7 @@
 """A trial for people and for scripts: the result goes to stdout, and remarks on it to stderr."""
 
 import json
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -74,6 +75,11 @@ def remarks(spider: Spider, trial: Trial) -> Iterator[str]:
         )
     for miss in trial.misses:
         yield "\n  ".join([miss.summary, *miss.hints])
+    if spider.processors and not reading.failed:
+        yield (
+            "Processors are not called here, so their data and links are not shown. To see one page's: "
+            f"collector run {shlex.quote(str(spider.path))} --set limits.max_pages=1 --dir trial -o -"
+        )
     others = [
         name for name, other in spider.pages.items() if other.has_rows and name != reading.visit.page_type
     ]

@@ -8,8 +8,8 @@ from collector.model import Failure, Request, Response, Role
 from collector.net import redirects, retries
 from collector.net.robots import Robots, robots_text
 from collector.net.secrets import secret_parameters
-from collector.scope import names_host, site_of, within_domains, within_scope
-from collector.spider.definition import Spider, UrlFilter
+from collector.scope import names_host, site_of
+from collector.spider.definition import Spider
 from collector.store.work import Claim, Outcome, RobotsFile, Verdict
 from collector.urls import origin_of
 
@@ -66,14 +66,6 @@ class Access:
         if claim.seed_site and (url is claim.request.url or site_of(url) == site_of(claim.request.url)):
             return True
         return self.spider.scope.private or names_host(self.spider.scope, url)
-
-    def may_redirect(self, claim: Claim, url: str) -> bool:
-        """A seed need not fit `scope.match`, so neither need the page it has moved to."""
-        scope, role = self.spider.scope, claim.visit.role
-        if role is Role.PAGE:
-            return within_scope(scope, url)
-        excluded = role is Role.SEED and not UrlFilter(exclude=scope.filter.exclude).admits(url)
-        return role is Role.PROBE or (within_domains(scope, url) and not excluded)
 
     def robots_outcome(self, claim: Claim, file: RobotsFile, answer: Response | Failure) -> Outcome:
         """The claim's turn went to robots.txt, so it goes back to the queue untried."""

@@ -120,13 +120,12 @@ class Visits:
         elif claim.hops >= most:
             error = f"There were more than {most} redirects (http.max_redirects); the last was to {hop.url}."
             outcome.failure = Failure("redirects", error, response.status)
-        elif self.access.may_redirect(claim, hop.url):
+        elif redirects.may_redirect(self.spider.scope, claim.visit.role, hop.url):
             outcome.verdict, outcome.hop = Verdict.REDIRECTED, hop
         elif claim.visit.role is Role.PAGE:
             outcome.verdict, outcome.skip = Verdict.SKIPPED, "scope"
         else:
-            error = f"It redirects to {hop.url}, which is out of scope. Widen `scope` to follow it."
-            outcome.failure = Failure("redirects", error, response.status)
+            outcome.failure = redirects.out_of_scope(hop.url, response)
         return outcome
 
     def have_read(self, outcome: Outcome, response: Response, result: Reading | Failure) -> None:

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from collector.model import Failure, Request, Response
+from collector.model import Failure, Request, Response, Role
+from collector.scope import within_domains, within_scope
+from collector.spider.definition import Scope, UrlFilter
 from collector.text import printable, shorten
 from collector.urls import origin_of, resolve, without_parameters
 
@@ -30,6 +32,19 @@ def next_request(
         headers = tuple(pair for pair in request.headers if pair[0].lower() not in ORIGIN_HEADERS)
         request_there = replace(request_there, headers=headers)
     return _as_get(request_there) if _becomes_get(request.method, response.status) else request_there
+
+
+def may_redirect(scope: Scope, role: Role, url: str) -> bool:
+    """A seed need not fit `scope.match`, so neither need the page it has moved to."""
+    if role is Role.PAGE:
+        return within_scope(scope, url)
+    excluded = role is Role.SEED and not UrlFilter(exclude=scope.filter.exclude).admits(url)
+    return role is Role.PROBE or (within_domains(scope, url) and not excluded)
+
+
+def out_of_scope(url: str, response: Response) -> Failure:
+    error = f"It redirects to {url}, which is out of scope. Widen `scope` to follow it."
+    return Failure("redirects", error, response.status)
 
 
 def _becomes_get(method: str, status: int) -> bool:

@@ -1,6 +1,6 @@
 """A page or a few, fetched as politely as in a run but without a store. For the authoring commands."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -12,11 +12,15 @@ from collector.net.redirects import is_redirect, next_request
 from collector.net.retries import backoff, is_passing, retry_after
 from collector.net.robots import Robots, robots_text
 from collector.net.secrets import secret_parameters
+from collector.scope import names_host
 from collector.spider.definition import Spider
 from collector.urls import hostname_of, origin_of
 
 LONGEST_WAIT = 60.0  # somebody is at the terminal: a longer Retry-After is not waited out
 ROBOTS_REDIRECTS = 5
+
+# Given a redirect and where it leads: the answer to end with, or None to follow it.
+Stop = Callable[[Response, str], Response | Failure | None]
 
 
 @dataclass
@@ -35,35 +39,15 @@ async def fetch_page(
     *,
     trusted_origins: Collection[str],
     named_hosts: Collection[str],
+    stop_at: Stop | None = None,
 ) -> Response | Failure:
     """The response at the end of the redirects, whatever its status, once the retries are spent.
 
     Origins are spelled as `urls.origin_of` spells them, and hosts as `urls.hostname_of` does.
     Calls with one client share what they learn of robots.txt, and keep to the rate together.
     """
-    fetch = _Fetch(client, spider, trusted_origins, named_hosts)
-    return await fetch.follow(request, spider.http.max_redirects, obey_robots=spider.http.obey_robots)
-
-
-def fetch_pages(
-    spider: Spider,
-    requests: Iterable[Request],
-    *,
-    trusted_origins: Collection[str],
-    named_hosts: Collection[str],
-) -> list[Response | Failure]:
-    """`fetch_page` for each request in turn, for callers that are not async."""
-
-    async def fetch_all() -> list[Response | Failure]:
-        async with Client(spider) as client:
-            return [
-                await fetch_page(
-                    client, spider, request, trusted_origins=trusted_origins, named_hosts=named_hosts
-                )
-                for request in requests
-            ]
-
-    return trio.run(fetch_all)
+    fetch, http = _Fetch(client, spider, trusted_origins, named_hosts), spider.http
+    return await fetch.follow(request, http.max_redirects, obey_robots=http.obey_robots, stop_at=stop_at)
 
 
 @dataclass
@@ -73,7 +57,9 @@ class _Fetch:
     trusted_origins: Collection[str]
     named_hosts: Collection[str]
 
-    async def follow(self, request: Request, max_redirects: int, *, obey_robots: bool) -> Response | Failure:
+    async def follow(
+        self, request: Request, max_redirects: int, *, obey_robots: bool, stop_at: Stop | None = None
+    ) -> Response | Failure:
         for _ in range(max_redirects + 1):
             if obey_robots and (refusal := await self._robots_refusal(request.url)):
                 return refusal
@@ -83,6 +69,8 @@ class _Fetch:
             following = next_request(request, response, secret_parameters(self.spider))
             if isinstance(following, Failure):
                 return following
+            if stop_at and (ending := stop_at(response, following.url)):
+                return ending
             request = following
         return Failure(
             "redirects", f"The page redirects more than {max_redirects} times (http.max_redirects)."
@@ -120,9 +108,7 @@ class _Fetch:
     async def _send(self, request: Request) -> Response | Failure:
         await self._wait_for_turn(self._site(request.url))
         trusted = origin_of(request.url) in self.trusted_origins
-        return await self.client.send(
-            request, trusted=trusted, named=self._is_named(hostname_of(request.url))
-        )
+        return await self.client.send(request, trusted=trusted, named=self._is_named(request.url))
 
     async def _wait_for_turn(self, site: _Site) -> None:
         rate = self.spider.http.rate
@@ -132,10 +118,9 @@ class _Fetch:
         site.last_request = now if site.last_request is None else max(now, site.last_request + gap)
         await trio.sleep_until(site.last_request)
 
-    def _is_named(self, hostname: str) -> bool:
+    def _is_named(self, url: str) -> bool:
         scope = self.spider.scope
-        in_domains = any(f".{hostname}".endswith(f".{domain}") for domain in scope.domains)
-        return scope.private or in_domains or hostname in self.named_hosts
+        return scope.private or names_host(scope, url) or hostname_of(url) in self.named_hosts
 
     def _site(self, url: str) -> _Site:
         return _SITES.setdefault(self.client, {}).setdefault(origin_of(url), _Site())

@@ -155,3 +155,19 @@ def test_a_page_that_cannot_be_read_is_exit_1(project, site, page, words):
 def test_bad_usage_is_named(project, arguments, words):
     project.spider(SHOP)
     assert words in project.run("try", "spider.yaml", *arguments, exits=2).stderr
+
+
+def test_scope_is_checked_at_every_hop(project, site):
+    site.pages.update({"/": "<a class=item href=/out>.</a><a class=item href=/b>.</a>", "/b": "<h1>B</h1>"})
+    site.pages.update({"/out": redirect("/private"), "/private": redirect("/a"), "/a": "<h1>A</h1>"})
+    project.spider(SHOP + "    scope: {exclude: private}")
+    assert tried(project, "--page", "item")["records"][0]["name"] == "B"
+    assert "out of scope" in project.run("try", "spider.yaml", f"{site.url}/out", exits=1).stderr
+    assert "/private" not in site.paths
+
+
+def test_an_allowed_redirect_is_not_followed_and_processors_are_said_to_be_left_out(project, site):
+    site.pages["/"] = redirect("/login")
+    project.spider("seeds: SITE/\nfields: {t: h1}\nallow_status: [301, 302]\nprocessors: {use: crawler-html}")
+    assert "Processors are not called" in project.run("try", "spider.yaml").stderr
+    assert site.paths == ["/"]

@@ -1,16 +1,22 @@
 import pytest
+import trio
 from local_site import Reply, redirect
 
 from collector.model import Request
-from collector.net.single import fetch_pages
+from collector.net.client import Client
+from collector.net.single import fetch_page
 
 
 @pytest.fixture
 def fetch(spider_with, site):
+    async def fetch_all(spider, paths):
+        trust = {"trusted_origins": {site.url}, "named_hosts": {"127.0.0.1"}}
+        async with Client(spider) as client:
+            return [await fetch_page(client, spider, Request(site.url + path), **trust) for path in paths]
+
     def fetch(*paths, http=None, **keys):
         spider = spider_with(http={"rate": 0, "backoff": 0.001, **(http or {})}, **keys)
-        requests = [Request(site.url + path) for path in paths]
-        return fetch_pages(spider, requests, trusted_origins={site.url}, named_hosts={"127.0.0.1"})
+        return trio.run(fetch_all, spider, paths)
 
     return fetch
 
