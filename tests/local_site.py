@@ -36,7 +36,7 @@ class Seen:
 
 
 class LocalSite(ThreadingHTTPServer):
-    """`pages` maps a path, or "*", to HTML, a Reply, a function of the Seen request, or a list used in turn."""
+    """`pages` maps a path, or "*", to HTML, a Reply, a function of a Seen, or a list used in turn."""
 
     request_queue_size = 128
 

@@ -4,10 +4,10 @@ import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
-UTF8 = "utf-8"
+from collector.spider.encodings import UTF8, codec_for
+
 BOMS = (
     (codecs.BOM_UTF8, UTF8),
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -19,7 +19,6 @@ HEADER_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s"';,]+)""", re.IGNOR
 OTHER_THAN_UTF8 = re.compile(rb"""charset(?!=["']?utf-8["'\s/>;])""")
 XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?\sencoding\s*=\s*["']([\w.:-]+)["']""")
 UNMARKED_UTF16 = re.compile(rb"((?:[\t\n\r -~]\0){3})|(?:\0[\t\n\r -~]){3}")
-NOT_CHARSETS = frozenset({"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"})
 
 
 class Decoded(NamedTuple):
@@ -44,21 +43,6 @@ def decode_fully(
         return Decoded(body.decode(), UTF8, False)
     except UnicodeDecodeError:
         return _decode_as(body, codec_for("windows-1252") or "cp1252", "windows-1252")
-
-
-@lru_cache(maxsize=256)
-def codec_for(label: str) -> str | None:
-    """The codec for a charset's name: a browser's if there is one, so latin-1 is windows-1252."""
-    label = label.strip().lower()
-    if label in (UTF8, "utf8"):
-        return UTF8
-    import turbohtml.detect  # noqa: F401  (registers the "whatwg-" codecs)
-
-    for name in (f"whatwg-{label}", label):
-        with suppress(LookupError, ValueError):
-            b"a".decode(name, "replace")  # refuses codecs that are not for text
-            return None if codecs.lookup(name).name in NOT_CHARSETS else name
-    return None
 
 
 def _declared(

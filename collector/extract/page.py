@@ -8,12 +8,13 @@ from urllib.parse import quote
 
 from turbohtml import Document
 
-from collector.extract.charsets import UTF8, Decoded, decode_fully, encoder_for
+from collector.extract.charsets import Decoded, decode_fully, encoder_for
 from collector.extract.documents import READERS, Parsed
 from collector.extract.misses import Misses
 from collector.extract.trees import Memo
 from collector.model import Caution, Response, RunTimes, Visit
 from collector.spider.definition import PageType, Spider
+from collector.spider.encodings import UTF8
 from collector.text import shorten, timestamp
 from collector.urls import absolute, resolve
 

@@ -52,7 +52,8 @@ class Paginator:
             page.warn(f"Pagination stopped at its max_pages of {settings.max_pages:,}.", page.response.url)
         else:
             request = replace(request, url=without_secrets(request.url, page))
-            onward = Chain(chain.position + 1, n, _trail(chain, content))
+            first = _first_page(page) if settings.kind == "url" else ()
+            onward = Chain(chain.position + 1, n, _trail(chain, content), *first)
             harvest.next = replace(page.visit, request=request, role=Role.PAGE, chain=onward)
 
     def _next_number(self, chain: Chain) -> int | None:
@@ -107,9 +108,19 @@ def _by_cursor(paginator: Paginator, scope: Scope, n: int | None) -> Request | s
 
 
 def _by_url(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+    """From the chain's first page, or `page/{{ n }}/` would lead from page/2/ to page/2/page/3/."""
     page = scope.page
+    url, base = _first_page(page)
+    names = {**scope.names, "n": n}
+    if names["page"] is page.names["page"]:  # unless a field has taken the name
+        names["page"] = names["page"] | {"url": url}
     template = RequestTemplate(url=paginator.settings.url)
-    return build_request(template, {**scope.names, "n": n}, base=page.base_url, onto=page.visit.request)
+    return build_request(template, names, base=base, onto=page.visit.request)
+
+
+def _first_page(page: Page) -> tuple[str, str]:
+    chain = page.visit.chain or Chain()
+    return chain.first_url or page.response.url, chain.first_base or page.base_url
 
 
 def _by_form(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:

@@ -1,17 +1,15 @@
 """Checks of the small languages inside a spider. Each gives what is wrong with a text, or None."""
 
-import codecs
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
+from collector.spider.encodings import codec_for
 from collector.spider.hints import did_you_mean
 from collector.text import shorten
 
 STRPTIME_CODES = "aAbBcdfGHIjmMpSuUVwWxXyYzZ%"
-NOT_CHARSETS = frozenset({"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"})
 
 
 def regex_problem(text: str, replacement: str = "") -> str | None:
@@ -77,13 +75,8 @@ def locale_problem(text: str) -> str | None:
 
 
 def encoding_problem(text: str) -> str | None:
-    import turbohtml.detect  # noqa: F401  (registers a "whatwg-" codec for each name that browsers know)
-
-    for name in (f"whatwg-{text.strip().lower()}", text):
-        with suppress(LookupError, ValueError):
-            b"a".decode(name, "replace")
-            if codecs.lookup(name).name not in NOT_CHARSETS:
-                return None
+    if codec_for(text):
+        return None
     return (
         f'"{shorten(text)}" is not a character encoding. Give one such as utf-8, windows-1252 or shift_jis.'
     )

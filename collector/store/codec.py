@@ -65,8 +65,9 @@ def encode_visit(visit: Visit) -> str:
         values["carried"] = visit.carried
     if visit.lineage:
         values["lineage"] = visit.lineage
-    if visit.chain:
-        values["chain"] = (visit.chain.position, visit.chain.n, visit.chain.previous)
+    if chain := visit.chain:
+        first = (chain.first_url, chain.first_base) if chain.first_url else ()
+        values["chain"] = (chain.position, chain.n, chain.previous, *first)
     if visit.seed is not None:
         values["seed"] = visit.seed
     return to_json(values)

@@ -1,6 +1,7 @@
 import pytest
 
 from collector.model import Request, Role
+from collector.store.codec import decode_visit, encode_visit
 
 SITE = "https://shop.test"
 API = "format: json\neach: items\npagination: "
@@ -65,6 +66,14 @@ def test_where_the_counter_or_cursor_goes(reader, settings, asked, part, first, 
     visit = read.visit(**asked)
     onward = read(page(1, c="a+\nb"), visit).next
     assert (getattr(visit.request, part), getattr(onward.request, part)) == (first, second)
+
+
+@pytest.mark.parametrize("template", ["page/{{ n }}/", "{{ page.url }}page/{{ n }}/"])
+def test_a_numbered_url_starts_from_the_first_page(reader, template):
+    harvests = walk(reader(f"{API}{{url: '{template}'}}"), [page(1), page(2), page(3)])
+    assert [one.next.request.url for one in harvests] == [f"{SITE}/list/page/{n}/" for n in (2, 3, 4)]
+    onward = harvests[-1].next
+    assert decode_visit(onward.request.url, onward.role, encode_visit(onward)) == onward
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ def _list(items: Record) -> Record:
     return {"type": "array", "items": items}
 
 
+CHAIN_PARTS = ("position", "n", "first_url", "first_base")
 TEXT, NUMBER, ANY_OBJECT = {"type": "string"}, {"type": "integer"}, {"type": "object"}
 PAIRS = _list(_list(TEXT) | {"minItems": 2, "maxItems": 2})
 NULLABLE = {"type": ["object", "null"]}
@@ -43,7 +44,8 @@ SAMPLE = _object(
     fetched_at=TEXT,
     request=_object(url=TEXT, method=TEXT, form=PAIRS | {"type": ["array", "null"]}, json={}),
     carried=ANY_OBJECT,
-    chain=_object(position=NUMBER, n={"type": ["integer", "null"]}) | NULLABLE,
+    chain=_object(position=NUMBER, n={"type": ["integer", "null"]}, first_url=TEXT, first_base=TEXT)
+    | NULLABLE,
     status=NUMBER,
     headers=PAIRS,
     body_encoding={"enum": ["utf-8", "latin-1", "base64"]},
@@ -105,7 +107,7 @@ def _encoded(sample: Sample) -> Record:
         "fetched_at": timestamp(response.fetched_at),
         "request": {name: asdict(visit.request)[name] for name in ("url", "method", "form", "json")},
         "carried": visit.carried,
-        "chain": visit.chain and {"position": visit.chain.position, "n": visit.chain.n},
+        "chain": visit.chain and {name: asdict(visit.chain)[name] for name in CHAIN_PARTS},
         "status": response.status,
         "headers": response.headers,
         "body_encoding": encoding,
@@ -123,7 +125,10 @@ def _decoded(entry: Record) -> Sample:
     form = None if sent["form"] is None else tuple(map(tuple, sent["form"]))
     request = Request(sent["url"], sent["method"], form=form, json=sent["json"])
     visit = Visit(
-        request, entry["page"], carried=entry["carried"], chain=chain and Chain(chain["position"], chain["n"])
+        request,
+        entry["page"],
+        carried=entry["carried"],
+        chain=chain and Chain(**{name: chain[name] for name in CHAIN_PARTS}),
     )
     body = b64decode(text) if encoding == "base64" else text.encode(encoding)
     fetched_at = datetime.fromisoformat(entry["fetched_at"]).timestamp()

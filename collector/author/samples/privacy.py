@@ -56,7 +56,10 @@ class Censor:
         request = Request(
             self._url(sent.url), sent.method, (), self._masked(sent.form), self._masked(sent.json)
         )
-        chain = visit.chain and Chain(visit.chain.position, visit.chain.n)
+        if chain := visit.chain:
+            chain = Chain(
+                chain.position, chain.n, "", self._url(chain.first_url), self._url(chain.first_base)
+            )
         return Visit(request, visit.page_type, carried=self._masked(visit.carried), chain=chain)
 
     def response(self, response: Response) -> Response:
