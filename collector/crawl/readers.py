@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 import trio
@@ -20,7 +21,8 @@ from collector.spider.definition import Spider
 
 T = TypeVar("T")
 MOST_PROCESSES = 4
-HELP_AFTER = 0.1  # when every process is this far behind, one more is started
+PROMPT = 0.03  # seconds from queueing a job to its answer
+HELP_AFTER = 0.3  # when no process has been idle or prompt for this long, one more is started
 START_TIMEOUT = 120
 BREATH = 0.001  # being woken for each result costs more than reading it
 LAST_CHANCE = 0.1
@@ -31,6 +33,7 @@ class Job(NamedTuple):
     arguments: tuple[Any, ...]
     reply: Callable[[Any], None]
     queued_at: float
+    urgent: bool
 
 
 @asynccontextmanager
@@ -71,7 +74,11 @@ class Reader:
         self.received = bytearray()
         self.launched_at = time.monotonic()
         self.ready_at: float | None = None
+        self.kept_up_at = math.inf
         self.has_culprit = False
+
+    def is_behind(self, now: float) -> bool:
+        return bool(self.jobs) and now - self.kept_up_at > HELP_AFTER
 
     def busy_since(self) -> float:
         if self.ready_at is None:
@@ -81,8 +88,10 @@ class Reader:
     def add(self, job: Job) -> None:
         if not self.jobs and self.ready_at:
             self.patience.deadline = trio.current_time() + self.timeout
-        self.jobs.append(job)
-        self.unsent.append(job)
+            self.kept_up_at = job.queued_at
+        passed = len(self.unsent) if job.urgent else 0
+        self.jobs.insert(len(self.jobs) - passed, job)
+        self.unsent.insert(len(self.unsent) - passed, job)
         self.more.unpark()
 
     async def work(self, greeting: bytes) -> str:
@@ -122,20 +131,24 @@ class Reader:
                 return "The process that was reading this page died."
             self.received += data
             self.hand_out()
-            if len(self.jobs) > 2 and not self.received:
+            if len(self.jobs) > 2 and not self.received and not any(j.urgent for j in islice(self.jobs, 3)):
                 await trio.sleep(BREATH)
 
     def hand_out(self) -> None:
+        now = time.monotonic()
         while len(self.received) >= LENGTH.size:
             end = LENGTH.size + LENGTH.unpack_from(self.received)[0]
             if len(self.received) < end:
                 return
             result = pickle.loads(self.received[LENGTH.size : end])
             del self.received[:end]
-            if self.ready_at:
-                self.jobs.popleft().reply(result)
-            else:
-                self.ready_at = time.monotonic()
+            if not self.ready_at:
+                self.ready_at = self.kept_up_at = now
+                continue
+            job = self.jobs.popleft()
+            if now - job.queued_at < PROMPT:
+                self.kept_up_at = now
+            job.reply(result)
 
 
 class Readers:
@@ -158,13 +171,17 @@ class Readers:
         self.nursery.cancel_scope.cancel()
         await self.stack.aclose()
 
-    def submit(self, reply: Callable[[Any], None], function: str, *arguments: Any) -> None:
-        """`function` is "module:name", so that this process need not import what only the readers use."""
+    def submit(
+        self, reply: Callable[[Any], None], function: str, *arguments: Any, urgent: bool = False
+    ) -> None:
+        """`function` is "module:name", so that this process need not import what only the readers use.
+
+        An urgent job goes ahead of those that have not yet left this process.
+        """
         now, reader = time.monotonic(), max(self.readers, key=Reader.busy_since)
-        is_behind = now - reader.busy_since() > HELP_AFTER
-        if is_behind and len(self.readers) < self.most and all(each.ready_at for each in self.readers):
+        if len(self.readers) < self.most and all(each.is_behind(now) for each in self.readers):
             reader = self.add_reader()
-        reader.add(Job(function, arguments, reply, now))
+        reader.add(Job(function, arguments, reply, now, urgent))
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T | Failure:
         send, receive = trio.open_memory_channel[T | Failure](1)
@@ -188,4 +205,4 @@ class Readers:
         if reader.has_culprit:
             reader.jobs.popleft().reply(Failure("crash", reason))
         for job in reader.jobs:
-            self.submit(job.reply, job.function, *job.arguments)
+            self.submit(job.reply, job.function, *job.arguments, urgent=job.urgent)

@@ -102,7 +102,9 @@ class Visits:
         else:
             hop = claim.request if claim.hops else None
             reply = partial(self.have_read, outcome, response)
-            self.readers.submit(reply, READ_PAGE, self.run, visit, hop, response, keeps, cautions)
+            arguments = (self.run, visit, hop, response, keeps, cautions)
+            # The rest of a chain waits for this page, so it is read while its neighbours still keep us busy.
+            self.readers.submit(reply, READ_PAGE, *arguments, urgent=visit.chain is not None)
 
     def allows_status(self, claim: Claim, status: int) -> bool:
         page_type = self.spider.pages.get(claim.visit.page_type)

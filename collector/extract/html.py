@@ -22,12 +22,13 @@ MARKS = re.compile(f' {MARK_PREFIX}[0-9a-f]+=""')
 
 DEPTH_CAP = 511  # from here on turbohtml leaves elements empty
 AT_DEPTH_CAP = turbohtml.XPath("/*" * DEPTH_CAP)
+IS_DEEP = turbohtml.XPath("/*" * 48)  # every step costs, even with no element left
 
 
 def parse_html(text: str) -> Document:
     """The tree that a browser builds. Raises FormatError for a page nested too deeply for any parser."""
     document = turbohtml.parse(text, positions=False, allow_declarative_shadow_roots=False)
-    if text.count("<") > DEPTH_CAP // 2 and AT_DEPTH_CAP(document):
+    if IS_DEEP(document) and AT_DEPTH_CAP(document):
         from collector.extract.deep_html import parse_deep_html
 
         document = parse_deep_html(text)

@@ -4,7 +4,7 @@ import time
 
 import trio
 
-from collector.crawl.readers import Readers
+from collector.crawl.readers import HELP_AFTER, Readers
 from collector.model import RunTimes
 from collector.spider.load import parse_spider
 
@@ -46,3 +46,34 @@ async def test_a_large_result_arrives_whole_through_a_slow_pipe(tmp_path, monkey
         time.sleep(0.6)  # the reader's timer goes off while the pipe is full
         with trio.fail_after(20):
             assert await results.receive() == bulk(None, None)
+
+
+async def test_an_urgent_job_passes_those_not_yet_sent_and_blame_follows_the_new_order(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(os.path.dirname(__file__))
+    spider = parse_spider("seeds: http://site.test/", tmp_path / "spider.yaml")
+    send, results = trio.open_memory_channel(3)
+    async with Readers(spider, RunTimes("now")) as readers:
+        for number in (1, 3, 4):
+            readers.submit(send.send_nowait, "test_readers:double", number, urgent=number == 4)
+        found = [await results.receive() for _ in range(3)]
+    assert [getattr(result, "kind", result) for result in found] == [8, 2, "crash"]
+
+
+def nap(spider, times, seconds):
+    time.sleep(seconds)
+    return os.getpid()
+
+
+async def test_another_process_helps_one_that_is_stuck(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(os.path.dirname(__file__))
+    spider = parse_spider("seeds: http://site.test/", tmp_path / "spider.yaml")
+    async with Readers(spider, RunTimes("now")) as readers:
+        send, results = trio.open_memory_channel(2)
+        readers.submit(send.send_nowait, "test_readers:nap", 0)
+        first = await results.receive()
+        readers.submit(send.send_nowait, "test_readers:nap", 600)
+        await trio.sleep(2 * HELP_AFTER)
+        readers.submit(send.send_nowait, "test_readers:nap", 0)
+        helper = await results.receive()
+    assert isinstance(helper, int)
+    assert helper != first
