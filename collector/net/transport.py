@@ -26,7 +26,8 @@ class LeanTransport(httpx.AsyncBaseTransport):
             channel = await self._connect(request.url)
         reader = self._reader
         reader.expect(bodiless=request.method == "HEAD")
-        message = _head_of(request) + await request.aread()
+        is_at_hand = isinstance(request.stream, httpx.ByteStream)  # trio must track aread's async generator
+        message = _head_of(request) + (request.read() if is_at_hand else await request.aread())
         try:
             await channel.send(message)
         except ConnectionError:
