@@ -1,4 +1,4 @@
-"""Every YAML block in the README and the docs is a valid spider, to the loader and to an editor."""
+"""The README and the docs: each YAML block is a valid spider, each key is named, and links work."""
 
 import re
 import textwrap
@@ -12,12 +12,13 @@ from collector.spider.load import parse_spider
 from collector.spider.schema import load_schema
 
 ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^ *```ya?ml\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 INPUT_FILE = re.compile(r"""(?:urls|rows)_from: ["']?([\w./-]+)""")
 
 
 def blocks():
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+    for path in PAGES:
         page = path.read_text(encoding="utf-8")
         for block in BLOCK.finditer(page):
             line = page.count("\n", 0, block.start()) + 1
@@ -43,6 +44,14 @@ EditorLoader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node
 EditorLoader.add_constructor(
     "tag:yaml.org,2002:bool", lambda _, node: {"true": True, "false": False}.get(node.value, node.value)
 )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for name, anchor in re.findall(r"\]\(([\w./-]*\.md)?(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
+        target = (page.parent / (name or page.name)).read_text(encoding="utf-8")
+        headings = re.findall(r"^#+ (.*)", target.lower(), re.MULTILINE)
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings)]
 
 
 def test_the_docs_name_every_key():

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -93,6 +95,12 @@ def test_a_runaway_regex_is_a_difference(project, site):
     project.run("test", "spider.yaml", "--record")
     project.spider("seeds: [SITE/]\nfields: {x: {css: p, regex: '^(a+)+$'}}\nlimits: {extract_timeout: 1}")
     assert "limits.extract_timeout" in project.run("test", "spider.yaml", exits=1).stdout
+
+
+def test_samples_of_format_1_still_pass(project):
+    """They must never be recorded again: they stand for what earlier releases left beside spiders."""
+    spider = Path(__file__).parent / "samples_1/spider.yaml"
+    assert project.run("test", str(spider)).stdout.count("ok ") == 3
 
 
 def test_a_missing_file_says_how_to_record_and_a_newer_one_is_left_alone(project):

@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md: a YAML block is the spider from then on, and a console block is typed."""
+"""Follows the tutorial and the README: a YAML block becomes the spider, and a console block is typed."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 from project import COMMAND
 
-TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
+ROOT = Path(__file__).parents[2]
 
 
 class Reader:
@@ -24,7 +24,7 @@ class Reader:
 
     def edit(self, text):
         spider = self.folder / "plants.yaml"
-        if not self.has_edited:
+        if spider.exists() and not self.has_edited:
             assert yaml.safe_load(spider.read_text(encoding="utf-8")) == yaml.safe_load(text)
         self.has_edited = True
         spider.write_text(text, encoding="utf-8")
@@ -35,7 +35,20 @@ class Reader:
             return str(status)
         assert self.status == 0, f"The command before `{line}` failed, and the tutorial does not say so."
         program, *arguments = shlex.split(line)
+        if program == "head":
+            return subprocess.check_output([program, *arguments], cwd=self.folder, encoding="utf-8")
         return self.serve(arguments) if program == "python" else self.run(arguments)
+
+    def follow(self, page):
+        text = (ROOT / page).read_text(encoding="utf-8").replace(":8765", f":{self.port}")
+        for kind, block in re.findall(r"```(yaml|console)\n(.*?)```", text, re.DOTALL):
+            if kind == "yaml":
+                self.edit(block)
+                continue
+            for line, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+                output = self.type(line)
+                assert shows(output, expected), f"$ {line}\n{output}"
+        assert self.status == 0
 
     def run(self, arguments):
         both = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -66,15 +79,15 @@ def shows(output, expected):
 
 def test_the_tutorial_goes_as_it_says(tmp_path):
     reader = Reader(tmp_path, free_port())
-    text = TUTORIAL.read_text(encoding="utf-8").replace(":8765", f":{reader.port}")
     with reader.server:
-        for kind, block in re.findall(r"```(yaml|console)\n(.*?)```", text, re.DOTALL):
-            if kind == "yaml":
-                reader.edit(block)
-                continue
-            for line, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
-                output = reader.type(line)
-                assert shows(output, expected), f"$ {line}\n{output}"
-    assert reader.status == 0
+        reader.follow("docs/tutorial.md")
     assert "Rowan,26.5,," in (tmp_path / "plants.csv").read_text(encoding="utf-8")
     assert "Christmas Rose" in (tmp_path / "last-week.json").read_text(encoding="utf-8")
+
+
+def test_the_readme_goes_as_it_says(tmp_path):
+    reader = Reader(tmp_path, free_port())
+    with reader.server:
+        reader.type("python -m collector.demo")
+        reader.follow("README.md")
+    assert len((tmp_path / "plants.csv").read_text(encoding="utf-8").splitlines()) == 25
