@@ -273,7 +273,6 @@ development:
     path: doc/libyaml-dev/html/annotated.html
     rows: "table.directory tr"
     fields: {name: ".//a[@class='el']", about: "td[2]"}
-held_out:
   - package: aptitude-doc-en
     path: doc/aptitude/html/en/ch02s05s05.html
     rows: "div.seglistitem"
@@ -338,3 +337,84 @@ held_out:
     path: doc/rrdtool/html/rrdcached.html
     rows: "body > dl > dt"
     fields: {name: ".", about: "following-sibling::dd[1]"}
+held_out:
+  - package: erlang-doc
+    path: doc/erlang-doc/doc/man_index.html
+    rows: "table.man-index tr:has(td)"
+    fields: {module: "td[1]", application: "td[2]"}
+  - package: erlang-doc
+    path: doc/erlang-doc/lib/common_test-1.23.3/doc/html/ct_master.html
+    rows: "article.func"
+    fields: {call: ".//h4", about: "(.//p)[1]"}
+  - package: nim-doc
+    path: doc/nim/html/heapqueue.html
+    rows: "dl.item > div > dt"
+    fields: {declaration: ".", about: "following-sibling::dd[1]"}
+  - package: qtbase5-doc-html
+    path: qt5/doc/qtwidgets/qtwidgets-module.html
+    rows: "table.annotated tr"
+    fields: {name: "td[1]", about: "td[2]"}
+  - package: qtbase5-doc-html
+    path: qt5/doc/qtprintsupport/qprinter.html
+    rows: "table.valuelist tr:has(td)"
+    fields: {constant: "td[1]", value: "td[2]"}
+  - package: slurm-wlm-doc
+    path: doc/slurm-wlm/html/man_index.html
+    rows: "div.container > table tr:has(td)"
+    fields: {command: "td[1]", about: "td[2]"}
+  - package: gap-doc
+    path: gap/doc/ref/chap17.html
+    rows: "div.func"
+    fields: {call: ".//td[1]", kind: ".//td[2]"}
+  - package: swi-prolog-doc
+    path: swi-prolog/doc/Manual/ordsets.html
+    rows: "dt.pubdef"
+    fields: {name: ".//strong", about: "following-sibling::dd[1]"}
+  - package: cups-server-common
+    path: cups/doc-root/help/ref-ppdcfile.html
+    rows: "h2.title:has(+ h3)"
+    fields: {directive: "a", syntax: "following-sibling::pre[1]"}
+  - package: cppreference-doc-en-html
+    path: cppreference/doc/html/en/cpp/algorithm.html
+    rows: "tr.t-dsc:has(.t-dsc-member-div)"
+    fields: {link: "td[1]//a/@href", about: "td[2]"}
+  - package: libjs-underscore
+    path: doc/libjs-underscore/index.html
+    rows: "p:has(> b.header + code)"
+    fields: {name: "b[1]", call: "code[1]"}
+  - package: db5.3-doc
+    path: doc/db5.3-doc/csharp/html/Properties_T_BerkeleyDB_RecnoDatabase.htm
+    rows: "table.members tr:has(td)"
+    fields: {name: "td[2]", about: "td[3]"}
+  - package: racket-doc
+    path: doc/racket/net/nntp.html
+    rows: "table.RBoxed:has(.RktValDef, .RktSymDef)"
+    fields: {name: "(.//*[contains(@class, 'RktValDef') or contains(@class, 'RktSymDef')])[1]", kind: ".//div[@class='RBackgroundLabelInner']"}
+  - package: wireshark-doc
+    path: doc/wireshark/wsug_html_chunked/ChUseMainToolbarSection.html
+    rows: "table.table tbody tr"
+    fields: {icon: ".//img/@src", item: "td[2]", about: "td[4]"}
+  - package: shorewall-doc
+    path: doc/shorewall-doc/html/quotes.htm
+    rows: "div.blockquote"
+    fields: {quote: ".//tr[1]/td[2]", by: ".//span[@class='attribution']"}
+  - package: abs-guide
+    path: doc/abs-guide/html/communications.html
+    rows: "div.VARIABLELIST > dl > dt"
+    fields: {command: ".", about: "following-sibling::dd[1]/p[1]"}
+  - package: xterm
+    path: doc/xterm/xterm.log.html
+    rows: "h1:has(a[name^=xterm_]), h2:has(a[name^=xterm_])"
+    fields: {patch: ".", changes: "following-sibling::ul[1]"}
+  - package: povray-doc
+    path: doc/povray/html/r3_3.html
+    rows: "div.content-level-h5"
+    fields: {title: "h5", opening: "p[1]"}
+  - package: libboost1.74-doc
+    path: doc/libboost1.74-doc/doc/html/boost/lockfree/queue.html
+    rows: "li.listitem:has(> pre)"
+    fields: {declaration: "pre[1]"}
+  - package: cppreference-doc-en-html
+    path: cppreference/doc/html/en/cpp/header.html
+    rows: "tr.t-dsc:has(> td + td)"
+    fields: {header: "td[1]", about: "td[2]"}
