@@ -1,5 +1,6 @@
 """One converter for each `type`. Each gives the value or raises ConversionError: none of them guesses."""
 
+import re
 from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
@@ -18,9 +19,18 @@ from collector.spider.definition import Selector
 from collector.spider.templates import as_text
 
 Convert = Callable[[Any, Page], Any]
+PLAINLY_URL = re.compile(
+    r"[a-z]+://|(?:mailto|tel):|\.{0,2}/|\S*(?:\?\w+=\S*|\.[a-z]\w{1,4})$", re.IGNORECASE
+)
 BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0"), False
 )
+
+
+class Prose(str):
+    """The text of an element without a link. "Not listed" there is no relative URL."""
+
+    __slots__ = ()
 
 
 def converter(selector: Selector, field: str) -> Convert:
@@ -59,7 +69,10 @@ def _boolean(value: Any, page: Page) -> bool:
 
 
 def _url(value: Any, page: Page) -> str:
-    url = page.absolute(as_text(value)) if isinstance(value, str | int) else None
+    if isinstance(value, str) and value.startswith("www."):
+        raise ConversionError("it lacks its https:// (`replace` can add it)")
+    is_prose = isinstance(value, Prose) and not PLAINLY_URL.match(value)
+    url = page.absolute(as_text(value)) if isinstance(value, str | int) and not is_prose else None
     if url is None:
         raise ConversionError("it is not a URL")
     return url

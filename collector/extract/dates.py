@@ -2,34 +2,32 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import UTC, date, datetime, time
 from functools import lru_cache
 from typing import Any
 
+from collector.extract.clocks import CLOCK, ZONES, read_time, with_plain_clock
 from collector.extract.errors import ConversionError
-from collector.extract.locales import MONTHS, date_order, language_of, month_numbers
+from collector.extract.locales import MONTHS, date_order, language_of, month_numbers, weekday_names
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?|[12]\d{7}(?:T\d{4}.*)?")
 EPOCH = re.compile(r"1\d{9}(?:\d{3}|\.\d+)?")  # seconds or milliseconds since 1970
-NUMERIC = re.compile(r"(?<![\d:])(\d{4}|\d\d?)\s?([-/.年])\s?(\d\d?)\s?(?:\2|月)\s?(\d{4}|\d\d?)(?![\d:])")
-DAY = r"(?<![\d:])(?P<day>\d\d?)(?:st|nd|rd|th|er)?"
+NUMERIC = re.compile(
+    r"(?<![\d:])(\d{4}|\d\d?)\s?([-/.年년])\s?(\d\d?)\s?(?:\2|[月월])\s?(\d{4}|\d\d?)(?![\d:])"
+)
+DAY = r"(?<![\d:])(?P<day>\d\d?)(?:st|nd|rd|th|er|\.?[º°])?"
 MONTH = r"(?<![^\W\d])(?P<month>[^\W\d_]{3,})\.?"
-YEAR = r"(?P<year>\d{4})(?![\d:])"
+YEAR = r"(?P<year>\d{4})(?!\d|:(?!\d\d:))"
 WORDED = (
     re.compile(rf"{DAY}[\s./-]*(?:(?:of|de)\s)?{MONTH}[\s,/-]*(?:de\s)?{YEAR}", re.IGNORECASE),
     re.compile(rf"{MONTH}[\s/-]*{DAY}[\s,/-]+{YEAR}", re.IGNORECASE),
     re.compile(rf"{YEAR}[\s./-]+{MONTH}[\s/-]*{DAY}(?![\d:])", re.IGNORECASE),
     re.compile(rf"{DAY}-{MONTH}-(?P<year>\d\d)(?![\d:])"),  # as spreadsheets shorten them
+    re.compile(rf"^{DAY} {MONTH} ['’]?(?P<year>\d\d)$"),
 )
-CLOCK = re.compile(
-    r"""(?<!\d)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|(?=\s?[aApP]\.?[mM]\b))
-    (?:\s?(?P<half>[aApP])\.?[mM]\b\.?)?
-    (?:\s?\(?(?P<zone>Z|[A-Z]{2,5})\b)?
-    (?:\s?(?P<sign>[-+−])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?![\d:]))?""",
-    re.VERBOSE,
-)
-ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "JST": 9}
-ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}  # RFC 5322
+# As C's ctime has it, with the time before the year.
+YEAR_LAST = re.compile(r"(?<=[a-z] )(\d\d?) (\d\d:\d\d:\d\d(?: [A-Z]{3,4}| [-+]\d{4})?) (\d{4})$")
+ZONED_DAY = re.compile(r"(\d{4}-\d\d-\d\d)(Z|[-+]\d\d:\d\d)")  # XML Schema's
 NO_SUCH_DATE = "there is no such date"
 
 
@@ -50,32 +48,53 @@ def _read(value: Any, pattern: str | None, locale: str | None, with_time: bool) 
         return _by_pattern(text, pattern, locale)
     if EPOCH.fullmatch(text) if isinstance(value, str) else 10**8 <= value < 10**13:
         return datetime.fromtimestamp(float(text) / (1000 if float(text) >= 10**11 else 1), UTC)
+    if day_only := ZONED_DAY.fullmatch(text):
+        text = f"{day_only[1]}T00:00{day_only[2]}"
     if ISO.fullmatch(text):
         with suppress(ValueError):
             return datetime.fromisoformat(text)
+    text = YEAR_LAST.sub(r"\1 \3 \2", text)
     found = _numeric_date(text, locale) or _worded_date(text, locale)
     if found is None:
-        return _in_any_language(text, locale)
-    day, rest = found
+        return _in_any_language(with_plain_clock(text), locale)
+    day, rest = found[0], with_plain_clock(found[1])
     clock = CLOCK.search(rest)
     if re.search(r"\d", CLOCK.sub("", rest, count=1)):
         raise ConversionError("it holds more than one date, or other numbers (`regex` can pick the date)")
-    return datetime.combine(day, _time(clock) if clock and with_time else time())
+    return datetime.combine(day, read_time(clock, locale) if clock and with_time else time())
 
 
 def _by_pattern(text: str, pattern: str, locale: str | None) -> datetime:
     if not re.search("%[YyGcx]", pattern):
         raise ConversionError(f'the pattern "{pattern}" has no year')
-    months = month_numbers(locale)
-
-    def in_english(word: re.Match[str]) -> str:
-        number = months.get(word[0].lower())
-        return MONTHS[number - 1][: 9 if "%B" in pattern else 3] if number else word[0]
-
-    for spelling in (text, re.sub(r"[^\W\d_]+", in_english, text)):
+    codes = pattern
+    if "%Z" in pattern and "%z" not in pattern:  # strptime would drop the zone
+        text, codes = (
+            re.sub(r"\b[A-Z]{1,4}\b", lambda name: _offset(name[0]), text),
+            pattern.replace("%Z", "%z"),
+        )
+    for spelling in (text, _in_english(text, pattern, locale)):
         with suppress(ValueError, re.error):
-            return datetime.strptime(spelling, pattern)
+            return datetime.strptime(spelling, codes)
     raise ConversionError(f'it does not fit the pattern "{pattern}"')
+
+
+def _offset(zone: str) -> str:
+    return f"{ZONES[zone]:+03}00" if zone in ZONES else zone
+
+
+def _in_english(text: str, pattern: str, locale: str | None) -> str:
+    """Names are taken in the pattern's order, since Spanish "mar" is both Tuesday and March."""
+    months = {name: MONTHS[number - 1] for name, number in month_numbers(locale).items()}
+    codes = re.findall("%([aAbB])", pattern)
+
+    def translate(word: re.Match[str]) -> str:
+        names = {} if not codes else months if codes[0] in "bB" else weekday_names(locale)
+        if (name := names.get(word[0].lower())) is None:
+            return word[0]
+        return name if codes.pop(0).isupper() else name[:3]
+
+    return re.sub(r"[^\W\d_]+(?:-feira)?", translate, text)
 
 
 def _numeric_date(text: str, locale: str | None) -> tuple[date, str] | None:
@@ -122,28 +141,6 @@ def _date(year: str, month: str, day: str) -> date | None:
         return date(century + int(year), int(month), int(day)) if len(year) > 1 else None
     except ValueError:
         return None
-
-
-def _time(clock: re.Match[str]) -> time:
-    hour = int(clock["hour"])
-    if clock["half"] and hour <= 12:
-        hour = hour % 12 + (12 if clock["half"] in "pP" else 0)
-    microseconds = int((clock["fraction"] or "").ljust(6, "0")[:6])
-    try:
-        return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), microseconds, _zone(clock))
-    except ValueError:
-        raise ConversionError("there is no such time") from None
-
-
-def _zone(clock: re.Match[str]) -> timezone | None:
-    if clock["sign"] == "-" and re.fullmatch(r"[\d:]{4,5} ?-\d\d?:\d\d", clock[0]):
-        raise ConversionError("it could be a span of time, or a time with its zone")
-    if clock["sign"]:
-        offset = timedelta(hours=int(clock["hours"]), minutes=int(clock["minutes"] or 0))
-        return timezone(offset if clock["sign"] == "+" else -offset)
-    if clock["zone"] and clock["zone"] not in ZONES:
-        raise ConversionError("its time zone's name does not tell the offset (`replace` can give one)")
-    return timezone(timedelta(hours=ZONES[clock["zone"]])) if clock["zone"] else None
 
 
 def _in_any_language(text: str, locale: str | None) -> datetime:

@@ -4,10 +4,13 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise, takewhile
 
 DELIMITERS = "\t;|,"  # a tie goes to the one that is rarer in ordinary text
 NO_DELIMITER = "\x1f"
 FIGURE = re.compile(r"[^\w]{0,3}\d[\d\s.,:/'-]*[^\w]{0,3}")
+YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
+COMMENT = re.compile(r"#+(?:[\s=-]|$)")
 
 Cells = list[str]
 
@@ -39,6 +42,11 @@ def find_header(rows: list[Cells]) -> int:
     filled = [index for index, row in enumerate(rows) if extent(row)]
     if not filled:
         return len(rows)
+    comments = list(takewhile(lambda index: COMMENT.match(rows[index][0]), filled))
+    if 1 < len(comments) < len(filled):  # a lone one may be the header, as in "# id,name"
+        filled = filled[len(comments) :]
+        if _figures(rows[filled[0]]) and extent(rows[comments[-1]]) == extent(rows[filled[0]]):
+            return comments[-1]
     width = _usual([extent(rows[index]) for index in filled])
     if width == 1:
         return _header_of_one_column(rows, filled)
@@ -46,7 +54,7 @@ def find_header(rows: list[Cells]) -> int:
     for index in filled[filled.index(named) + 1 :]:
         above = [rows[earlier] for earlier in filled if named <= earlier < index]
         set_apart = not extent(rows[index - 1])
-        if extent(rows[index]) >= width and not _figures(rows[index]):
+        if extent(rows[index]) >= width and reads_as_header(rows[index]):
             below = [rows[later] for later in filled if later > index]
             if _are_titles(above, width, set_apart, below):
                 return index
@@ -56,10 +64,18 @@ def find_header(rows: list[Cells]) -> int:
     return named
 
 
+def reads_as_header(cells: Cells) -> bool:
+    """Whether a row has no figures, but for a run of years such as statistics have over their columns."""
+    figures = [cell.strip() for cell in cells if FIGURE.fullmatch(cell.strip())]
+    if len(figures) < 2 or not all(map(YEAR.fullmatch, figures)):
+        return not figures
+    return {int(later) - int(year) for year, later in pairwise(figures)} in ({1}, {-1})
+
+
 def _are_titles(above: list[Cells], width: int, set_apart: bool, below: list[Cells]) -> bool:
     """Whether the rows above a row of words are notes on the file, and not a header and its data."""
     widest = max(map(extent, above))
-    figures_follow = bool(below) and all(map(_figures, below))
+    figures_follow = bool(below) and not any(map(reads_as_header, below))
     if widest < width:
         return set_apart or widest * 2 <= width or (figures_follow and len(above[0]) < width)
     return set_apart and figures_follow and len(above) <= 3 and any(map(_reads_as_note, above))

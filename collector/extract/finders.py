@@ -34,7 +34,8 @@ def find_column(name: str, selector: Selector) -> Finder:
         header = item.header if isinstance(item, Row) else Header(list(item))
         column = name if name in item else header.find(name)
         if column is None:
-            if isinstance(item, Row) and name != SECTION and not name.startswith("column_"):
+            may_be_extra = isinstance(item, CsvRow) and name.startswith("column_")
+            if isinstance(item, Row) and name != SECTION and not may_be_extra:
                 raise SelectorError(
                     f'There is no column "{name}".', f"The columns: {', '.join(header.names)}"
                 )

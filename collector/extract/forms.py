@@ -1,14 +1,16 @@
 """A form as a browser would send it."""
 
+import re
 from collections.abc import Collection
 from copy import deepcopy
 from typing import Any
 from urllib.parse import urlencode
 
-from turbohtml import Element
+from turbohtml import Comment, Element
 
 from collector.extract.charsets import encoder_for
 from collector.extract.css_search import compile_css
+from collector.extract.html import parse_html
 from collector.extract.page import Page
 from collector.extract.trees import root_of
 from collector.model import Request
@@ -16,6 +18,8 @@ from collector.urls import resolve
 
 CONTROLS = ":is(input, select, textarea, button):not(:disabled)"
 SUBMITS = "input[type=submit i], input[type=image i], button:not([type=button i], [type=reset i])"
+FORM_END = re.compile(r"</form\b", re.IGNORECASE)
+END_MARK = "end-of-form"
 POSTBACK_TARGET = "__EVENTTARGET"  # with this set, ASP.NET pages are sent by script, without a button
 
 
@@ -32,9 +36,7 @@ def submission(
     controls = _controls(form, page)
     buttons = [control for control in controls if control.matches(SUBMITS)]
     if click is not None:
-        chosen = page.memo.once(
-            ("click", click), lambda: set(compile_css(click).elements(root_of(form), page.memo))
-        )
+        chosen = page.memo.once(("click", click), lambda: _clicked(click, form, page))
         button = next((control for control in controls if control in chosen), None)
         if button is None:
             return "no_button"
@@ -45,20 +47,50 @@ def submission(
     return _request(form, button, _entries(controls, button), page)
 
 
+def _clicked(css: str, form: Element, page: Page) -> set[Element]:
+    return {one.closest("button") or one for one in compile_css(css).elements(root_of(form), page.memo)}
+
+
 def _controls(form: Element, page: Page) -> list[Element]:
-    container = form
-    if not len(form) and isinstance(form.parent, Element) and form.parent.tag in ("table", "tbody", "tr"):
-        container = form.parent  # a form that opens between table tags is left empty, but owns what follows
-    own = [control for control in container.select(CONTROLS) if control.attr("form") is None]
     root = root_of(form)
+    strays = page.memo.once("strays", lambda: _strays(page)).get(form, []) if root == page.root else []
+    own = [control for control in form.select(CONTROLS) + strays if control.attr("form") is None]
     attached = page.memo.once(("attached", root), lambda: root.select(f"[form]{CONTROLS}"))
     attached = [control for control in attached if control.attr("form") == form.attr("id")]
     return sorted(own + attached, key=page.memo.positions(root).__getitem__) if attached else own
 
 
+def _strays(page: Page) -> dict[Element, list[Element]]:
+    """The controls that stand between a form's tags but outside its element, as misnested markup has them.
+
+    A browser's parser gives them to that form. The tree does not show the end tag, so a second one marks it.
+    """
+    wanted = f"form, {CONTROLS}"
+    found = page.root.select(wanted)
+    if page.type.format != "html" or all(element.closest("form") for element in found):
+        return {}
+    marked = parse_html(FORM_END.sub(rf"<!{END_MARK}>\g<0>", page.decoded.text))
+    twins = dict(zip(marked.select(wanted), found, strict=False))
+    strays: dict[Element, list[Element]] = {}
+    owned: list[Element] = []
+    for node in marked.descendants:
+        if isinstance(node, Comment) and node.data == END_MARK:
+            owned = []
+        elif isinstance(node, Element) and node in twins:
+            if node.tag == "form":
+                owned = strays[twins[node]] = []
+            elif not node.closest("form"):
+                owned.append(twins[node])
+    return strays
+
+
 def _entries(controls: list[Element], button: Element | None) -> tuple[tuple[str, str], ...]:
     copy = Element("form")
-    for control in controls:
+    radios = [control for control in controls if control.matches("input[type=radio i][checked]")]
+    unchecked = set(radios) - set(
+        {radio.attr("name"): radio for radio in radios}.values()
+    )  # the last one wins
+    for control in (control for control in controls if control not in unchecked):
         if control == button:
             copy.extend(
                 Element("input", {"type": "hidden", "name": n, "value": v}) for n, v in _pressed(control)

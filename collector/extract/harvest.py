@@ -54,6 +54,10 @@ def _judge_status(page: Page, plan: Plan) -> Harvest | None:
     if not 200 <= status < 300:
         return _failed(page, "http_status", f"The server answered {_status_line(status)}.")
     if not page.type.reads_body:
+        if page.type.each:
+            page.warn("Rows make no records, since their page type has no `fields`. Add them.")
+        elif page.type.format != "html" and not page.spider.processors:
+            page.warn("Pages make no records, since their type has no `each` or `fields`. Add either.")
         return Harvest()
     if status in (204, 205):
         is_first = chain is None or chain.position == 1

@@ -19,6 +19,7 @@ BLOCK_NAMES = """
 BLOCKS = frozenset(BLOCK_NAMES.split())
 INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")  # joiners stay: they are spelling in Persian and emoji
 MARKS = re.compile(f' {MARK_PREFIX}[0-9a-f]+=""')
+TABLE_PART = re.compile(r"(?:\s|<!--.*?-->)*+<t(?:r|d|h|body|head|foot)[\s>]", re.IGNORECASE | re.DOTALL)
 
 DEPTH_CAP = 511  # from here on turbohtml leaves elements empty
 AT_DEPTH_CAP = turbohtml.XPath("/*" * DEPTH_CAP)
@@ -38,8 +39,8 @@ def parse_html(text: str) -> Document:
 
 
 def parse_fragment(text: str) -> Node:
-    """HTML that came inside another format, such as a JSON string. Table rows may stand alone in it."""
-    if re.match(r"\s*<tr[\s>]", text, re.IGNORECASE):
+    """HTML that came inside another format, such as a JSON string. Parts of a table may stand alone in it."""
+    if TABLE_PART.match(text):
         text = f"<table>{text}"
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
         return parse_html(text)

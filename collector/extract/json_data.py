@@ -4,10 +4,12 @@ import json
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from collector.extract.errors import FormatError, SelectorError
+from collector.extract.javascript import from_first_literal, with_json_values
 
 DECODER = json.JSONDecoder(strict=False)
 GUARD = re.compile(r"\s*(?:\)]}',?|while\s*\(1\);|for\s*\(;;\);)")  # put first to stop script inclusion
@@ -85,15 +87,15 @@ def _key_path(keys: list[str]) -> Callable[[Any], Any]:
 
 
 def _first_literal(text: str, report: Report) -> Any:
-    if opening := re.search(r"[\[{]", text):
-        try:
-            return _plain(DECODER.raw_decode(text, opening.start())[0], report)
-        except (ValueError, RecursionError):
-            pass
+    literal = from_first_literal(text)
+    with suppress(ValueError, RecursionError):
+        return _plain(DECODER.raw_decode(literal)[0], report)
     import chompjs
 
     try:
-        return _plain(chompjs.parse_js_object(text, loader_kwargs={"strict": False}), report)
+        return _plain(
+            chompjs.parse_js_object(with_json_values(literal), loader_kwargs={"strict": False}), report
+        )
     except (ValueError, RecursionError):
         raise FormatError("The text is neither JSON nor a JavaScript literal.", text) from None
 

@@ -14,13 +14,21 @@ COLONS = ":："
 LINE_ENDS = BLOCKS - {"select", "textarea"}
 EMPHASIS = ("b", "strong", "label")
 # Looked through in turn, so that a proper label wins over any other element with the same words.
-LABEL_TIERS = ("th, dt", "b, strong, label", "td, span, em, i, u, small, div, p, li, h2, h3, h4, h5, h6")
-LABELLED_LINE = re.compile(rf"\s*([^{COLONS}]{{1,60}}?)\s*[{COLONS}]\s+(?=\S)")
+LABEL_TIERS = (
+    "th, dt",
+    "b, strong, label",
+    "td, span, font, em, i, u, small, div, p, li, h2, h3, h4, h5, h6",
+)
+LINE_HOLDERS = BLOCKS - {"th", "dt", "title", "textarea", "option"} | {"span", "font", "small"}
+# A colon that is glued to what follows it may belong to a time or a URL. The wide one never does.
+LABELLED_LINE = re.compile(rf"\s*([^{COLONS}\s][^{COLONS}]{{0,59}}?)\s*(?:：|:(?!\S))\s*")
 LEADING_COLON = re.compile(rf"^\s*[{COLONS}]")
+LAST_SEPARATOR = re.compile(r"\s[|·•]\s*$")
+DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200e\u200f"))
 
 
 def label_name(text: str) -> str:
-    return tidy(text).rstrip(COLONS).rstrip()
+    return tidy(text.translate(DIRECTION_MARKS)).rstrip(COLONS).rstrip()
 
 
 def labelled(scope: Node, label: str, memo: Memo) -> Iterator[Node]:
@@ -32,15 +40,15 @@ def labelled(scope: Node, label: str, memo: Memo) -> Iterator[Node]:
         for element in scope.select(tier):
             if tier is LABEL_TIERS[-1] and len(element.text) > longest + 500:
                 continue
-            if label_name(text_of(element)).casefold() == wanted:
+            if label_name(text_of(element)).casefold() == wanted and not _is_menu_item(element):
                 for value in _beside(element, scope, memo):
                     found = True
                     yield value
         if found:
             return
     for node in scope.descendants:
-        line = isinstance(node, Text) and LABELLED_LINE.match(node.data)
-        if line and tidy(line[1]).casefold() == wanted and _opens_line(node):
+        line = _labelled_line(node)
+        if line and label_name(line[1]).casefold() == wanted:
             yield _rest_of_line(node, line, memo)
 
 
@@ -56,9 +64,30 @@ def pairs_in(scope: Node, memo: Memo) -> dict[str, Node]:
             found += [(name, value) for value in values]
             for part in (node, *values) if values else ():
                 taken.update(part.descendants, [part])
-        elif isinstance(node, Text) and (line := LABELLED_LINE.match(node.data)) and _opens_line(node):
-            found.append((tidy(line[1]), _rest_of_line(node, line, memo)))
+        elif line := _labelled_line(node):
+            found.append((label_name(line[1]), _rest_of_line(node, line, memo)))
     return dict(zip(unique_names(name for name, _ in found), (value for _, value in found), strict=True))
+
+
+def _labelled_line(node: Node) -> re.Match[str] | None:
+    """The `Label:` that opens a line of plain text, if a value follows on that line."""
+    line = LABELLED_LINE.match(node.data) if isinstance(node, Text) else None
+    if line is None or not _opens_line(node):
+        return None
+    is_alone = line.end() == len(line.string) and _is_empty(
+        list(takewhile(_continues_line, node.next_siblings))
+    )
+    return None if is_alone else line
+
+
+def _is_menu_item(element: Element) -> bool:
+    """What follows one is the next item, and no value."""
+    if element.tag in ("th", "dt") or _ends_in_colon(element):
+        return False
+    item = element.closest("li")
+    if item is None or item.text.strip() != element.text.strip():
+        return False
+    return bool(item.select_one("a[href]") or item.closest("nav"))
 
 
 def _is_label(element: Element) -> bool:
@@ -68,9 +97,9 @@ def _is_label(element: Element) -> bool:
     if tag == "td" and element.parent and element.matches(":first-child:nth-last-child(2)"):
         return not element.select_one("table") and not _labels_its_own_text(element)
     if tag in ("td", "span", "em", "i", "div", *EMPHASIS) and not element.select_one("div, p, table, dl, ul"):
-        following = element.next_sibling
-        colon_follows = isinstance(following, Text) and bool(LEADING_COLON.match(following.data))
-        return colon_follows or _ends_in_colon(element) or (tag in EMPHASIS and _leads_item(element))
+        return (
+            _colon_follows(element) or _ends_in_colon(element) or (tag in EMPHASIS and _leads_item(element))
+        )
     return False
 
 
@@ -83,7 +112,7 @@ def _leads_item(element: Element) -> bool:
 
 
 def _ends_in_colon(element: Element) -> bool:
-    return element.text.rstrip().endswith(tuple(COLONS))
+    return element.text.translate(DIRECTION_MARKS).rstrip().endswith(tuple(COLONS))
 
 
 def _beside(label: Element, scope: Node, memo: Memo) -> Iterator[Node]:
@@ -99,6 +128,13 @@ def _beside(label: Element, scope: Node, memo: Memo) -> Iterator[Node]:
             return
         parent = label.parent  # a label alone in its wrapper speaks for the wrapper
         if not isinstance(parent, Element) or parent == scope or parent.text.strip() != label.text.strip():
+            return
+        if (
+            parent.tag == "li"
+            and _ends_in_colon(label)
+            and not parent.matches(":first-child:nth-last-child(2)")
+        ):
+            yield Text("")  # the next item is about something else
             return
         label = parent
 
@@ -128,6 +164,13 @@ def _following(label: Element, memo: Memo) -> Node | None:
         return filled[0]
     if isinstance(nodes[0], Text):
         nodes[0] = Text(LEADING_COLON.sub("", nodes[0].data))
+    return _line_of(nodes, memo)
+
+
+def _line_of(nodes: list[Node], memo: Memo) -> Node:
+    """The nodes as one, less the bar or dot that parts them from the next label."""
+    if isinstance(nodes[-1], Text):
+        nodes[-1] = Text(LAST_SEPARATOR.sub("", nodes[-1].data))
     return memo.group(nodes)
 
 
@@ -139,27 +182,32 @@ def _opens_with_label(element: Element) -> bool:
 
 
 def _rest_of_line(node: Node, line: re.Match[str], memo: Memo) -> Node:
-    return memo.group([Text(line.string[line.end() :]), *takewhile(_continues_line, node.next_siblings)])
+    return _line_of([Text(line.string[line.end() :]), *takewhile(_continues_line, node.next_siblings)], memo)
 
 
 def _continues_line(node: Node) -> bool:
     if not isinstance(node, Element):
         return True
-    following = node.next_sibling
-    colon_follows = isinstance(following, Text) and bool(LEADING_COLON.match(following.data))
-    return node.tag not in LINE_ENDS and not _ends_in_colon(node) and not colon_follows
+    return node.tag not in LINE_ENDS and not _ends_in_colon(node) and not _colon_follows(node)
+
+
+def _colon_follows(element: Element) -> bool:
+    following = element.next_sibling
+    if not isinstance(following, Text) or not LEADING_COLON.match(following.data):
+        return False
+    return not (following.data[1:2].isdigit() and element.text[-1:].isdigit())  # as in a time
 
 
 def _opens_line(node: Node) -> bool:
     parent = node.parent
-    if not isinstance(parent, Element) or parent.tag not in ("li", "p", "div", "span"):
+    if not isinstance(parent, Element) or parent.tag not in LINE_HOLDERS:
         return False
     before = next((other for other in node.previous_siblings if _is_break(other) or other.text.strip()), None)
     return before is None or _is_break(before)
 
 
 def _is_break(node: Node) -> bool:
-    return isinstance(node, Element) and node.tag == "br"
+    return isinstance(node, Element) and node.tag in LINE_ENDS
 
 
 def _is_empty(nodes: list[Node]) -> bool:

@@ -9,7 +9,7 @@ from collector.extract.forms import submission
 from collector.extract.ordering import in_document_order
 from collector.extract.page import Page
 from collector.extract.pagination import open_chain
-from collector.extract.references import reference_in, web_url, without_secrets
+from collector.extract.references import goes_nowhere, reference_in, web_url, without_secrets
 from collector.extract.scope import Scope
 from collector.extract.selectors import Choice
 from collector.model import Harvest, Link, Record, Request, Visit
@@ -65,6 +65,8 @@ class Follower:
             made: dict[str | None, Request | str] = {None: "null_url"}
             for item in self._choice.items(row, scope):
                 reference = reference_in(item, page)
+                if rule.merge and goes_nowhere(reference):  # it would merge the row with its own list
+                    reference = None
                 if reference is not None and reference not in made:
                     made[reference] = self._link(reference, scope)
                 yield item, made[reference]

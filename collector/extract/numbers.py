@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
@@ -21,16 +20,25 @@ NUMBER = re.compile(
     )(?:[eE](?P<exponent>[-+−]?\d{1,3})(?!\w))?""",
     re.VERBOSE,
 )
-MINUS = re.compile(
-    r"(?:(?<![\w-])[-‐‑‒–]|−\s?|^[-–]\s(?=[^\w\s]))(?:(?P<unit>[A-Z]{0,3}[^\w\s]|[A-Z]{3})\s?)?$"
-)
+CURRENCY = r"(?:[A-Z]{0,3}[$¢-¥֏฿₠-⃀]|\b[A-Z]{3}\b|\b(?:kr|zł|Kč|Fr|Rs)\b\.?)"
+MINUS = re.compile(rf"(?:(?<![\w-])[-‐‑‒–]|^—|−\s?)(?:(?:{CURRENCY}|[A-Z]{{3}})\s?)?$")
+# These look at the text with "0" for its number and without its currency, so that only signs are left.
+SPACED_MINUS = re.compile(r"[-–]0%?")
+BOOKED_AS_NEGATIVE = re.compile(r"0[-−]|\(0\)")
 SCALE = re.compile(
-    r"[kKMB]\b|\s?(?i:bn|mio|mrd|thousand|[mb]illions?|trillions?|lakhs?|crores?)\b|\s?[万億亿]"
+    r"""[kKMB]\b | \s?[千万萬億亿兆천만억] | \s?(?:[kKmMB]|Md|Mds)\s?[$£€] | \s?(?i:
+        bn|mn|mio|mrd|mln|mld|mil|mila|tsd|tys|thousand|tausend|lakhs?|lacs?|crores?|тыс|млн|млрд
+        | (?:[mb]|tr)ill?(?:i?[oó]n|iard|j[oa][enr]|h[ãõ]|yon|yar)\w* | тысяч\w* | милли(?:он|ард)\w*
+    )\b""",
+    re.VERBOSE,
 )
+MONEY_SCALE = re.compile(r"\s?(?i:[kmbt]|mm|tn|cr)\b(?![²/-])")  # after other numbers these are units
+NO_CENTS = re.compile(r"[.,:/][-–—]")  # 1.299,- is a whole amount
+GLUED_TO_WORD = re.compile(r"(?<![^\W\d])(?!(?:R[sp]?|kr|[A-Z]{3})$)[A-Za-z]+$")
 CENTS = re.compile(r"[.,]\d\d$")
-FRACTION = re.compile("[¼-¾⅐-⅞]")
+FRACTION = re.compile("[¼-¾⅐-⅞]|\\d[⁰¹²³⁴-⁹]")
 GROUPED = re.compile(r"\d{1,3}(?:_\d{3})+|\d{1,2}(?:_\d\d)+_\d{3}")  # the second is India's
-ARABIC_MARKS = str.maketrans("٫٬．，", ".'.,")
+OTHER_MARKS = str.maketrans("٫٬．，－﹣", ".'.,--", "\u200e\u200f\u061c")  # the last steer text's direction
 MAX_DIGITS = 1000
 
 
@@ -63,36 +71,36 @@ def _spelling(value: Any, decimal_mark: DecimalMark) -> str:
         return plain[1]
     if SPREADSHEET_ERROR.fullmatch(value):
         raise ConversionError("it is a spreadsheet's error code")
-    text = value if value.isascii() else value.translate(ARABIC_MARKS)
+    text = value if value.isascii() else value.translate(OTHER_MARKS)
     match = NUMBER.search(text)
     if match is None:
         raise ConversionError("it holds no number")
-    if NUMBER.search(text, match.end()) or FRACTION.search(text):
+    before, after = text[: match.start()], text[match.end() :]
+    ends_a_name = " " in match[0] and GLUED_TO_WORD.search(before[-8:])  # as in "A4 500 sheets"
+    if ends_a_name or NUMBER.search(text, match.end()) or FRACTION.search(text):
         raise ConversionError("it holds more than one number (`regex` can pick one)")
     if len(match[0]) > MAX_DIGITS:
         raise ConversionError("it is too large")
-    before, after = text[: match.start()], text[match.end() :]
-    if SCALE.match(after):
+    if SCALE.match(after) or (MONEY_SCALE.match(after) and re.search(rf"{CURRENCY}\s?$", before[-8:])):
         raise ConversionError("it is shortened with a word or letter for thousands or millions")
+    if NO_CENTS.match(after):
+        decimal_mark = _no_mark
     exponent = f"e{match['exponent'].replace('−', '-')}" if match["exponent"] else ""
     return _sign(before, match[0], after) + _digits(match["digits"], decimal_mark) + exponent
 
 
-def _sign(before: str, number: str, after: str) -> str:
-    in_brackets = before.startswith("(") and after.endswith(")")
-    unit = (before[1:] + after[:-1]).strip() if in_brackets else None
-    if after in ("-", "−") or (
-        unit is not None and (_is_currency(unit) or (not unit and CENTS.search(number)))
-    ):
-        raise ConversionError("it may be an accountant's negative amount (`replace` can give it a sign)")
-    minus = MINUS.search(before[-8:]) if before else None
-    if minus and (not minus["unit"] or minus["unit"].isalpha() or _is_currency(minus["unit"][-1])):
-        return "-"
+def _no_mark() -> str:
     return ""
 
 
-def _is_currency(text: str) -> bool:
-    return len(text) == 1 and unicodedata.category(text) == "Sc"
+def _sign(before: str, number: str, after: str) -> str:
+    signs, currencies = re.subn(CURRENCY, "", f"{before[-16:]} 0 {after[:16]}")
+    signs = "".join(signs.split())
+    is_amount = currencies or CENTS.search(number)
+    if after in ("-", "−") or (is_amount and BOOKED_AS_NEGATIVE.fullmatch(signs)):
+        raise ConversionError("it may be an accountant's negative amount (`replace` can give it a sign)")
+    spaced = SPACED_MINUS.fullmatch(signs) or re.match(r"[-–]\s[$£€]", before)
+    return "-" if spaced or MINUS.search(before[-8:]) else ""
 
 
 def _digits(digits: str, decimal_mark: DecimalMark) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from collector.extract.conditions import holds
 from collector.extract.errors import SelectorError
@@ -10,13 +11,13 @@ from collector.extract.forms import submission
 from collector.extract.items import has_value
 from collector.extract.page import Page
 from collector.extract.pagination import with_parameter
-from collector.extract.references import reference_in, web_url, without_secrets
+from collector.extract.references import goes_nowhere, reference_in, web_url, without_secrets
 from collector.extract.scope import Scope
 from collector.extract.selectors import Choice
 from collector.model import Chain, Harvest, Request, Role
 from collector.spider.definition import Pagination, RequestTemplate
 from collector.spider.requests import build_request
-from collector.spider.templates import TemplateError
+from collector.spider.templates import TemplateError, as_text
 from collector.urls import digest, resolve
 
 COUNTERS = ("counter", "url")
@@ -81,10 +82,19 @@ def _trail(chain: Chain, content: str) -> str:
 
 def _by_link(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
     page = scope.page
-    reference = paginator.choice.answer(page.root, scope, reference_in)
-    if reference is None or reference.isspace():
+    reference = paginator.choice.answer(page.root, scope, _next_reference)
+    if reference is None:
         return "no_next"
     return _to_url(web_url(reference, page)[0], reference, page)
+
+
+def _next_reference(item: Any, page: Page) -> str | None:
+    if item is True or (type(item) is dict and any(item.values())):
+        page.warn(
+            "Pagination's `next` found something that is not a URL. Select the URL itself.", as_text(item)
+        )
+    reference = reference_in(item, page)
+    return None if goes_nowhere(reference) else reference
 
 
 def _by_header(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:

@@ -34,6 +34,11 @@ def reference_in(item: Any, page: Page) -> str | None:
     return None if is_prose else text or None
 
 
+def goes_nowhere(reference: str | None) -> bool:
+    """Whether it is the `href` of a disabled or scripted button."""
+    return reference is None or reference.strip() in ("", "#", "#!")
+
+
 def web_url(reference: str, page: Page) -> tuple[str | None, str]:
     """The URL to request, or None and the reason to skip it."""
     url = page.absolute(reference)

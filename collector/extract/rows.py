@@ -11,6 +11,7 @@ from collector.extract.merging import without
 from collector.extract.page import Page
 from collector.extract.plans import Plan
 from collector.extract.scope import Scope
+from collector.extract.tables import TableRow
 from collector.model import Failure, Harvest, HeldRow, Record
 from collector.text import counted
 from collector.urls import digest, identity
@@ -40,7 +41,23 @@ def read_rows(page: Page, plan: Plan, harvest: Harvest) -> list[ReadRow]:
         elif page.type.whole_rows:
             scope.fields = _whole(item, page)
         rows.append(ReadRow(item, scope, ordinal))
+    if rows and page.type.whole_rows:
+        _check_key(rows, page)
     return rows
+
+
+def _check_key(rows: list[ReadRow], page: Page) -> None:
+    """Only the data can tell that a key of whole rows is misspelled, which would let repeats through."""
+    for name in page.type.key:
+        if (
+            name != SOURCE_URL
+            and name not in page.visit.carried
+            and not any(name in row.scope.fields for row in rows)
+        ):
+            message = (
+                f'No row of a page has the key "{name}", so none was dropped as a repeat. Check its spelling.'
+            )
+            page.warn(message, f"The columns: {', '.join(rows[0].scope.fields)}")
 
 
 def keep_rows(rows: list[ReadRow], page: Page, harvest: Harvest) -> list[ReadRow]:
@@ -94,6 +111,11 @@ def _page_lineage(page: Page) -> str:
 
 
 def _whole(item: Any, page: Page) -> Record:
+    if isinstance(item, TableRow) and item.header.is_unsure and page.memo.count(item.header) == 1:
+        message = (
+            "A table has no <th>, so its first row was taken for the header. If it is data, use `each: tr`."
+        )
+        page.warn(message, ", ".join(item.header.names))
     data = as_data(item)
     if not isinstance(data, dict):
         return {"value": data}

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 from turbohtml import Element, Node
 
 from collector.extract import steps
-from collector.extract.conversions import RENDERINGS
+from collector.extract.conversions import RENDERINGS, Prose
 from collector.extract.css_search import TextNode
 from collector.extract.errors import ExtractionError, FormatError
 from collector.extract.finders import Finder, find_jmespath, finders_of
+from collector.extract.html import text_of
 from collector.extract.items import as_data, has_value
 from collector.extract.json_data import OPENS_DATA
 from collector.extract.page import Page
@@ -113,7 +114,7 @@ class Pipeline:
             return self._nest(self._fields, item, scope)
         selector = self.selector
         if selector.type == "url" and isinstance(item, Element):
-            item = _address_of(item)
+            item = _address_of(item, scope.page)
         elif selector.trim and type(item) is str and (selector.css or selector.xpath or selector.before):
             item = item.strip()  # an attribute
         value = as_data(item, selector.trim)
@@ -219,10 +220,12 @@ def field_name(place: str) -> str:
     return place.removeprefix("fields.")
 
 
-def _address_of(element: Element) -> Element | str:
-    """For `type: url`: where an element or the link in it points, else the element, for its text."""
-    inner = element.select_one("a[href]")
-    return element.attr("href") or element.attr("src") or (inner and inner.attr("href")) or element
+def _address_of(element: Element, page: Page) -> Element | str:
+    """For `type: url`: where an element or the link or image in it points, else its text."""
+    for one in (element, element.select_one("a[href]"), element.select_one("img[src]")):
+        if address := one is not None and (one.attr("href") or one.attr("src")):
+            return address
+    return Prose(text_of(element)) if page.type.format == "html" else element
 
 
 def _through(stage: Finder, items: Iterable[Any], page: Page, errors: list[FormatError]) -> Iterator[Any]:

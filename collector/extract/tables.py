@@ -1,18 +1,15 @@
 """An HTML table as rows keyed by header text."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, takewhile
 
 from turbohtml import Element
 
 from collector.extract.columns import Header, Row, unique_names
-from collector.extract.dialects import FIGURE
-from collector.extract.html import text_of
-from collector.extract.trees import elements
+from collector.extract.table_grid import GridRow, grid_of, is_blank
+from collector.extract.table_heads import is_unsure, marked_head, unmarked_head
 
 SECTION = "section"
-MAX_COLSPAN = 1000  # a browser's limit
 
 
 class TableRow(Row[Element | None]):
@@ -20,31 +17,6 @@ class TableRow(Row[Element | None]):
 
     __slots__ = ("element",)
     element: Element
-
-
-class GridRow:
-    """A <tr> with a cell in each place that a span covers."""
-
-    def __init__(self, element: Element, own: list[Element], cells: list[Element | None]) -> None:
-        self.element = element
-        self.own = own
-        self.cells = cells
-
-    @property
-    def texts(self) -> list[str]:
-        return [text_of(cell) if cell else "" for cell in self.cells]
-
-    @property
-    def in_head(self) -> bool:
-        return isinstance(self.element.parent, Element) and self.element.parent.tag == "thead"
-
-    @property
-    def is_heading(self) -> bool:
-        headings = [cell for cell in self.own if cell.tag == "th"]
-        return bool(headings) and all(cell.tag == "th" or _is_blank(cell) for cell in self.own)
-
-    def spans(self, width: int) -> bool:
-        return width > 1 and len(self.cells) >= width and set(self.cells) == {self.own[0]}
 
 
 def tables_in(element: Element) -> list[Element]:
@@ -56,18 +28,21 @@ def tables_in(element: Element) -> list[Element]:
 
 
 def table_rows(table: Element) -> Iterator[TableRow]:
-    grid = [row for row in _grid(table) if row.own]
-    width = max((row.cells.index(row.cells[-1]) + 1 for row in grid), default=1)  # colspan=99 adds no column
-    grid = [row for row in grid if row.in_head or row.spans(width) or not all(map(_is_blank, row.own))]
-    head = _head([row for row in grid if not row.spans(width)])
+    grid = [row for row in grid_of(table) if row.own]
+    width = max((row.width for row in grid), default=1)
+    usual = _usual_width(grid, width)
+    grid = [row for row in grid if row.in_head or row.spans(usual) or not all(map(is_blank, row.own))]
+    lines = [row for row in grid if not row.spans(usual)]
+    head = marked_head(lines) or unmarked_head(lines)
     header = _header(head, width)
-    repeats = [row.texts for row in head]
-    has_sections = SECTION not in header.names and any(row.spans(width) for row in grid)
+    header.is_unsure = is_unsure(head, lines)
+    repeats = [] if header.is_unsure else [row.texts for row in head]
+    has_sections = SECTION not in header.names and len(lines) < len(grid)
     section = None
     for line in grid:
-        if line.spans(width):
-            section = section if _is_blank(line.own[0]) else line.own[0]
-        elif line not in head and not (line.own[0].tag == "th" and line.is_heading and line.texts in repeats):
+        if line.spans(usual):
+            section = section if is_blank(line.own[0]) else line.own[0]
+        elif line not in head and not line.repeats(repeats) and not line.is_furniture:
             row = TableRow(zip(header.names, line.cells + [None] * (width - len(line.cells)), strict=False))
             row.header, row.element = header, line.element
             if has_sections:
@@ -75,56 +50,10 @@ def table_rows(table: Element) -> Iterator[TableRow]:
             yield row
 
 
-def _grid(table: Element) -> Iterator[GridRow]:
-    lines = table.select(":scope > tr, :scope > * > tr")
-    for _, group in groupby(lines, key=lambda line: line.parent):  # a span ends with its row group
-        hanging: dict[int, tuple[Element, int]] = {}
-        for number, line in enumerate(group):
-            hanging = {column: span for column, span in hanging.items() if span[1] > number}
-            placed = {column: cell for column, (cell, _) in hanging.items()}
-            own = [cell for cell in elements(line) if cell.tag in ("td", "th")]
-            column = 0
-            for cell in own:
-                while column in placed:
-                    column += 1
-                height = _span(cell, "rowspan")
-                for _ in range(min(_span(cell, "colspan") or 1, MAX_COLSPAN)):
-                    placed[column] = cell
-                    if height != 1:
-                        hanging[column] = (cell, number + (height or len(lines)))
-                    column += 1
-            yield GridRow(line, own, [placed.get(index) for index in range(max(placed, default=-1) + 1)])
-
-
-def _span(cell: Element, name: str) -> int:
-    value = cell.attr(name)
-    digits = value and re.match(r"\s*\+?([0-9]{1,9})", value)
-    return int(digits[1]) if digits else 1
-
-
-def _is_blank(cell: Element) -> bool:
-    return not cell.text.strip() and not cell.select_one("img, a, input, svg")
-
-
-def _head(rows: list[GridRow]) -> list[GridRow]:
-    """The header rows: <thead>, else leading rows of <th>, else a first row of words."""
-    if marked := [row for row in rows if row.in_head]:
-        return [row for row in marked if row.is_heading] or marked  # less a row of filters or units
-    if headings := list(takewhile(lambda row: row.is_heading, rows)):
-        depth = 1
-        while depth < min(len(headings), len(rows) - 1) and _continues_head(*headings[depth - 1 : depth + 1]):
-            depth += 1
-        return headings[:depth]
-    if len(rows) < 2 or any(cell.tag == "th" for cell in rows[0].own):
-        return []
-    is_bold = all(cell.select_one("b, strong") for cell in rows[0].own)
-    return rows[:1] if is_bold or not any(FIGURE.fullmatch(text) for text in rows[0].texts) else []
-
-
-def _continues_head(above: GridRow, row: GridRow) -> bool:
-    """A <th> with blank cells beside it could be a row of data, unless the row above spans over it."""
-    has_span = any(_span(cell, name) != 1 for cell in above.own for name in ("colspan", "rowspan"))
-    return has_span or row.own[-1].tag == "th"
+def _usual_width(grid: list[GridRow], widest: int) -> int:
+    """What a cell must span to be a section: one row with a stray cell does not widen the table."""
+    widths = Counter(row.width for row in grid if row.width > 1)
+    return max(widths, key=lambda width: (widths[width], width), default=widest)
 
 
 def _header(head: list[GridRow], width: int) -> Header:

@@ -1,5 +1,6 @@
 """What the builders of a spider's parts share: its problems, its page types, and what its templates read."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,6 +16,8 @@ from collector.spider.templates import Template, TemplateError, is_template
 BUILT_IN_KEYS = {"run": ("began", "previous"), "page": ("url", "status", "headers", "fetched_at", "sha256")}
 MAPPING_METHODS = ("get", "items", "keys", "values")
 ENV_PLACES = "auth, http, outputs, processors, or a request's headers, form or json"
+JSON_TEXT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+OTHER_OPERATORS = re.compile(r"got '='|unexpected char '[&!]'|got '\|'")
 
 Check = Callable[[str], str | None]
 
@@ -52,6 +55,7 @@ class Build:
     page_names: list[str]
     locale: str | None = None
     env_names: dict[str, frozenset[str]] = field(default_factory=dict)
+    seed_names: set[str] = field(default_factory=set)  # `row`, and those under `for`
     _uses: list[tuple[Node, Visible]] = field(default_factory=list)
 
     def checked(self, node: Node, check: Check = lambda _: None) -> str:
@@ -99,6 +103,10 @@ class Build:
         secret = replace(visible, env=True)
         if "form" in node:
             self.refuse(node, ["json"], 'and "form" are both a body. Keep one of them.')
+        if "json" in node and isinstance(body := node["json"].value, str) and JSON_TEXT.match(body):
+            self.problems.add(
+                node["json"], "this would be sent as one JSON string. Remove the quotes around it."
+            )
         return RequestTemplate(
             url=self.optional(node, "url", visible),
             method=node.get("method", "").upper() or None,
@@ -127,6 +135,8 @@ class Build:
             env_names = Template(node.value).env_names
         except TemplateError as error:
             cure = "" if str(error).endswith("?") else " For braces that are text, write {{ '{{' }}."
+            if OTHER_OPERATORS.search(str(error)):
+                cure = " The operators are ==, !=, and, or and not."
             self.problems.add(node, as_clause(str(error)) + cure)
             return
         self._uses.append((node, visible))
@@ -170,5 +180,11 @@ class Build:
             return f'"{name}" is a field of a row, and this is worked out once for the page. {cure}'
         if name in self.vars:
             return f'"{name}" is not defined. Did you mean "vars.{name}"?'
+        if name in self.seed_names and visible.page_type:
+            return f'"{name}" is known only to its seed. Pass what is needed on with the seed\'s "carry".'
+        if whole := next((own for own in visible.own if name in re.split("[-. ]", own)), None):
+            return (
+                f'a template cannot read the field "{whole}". Name it with letters, digits and underscores.'
+            )
         hint = did_you_mean(name, dict.fromkeys((*visible.own, *visible.built_in)))
         return f'"{name}" is not defined here.{hint or " Use the name of a field above it."}'

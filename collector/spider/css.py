@@ -23,6 +23,15 @@ XPATH_STRING = r""""[^"]*"|'[^']*'"""
 XPATH_PREFIX = re.compile(rf"({XPATH_STRING})|(?<![\w.-])[^\W\d][\w.-]*:(?=[^\W\d][\w.-]*+(?!\s*\()|\*)")
 XPATH_CALL = re.compile(rf"{XPATH_STRING}|([^\W\d][\w.-]*(?::[\w.-]+)?)\s*\(")
 HAS_CLASS = re.compile(rf"{XPATH_STRING}|has-class\(((?:\s*(?:{XPATH_STRING})\s*,?)+)\)")
+CSS_HINTS = (
+    (r"^\s*(?:/|\./|\(/|@)|/(?:text\(|@)|\[@", "For XPath, write {xpath: ...}."),
+    ("::", "The pseudo-elements are ::text and ::attr(name), at the end."),
+    (r":(eq|first|last|gt|lt)\b(?!-)", "In place of jQuery's positions, use :nth-child() or :nth-of-type()."),
+    (r"@[\w-]+$", "To read an attribute, write {css: ..., attr: ...}."),
+    (r"""=\s*[^\s"'\]]*[^\w\s"'\]-]""", "Put quotes around the attribute's value."),
+    (r"[.#][\w-]+[:/\[]", "Put a backslash before any of : / [ ] that is part of a class or id."),
+    ("", 'Write it as a stylesheet would, such as "div.item > a[href]".'),
+)
 
 Step = tuple[str, str]  # a combinator ("" for the first step, " " for a descendant) and a compound selector
 
@@ -90,7 +99,7 @@ def css_problem(text: str) -> str | None:
             Element("p").matches(standard_css(branch.steps))
         except (ValueError, RecursionError) as error:
             reason = re.sub(r" at position \d+$", "", str(error).rpartition('": ')[2])
-            return f'"{text}" is not a CSS selector: {reason}.{_css_hint(text)}'
+            return f'"{text}" is not a CSS selector: {reason}. {_css_hint(text)}'
     return None
 
 
@@ -99,12 +108,15 @@ def xpath_problem(text: str) -> str | None:
     from turbohtml import XPath
 
     expression = standard_xpath(text) or "."
+    cure = "Write it in XPath 1.0, such as .//a[@class='next']/@href."
     try:
         XPath(expression)
     except (ValueError, TypeError, RecursionError) as error:
-        return f'"{text}" is not an XPath expression: {str(error).removeprefix("xpath: ")}.'
+        return f'"{text}" is not an XPath expression: {str(error).removeprefix("xpath: ")}. {cure}'
     unknown = [name for name in XPATH_CALL.findall(expression) if name and not _is_xpath_function(name)]
-    return f'"{text}" is not an XPath expression: there is no function {unknown[0]}().' if unknown else None
+    if unknown:
+        return f'"{text}" is not an XPath expression: there is no function {unknown[0]}(). {cure}'
+    return None
 
 
 def _is_xpath_function(name: str) -> bool:
@@ -119,13 +131,7 @@ def _is_xpath_function(name: str) -> bool:
 
 
 def _css_hint(text: str) -> str:
-    if text.lstrip().startswith(("/", "./", "(/", "@")):
-        return " For XPath, write {xpath: ...}."
-    if "::" in text:
-        return " The pseudo-elements are ::text and ::attr(name), at the end."
-    if re.search(r":(eq|first|last|gt|lt)\b(?!-)", text):
-        return " In place of jQuery's positions, use :nth-child() or :nth-of-type()."
-    return ""
+    return next(hint for sign, hint in CSS_HINTS if re.search(sign, text))
 
 
 def _split(source: str) -> Iterator[list[Step]]:

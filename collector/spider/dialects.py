@@ -10,6 +10,18 @@ from collector.spider.hints import did_you_mean
 from collector.text import shorten
 
 STRPTIME_CODES = "aAbBcdfGHIjmMpSuUVwWxXyYzZ%"
+# A code, those of which it needs one, and what strptime would otherwise make up.
+STRPTIME_NEEDS = (
+    ("M", "HI", "has minutes (%M) but no hour. The month is %m."),
+    ("d", "mbB", "has a day but no month. Add %m, %b or %B."),
+    ("I", "p", "has a 12-hour clock (%I) but no AM or PM. Add %p, or use %H."),
+    ("p", "I", "has AM or PM (%p), which counts only with a 12-hour clock. Use %I for the hour."),
+)
+JMESPATH_HINTS = (
+    (r"^\s*\$", 'Leave out the "$" of JSONPath: write items[*].name.'),
+    (r"[=<>]\s*-?\d", "Put a number in backticks: [?price > `5`]."),
+    ("", "Write it as items[0].name, and quote a key that is not one word: '\"first-name\"'."),
+)
 
 
 def regex_problem(text: str, replacement: str = "") -> str | None:
@@ -25,6 +37,9 @@ def regex_problem(text: str, replacement: str = "") -> str | None:
     except (re.error, IndexError) as error:
         cure = r"Write a group as \1, and a backslash as \\."
         return f'"{shorten(replacement)}" cannot replace a match: {error}. {cure}'
+    dollar = re.search(r"\$([1-9])(?!\d)", replacement)
+    if dollar and int(dollar[1]) <= pattern.groups:
+        return f'"{dollar[0]}" would be written as it is. Write a group as \\{dollar[1]}, in single quotes.'
     return None
 
 
@@ -35,30 +50,48 @@ def jmespath_problem(text: str) -> str | None:
     try:
         tree = jmespath.compile(text).parsed
     except (ValueError, RecursionError):
-        cure = "Write it as items[0].name, and quote a key that is not one word: '\"first-name\"'."
+        cure = next(hint for sign, hint in JMESPATH_HINTS if re.search(sign, text))
         return f'"{shorten(text)}" is not a JMESPath expression. {cure}'
     known = Functions.FUNCTION_TABLE
-    for name in _functions_called(tree):
-        if name not in known:
+    for part in _parts(tree):
+        name = part.get("value", "")
+        if part["type"] == "function_expression" and name not in known:
             return f'JMESPath has no function "{name}".{did_you_mean(name, known) or " Remove it."}'
+        if part["type"] == "comparator" and (problem := _key_for_a_value(part["children"][1], text)):
+            return problem
     return None
 
 
-def _functions_called(tree: Any) -> Iterator[str]:
+def _parts(tree: Any) -> Iterator[dict[str, Any]]:
     if isinstance(tree, dict):
-        if tree["type"] == "function_expression":
-            yield tree["value"]
+        yield tree
         for child in tree["children"]:
-            yield from _functions_called(child)
+            yield from _parts(child)
+
+
+def _key_for_a_value(operand: dict[str, Any], text: str) -> str | None:
+    """Such a comparison is valid, but with a missing key, and so picks the wrong rows."""
+    name = operand["value"] if operand["type"] == "field" else ""
+    if name in ("true", "false") and f'"{name}"' not in text:
+        return f"JMESPath reads {name} as the name of a key. Put it in backticks: `{name}`."
+    if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and re.search(rf'[=<>]\s*"{name}"', text):
+        return (
+            f"JMESPath reads \"{name}\" as the name of a key. Write '{name}' for text, or {name} for the key."
+        )
+    return None
 
 
 def strptime_problem(text: str) -> str | None:
     codes = re.findall("%(.?)", text)
     if unknown := [code for code in codes if not code or code not in STRPTIME_CODES]:
-        return f'"%{unknown[0]}" is not a strptime code. Use codes such as %d, %m, %Y, %H and %M.'
+        cure = "Leave out the dash: %d reads 4 and 04 alike." if unknown[0] == "-" else None
+        return f'"%{unknown[0]}" is not a strptime code. {cure or "Use codes such as %d, %m, %Y, %H and %M."}'
     codes = [code for code in codes if code != "%"]
     if not codes or len(set(codes)) < len(codes):
         return f'"{shorten(text)}" is not a strptime pattern. Write it as %d/%m/%Y, with each code once.'
+    for code, partners, complaint in STRPTIME_NEEDS:
+        if code in codes and not set(partners) & set(codes):
+            return f'"{shorten(text)}" {complaint}'
     return None
 
 

@@ -1,5 +1,6 @@
 """The entries of `seeds`."""
 
+import re
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -25,6 +26,7 @@ def build_seed(build: Build, node: Node) -> Seed:
     loops = node.section("for")
     outer = Visible("seeds", own=(*loops.value, *loops.refused), anything="for" in node.refused)
     visible = outer.plus(["row"] if any(map(node.mentions, SOURCES)) else [])
+    build.seed_names.update(visible.own)
     carry = node.section("carry")
     seed = Seed(
         request=build.request(node, visible),
@@ -72,7 +74,9 @@ def _check_url(build: Build, node: Node, template: Template) -> None:
         is_bad = not url.lstrip().lower().startswith(("http", "{"))
     if is_bad:
         cure = "Give one whole URL, starting with https:// or http://."
-        if "vars" in template.names:
+        if url.endswith((".txt", ".csv", ".json", ".jsonl")) and _is_file(build.path.parent / url):
+            cure = f"To read seeds from that file, use {one_of(SOURCES[:2])}."
+        elif "vars" in template.names:
             cure = f"Check the vars in it, which --var sets. {cure}"
         build.problems.add(node, f'"{shorten(url)}" is not a URL to fetch. {cure}')
 
@@ -112,6 +116,8 @@ def _combinations(build: Build, loops: Node) -> dict[str, tuple[Any, ...] | Rang
 
 
 def _values(build: Build, node: Node) -> tuple[Any, ...] | Range:
+    if isinstance(node.value, str) and (ends := re.fullmatch(r"([\d-]+) ?\.\. ?([\d-]+)", node.value)):
+        build.problems.add(node, f"this is one value. Write a range as {{from: {ends[1]}, to: {ends[2]}}}.")
     if not isinstance(node.value, dict):
         return tuple(node.data) if isinstance(node.value, list) else (node.value,)
     if "from" not in node or "to" not in node:

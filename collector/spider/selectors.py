@@ -1,5 +1,6 @@
 """Selectors, with each bare string settled in the language of the rows that it will meet."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from collector.spider.definition import Selector, Selectors
 from collector.spider.dialects import jmespath_problem, locale_problem, regex_problem, strptime_problem
 from collector.spider.nodes import Node
 from collector.spider.variables import LOOKS_TEMPLATED
+from collector.spider.yaml_mistakes import quoted
 
 # A language is named by the step that a bare string becomes.
 LANGUAGES = {
@@ -38,6 +40,7 @@ CHECKS: dict[str, Check] = {
     "label": lambda _: None,
     "attr": lambda _: None,
 }
+ATTRIBUTE_TEST = re.compile(r"[\w-]+[~|^$*]?=|(?:(?:data|aria)-[\w-]+|item(?:scope|prop|type)|href|src|id)$")
 AS_GIVEN = ("split", "map", "type", "default", "required", "all", "join", "trim")
 MARKUP_FINDERS = ("column", "css", "xpath", "before", "label", "pairs", "table")
 CONFLICTS = {
@@ -60,7 +63,20 @@ class Site:
 
 
 def build_selectors(build: Build, node: Node, key: str, site: Site) -> Selectors:
-    return tuple(_selector(build, item, site) for item in node.listed(key))
+    items = node.listed(key)
+    if len(items) == 1 and site.row == "css" and _lost_its_brackets(items[0], node[key]):
+        whole = quoted(f"[{items[0].value}]")
+        build.problems.add(
+            node[key], f"YAML reads these brackets as a list. Put quotes around them: {whole}."
+        )
+        return (Selector(),)
+    return tuple(_selector(build, item, site) for item in items)
+
+
+def _lost_its_brackets(item: Node, listed: Node) -> bool:
+    """Whether it was typed as `[data-id]`, which as a list of one would look for a <data-id> element."""
+    follows_bracket = item.place == listed.place._replace(column=listed.place.column + 1)
+    return follows_bracket and isinstance(item.value, str) and bool(ATTRIBUTE_TEST.match(item.value))
 
 
 def build_fields(build: Build, node: Node, site: Site) -> dict[str, Selectors]:

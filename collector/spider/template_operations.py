@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode
 
 from jinja2 import Undefined, pass_environment
 from jinja2.filters import FILTERS
+from jinja2.tests import TESTS
 
 from collector.spider.template_values import (
     MAX_ITEMS,
@@ -186,6 +187,19 @@ def _url_encode(value: Any) -> Encoded:
     if isinstance(value, Mapping):
         return Encoded(urlencode({key: as_text(item) for key, item in value.items() if item is not None}))
     return Encoded(quote(as_text(value), safe=""))
+
+
+def tests() -> dict[str, Any]:
+    """Jinja's tests. Those that compare or calculate are false of null, in `selectattr` too."""
+
+    def false_of_null(test: Any) -> Callable[..., Any]:
+        return lambda value, *others: value is not None and test(value, *others)
+
+    ordering = (operator.lt, operator.le, operator.gt, operator.ge)
+    return {
+        name: false_of_null(test) if test in ordering or name in ("odd", "even", "divisibleby") else test
+        for name, test in TESTS.items()
+    }
 
 
 def filters() -> dict[str, Callable[..., Any]]:

@@ -30,6 +30,8 @@ RESULT = "result_of_the_expression"
 TURNS = "(turns)"  # in brackets, like our filters, so that no template can spell it
 STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign, nodes.With)
 RUNTIME_ERRORS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
+TEXT_AND_NUMBER = re.compile(r"'str' and '(?:int|float)'|'(?:int|float)' and 'str'|concatenate str")
+MIXES_TYPES = "It mixes text and a number. Convert with `type: number` or `| float`, or join with `~`."
 
 
 class _PrintedNull(Exception):
@@ -107,6 +109,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 def _sandbox() -> _Sandbox:
     sandbox = _Sandbox(undefined=jinja2.StrictUndefined, optimized=False)
     sandbox.globals = {name: sandbox.globals[name] for name in ("range", "dict", "namespace")}
+    sandbox.tests = operations.tests()
     sandbox.filters = operations.filters() | {
         "(compare)": operations.compare,
         "(concatenate)": operations.concatenate,
@@ -209,6 +212,8 @@ class Sandboxed:
         if isinstance(error, jinja2.UndefinedError):
             message = re.sub(r"^'(.*)' is undefined$", r'"\1" is not defined', str(error))
             return UndefinedName(message if message.endswith((".", "?")) else f"{message}.")
+        if isinstance(error, TypeError) and TEXT_AND_NUMBER.search(str(error)):
+            return TemplateError(MIXES_TYPES)
         return TemplateError(f"The template failed: {str(error).rstrip('.')}.")
 
 

@@ -214,6 +214,7 @@ class _Composer:
 def _split_message(mapping: Node, rest: str) -> str:
     last = next(reversed(mapping.value.values()), None)
     if last is None or not isinstance(last.value, str):
-        return f'"{rest}" has no value. Write "{rest}: value", with a space after the colon.'
+        key, _, value = rest.partition(":")
+        return f'"{rest}" has no value. Write "{key}: {value or "value"}", with a space after the colon.'
     whole = f"{last.value}, {rest}"
     return f'inside braces a comma ends a value, so "{rest}" was read as a key. Quote it all: "{whole}".'

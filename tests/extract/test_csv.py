@@ -19,6 +19,7 @@ def rows_of(text):
         'Item,Price\nTea,"1,5"\nCake,2\n',
         "\ufeffItem;Price\r\nTea;1,5\r\nCake;2",
         "Item\tPrice\rTea\t1,5\rCake\t2\r",
+        '# Prices, May\n# Source: us\nItem,Price\nTea,"1,5"\nCake,2\n',
         "sep=|\nItem|Price\nTea|1,5\nCake|2\n",
         "Our prices\n\nItem;Price\nTea;1,5\n\n;\nCake;2\n\n",
         "Our prices;\n;\nItem;Price\nTea;1,5\nCake;2\n",
@@ -48,6 +49,15 @@ def test_blank_and_repeated_headers_and_ragged_rows(read):
         {"column_1": "5", "a": "6", "a_2": "7", "column_4": "8"},
     ]
     assert [(warning.sample, warning.count) for warning in harvest.warnings] == [("line 3", 2)]
+
+
+def test_years_can_be_the_header_under_titles():
+    text = "Source,Us,\n\nUpdated,2024-03-28,\n\nLand,Code,1960,1961,\nAruba,ABW,1,2,\n"
+    assert rows_of(text) == [{"Land": "Aruba", "Code": "ABW", "1960": "1", "1961": "2"}]
+
+
+def test_a_key_that_no_whole_row_has_is_pointed_out(read):
+    assert read("format: csv\nkey: sku", "SKU,n\n1,2\n").warnings[0].sample == "The columns: SKU, n"
 
 
 def test_a_total_is_kept_and_pointed_out(read):

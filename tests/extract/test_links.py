@@ -121,3 +121,23 @@ def test_the_clicked_button_has_its_say(read):
 )
 def test_get_forms(read, page, path):
     assert paths(read("follow: {submit: form}", page).links) == [path]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<div><form><input name=a></div><div><input name=b></form></div><input name=c>",
+        "<table><form><tr><td><input name=a><input name=b></tr></form><form><tr><td><input name=c></table>",
+        "<form><input type=radio name=a checked><input type=radio name=a value='' checked><input name=b>",
+    ],
+)
+def test_a_form_has_the_controls_that_a_browser_gives_it(read, page):
+    assert paths(read("follow: {submit: form}", page).links) == ["/list/?a=&b="]
+
+
+def test_a_row_is_not_merged_with_its_own_list(read):
+    spider = (
+        "each: p\nfields: {n: a}\nfollow: {links: a, merge: true, page: d}\npages: {d: {fields: {t: h1}}}"
+    )
+    harvest = read(spider, "<p><a href=#>Sold out</a>")
+    assert (harvest.rows[0].links, harvest.skipped) == ((), {"null_url": 1})

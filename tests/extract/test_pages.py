@@ -76,3 +76,8 @@ def test_fail_if_passes_over_an_empty_placeholder(read, body, fails):
 )
 def test_an_error_that_would_lose_rows_or_links_fails_the_page(read, part):
     assert read(f"format: json\n{part}", {"a": [{"n": 1}]}).failure.kind == "parse"
+
+
+@pytest.mark.parametrize("spider", ["each: li", "format: json"])
+def test_a_type_that_looks_meant_to_make_records_says_that_it_cannot(read, spider):
+    assert "no records" in read(spider, "[]").warnings[0].message

@@ -140,3 +140,13 @@ def test_a_form_is_sent_again_with_each_pages_state(reader):
         (("s", "2"), ("__EVENTTARGET", "page3")),
     ]
     assert harvests[2].chain_end == "while"
+
+
+def test_a_disabled_next_link_is_passed_over(read):
+    assert read("pagination: {next: a}", "<a href=#>Next</a>").chain_end == "no_next"
+    assert read("pagination: {next: a}", "<a href=#></a><a href=2></a>").next.request.url.endswith("/list/2")
+
+
+def test_a_next_that_is_an_object_is_pointed_out(read):
+    harvest = read("format: json\npagination: {next: next}", {"next": {"href": "/2"}})
+    assert (harvest.next, harvest.warnings[0].sample) == (None, '{"href": "/2"}')

@@ -244,3 +244,42 @@ def test_misses_name_the_selectors_that_found_nothing(read):
     read(spider, "<p><b>1</b><p>2", misses=misses)
     assert [search.place for search in misses.unmatched] == ["fields.c", "follow[0].links", "pagination.next"]
     assert [row.text for row in misses.unmatched[0].rows] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<p>Price: <b>5</b></p>",
+        "<p>Price：5</p>",
+        "<table><tr><td>Size: L<br>Price: 5</table>",
+        "<p><b>Price:</b> 5 | <b>Size:</b> L</p>",
+        "<li><span>Price &rlm; : &lrm;</span> <span>5</span>",
+        "<ul><li><a href=/p>Price</a><li>About</ul><div><span>Price</span><span>5</span></div>",
+    ],
+)
+def test_labels_as_shops_write_them(field, markup):
+    assert field("{label: Price}", markup) == "5"
+
+
+def test_a_label_takes_neither_the_next_item_nor_half_a_time(field):
+    assert field("{label: Price}", "<ul><li>New<li><b>Price:</b><li>Free returns</ul>") == ""
+    assert field("{label: Opens}", "<p><b>Opens:</b> <span>10</span>:30</p>") == "10:30"
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("x = {a: [!0, !1, void 0, undefined, '!0']}", [True, False, None, None, "!0"]),
+        (r"x = {a: 'it\'s \x41 \ud83d\ude00'}", "it's A 😀"),
+        (r"x = JSON.parse('{\"a\": \"it\'s\"}')", "it's"),
+        (r"x = JSON.parse('\x7B\x22a\x22:1\x7D')", 1),
+        ("// see [1]\nwindow['x'] = {a: 1}", 1),
+    ],
+)
+def test_javascripts_spellings_of_data(field, script, expected):
+    assert field("{css: script, jmespath: a}", f"<script>{script}</script>") == expected
+
+
+@pytest.mark.parametrize("part", ["<tbody><tr><td>a", "<!-- row --> <tr><td>a", "<td>a"])
+def test_part_of_a_table_inside_json(field, part):
+    assert field("{jmespath: html, css: td}", {"html": part}, "json") == "a"

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -33,6 +34,39 @@ def test_header_rows_without_spans_and_a_span_past_the_edge(read):
 def test_a_table_without_th_loses_no_row_of_figures(read):
     assert read(WHOLE, "<table><tr><td>Name<td>Age<tr><td>Bo<td>3").rows == [{"Name": "Bo", "Age": "3"}]
     assert len(read(WHOLE, "<table><tr><td>Al<td>2<tr><td>Bo<td>3").rows) == 2
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "<tr><td>A<th>B<tr><td>x<td>1<tr><td>y<td>2",
+        "<thead><tr><td>A<td>B<tr><td>x<td>1<tr><td>y<td>2",
+        "<thead><tr><th>A<th>B<tr><td><input><td><tbody><tr><td>x<td>1<tr><td>y<td>2",
+        "<tr><th>A<th>B<tr><th>x<th>1<tr><td>y<td>2",
+        "<tr><th>A<th>B<tr><th>x<th>1<tr><th>y<th>2",
+        "<tr><td>A<td>B<tr><td>x<td>1<tr><td>A<td>B<tr><td>y<td>2",
+    ],
+)
+def test_one_table_however_its_header_is_marked(read, rows):
+    harvest = read(WHOLE, f"<table>{rows}</table>")
+    assert (harvest.rows, harvest.warnings) == ([{"A": "x", "B": "1"}, {"A": "y", "B": "2"}], [])
+
+
+def test_a_header_of_years_or_under_a_title(read):
+    assert read(WHOLE, "<table><tr><td>2023<td>2024<tr><td>1<td>5").rows == [{"2023": "1", "2024": "5"}]
+    assert read(WHOLE, "<table><tr><td>Title<tr><th>A<th>B<tr><td>1<td>2").rows[-1] == {"A": "1", "B": "2"}
+
+
+def test_a_first_row_that_may_be_data_is_kept_or_named(read):
+    assert len(read(WHOLE, "<table><tr><td>Tea<td>5 kg<tr><td>Rice<td>12 kg").rows) == 2
+    words = "<table><tr><td>Al<td>Rome<tr><td>Bo<td>Oslo<tr><td>Cy<td>Bern"
+    assert [(warning.sample, warning.count) for warning in read(WHOLE, words).warnings] == [("Al, Rome", 1)]
+    assert read(WHOLE + "\nfields: {a: column_1}", words).warnings[0].sample == "The columns: Al, Rome"
+
+
+def test_a_stray_cell_does_not_make_a_section_a_row(read):
+    page = "<table><tr><th>A<th>B<tr><td colspan=2>North<tr><td>1<td>2<tr><td>3<td>4<td>new"
+    assert [row["section"] for row in read(WHOLE, page).rows] == ["North", "North"]
 
 
 def test_a_row_answers_to_css_and_names_a_missing_column(read):

@@ -41,6 +41,15 @@ def number(text, locale="en"):
         ("Price - 4", 4),
         ("Model X-4", 4),
         ("4,-", 4),
+        ("1.299,- €", 1299),
+        ("R1 299", 1299),
+        ("- 5,00 €", -5),
+        ("- 5 rooms", 5),
+        ("-\u200e5", -5),
+        ("－5", -5),
+        ("1.5m", 1.5),
+        ("5 miles", 5),
+        ("(1,234)", 1234),
         ("007", 7),
         ("2.5e3", 2500),
         ("40 m²", 40),
@@ -66,7 +75,18 @@ def test_numbers(text, expected):
         "12 34",
         "1.2k",
         "3 million",
+        "£1.5m",
+        "1,2 M€",
+        "1,5 Millionen",
+        "2 millones",
+        "2,5 тыс. руб.",
+        "3만",
+        "A4 500 sheets",
+        "$19⁹⁹",
         "($5.00)",
+        "$(5.00)",
+        "(5.00) USD",
+        "100,00 €-",
         "1e999",
         "100.00-",
         "#DIV/0!",
@@ -106,6 +126,9 @@ def test_a_number_written_in_a_locale_is_read_back(value, locale):
         ("4. März 2024", "de", "2024-03-04"),
         ("4 de marzo de 2024", None, "2024-03-04"),
         ("2024年3月4日", None, "2024-03-04"),
+        ("2024년 3월 4일", None, "2024-03-04"),
+        ("1º de março de 2024", "pt", "2024-03-01"),
+        ("4 Mar 24", None, "2024-03-04"),
     ],
 )
 def test_dates(text, locale, expected):
@@ -122,6 +145,15 @@ def test_dates(text, locale, expected):
         ("Mon, 04 Mar 2024 10:00:05 EST", None, "2024-03-04T10:00:05-05:00"),
         ("March 4, 2024 12:05 AM", None, "2024-03-04T00:05:00"),
         ("4 March 2024, 3pm", None, "2024-03-04T15:00:00"),
+        ("4 mars 2024 à 14h30", None, "2024-03-04T14:30:00"),
+        ("25.03.2024 14.30 Uhr", None, "2024-03-25T14:30:00"),
+        ("25/3/2024, 3:00 p. m.", None, "2024-03-25T15:00:00"),
+        ("2024年3月4日 下午3:00", None, "2024-03-04T15:00:00"),
+        ("March 4, 2024 at noon", None, "2024-03-04T12:00:00"),
+        ("2024-03-04+01:00", None, "2024-03-04T00:00:00+01:00"),
+        ("Mon Mar 04 10:00:00 +0000 2024", None, "2024-03-04T10:00:00+00:00"),
+        ("04/Mar/2024:10:00:00 +0100", None, "2024-03-04T10:00:00+01:00"),
+        ("4.3.2024 10 EST", "%d.%m.%Y %H %Z", "2024-03-04T10:00:00-05:00"),
         (1709546400, None, "2024-03-04T10:00:00+00:00"),
         ("1709546400000", None, "2024-03-04T10:00:00+00:00"),
         ("04|03|24 10h", "%d|%m|%y %Hh", "2024-03-04T10:00:00"),
@@ -145,6 +177,9 @@ def test_datetimes(value, pattern, expected):
         ("4 March", "%d %B", None),
         ("24-03-15", None, None),
         ("4 March 2024 10:00-11:00", None, None),
+        ("4 March 2024 10am-11am", None, None),
+        ("4 March 2024 10am-11", None, None),
+        ("03/04/24", None, "en-CA"),
         ("yesterday", None, None),
         ("3-5 March 2024", None, None),
         ("4 March 2024 10:00 IST", None, None),
@@ -159,6 +194,27 @@ def test_an_unsure_date_is_refused(text, pattern, locale):
 
 def test_a_pattern_reads_the_locales_months():
     assert read_date("Dezember 2024", "%B %Y", "de") == "2024-12-01"
+    assert read_date("mar, 5 mar 2024", "%a, %d %b %Y", "es") == "2024-03-05"
+
+
+def test_the_locales_word_for_pm_counts():
+    assert read_datetime("4/3/2024 3:00 μ.μ.", None, "el") == "2024-03-04T15:00:00"
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("<img src=a.png>", "https://shop.test/list/a.png"),
+        ("files/a.pdf", "https://shop.test/list/files/a.pdf"),
+        ("https://a.test", "https://a.test/"),
+        ("n/a", None),
+        ("Not listed", None),
+        ("www.a.test", None),
+    ],
+)
+def test_words_are_no_relative_url(read, cell, expected):
+    harvest = read("fields: {x: {css: p, type: url}}", f"<p>{cell}</p>")
+    assert (harvest.rows[0]["x"], len(harvest.warnings)) == (expected, int(expected is None))
 
 
 @given(st.dates(date(1970, 1, 1), date(2060, 1, 1)), LOCALES, st.sampled_from(["short", "medium", "long"]))

@@ -27,6 +27,8 @@ NAMES = {
     [
         ("{{ n }}", 2),
         ("{{ n * 2 }}", 4),
+        ("{{ gappy | select('gt', 0) | list }}", [1]),
+        ("{{ nothing is odd }}", False),
         ("{{ n }}{{ n }}", "22"),
         ("{{ n > 1 }}\n", True),
         ("{{ shelf }}", {"items": ["x"], "width": 1.5}),
