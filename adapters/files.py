@@ -28,7 +28,8 @@ def explained(place: object) -> Iterator[None]:
         yield
     except OSError as error:
         cure = CURES.get(error.errno or 0, "Put that right or name another output")
-        raise OutputError(f"Could not write {place}: {error.strerror or error}. {cure}.") from error
+        cause = "a file stands where its folder should be" if error.errno == errno.EEXIST else error.strerror
+        raise OutputError(f"Could not write {place}: {cause or error}. {cure}.") from error
 
 
 def path_option(destination: Destination) -> Path:

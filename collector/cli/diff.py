@@ -36,18 +36,22 @@ def command(spider: Spider, directory: Path | None, state: str | None, as_json: 
         open_store(spider, run_directory(spider, directory), state) as store,
         last_two_runs(store, spider) as difference,
     ):
-        for warning in cautions(difference):
+        for warning in cautions(spider, difference):
             logs.say(f"Warning: {warning}", "warning")
         for line in json_lines(difference) if as_json else map(printable, plain_lines(difference)):
             click.echo(line)
 
 
-def cautions(difference: "Difference") -> Iterator[str]:
+def cautions(spider: Spider, difference: "Difference") -> Iterator[str]:
+    from collector.results.report import build_report
+
     for settled in (difference.before, difference.after):
         run, failed = settled.run, settled.tally.failure_kinds.total()
         if failed or run.status != "completed":
             why = counted(failed, "failure") if run.status == "completed" else run.status
             yield f"run {run.number} is incomplete ({why}), so records that it missed show as differences."
+        elif unmet := build_report(spider, settled)["unmet"]:
+            yield f"run {run.number} may be incomplete. {' '.join(unmet)}"
     for name, dataset in difference.after.spool.datasets.items():
         if not dataset.key:
             yield f"{name} has no `key`, so a record that changed shows as one removed and one added."

@@ -41,3 +41,5 @@ def command(
         logs.say(
             f"Warning: run {run} has {counted(failed, 'failure')}, so records may be missing.", "warning"
         )
+    for sentence in report["unmet"]:
+        logs.say(f"Warning: run {run} did not go as expected. {sentence}", "warning")

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Mapping
 
 import click
 
@@ -15,12 +16,12 @@ def without_password(text: str) -> str:
     return PASSWORD.sub(lambda match: f"{match[1] or match[2]}***", text)
 
 
-def next_command(name: str, *rest: str) -> str:
+def next_command(name: str, *rest: str, settings: Mapping[str, str] | None = None) -> str:
     given = click.get_current_context().params
     words = ["collector", name, str(given["file"])]
     for option, values, secret in (
         ("--var", given["variables"], SECRET_VAR.search),
-        ("--set", given["settings"], SECRET_SETTING.match),
+        ("--set", {**given["settings"], **(settings or {})}, SECRET_SETTING.match),
     ):
         for key, value in values.items():
             words += [option, f"{key}={'***' if secret(key) else without_password(value)}"]

@@ -29,3 +29,5 @@ def command(spider: Spider, directory: Path | None, state: str | None, as_json: 
     with open_store(spider, run_directory(spider, directory), state) as store:
         report = status(store, spider)
     click.echo(json.dumps(report, indent=2) if as_json else printable(summary(report, None)))
+    if report["error"] and not as_json:
+        click.echo(printable(report["error"]))

@@ -26,6 +26,7 @@ def listed(counts: Mapping[str, int]) -> str:
 def summary(report: Report, directory: Path | None, failures: Sequence[Record] = ()) -> str:
     stats = report["stats"]
     outcome = OUTCOMES.get(report["status"]) or ("completed" if report["ok"] else "completed, but not well")
+    outcome = "is unfinished: an output failed" if report["error"] else outcome
     failed = f" ({stats['failed_pages']:,} failed)" if stats["failed_pages"] else ""
     lines = [
         f"{report['spider']}: run {report['run']} {outcome}. {counted(stats['records'], 'record')} from "
@@ -53,12 +54,15 @@ def details(report: Report, directory: Path | None, failures: Sequence[Record]) 
         "Failed": listed(report["failure_kinds"]),
     }
     yield from ((label, text) for label, text in counts.items() if text)
-    for failure in failures[:FAILURES_SHOWN]:
-        yield "Failed", f"{shorten(failure['url'], 120)}: {shorten(failure['error'], 400)}"
+    causes = dict.fromkeys(
+        (failure["url"], failure["error"]) for failure in failures
+    )  # rows may share a page
+    for url, error in list(causes)[:FAILURES_SHOWN]:
+        yield "Failed", f"{shorten(url, 120)}: {shorten(error, 400)}"
     yield from (("Warning", text) for text in warnings(report["warnings"]))
     yield from (("Unmet", sentence) for sentence in report["unmet"])
     yield from (("Wrote", place) for place in report["outputs"])
-    if report["status"] in ("completed", "limited") and not report["outputs"] and not report["ok"]:
+    if report["status"] in ("completed", "limited") and not report["outputs"]:
         yield "Wrote", "nothing: with no record to put in them, earlier outputs were left as they were"
     if directory:
         yield "Report", str(directory / "report.html")
@@ -81,8 +85,11 @@ def next_steps(report: Report) -> Iterator[str]:
     if report["status"] == "interrupted":
         yield f"{next_command('resume')}  # carries on; nothing is lost"
         return
-    if report["status"] == "limited":
-        yield f"{next_command('resume')}  # carries on; raise limits.max_pages first if that was the limit"
+    if most := report.get("max_pages_reached"):
+        higher = {"limits.max_pages": str(10 * most)}
+        yield f"{next_command('resume', settings=higher)}  # limits.max_pages stopped it at {most:,}"
+    elif report["status"] == "limited":
+        yield f"{next_command('resume')}  # carries on; limits.max_time starts again with each command"
     if report["failure_kinds"]:
         yield f"{next_command('replay')}  # tries only what failed"
     elif report["unmet"]:

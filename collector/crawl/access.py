@@ -27,14 +27,13 @@ class Access:
         self.user_agent = user_agent
 
     def sends(self, claim: Claim) -> bool:
-        if claim.offline:
+        if claim.offline or self.can_reuse(claim):
             return False
-        if claim.robots and not claim.robots.settled:
-            return True
-        return not self.refusal(claim) and not self.can_reuse(claim)
+        return (claim.robots is not None and not claim.robots.settled) or not self.refusal(claim)
 
     def refusal(self, claim: Claim) -> Failure | None:
-        if claim.robots is None:
+        """robots.txt is about requests, so it has no say in a page that is reused."""
+        if claim.robots is None or (claim.stored and self.can_reuse(claim)):
             return None
         if claim.robots.text and not rules_of(claim.robots.text, self.user_agent).allows(claim.request.url):
             return DISALLOWED
@@ -76,14 +75,15 @@ class Access:
                 outcome.robots = replace(file, url=hop.url, hops=file.hops + 1)
                 return outcome
         found = robots_text(answer) if isinstance(answer, Response) else answer
-        if isinstance(found, str):
+        outcome.robots = replace(file, attempts=file.attempts + 1)
+        retrying = retries.may_pass(answer) and file.attempts < self.spider.http.retries
+        if isinstance(answer, Response) and (retrying or answer.status == 429):
+            outcome.pause = retries.retry_after(answer) or 0
+        if retrying:
+            outcome.pause = max(outcome.pause, retries.backoff(self.spider.http, file.attempts + 1))
+        elif isinstance(found, str):
             outcome.robots = replace(file, text=found)
             outcome.crawl_delay = rules_of(found, self.user_agent).delay
-            return outcome
-        outcome.robots = replace(file, attempts=file.attempts + 1)
-        if (found.kind == "robots" or retries.is_passing(found)) and file.attempts < self.spider.http.retries:
-            asked = retries.retry_after(answer) if isinstance(answer, Response) else None
-            outcome.pause = max(asked or 0, retries.backoff(self.spider.http, file.attempts + 1))
         else:
             outcome.robots = replace(outcome.robots, failure=found)
         return outcome

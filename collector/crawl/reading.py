@@ -87,7 +87,10 @@ def read_reply(
     page = digest(call.page, processor.tag, visit.lineage)
     filing = filer.page(harvest, visit, page, call.url, call.retrieved, **notes)._replace(source=source)
     if processor.validate:
-        filing.links.extend(filter(None, (filer.probe(link.visit) for link in harvest.links)))
+        linked = [link.visit for link in harvest.links]
+        if call.redirect and visit.role is Role.PAGE:  # the store may yet find it out of scope
+            linked.append(Visit(Request(call.redirect), visit.page_type))
+        filing.links.extend(filter(None, map(filer.probe, linked)))
     return filing
 
 

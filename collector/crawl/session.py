@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,9 @@ from collector import logs
 from collector.crawl.driving import client_for, drive
 from collector.crawl.engine import Engine
 from collector.crawl.signals import Interrupted, Signals, give_up
+from collector.crawl.visits import announce_pause
 from collector.errors import CollectorError, UsageError
-from collector.model import Record
+from collector.model import Harvest, Record
 from collector.net.client import Client
 from collector.output import Adapter
 from collector.results.destinations import open_adapters
@@ -28,6 +29,8 @@ from collector.store.reopening import Selection
 from collector.store.runs import Policy, Run, Status, seed_files_digest
 from collector.store.store import Store
 from collector.text import counted
+
+SEED_CHUNKS_CHECKED = 5
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class Session:
         self.policy = Policy.of(self.spider, self.options.offline)
         self.last = next(reversed(self.store.runs()), None)
         self.signals = Signals(self.stop_at_once)
+        self.seeds: Iterator[Harvest] | None = None
 
     def run(self, restart: bool = False) -> Report:
         if self.last is None or self.last.finished or restart:
@@ -73,6 +77,7 @@ class Session:
     def start(self) -> Report:
         run = self.store.plan_run(self.spider, self.policy, self.last)
         client, adapters = self.prepare(run)
+        self.seeds = self.read_seeds(run)
         self.store.set_owner(self.spider, self.directory)
         self.store.begin(run)
         return self.carry_on(run.number, client, adapters)
@@ -106,6 +111,11 @@ class Session:
         count = self.store.replay(run.number, self.spider, self.policy, selection)
         rest = "" if run.finished else " The run was interrupted, so it carries on too."
         self.audience.say(f"Replaying {counted(count, 'page')} of run {run.number}.{rest}")
+        if run.spider != self.spider.fingerprint:
+            self.audience.say(
+                "The spider has changed. Other pages keep their records, and each request keeps its URL, "
+                "own headers and body. To change those too, start a new run."
+            )
         return self.carry_on(run.number, client, adapters)
 
     def existing_run(self) -> Run:
@@ -156,22 +166,30 @@ class Session:
         if not self.current.seeded:
             self.seed(self.current)
         publisher.start_streams()
+        if not self.options.offline:
+            for host, seconds in self.store.pauses():
+                announce_pause(host, seconds)
         engine = Engine(self.spider, self.store, self.current, client)
         drive(engine, self.signals, self.began, self.watch)
         return "limited" if self.store.has_pending(self.current.number) else "completed"
 
-    def seed(self, run: Run) -> None:
-        """All seeds are stored before the first request, since their hosts are the default scope."""
+    def read_seeds(self, run: Run) -> Iterator[Harvest]:
+        """The first are read at once, so that a mistake in them is refused before the state is touched."""
         from collector.seeds.stream import seed_harvests
 
+        harvests = seed_harvests(self.spider, run.times)
+        return chain(list(islice(harvests, SEED_CHUNKS_CHECKED)), harvests)
+
+    def seed(self, run: Run) -> None:
+        """All seeds are stored before the first request, since their hosts are the default scope."""
         filer = Filer(run.number, self.spider.scope)
         try:
-            for position, harvest in islice(
-                enumerate(seed_harvests(self.spider, run.times)), run.seed_chunks, None
-            ):
+            seeds = self.seeds or self.read_seeds(run)
+            for position, harvest in islice(enumerate(seeds), run.seed_chunks, None):
                 self.watch(self.store.add_seeds(run.number, position, filer.seeds(harvest)))
         except UsageError:
-            self.store.discard(run)
+            # An empty run stays the last: the one before has lost its queue and scope, and cannot go on.
+            self.store.begin(self.store.plan_run(self.spider, self.policy, run))
             raise
         self.store.end_seeding(run.number)
 

@@ -20,6 +20,7 @@ READ_PAGE = "collector.crawl.reading:read_page"
 NOT_CACHED = Failure("not_cached", "No response is stored for this page. Run without --offline to fetch it.")
 MASKED = "The server repeated a secret in its answer, and it was replaced by ***."
 WITHHELD = "Values that use env were left out of a request: its origin is not a seed's or in auth.origins."
+NO_AUTH = " `auth` was not sent to this origin. If it should be, list the origin in auth.origins."
 STRAINED = (429, 503)
 GONE = (404, 410)
 PERMANENT = (301, 308)
@@ -61,7 +62,12 @@ class Visits:
         )
         masked, self.masked = self.client.masked > self.masked, self.client.masked
         if robots:
-            self.hand_over(self.access.robots_outcome(claim, robots, answer))
+            outcome = self.access.robots_outcome(claim, robots, answer)
+            announce_pause(claim.host, outcome.pause)
+            announce_pause(
+                claim.host, outcome.crawl_delay or 0, "robots.txt asks for a pause between requests"
+            )
+            self.hand_over(outcome)
         elif isinstance(answer, Failure):
             self.conclude(Outcome(claim, Verdict.FAILED, failure=answer), None)
         else:
@@ -83,8 +89,7 @@ class Visits:
         outcome = Outcome(claim, Verdict.DONE, strained=response.status in STRAINED)
         if response.status >= 400:
             outcome.pause = retries.retry_after(response) or 0
-        if outcome.pause >= PAUSE_WORTH_SAYING:
-            logs.warning("Pausing as the server asks", host=claim.host, seconds=round(outcome.pause))
+            announce_pause(claim.host, outcome.pause, "Pausing as the server asks")
         if outcome.pause or outcome.strained:
             self.hold_host(claim.host, max(outcome.pause, 0.05))
         return outcome
@@ -124,6 +129,8 @@ class Visits:
             outcome.failure = Failure("redirects", error, response.status)
         elif redirects.may_redirect(self.spider.scope, claim.visit.role, hop.url):
             outcome.verdict, outcome.hop = Verdict.REDIRECTED, hop
+            if claim.sends and claim.visit.request.method != "GET":
+                self.hold_host(claim.host, 0)  # the session may hold this form's answer only until the next
         elif claim.visit.role is Role.PAGE:
             outcome.verdict, outcome.skip = Verdict.SKIPPED, "scope"
         else:
@@ -161,7 +168,8 @@ class Visits:
             where = f" It had been redirected to {claim.request.url}." * (
                 claim.hops > 0 and failure.kind != "redirects"
             )
-            outcome.verdict, outcome.failure = Verdict.FAILED, replace(failure, error=failure.error + where)
+            error = failure.error + where + NO_AUTH * self.lacked_auth(claim, failure)
+            outcome.verdict, outcome.failure = Verdict.FAILED, replace(failure, error=error)
             logs.info("Failed", url=claim.visit.request.url, kind=failure.kind, error=outcome.failure.error)
         else:
             logs.info(
@@ -176,6 +184,18 @@ class Visits:
         ):
             address_processors(self.spider, outcome, answer)
         self.hand_over(outcome)
+
+    def lacked_auth(self, claim: Claim, failure: Failure) -> bool:
+        refused = failure.status in (401, 403) and claim.visit.role is not Role.PROBE
+        return (
+            refused and bool(self.spider.auth.kind) and not self.access.is_trusted(claim, claim.request.url)
+        )
+
+
+def announce_pause(host: str, seconds: float, why: str = "Pausing before the next request") -> None:
+    """A long silence would look like a hang."""
+    if seconds >= PAUSE_WORTH_SAYING:
+        logs.warning(why, host=host, seconds=round(seconds))
 
 
 def stored_response(claim: Claim) -> Response | None:

@@ -18,6 +18,10 @@ def is_passing(failure: Failure) -> bool:
     return failure.kind in ("connection", "timeout")
 
 
+def may_pass(answer: Response | Failure) -> bool:
+    return is_passing(answer if isinstance(answer, Failure) else Failure("http_status", "", answer.status))
+
+
 def retry_after(response: Response) -> float | None:
     """The seconds that the server asks for. A date is read on the server's clock, if it shows that."""
     value = next((text.strip() for name, text in response.headers if name.lower() == "retry-after"), None)

@@ -79,7 +79,7 @@ def _names_in(value: str) -> set[str]:
 def robots_text(response: Response) -> str | Failure:
     """The rules that the last response to a request for robots.txt stands for."""
     status = response.status
-    if status == 429 or status >= 500:
+    if status >= 500:
         error = f"robots.txt answered with status {status}, so nothing on this host is known to be allowed."
         return Failure("robots", error, status)
     if not 200 <= status < 300:

@@ -9,7 +9,7 @@ import trio
 from collector.model import Failure, Request, Response
 from collector.net.client import Client
 from collector.net.redirects import is_redirect, next_request
-from collector.net.retries import backoff, is_passing, retry_after
+from collector.net.retries import backoff, may_pass, retry_after
 from collector.net.robots import Robots, robots_text
 from collector.net.secrets import secret_parameters
 from collector.scope import names_host
@@ -98,9 +98,8 @@ class _Fetch:
     async def _send_with_retries(self, request: Request) -> Response | Failure:
         for attempts in range(1, self.spider.http.retries + 1):
             answer = await self._send(request)
-            failure = answer if isinstance(answer, Failure) else Failure("http_status", "", answer.status)
             asked = (retry_after(answer) if isinstance(answer, Response) else None) or 0.0
-            if not is_passing(failure) or asked > LONGEST_WAIT:
+            if not may_pass(answer) or asked > LONGEST_WAIT:
                 return answer
             await trio.sleep(max(asked, backoff(self.spider.http, attempts)))
         return await self._send(request)

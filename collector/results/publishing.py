@@ -44,7 +44,7 @@ class Publisher:
     def publish(self, settled: Settled, report: Report) -> None:
         """The places written, and what went wrong, go into the report."""
         errors = []
-        spare_earlier = not settled.found and not report["ok"]
+        spare_earlier = not settled.found and not (report["ok"] and report["status"] == "completed")
         for adapter in self.adapters:
             try:
                 report["outputs"] += self.write(adapter, settled, spare_earlier)
@@ -60,7 +60,8 @@ class Publisher:
     def write(self, adapter: Adapter, settled: Settled, spare_earlier: bool) -> Sequence[str]:
         if feed := self.feeds.get(adapter):
             feed.finish()
-            if settled.found or not feed.adapter.rewinds:
+            # A stream carries one run, and an incremental spider's file must hold the earlier ones too.
+            if not feed.adapter.rewinds or (settled.found and not settled.run.layout["incremental"]):
                 return [feed.adapter.label]
         if spare_earlier and (not adapter.files or any(path.exists() for path in adapter.files)):
             return []

@@ -38,8 +38,10 @@ def report_now(store: Store, spider: Spider, settled: Settled) -> Report:
 
 def status(store: Store, spider: Spider) -> Report:
     run = find_run(store, spider)
-    if run.finished and (report := store.report(run.number)):
-        return report
+    if report := store.report(run.number):
+        output_failed = report["error"] and run.ended and not store.db.is_locked()
+        if run.finished or output_failed:
+            return report
     with settle(store, run.number) as settled:
         return report_now(store, spider, settled)
 

@@ -69,11 +69,18 @@ def build_report(spider: Spider, settled: Settled) -> Report:
         "fields": {name: {k: rounded_down(v) for k, v in shares.items()} for name, shares in fields.items()},
         "warnings": list(tally.warnings.values()),
         "unmet": unmet,
+        "max_pages_reached": max_pages_reached(run),
         "datasets": {name: len(dataset) for name, dataset in datasets.items()},
         "failure_kinds": dict(tally.failure_kinds.most_common()),
         "skipped_examples": dict(tally.skipped_examples),
         "timeline": timeline(run, tally),
     }
+
+
+def max_pages_reached(run: Run) -> int | None:
+    """The limit, if it is what stopped the run."""
+    most = run.policy.max_pages
+    return most if run.status == "limited" and most is not None and run.done + run.failed >= most else None
 
 
 def stats_of(settled: Settled) -> dict[str, Any]:

@@ -71,9 +71,11 @@ def prune(store: Store, spider: Spider) -> None:
         store.mend_ranks(run.number)
         store.db.write(partial(prune_run, store, run.number, runs[-1]))
     newest = runs[-1]
-    if newest.status == "completed" and not spider.cache:
+    if newest.status != "completed" or newest.policy.offline:
+        return  # it says nothing of which pages the site still has
+    if not spider.cache:
         store.prune_responses(before=newest.number + 1)
-    elif newest.status == "completed" and newest.done and len(runs) > spider.keep_runs:
+    elif newest.done and len(runs) > spider.keep_runs:
         store.prune_responses(before=runs[-spider.keep_runs].number)
 
 

@@ -57,14 +57,20 @@ def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
 def load_robots(db: Database, run: Run, origins: Sequence[str], now: float) -> dict[str, RobotsFile]:
     """A run asks for each file again, and again after a day, unless it is offline."""
     files = {}
-    for origin, number, text in db.query_among(
-        "SELECT origin, run, file FROM robots WHERE origin IN (?)", origins
+    for origin, number, failed, text in db.query_among(
+        "SELECT origin, run, failed, file FROM robots WHERE origin IN (?)", origins
     ):
         url, rules, failure, attempts, hops, fetched_at = json.loads(text)
+        rules = None if failed and not run.policy.offline else rules
         file = RobotsFile(url, rules, failure and Failure(*failure), attempts, hops, fetched_at)
         if run.policy.offline or (number == run.number and not is_stale(file, now)):
             files[origin] = file
     return files
+
+
+def expire_robots(db: Database, run: Run, only_failed: bool = False) -> None:
+    """Have the run ask for the files again. Offline they still hold."""
+    db.query("UPDATE robots SET run = run - 1 WHERE run = ? AND failed >= ?", run.number, int(only_failed))
 
 
 def is_stale(file: RobotsFile, now: float) -> bool:
@@ -73,9 +79,12 @@ def is_stale(file: RobotsFile, now: float) -> bool:
 
 def save_robots(db: Database, run: Run, origin: str, file: RobotsFile, now: float) -> None:
     failure = file.failure and (file.failure.kind, file.failure.error, file.failure.status)
+    rules = file.text
+    if rules is None and (earlier := db.value("SELECT file FROM robots WHERE origin = ?", origin)):
+        rules = json.loads(earlier)[1]  # an outage must not cost offline runs the last rules that were read
     db.query(
         """INSERT INTO robots VALUES (?, ?, ?, ?) ON CONFLICT (origin)
            DO UPDATE SET run = excluded.run, failed = excluded.failed, file = excluded.file""",
         *(origin, run.number, int(file.text is None)),
-        to_json([file.url, file.text, failure, file.attempts, file.hops, now]),
+        to_json([file.url, rules, failure, file.attempts, file.hops, now]),
     )

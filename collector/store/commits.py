@@ -81,8 +81,9 @@ class PageCommit:
         return None if self.frontier.seeded([site_of(url)]) else site_of(url)
 
     def requeue(self, id: int, host: str, hop: str | None, hops: int, attempts: int, delay: float) -> None:
-        # What has been started goes to the head of its host's queue, unless it must wait.
-        self.requeued.append((host, self.now + delay if delay else 0.0, hop, hops, attempts, id))
+        # What has been started goes to the head of its host's queue, redirects first, unless it must wait.
+        ready_at = self.now + delay if delay else -1.0 if hop else 0.0
+        self.requeued.append((host, ready_at, hop, hops, attempts, id))
         self.frontier.wake(host, self.now + delay)
 
     def end(

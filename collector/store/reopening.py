@@ -1,18 +1,19 @@
 """Putting work back in the queue: for a replay, or for limits that have changed."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from collector.errors import UsageError
 from collector.model import Role
-from collector.store.codec import decode_failure
+from collector.store.cache import expire_robots
+from collector.store.codec import decode_failure, decode_visit, encode_visit
 from collector.store.database import Row
-from collector.store.filing import EMPTY_NOTES, OWN, PAGE_KEY_SIZE, rank_after
+from collector.store.filing import EMPTY_NOTES, OWN, PAGE_KEY_SIZE, Entry, rank_after
 from collector.store.frontier import BATCH, UNREACHED, Frontier
 from collector.store.outline import decode_outline
 from collector.store.runs import Policy
-from collector.store.schema import DONE, FAILED, PARKED, QUEUED, SKIPPED, WAITING
+from collector.store.schema import DONE, FAILED, LEASED, PARKED, QUEUED, SKIPPED, WAITING
 from collector.urls import host_of
 
 COUNTED = f"follower = 0 AND role <> '{Role.SITEMAP}'"
@@ -52,29 +53,59 @@ def scan(frontier: Frontier, columns: str, condition: str) -> Iterator[Row]:
         after = rows[-1][0]
 
 
+def read_again(
+    frontier: Frontier, id: int, key: bytes, url: str, state: int, counted: bool, mark: int
+) -> None:
+    """`mark` is any number but 0, and tells the commit that there are results to replace."""
+    follows = key[:PAGE_KEY_SIZE] in frontier.leaders
+    frontier.leaders.add(key[:PAGE_KEY_SIZE])
+    frontier.db.query(
+        """UPDATE requests SET state = ?, host = ?, ready_at = ?, refetch = ?, attempts = 0, hops = 0,
+           hop = NULL, failure = NULL WHERE id = ?""",
+        *(PARKED if follows else QUEUED, host_of(url), frontier.now, mark, id),
+    )
+    frontier.wake(host_of(url), frontier.now)
+    frontier.run.has_parked |= follows
+    frontier.run.failed -= bool(counted) and state == FAILED
+    frontier.run.done -= bool(counted) and state == DONE
+
+
+def renew_carried(frontier: Frontier, entries: Iterable[Entry]) -> None:
+    """A replayed page's rows may have new values, which the pages that they lead to must now carry."""
+    fresh = {entry.key: entry for entry in entries if entry.may_follow}
+    mark = 1 + frontier.run.replays  # once a replay, so that a cycle of links comes to an end
+    for id, key, url, role, visit, state, refetch, counted in frontier.db.query_among(
+        f"SELECT id, key, url, role, visit, state, refetch, {COUNTED} FROM requests WHERE key IN (?)",
+        list(fresh),
+    ):
+        old, entry = decode_visit(url, role, visit), fresh[key]
+        carried = decode_visit(entry.url, entry.role, entry.visit).carried
+        if refetch == mark or list(carried.items()) == list(old.carried.items()):
+            continue
+        frontier.db.query(
+            "UPDATE requests SET visit = ? WHERE id = ?", encode_visit(replace(old, carried=carried)), id
+        )
+        if state in (LEASED, DONE, FAILED):
+            read_again(frontier, id, key, url, state, counted, mark)
+
+
 def requeue_pages(frontier: Frontier, selection: Selection) -> int:
     run, wanted = frontier.run, f"state = {FAILED}"
     if selection.empty:
         wanted += f""" OR state = {DONE} AND EXISTS (SELECT 1 FROM results WHERE request = requests.id
                        AND source = {OWN} AND substr(notes, 1, {len(EMPTY_NOTES)}) = '{EMPTY_NOTES}')"""
-    leaders: set[bytes] = set()
+    frontier.leaders.clear()
+    disallowed = False
     for id, key, url, state, failure, counted in scan(
         frontier, f"key, url, state, failure, {COUNTED}", f"rank < {UNREACHED} AND ({wanted})"
     ):
         if not selection.takes(url, failure):
             continue
-        follows = key[:PAGE_KEY_SIZE] in leaders
-        leaders.add(key[:PAGE_KEY_SIZE])
-        frontier.db.query(
-            """UPDATE requests SET state = ?, host = ?, ready_at = ?, refetch = 1, attempts = 0, hops = 0,
-               hop = NULL, failure = NULL WHERE id = ?""",
-            *(PARKED if follows else QUEUED, host_of(url), frontier.now, id),
-        )
-        frontier.wake(host_of(url), frontier.now)
-        run.has_parked |= follows
-        run.failed -= bool(counted) and state == FAILED
-        run.done -= bool(counted) and state == DONE
-    return len(leaders)
+        disallowed = disallowed or (failure and decode_failure(failure).kind == "robots")
+        read_again(frontier, id, key, url, state, counted, mark=1)
+    if disallowed:
+        expire_robots(frontier.db, run)
+    return len(frontier.leaders)
 
 
 def requeue_tasks(frontier: Frontier, selection: Selection) -> int:

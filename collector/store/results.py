@@ -8,6 +8,7 @@ from collector.store.database import Row
 from collector.store.filing import Entry, Filing, rank_after
 from collector.store.frontier import Frontier
 from collector.store.outline import decode_outline, encode_outline
+from collector.store.reopening import renew_carried
 
 
 class Placed(NamedTuple):
@@ -24,6 +25,8 @@ def entries_of(filing: Filing) -> list[Entry]:
 def store_filings(frontier: Frontier, placed: Sequence[Placed]) -> None:
     run = frontier.run
     placed = [without_needless_probes(frontier, item) if item.filing.source else item for item in placed]
+    if run.replays:
+        renew_carried(frontier, (entry for item in placed for entry in entries_of(item.filing)))
     targets = frontier.add(
         [(entry, rank_after(item.rank, entry.step)) for item in placed for entry in entries_of(item.filing)]
     )

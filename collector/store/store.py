@@ -10,6 +10,7 @@ from collector.errors import StateError, UsageError
 from collector.scope import site_of
 from collector.spider.definition import Spider
 from collector.store import reopening
+from collector.store.cache import expire_robots
 from collector.store.database import Database, T
 from collector.store.dispatch import ANY_WORK, Dispatcher, changing, free_leases
 from collector.store.filing import Filing
@@ -144,7 +145,7 @@ class Store:
         run.command_began = frontier.now
         if not self.db.has_workers():
             free_leases(frontier)
-        self.db.query("DELETE FROM robots WHERE failed = 1")
+        expire_robots(self.db, run, only_failed=True)
         reopening.apply_policy(frontier, policy)
 
     def resume(self, number: int, policy: Policy) -> None:
@@ -178,6 +179,12 @@ class Store:
     def has_pending(self, number: int) -> bool:
         return bool(self.run(number).waiting or self.db.read(lambda: self.db.value(ANY_WORK)))
 
+    def pauses(self) -> list[tuple[str, float]]:
+        """The hosts whose work must wait longest, each with its seconds."""
+        now = self.db.read(self.db.now)
+        sql = "SELECT host, next_slot FROM hosts WHERE due > ? ORDER BY due DESC LIMIT 10"
+        return [(host, until - now) for host, until in self.db.read(lambda: self.db.query(sql, now))]
+
     def stop(self, number: int, status: Status) -> None:
         def work(frontier: Frontier) -> None:
             frontier.run.status = status
@@ -201,9 +208,6 @@ class Store:
     def report(self, number: int) -> dict[str, Any] | None:
         text = self.db.read(lambda: self.db.value("SELECT report FROM runs WHERE number = ?", number))
         return json.loads(text) if text else None
-
-    def discard(self, run: Run) -> None:
-        self.db.write(lambda: self.delete(run))
 
     def delete(self, run: Run) -> None:
         for table, column in RANGED_TABLES.items():

@@ -126,3 +126,47 @@ def test_rows_share_one_fetch_through_a_redirect_with_the_cache_off(project, sit
     project.run()
     assert project.records() == [{"n": str(n), "title": "Shared"} for n in range(30)]
     assert (site.paths, project.report["status"]) == (["/", "/old", "/new"], "completed")
+
+
+def test_a_busy_robots_txt_is_asked_again_and_then_allows_like_any_4xx(project, site):
+    site.pages |= {"/robots.txt": Reply(status=429), "/": "<p>home</p>"}
+    project.spider(WALK)
+    project.run()
+    assert [seen.path for seen in site.log] == ["/robots.txt"] * 3 + ["/"]
+
+
+def test_replay_of_a_disallowed_seed_reads_robots_txt_again(project, site):
+    site.pages |= {"/robots.txt": ["User-agent: *\nDisallow: /", ""], "/": "<p>home</p>"}
+    project.spider(WALK)
+    project.run(exits=1)
+    project.run("replay", "spider.yaml")
+
+
+def test_a_long_wait_is_announced_by_each_command_that_meets_it(project, site):
+    site.pages["/robots.txt"] = "User-agent: *\nCrawl-delay: 3600"
+    project.spider(WALK)
+    for command, words in (("run", "robots.txt asks for a pause"), ("resume", "Pausing")):
+        with project.start(command, "spider.yaml") as crawl:
+            assert any(words in line for line in crawl.stderr)
+            crawl.terminate()
+            crawl.communicate()
+
+
+def test_one_at_a_time_a_forms_redirect_is_followed_before_the_next_form_is_sent(project, site):
+    site.pages["/find"] = lambda seen: redirect("/found", 303, **{"Set-Cookie": seen.body.decode()})
+    site.pages["/found"] = lambda seen: f"<p>{seen.headers['Cookie']}</p>"
+    project.spider(
+        """
+        seeds: {url: SITE/find, for: {q: {from: 1, to: 9}}, form: {q: "{{ q }}"}}
+        fields: {name: p}
+        http: {rate: 0, per_host: 1}
+        """
+    )
+    project.run()
+    assert project.records() == [{"name": f"q={q}"} for q in range(1, 10)]
+
+
+def test_a_refusal_says_when_auth_was_kept_from_the_origin(project, site, other_site):
+    site.pages["/"], other_site.pages["/"] = redirect(f"{other_site.url}/"), Reply(status=401)
+    project.spider(WALK + "auth: {bearer: a-long-token}\nscope: {private: true}")
+    assert "auth.origins" in project.run(exits=1).stderr

@@ -92,3 +92,49 @@ def test_each_unmet_expectation_is_named(project, site):
         "1 of 2 pages had no rows; expect.max_empty allows 25%.",
         "price is filled in 50% of the records; expect.filled asks for 75%.",
     ]
+
+
+def test_an_incremental_spiders_unordered_file_holds_every_runs_records(project, site):
+    site.pages["/"] = [json_reply([{"id": 1}]), json_reply([{"id": 2}])]
+    project.spider(API + "incremental: true\noutputs: {path: all.jsonl, ordered: false}")
+    project.run()
+    project.run()
+    lines = (project.folder / "all.jsonl").read_text().splitlines()
+    assert [json.loads(line)["id"] for line in lines] == [1, 2]
+
+
+def test_offline_runs_do_not_wear_the_cache_away(project, site):
+    site.pages |= {"/": "<p>home</p><a href=/a>.</a><a href=/no>.</a>", "/a": "<p>a</p>"}
+    site.pages["/robots.txt"] = "User-agent: *\nDisallow: /no"
+    project.spider("seeds: SITE/\nfollow: {links: a}\nfields: {name: p}\nkeep_runs: 1")
+    project.run()
+    project.run("run", "spider.yaml", "--offline", "--set", "follow.links=a.mistaken")
+    project.run("run", "spider.yaml", "--offline")
+    assert project.records() == [{"name": "home"}, {"name": "a"}]
+
+
+def test_a_page_that_is_reused_needs_no_robots_txt(project, site):
+    site.pages |= {"/": "<p>home</p>", "/robots.txt": ["", Reply(status=503)]}
+    project.spider("seeds: SITE/\nfields: {name: p}\nrevisit: never")
+    project.run()
+    project.run()
+    assert [seen.path for seen in site.log] == ["/robots.txt", "/"]
+
+
+def test_diff_and_export_warn_of_a_run_that_fell_short(project, site):
+    site.pages["/"] = [json_reply([{"id": 1}, {"id": 2}]), json_reply([{"id": 1}])]
+    project.spider(API + "expect: {min_records: 2}")
+    project.run()
+    project.run(exits=1)
+    assert "run 2 may be incomplete" in project.run("diff", "spider.yaml").stderr
+    assert "expect.min_records" in project.run("export", "spider.yaml", "-o", "-").stderr
+
+
+def test_offline_keeps_to_the_last_robots_txt_after_an_outage(project, site):
+    site.pages["/"] = "<p>home</p><a href=/no>.</a>"
+    site.pages["/robots.txt"] = ["User-agent: *\nDisallow: /no", Reply(status=503)]
+    project.spider("seeds: SITE/\nfollow: {links: a}\nfields: {name: p}")
+    project.run()
+    project.run(exits=1)
+    project.run("run", "spider.yaml", "--offline")
+    assert project.report["stats"]["skipped"] == {"robots": 1}

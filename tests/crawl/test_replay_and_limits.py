@@ -87,3 +87,35 @@ def test_a_deeper_limit_reopens_what_was_too_deep(project, site):
     assert project.report["stats"]["skipped"] == {"depth": 1}
     project.run("resume", "spider.yaml")
     assert sorted(site.paths) == ["/", "/a", "/b", "/deep"]
+
+
+def test_a_replayed_pages_merged_rows_take_their_new_values_all_the_way_down(project, site):
+    site.pages["/"] = "".join(f"<li><b>{b}</b><u>{u}</u><a href=/1>.</a>" for b, u in ("aA", "bB", " C"))
+    site.pages |= {"/1": page("one", "2"), "/2": page("two", "1")}
+    spider = """
+        seeds: SITE/
+        each: li
+        fields: {row: {css: b, required: true}}
+        follow: {links: a, page: detail, merge: true}
+        pages: {detail: {fields: {name: p}, follow: {links: a}}}
+        """
+    project.spider(spider)
+    project.run(exits=1)
+    project.spider(spider.replace("css: b", "css: u"))
+    assert "The spider has changed" in project.run("replay", "spider.yaml").stderr
+    assert project.records() == [{"row": row, "name": name} for row in "ABC" for name in ("one", "two")]
+
+
+def test_the_summary_of_a_limited_run_gives_a_command_that_goes_further(project, site):
+    site.pages |= {"/": page("home", "a"), "/a": page("a")}
+    project.spider(WALK)
+    said = project.run("run", "spider.yaml", "--set", "limits.max_pages=1").stderr
+    assert "collector resume spider.yaml --set limits.max_pages=10  #" in said
+
+
+def test_a_run_that_is_limited_before_its_first_record_leaves_earlier_outputs(project, site):
+    site.pages |= {"/": page("home", "a"), "/a": page("a")}
+    project.spider("seeds: SITE/\nfollow: {links: a, page: item}\npages: {item: {fields: {name: p}}}")
+    project.run()
+    assert "left as they were" in project.run("run", "spider.yaml", "--set", "limits.max_pages=1").stderr
+    assert names(project) == ["a"]

@@ -148,3 +148,41 @@ def test_state_of_format_1_opens_and_resumes(project):
     expected = [{"ref": "1", "title": "One"}, {"ref": "2", "title": None}, {"ref": "3", "title": "Three"}]
     assert project.records("first.json") == project.records() == expected
     assert [failure["carried"] for failure in project.json("runs/spider/failures.json")] == [{"ref": "4"}]
+
+
+def test_a_mistake_in_the_seeds_of_a_new_run_leaves_the_last_one_able_to_go_on(project, site):
+    site.pages |= {"/1": "<h1>1</h1>", "/2": "<h1>2</h1>"}
+    (project.folder / "rows.csv").write_text("id\n1\n2\n")
+    spider = 'seeds: {rows_from: rows.csv, url: "SITE/{{ row.id }}"}\nfields: {title: h1}'
+    project.spider(spider)
+    project.run("run", "spider.yaml", "--set", "limits.max_pages=1")
+    project.spider(spider.replace("row.id", "row.typo"))
+    project.run(exits=2)
+    assert project.report["status"] == "limited"
+    project.spider(spider)
+    project.run("resume", "spider.yaml")
+    assert (project.records(), site.paths) == ([{"title": "1"}, {"title": "2"}], ["/1", "/2"])
+
+
+def test_a_mistake_far_down_the_seeds_leaves_a_run_that_starts_afresh(project, site):
+    site.pages["*"] = "<h1>x</h1>"
+    (project.folder / "rows.csv").write_text("id\n1\n")
+    many = '{url: "SITE/{{ n }}", for: {n: {from: 1, to: 6000}}}'
+    project.spider(ONE_PAGE)
+    project.run()
+    project.spider(f'seeds: [{many}, {{rows_from: rows.csv, url: "SITE/{{{{ row.typo }}}}"}}]')
+    project.run(exits=2)
+    project.spider(ONE_PAGE)
+    assert "has fetched nothing yet" in project.run("replay", "spider.yaml", exits=2).stderr
+    project.run()
+    assert (project.report["run"], site.paths) == (2, ["/", "/"])
+
+
+def test_status_tells_which_output_failed(project, site):
+    site.pages["/"] = "<h1>x</h1>"
+    project.spider(ONE_PAGE)
+    (project.folder / "taken").touch()
+    assert "an output failed" in project.run("run", "spider.yaml", "-o", "taken/x.csv", exits=3).stderr
+    assert "taken/x.csv: a file stands where" in project.run("status", "spider.yaml").stdout
+    project.run()
+    assert status(project)["error"] is None

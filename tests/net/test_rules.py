@@ -127,8 +127,8 @@ def test_what_a_status_means_for_robots_txt():
     assert robots_text(response(200, b"\xef\xbb\xbfrules")) == robots_text(
         response(200, "rules".encode("utf-16"))
     )
-    assert robots_text(response(403, b"Disallow: /")) == ""
-    assert [robots_text(response(status)).kind for status in (429, 503)] == ["robots"] * 2
+    assert robots_text(response(403, b"Disallow: /")) == robots_text(response(429)) == ""
+    assert robots_text(response(503)).kind == "robots"
     assert robots_text(response(200, b"whole\n" + b"x" * MAX_SIZE)) == "whole\n"
 
 

@@ -165,3 +165,13 @@ def test_a_slow_processor_holds_back_fetching(project, site, other_site):
         finally:
             process.kill()
     assert held_at < 1500
+
+
+def test_validate_checks_where_a_link_redirects_to_outside_the_scope(project, site, other_site):
+    site.pages |= {"/": "<a href=/go>.</a><a href=/old>.</a>", "/old": redirect("/new"), "/new": "new"}
+    site.pages["/go"] = redirect(f"{other_site.url}/gone")
+    project.spider(
+        "seeds: SITE/\nscope: {private: true}\nprocessors: {use: crawler-html, config: {validate: true}}"
+    )
+    project.run(exits=1)
+    assert (project.failures, site.paths.count("/new")) == ({f"{other_site.url}/gone": "http_status"}, 1)
