@@ -117,7 +117,7 @@ class SqliteAdapter(Adapter):
             self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with closing(
-                sqlite3.connect(self.path.absolute(), LOCK_WAIT, isolation_level=None)
+                sqlite3.connect(self.path.absolute(), timeout=LOCK_WAIT, isolation_level=None)
             ) as connection:
                 connection.execute("BEGIN IMMEDIATE")
                 write_tables(SqliteEngine(connection), self.destination, datasets)
