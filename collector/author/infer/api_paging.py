@@ -34,6 +34,13 @@ def api_pagings(data: Any, reading: Reading, url: str) -> list[Paging]:
     return [*_links(data, facts), *(Paging(paging.block | until, paging.guessed) for paging in named)]
 
 
+def facts_beside(data: Any, reading: Reading) -> Facts:
+    """In a page's data, which has much else in it: the values in the object that holds the list."""
+    holder = reading.row[:-1]
+    around = leaves(value_at(data, holder[:-1])) if holder else ()
+    return {path: value for path, value in around if path[0] != holder[-1] and len(path) < 3}
+
+
 def _at(path: Path) -> Steps:
     return {"jmespath": expression(path)}
 

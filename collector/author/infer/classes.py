@@ -3,6 +3,7 @@
 import re
 from enum import Enum
 from functools import lru_cache
+from itertools import product
 
 from turbohtml import Element
 
@@ -18,7 +19,11 @@ STATE = re.compile(
 LOOK = re.compile(
     r"-?(?:[mp][trblxyse]?|[whzg]|gap|gx|gy|space|col|cols|offset|order|min|max|size|top|left|right|bottom"
     r"|inset|leading|tracking|font|fw|fs|lh|bg|d|align|halign|valign|justify|self|items|object|overflow"
-    r"|opacity|duration|ring|divide|aspect|line-clamp|pull|position|display|uk|pure-u|row-cols)-(?!first|last).+"
+    r"|opacity|duration|ring|divide|aspect|line-clamp|pull|position|display|uk|pure-u|row-cols"
+    r"|cursor|whitespace|break|shrink|basis|outline|fill|stroke|translate|scale|animate|ease|backdrop|pointer"
+    r"|Mui(?:Grid2?|Box|Stack|Paper|Typography|Container))-(?!first|last).+"
+    r"|ant-(?:row|col|space|typography).*|chakra-(?:stack|text|heading|link)|text-(?:\w+-)?foreground"
+    r"|grow|capitalize|tabular-nums|list-none|no-underline|line-through|select-none|isolate|antialiased"
     r"|text-(?:xs|sm|md|base|lg|\d?xl|left|right|center|start|end|muted|white|black|dark|light|primary"
     r"|secondary|success|danger|warning|info|truncate|nowrap|uppercase|body|decoration.*|\w+-\d+)"
     r"|(?:flex|grid|border|rounded|shadow|float|btn|container|transition|inline|img)(?:-.+)?"
@@ -83,6 +88,17 @@ def traits_of(element: Element) -> frozenset[str]:
 def dressed_alike(one: Element, other: Element) -> bool:
     ours, theirs = traits_of(one), traits_of(other)
     return bool(names_of(one) & names_of(other)) or len(ours & theirs) * 2 >= len(ours | theirs)
+
+
+def are_variants(one: Element, other: Element) -> bool:
+    """Whether a class of one is a class of the other with a suffix, as `price-big` is."""
+    pairs = product(names_of(one), names_of(other))
+    return any(max(pair).startswith(f"{min(pair)}-") for pair in pairs)
+
+
+def stems_of(element: Element) -> set[str]:
+    """Its names less their last words: "listing" of `listing-premium`."""
+    return {re.sub(r"[-_]+[^-_]+$", "", name) for name in names_of(element)}
 
 
 def hint_words(element: Element) -> frozenset[str]:

@@ -3,45 +3,49 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise, takewhile
 
 from turbohtml import Element
 
 from collector.author.infer.cells import cells_of
 from collector.author.infer.classes import (
     Kind,
+    are_variants,
     class_kind,
     classes_of,
     dressed_alike,
-    hint_words,
     names_of,
     traits_of,
 )
 from collector.author.infer.cuts import kind_of
 from collector.author.infer.examples import Example
 from collector.author.infer.hooks import identifier, position_hook
-from collector.author.infer.labels import label_of
+from collector.author.infer.labels import is_shared, label_of
+from collector.author.infer.parts import ANY_HEADING
+from collector.author.infer.prices import is_struck
+from collector.author.infer.runs import HEADINGS
 from collector.extract.trees import elements
 
-STRUCK = frozenset({"old", "was", "strike", "regular", "original", "compare"})
+UNIT = re.compile(r"[\d.,]+\s*([^\W\d]+)")
 
 
 class Judge:
     def __init__(self, row: Element, target: Element, rows: Sequence[Element], example: Example) -> None:
         self.row, self.target, self.rows, self.example = row, target, rows, example
         self._chain = chain_to(row, target)
-        self._verdicts: dict[Element, float] = {}
+        self._verdicts: dict[tuple[Element, Element], float] = {}
 
     @cached_property
     def _label(self) -> str | None:
         """The target's label, if rows have such labels."""
         label = label_of(self.target) if self._chain and self._chain[0].parent == self.row else None
-        shared = label and label.sure and sum(label.text in row.text for row in self.rows) > 1
+        shared = label and label.sure and is_shared(label, self.row, self.rows)
         return label.text if label and shared else None
 
     def verdict(self, row: Element, pick: Element) -> float:
-        if pick not in self._verdicts:
-            self._verdicts[pick] = self._judge(row, pick)
-        return self._verdicts[pick]
+        if (row, pick) not in self._verdicts:
+            self._verdicts[row, pick] = self._judge(row, pick)
+        return self._verdicts[row, pick]
 
     def _judge(self, row: Element, pick: Element) -> float:
         """1 if a pick is surely the target's counterpart, and below 0 if it is another thing."""
@@ -49,6 +53,8 @@ class Judge:
         if pick in (target, row):
             return 1
         if self._is_marked_otherwise(row, pick) or self._is_in_other_part(row, chain):
+            return -1
+        if _signature(pick) in self._rivals or _is_next_definition(row, chain[0]):
             return -1
         if target.text.strip() and not pick.text.strip():
             return 0 if pick.tag in ("td", "dd") else -0.5
@@ -62,7 +68,7 @@ class Judge:
             return True
         if self._label and (label := label_of(pick)) and label.text != self._label:
             return True
-        ours, theirs = _icon(self.target), _icon(pick)
+        ours, theirs = icon_of(self.target), icon_of(pick)
         return bool(ours and theirs and ours != theirs and not names_of(self.target))
 
     def _likeness(self, row: Element, chain: list[Element]) -> float:
@@ -72,6 +78,10 @@ class Judge:
         unmistakable = self._is_only_one or pick.tag == "td"
         if names_of(pick) & names_of(target):
             return 1 if same_kind or self._is_only_one else 0.5
+        if pick.tag == target.tag and are_variants(pick, target):
+            return 0.8
+        if pick.tag != target.tag and _is_title(pick, row) and _is_title(target, self.row):
+            return 0.8
         ours, theirs = ([step for step in steps if traits_of(step)] for steps in (self._chain, chain))
         classes_tell = ours and theirs and pick.tag != "td" and not self._has_one_off_class
         if classes_tell and not dressed_alike(ours[-1], theirs[-1]):
@@ -92,6 +102,14 @@ class Judge:
         if holder is None or any(names_of(step) & names_of(holder) for step in chain):
             return False
         return bool(row.select_one(f".{identifier(min(names_of(holder)))} {identifier(self.target.tag)}"))
+
+    @cached_property
+    def _rivals(self) -> set[tuple[object, ...]]:
+        """The signatures of the other things in the example's row. A pick that has one is that thing."""
+        target = self.target
+        others = self.row.select(identifier(target.tag)) if target.tag != "td" else []
+        apart = (one for one in others[:60] if one not in target.ancestors and target not in one.ancestors)
+        return set(map(_signature, apart)) - {_signature(target)}
 
     @cached_property
     def _has_one_off_class(self) -> bool:
@@ -132,13 +150,32 @@ def chain_to(row: Element, element: Element) -> list[Element]:
     return chain[::-1]
 
 
-def _icon(element: Element) -> frozenset[str]:
+def _is_next_definition(row: Element, holder: Element) -> bool:
+    """Whether a pick is under a later term, having been sought past a definition that lacks it."""
+    if row.tag != "dt" or holder.tag != "dd":
+        return False
+    between = takewhile(lambda other: other != holder, elements(row.next_siblings))
+    return any(one.tag == "dd" and other.tag == "dt" for one, other in pairwise(between))
+
+
+def _is_title(element: Element, row: Element) -> bool:
+    return element.tag in HEADINGS and row.select(ANY_HEADING) == [element]
+
+
+def icon_of(element: Element) -> frozenset[str]:
     """The classes of the picture that stands for a label before an element's text."""
     icon = element.select_one("i, svg") if element.text.strip() and element.tag != "td" else None
     return traits_of(icon) if icon and icon.parent == element and not icon.text.strip() else frozenset()
 
 
-def is_struck(element: Element, row: Element) -> bool:
-    return any(
-        step.tag in ("del", "s", "strike") or hint_words(step) & STRUCK for step in chain_to(row, element)
+def _signature(element: Element) -> tuple[object, ...]:
+    """What sets a part off from the others in its row: its classes, its holder's, and a figure's unit."""
+    holder = element.parent if isinstance(element.parent, Element) else element
+    text = (holder if len(holder.text) < 25 and len(list(elements(holder))) == 1 else element).text
+    unit = UNIT.fullmatch(text.strip())
+    return (
+        element.tag,
+        traits_of(element),
+        traits_of(holder),
+        unit[1].rstrip("s") if unit and unit[1].islower() else "",
     )

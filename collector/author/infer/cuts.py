@@ -1,7 +1,7 @@
 """From the text that holds a value to the value itself: the `regex`, `type` and `locale` steps."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from collector.author.infer.examples import Example, Fit, fold
@@ -19,17 +19,22 @@ NUMBER_BODIES = (r"-?\d[\d.,]*", f"[-−]?{DIGITS}")
 LONGEST_TEXT = 2000  # of other rows' texts, no more is tried against a candidate
 
 
-def cut_steps(example: Example, text: str, column: Sequence[str]) -> Steps | None:
-    """The steps that make `text` the example's value, and suit the same field's texts in the other rows."""
+def cut_steps(
+    example: Example, text: str, column: Sequence[str], struck: Mapping[str, str] | None = None
+) -> Steps | None:
+    """The steps that make `text` the example's value, and suit the same field's texts in the other rows.
+
+    `struck` has, for some of those texts, the part that is struck out and so is not the value.
+    """
     fit = example.fit(text)
     column = [other[:LONGEST_TEXT] for other in column if other]
     if fit is None:
         return None
-    if fit is not Fit.PART and example.numbers and _are_quantities([text, *column]):
+    if fit is not Fit.PART and example.numbers and not struck and _are_quantities([text, *column]):
         return _number_steps(example, text, column)
-    if fit is Fit.WHOLE:
+    if fit is Fit.WHOLE and not struck:
         return {}
-    regex = _best_regex(example, text, column)
+    regex = _best_regex(example, text, column, struck or {})
     if regex is None:
         return None
     values = _cut(regex, [text, *column])
@@ -56,7 +61,7 @@ def _number_steps(example: Example, text: str, column: Sequence[str]) -> Steps:
     return {"type": "number", "locale": "de"} if separator == "," else {"type": "number"}
 
 
-def _best_regex(example: Example, text: str, column: Sequence[str]) -> str | None:
+def _best_regex(example: Example, text: str, column: Sequence[str], struck: Mapping[str, str]) -> str | None:
     span = example.span(text)
     if span is None:
         return None
@@ -68,7 +73,12 @@ def _best_regex(example: Example, text: str, column: Sequence[str]) -> str | Non
                 regex = f"{left}({body}){right}"
                 if [fold(found) for found in _cut(regex, [text])] == [fold(value)]:
                     cost = left_cost + body_cost + right_cost
-                    scored.append((_yield(regex, value, column) - cost / 50, -len(regex), regex))
+                    stale = any(
+                        found in NUMBER.findall(old)
+                        for other, old in struck.items()
+                        for found in _cut(regex, [other])
+                    )
+                    scored.append((_yield(regex, value, column) - stale - cost / 50, -len(regex), regex))
     return max(scored)[2] if scored else None
 
 
@@ -102,7 +112,7 @@ def _left_sides(before: str) -> Iterator[tuple[str, float]]:
 
 def _right_sides(after: str) -> Iterator[tuple[str, float]]:
     if not after.strip():
-        yield "$", 0
+        yield from (("$", 0), ("", 1))
         return
     tokens = re.findall(r"\s*\d+|\s*[^\W\d]+|\s*\S", after)
     for count in range(1, min(len(tokens), 2) + 1):

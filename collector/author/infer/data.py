@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import jmespath
 
 from collector.author.infer.cuts import cut_steps
+from collector.author.infer.data_strangers import row_test
 from collector.author.infer.examples import Example, Fit, as_text
 from collector.author.infer.names import field_name, resembles
 from collector.author.infer.paths import (
@@ -25,6 +27,8 @@ from collector.author.infer.proposal import Steps
 
 SAMPLE = 200
 MOST_FIELDS = 30
+MOST_SECTIONS = 10
+ASIDES = "aggregations facets filters"  # these repeat the values of the rows
 WRAPPERS = ("item", "node", "attributes", "fields", "data", "properties", "_source")
 
 
@@ -72,9 +76,10 @@ def readings(data: Any, examples: Sequence[Example], base: str) -> list[Reading]
     return sorted(filter(None, found), key=_rank)
 
 
-def _rank(reading: Reading) -> tuple[int, bool, bool, int, int]:
+def _rank(reading: Reading) -> tuple[int, bool, bool, bool, int, int]:
     scalars = not isinstance(reading.rows[0], dict | list) and len(reading.row) > 2
-    return reading.inexact, scalars, reading.each is None, -len(reading.rows), len(reading.row)
+    is_aside = resembles(ASIDES, reading.each or "")
+    return reading.inexact, scalars, reading.each is None, is_aside, -len(reading.rows), len(reading.row)
 
 
 def _candidate_rows(data: Any, hits: dict[Example, list[Hit]]) -> Iterator[tuple[Path, dict[Example, Hit]]]:
@@ -116,17 +121,10 @@ def _reading(data: Any, row: Path, chosen: dict[Example, Hit], base: str) -> Rea
         if steps is None:
             return None
         fields[example.name] = steps if inside else {"from": "page", **steps}
-    full = [item for item in rows if any(value_at(item, path) is not None for path in own_paths)]
-    if each and len(full) < len(rows) and all(own_paths) and any(_is_stranger(item, full) for item in rows):
-        each += f" | [?{' || '.join(f'{expression(path)} != null' for path in own_paths)}]"
-    return Reading(each, fields, full or rows, sum(hit.fit is Fit.PART for hit in chosen.values()), row)
-
-
-def _is_stranger(item: Any, rows: list[Any]) -> bool:
-    """Whether an item is another kind of thing than the rows, such as an advert among them."""
-    if not (rows and isinstance(item, dict) and isinstance(rows[0], dict)):
-        return not rows or type(item) is not type(rows[0])
-    return len(item.keys() & rows[0].keys()) * 2 < len(item.keys() | rows[0].keys())
+    if each and all(own_paths) and (test := row_test(value_at(data, row), rows, own_paths)):
+        each += f" | [?{test}]"
+        rows = jmespath.search(each, data)
+    return Reading(each, fields, rows, sum(hit.fit is Fit.PART for hit in chosen.values()), row)
 
 
 def field_steps(example: Example, row: Any, path: Path, rows: list[Any], base: str) -> Steps | None:
@@ -152,6 +150,9 @@ def main_reading(data: Any) -> Reading | None:
     for row in _first_items(data, ()):
         each = items_expression(data, row)
         rows = jmespath.search(each, data)
+        if test := row_test(rows[len(rows) // 2] if rows else None, rows, []):
+            each += f" | [?{test}]"
+            rows = jmespath.search(each, data)
         if "Breadcrumb" not in each and (len(rows) > 1 or len(data) < 6):
             options.append((sum(1 for _ in leaves(rows)) * min(len(rows), 5), each, rows, row))
     _, each, rows, row = max(
@@ -171,10 +172,18 @@ def _first_items(value: Any, path: Path) -> Iterator[Path]:
         yield from ((*path, key) for key, item in items if value_at(item, ("@type",)))
     elif is_collection(value) and items and isinstance(items[0][1], dict | list):
         yield (*path, items[0][0])
-        if len(items) > 1:
+        if len(items) > 1 and not _is_section(items[0][1]):
             return
+        items = items[:MOST_SECTIONS]
     for key, item in items:
         yield from _first_items(item, (*path, key))
+
+
+def _is_section(item: Any) -> bool:
+    """Whether an item is little more than a name for the list in it."""
+    paths = [path for path, _ in islice(leaves(item), 500)]
+    own = sum(not any(type(key) is int for key in path) for path in paths)
+    return own < 3 and len(paths) > own * 3
 
 
 def plain_fields(rows: list[Any]) -> dict[str, Steps]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 
 from turbohtml import Element
 
@@ -12,10 +12,13 @@ from collector.author.infer.classes import (
     names_of,
     traits_of,
 )
-from collector.author.infer.counterparts import Judge, chain_to, is_struck
+from collector.author.infer.counterparts import Judge, chain_to
 from collector.author.infer.cuts import kind_of
 from collector.author.infer.examples import Example, fold
 from collector.author.infer.hooks import Hook, hooks_of, id_hooks, identifier, position_hook, quoted, tag_hook
+from collector.author.infer.parts import ANY_HEADING
+from collector.author.infer.prices import is_struck, live_prices
+from collector.author.infer.runs import HEADINGS
 from collector.extract.css_search import compile_css
 from collector.extract.trees import Memo, elements
 
@@ -64,10 +67,9 @@ class FieldSearch:
     def fallback(self, choice: Choice) -> Choice | None:
         """For the rows that `choice` leaves empty but that have the value in another place: a sale price."""
         empty = [row for row, pick in zip(self.rows, choice.picks, strict=True) if pick is None]
-        if not empty or self._namesakes(self.row) != [self.target]:
-            return None
-        for row in empty[:10]:
-            if len(found := self._namesakes(row)) == 1:
+        ways = [way for way in (self._namesakes, live_prices) if empty and way(self.row) == [self.target]]
+        for way, row in product(ways, empty[:10]):
+            if len(found := way(row)) == 1:
                 other = FieldSearch(row, found[0], empty, self.example).best()
                 return other if other and other.merit > 0 else None
         return None
@@ -123,10 +125,14 @@ class FieldSearch:
         target = chain[-1]
         own = [*hooks_of(target, self.name), *self._ids(target), position_hook(target), *_told_apart(target)]
         yield from (Hook(cost + 2 * (":nth" in css and len(chain) > 3), css) for cost, css in own)
+        if target.tag in HEADINGS:  # a lead story has a larger one
+            levels = {one.tag for row in self.rows for one in row.select(ANY_HEADING)}
+            yield Hook(3, ", ".join(sorted(levels | {target.tag})))
         if len(chain) == 1:
             yield from (Hook(cost + 0.6, f"> {css}") for cost, css in own)
         for depth, holder in list(enumerate(reversed(chain[:-1])))[:6]:
             marks = [*hooks_of(holder, self.name, most=2), *self._ids(holder), position_hook(holder)]
+            marks += _by_unit(holder) if not depth else ()
             marks += [Hook(cost + 0.6, f"> {css}") for cost, css in marks if holder == chain[0]]
             for mark in marks:
                 yield from (mark.then(" ", Hook(cost + depth / 10, css)) for cost, css in own)
@@ -140,6 +146,15 @@ class FieldSearch:
 
 def worth(choice: Choice) -> float:
     return choice.merit - choice.cost * COST_WEIGHT
+
+
+def _by_unit(element: Element) -> list[Hook]:
+    """By the word or sign that goes with a figure."""
+    text = element.text.strip()
+    if len(text) >= 60 or kind_of(text) == "words":
+        return []
+    words = re.findall(r"[^\W\d]{2,}|[$€£¥₹%]", text)
+    return [Hook(4.5, f"{identifier(element.tag)}:contains({quoted(word)})") for word in words[:2]]
 
 
 def _told_apart(target: Element) -> Iterator[Hook]:
@@ -157,9 +172,7 @@ def _told_apart(target: Element) -> Iterator[Hook]:
     for name in ("href", "title", "datetime"):
         if target.attr(name):
             yield Hook(3, f"{tag}[{name}]")
-    if len(target.text) < 60 and kind_of(target.text.strip()) != "words":
-        words = re.findall(r"[^\W\d]{3,}|[$€£¥₹%]", target.text)
-        yield from (Hook(4.5, f"{tag}:contains({quoted(word)})") for word in words[:2])
+    yield from _by_unit(target)
     for icon in islice(elements(target), 1):
         yield from (Hook(cost + 3, f"{tag}:has({css})") for cost, css in hooks_of(icon, most=3))
     if target.tag == "meta" and (subject := target.attr("name")):

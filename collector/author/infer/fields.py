@@ -6,14 +6,17 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from collector.author.infer.classes import dressed_alike, traits_of
+from collector.author.infer.classes import dressed_alike, names_of, traits_of
+from collector.author.infer.counterparts import icon_of
 from collector.author.infer.cuts import cut_steps
 from collector.author.infer.examples import ELLIPSIS, Example, Fit, fold
 from collector.author.infer.field_selectors import Choice, FieldSearch, worth
-from collector.author.infer.labels import label_of
+from collector.author.infer.hooks import identifier
+from collector.author.infer.labels import is_shared, label_of
 from collector.author.infer.names import resembles
 from collector.author.infer.page import Page
 from collector.author.infer.parts import same_text
+from collector.author.infer.prices import struck_text
 from collector.author.infer.proposal import Proposal, Steps
 from collector.author.infer.sightings import URL_WITHIN, Sighting
 from collector.extract.html import text_of, tidy
@@ -76,14 +79,20 @@ def _targets(sample: Sample, sighting: Sighting) -> list[Element]:
 
 def _wholeness(outer: Choice, inner: Choice) -> float:
     """Where other rows have more text in the outer element: above 0 if that is more of the value."""
-    votes = []
-    for ours, theirs in zip(outer.picks, inner.picks, strict=True):
-        if ours and theirs and fold(ours.text) != fold(theirs.text):
-            continued = sum(part.tag == theirs.tag for part in ours.iter_elements()) > 1 and not traits_of(
-                theirs
-            )
-            votes.append(ours.tag in CELLS and bool(continued or any(_own_texts(ours))))
+    pairs = zip(outer.picks, inner.picks, strict=True)
+    votes = [
+        _goes_on(ours, theirs) for ours, theirs in pairs if ours and theirs and not same_text(ours, theirs)
+    ]
     return 0.05 * (sum(votes) * 2 - len(votes)) / len(votes) if votes else 0
+
+
+def _goes_on(outer: Element, inner: Element) -> bool:
+    """Whether what else an element holds is more of the value in `inner`, and not a badge beside it."""
+    plain = not traits_of(inner)
+    if outer.tag == "dt" or (plain and inner.tag == "p"):
+        return True
+    continued = plain and len(outer.select(f"{identifier(inner.tag)}:not(sup *)")) > 1
+    return outer.tag in CELLS and (continued or any(_own_texts(outer)))
 
 
 def _reading(example: Example, sighting: Sighting, choice: Choice) -> Steps | None:
@@ -96,7 +105,8 @@ def _reading(example: Example, sighting: Sighting, choice: Choice) -> Steps | No
         return None if steps is None else {"attr": name, **steps}
     if sighting.fit is Fit.PART and (steps := _by_own_text(example, choice, picks)):
         return steps
-    return cut_steps(example, text_of(choice.target), [text_of(pick) for pick in picks])
+    struck = {text_of(pick): text for pick in picks if example.numbers and (text := struck_text(pick))}
+    return cut_steps(example, text_of(choice.target), [text_of(pick) for pick in picks], struck)
 
 
 def _own_texts(element: Element) -> list[str]:
@@ -129,6 +139,8 @@ def _by_label(sample: Sample, example: Example, sighting: Sighting, choice: Choi
         return None
     if sample.row != label.holder and sample.row not in label.holder.ancestors:
         return None
+    if choice.merit * len(sample.rows) > 1 and not is_shared(label, sample.row, sample.rows):
+        return None
     plain = choice.cost <= PLAIN_ENOUGH and choice.css != choice.target.tag
     if plain and choice.merit == 1 and sighting.fit is not Fit.PART:
         return None
@@ -139,7 +151,9 @@ def _by_label(sample: Sample, example: Example, sighting: Sighting, choice: Choi
     if not fitting or too_few:
         return None
     steps = cut_steps(example, min(fitting, key=len), column[:200])
-    return None if steps is None else {"label": label.text, **steps}
+    if steps is None or ("regex" in steps and sighting.fit is not Fit.PART):
+        return None  # the value has an element of its own, which is surer than a cut
+    return {"label": label.text, **steps}
 
 
 def _by_whole_title(sample: Sample, example: Example, choice: Choice) -> list[Steps] | None:
@@ -172,9 +186,9 @@ def _as_list(sample: Sample, example: Example, choice: Choice) -> Steps | None:
     ):
         return None
     siblings = [other for other in elements(target.parent or ()) if other.tag == target.tag]
-    if not all(dressed_alike(target, other) for other in siblings):
+    if not all(dressed_alike(target, other) and icon_of(target) == icon_of(other) for other in siblings):
         return None
-    if not example.name.endswith("s") and (target == siblings[0] or not traits_of(target)):
+    if not example.name.endswith("s") and (target == siblings[0] or not names_of(target)):
         return None
     search = FieldSearch(sample.row, siblings[0], sample.rows, example)
     for css in search.covering(siblings):

@@ -60,10 +60,15 @@ def position_hook(element: Element) -> Hook:
     return Hook(POSITION_COST, f"{identifier(element.tag)}:nth-of-type({place})")
 
 
+def class_css(name: str) -> str:
+    stem = module_stem(name) if class_kind(name) is Kind.MODULE else None
+    return f"[class*={quoted(stem)}]" if stem else f".{identifier(name)}"
+
+
 def _marks(element: Element) -> Iterator[Hook]:
     for place, name in enumerate(classes_of(element)):
         kind = class_kind(name)
-        css = f"[class*={quoted(module_stem(name) or '')}]" if kind is Kind.MODULE else f".{identifier(name)}"
+        css = class_css(name)
         yield Hook(
             CLASS_COSTS[kind] + place / 50 + len(name) / 200 + 0.2 * (len(name) < 3) + 1.5 * ("\\" in css),
             css,

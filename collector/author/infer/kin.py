@@ -6,15 +6,31 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, pairwise
 
-from turbohtml import Document, Element, Node
+from turbohtml import Document, Element
 
-from collector.author.infer.cells import cells_of, header_of
-from collector.author.infer.classes import Kind, class_kind, dressed_alike, hint_words, names_of, traits_of
+from collector.author.infer.classes import (
+    Kind,
+    class_kind,
+    dressed_alike,
+    hint_words,
+    names_of,
+    stems_of,
+    traits_of,
+)
 from collector.author.infer.cuts import kind_of
 from collector.author.infer.hooks import identifier
-from collector.author.infer.parts import has_part, probe_for, same_text
+from collector.author.infer.parts import ANY_HEADING, has_part, probe_for, same_text
 from collector.author.infer.places import Places
-from collector.author.infer.regions import Regions, advert_badge
+from collector.author.infer.regions import Regions
+from collector.author.infer.strangers import (
+    TELLING,
+    without_adverts,
+    without_header,
+    without_layers,
+    without_other_lists,
+    without_sections,
+)
+from collector.author.infer.table_kin import TableKin
 from collector.extract.trees import elements
 
 NO_ROW_WORDS = """
@@ -22,7 +38,6 @@ NO_ROW_WORDS = """
     template banner newsletter caption
 """
 NO_ROW = frozenset(NO_ROW_WORDS.split())
-BOLD = "th, b, strong, h2, h3, h4"
 NESTING = {"li": "li", "dt": "dl", "dd": "dl", "tr": "table"}  # a row's tag: what sets its level
 
 Shape = frozenset[tuple[str, frozenset[str]]]
@@ -39,39 +54,49 @@ class Kin:
     def __post_init__(self) -> None:
         self.probes: list[str] = []  # for each part, loose CSS that finds its counterpart in another row
         self._places = Places(self.row, telling=len(set(self.parts)) > 1 or len(_shape(self.row)) > 2)
-        self._headers: dict[Node | None, tuple[str, ...]] = {}
+        self._table = TableKin(self.row) if self.row.tag == "tr" else None
 
     def find(self, document: Document) -> list[Element]:
         related = [other for other in document.select(identifier(self.row.tag)) if self._is_related(other)]
         related = self._without_wrappers(self._without_other_columns(related))
         self.probes = [self._probe(part, related) for part in self.parts]
-        present = [[has_part(other, probe) for probe in self.probes] for other in related]
+        # Any paragraph has some text, so only its other parts tell.
+        signs = [probe for probe in self.probes if probe or self.row.tag != "p"] or self.probes
+        present = [[has_part(other, probe) for probe in signs] for other in related]
         filled = [sum(column) for column in zip(*present, strict=True)]
         core = filled.index(max(filled))
         rows = [
             other
             for other, has in zip(related, present, strict=True)
-            if other == self.row or has[core] or sum(has) > 1 or self._is_row_anyway(other, any(has))
+            if other == self.row
+            or all(has)
+            or (
+                (has[core] or sum(has) > 1 or self._is_row_anyway(other, any(has)))
+                and not self._is_filler(other)
+            )
         ]
+        rows = without_other_lists(self.row, without_sections(self.row, rows), self.probes)
+        rows = without_header(self.row, without_adverts(self.row, rows))
         telling = sum(sum(has) >= min(2, len(has)) for has in present)
         return rows if telling > 1 or self._has_twin_sibling(rows) else [self.row]
 
     def _probe(self, part: Element, related: list[Element]) -> str:
         """Markup that few rows have around their whole text, such as emphasis, is no sign of a row."""
         probe = probe_for(self.row, part)
-        rare = same_text(self.row, part) and sum(has_part(other, probe) for other in related) * 2 < len(
-            related
-        )
-        return "" if rare and self.row.tag in NESTING else probe
+        if self.row.tag not in NESTING or not same_text(self.row, part):
+            return probe
+        siblings = [other for other in related if other.parent == self.row.parent]
+        judges = siblings if len(siblings) >= TELLING else related
+        usual = sum(has_part(other, probe) for other in judges) * 2 >= len(judges)
+        return probe if usual and (self.row.tag != "dt" or part.closest("a")) else ""
 
     def _without_wrappers(self, related: list[Element]) -> list[Element]:
         if self.row.tag in NESTING:
             return related
         holders = {holder for other in related for holder in islice(other.ancestors, 2)}
         names = names_of(self.row)
-        return [
-            other for other in related if other not in holders or other == self.row or names & names_of(other)
-        ]
+        kept = [one for one in related if one not in holders or one == self.row or names & names_of(one)]
+        return without_layers(self.row, kept)
 
     def _without_other_columns(self, related: list[Element]) -> list[Element]:
         """In a flat grid, the cells of one column come round at even steps and are unlike those between."""
@@ -105,29 +130,37 @@ class Kin:
             return True
         if not (self._is_placed_alike(other) or self._is_twin(other)):
             return False
-        if not self.regions.around(other) <= self.regions.around(row) or (
-            advert_badge(other) and not advert_badge(row)
-        ):
+        if not self.regions.around(other) <= self.regions.around(row):
             return False
         if hint_words(other) & NO_ROW - hint_words(row) and not (
             len(self._shape) > 3 and self._is_twin(other, 0.9)
         ):
             return False
-        return self._is_same_table_row(other) if row.tag == "tr" else True
+        return self._table is None or self._table.is_data(other)
 
     def _is_placed_alike(self, other: Element) -> bool:
         row = self.row
+        if self._table and self._table.is_under_same_header(other):
+            return True
+        if row.matches(ANY_HEADING) and _is_one_wrapper_apart(row, other):
+            return dressed_alike(row, other)
         if not self._places.are_same(row.parent, other.parent):
             return False
         if row.parent != other.parent and _level(row) != _level(other):
             return False
         plain = row.tag in NESTING and not (names_of(row) and names_of(other))
-        unnamed = row.parent == other.parent and not names_of(row) | names_of(other) and len(self._shape) > 1
+        several = len(self._shape) > 1 or len(list(elements(row))) > 1
+        unnamed = row.parent == other.parent and not names_of(row) | names_of(other) and several
         same_tags = unnamed and [part.tag for part in elements(row)] == [part.tag for part in elements(other)]
-        return plain or same_tags or dressed_alike(row, other) or self._is_shaped_alike(other)
+        if plain or same_tags or dressed_alike(row, other):
+            return True
+        is_variant = row.parent == other.parent and stems_of(row) & stems_of(other)
+        return self._is_shaped_alike(other, 0.25 if is_variant else 0.5)
 
     def _is_twin(self, other: Element, likeness: float = 0.5) -> bool:
         """Dressed and built like the row, wherever it stands."""
+        if self.row.tag == "article" and likeness < 0.9 and not names_of(self.row) | names_of(other):
+            return len(_tags(self.row) & _tags(other)) * 2 > len(_tags(self.row) | _tags(other))
         if not traits_of(self.row) or not dressed_alike(self.row, other) or self.row.tag in ("dt", "tr"):
             return False
         named = names_of(self.row) & names_of(other)
@@ -146,72 +179,17 @@ class Kin:
         shape = _shape(other)
         return len(shape & self._shape) >= likeness * len(shape | self._shape)
 
-    def _is_same_table_row(self, other: Element) -> bool:
-        if other.closest("thead, tfoot") not in (None, self.row.parent) or not other.select_one("td"):
-            return False
-        table, cells = other.closest("table"), cells_of(other)
-        if (
-            table is None
-            or not self._is_same_table(table)
-            or (self._header(table) and other == table.select_one("tr"))
-        ):
-            return False
-        if self._has_other_cells(other) or self._is_section_row(other, cells):
-            return False
-        return len(cells) == self._width or (self._has_spans and not cells[0].attr("colspan"))
-
-    def _is_same_table(self, table: Element) -> bool:
-        """Tables of one class may name their sections in the first header cell."""
-        own = self.row.closest("table") or table
-        ours, theirs = self._header(own), self._header(table)
-        return ours == theirs or (ours[1:] == theirs[1:] and bool(names_of(own) & names_of(table)))
-
-    def _is_section_row(self, other: Element, cells: list[Element]) -> bool:
-        """A row with one filled cell, which is set off by a class or by bold type."""
-        theirs, ours = (sum(bool(cell.text.strip()) for cell in some) for some in (cells, cells_of(self.row)))
-        if theirs != 1 or ours < 2:
-            return False
-        bold = other.select_one(BOLD) is not None and self.row.select_one(BOLD) is None
-        return bold or traits_of(other) != traits_of(self.row)
-
-    def _has_other_cells(self, other: Element) -> bool:
-        """One class on one cell may be no more than a state, such as "up" or "down"."""
-        row, names = self.row, self._cell_names
-        if not names or any(names & names_of(cell) for cell in cells_of(other)):
-            return False
-        return len(names) > 1 or (other.parent, traits_of(other), _spans(other)) != (
-            row.parent,
-            traits_of(row),
-            _spans(row),
-        )
-
-    @cached_property
-    def _cell_names(self) -> frozenset[str]:
-        """With no header to go by, the classes of its cells tell one kind of table row from another."""
-        cells = () if header_of(self.row.closest("table") or self.row) else cells_of(self.row)
-        return frozenset(name for cell in cells for name in names_of(cell))
-
-    @cached_property
-    def _has_spans(self) -> bool:
-        table = self.row.closest("table")
-        return bool(table and header_of(table) and table.select_one("tbody [rowspan]"))
-
-    @cached_property
-    def _width(self) -> int:
-        return len(cells_of(self.row))
-
-    def _header(self, table: Element | None) -> tuple[str, ...]:
-        if table not in self._headers:
-            self._headers[table] = header_of(table) if table else ()
-        return self._headers[table]
-
     def _is_row_anyway(self, other: Element, has_some: bool) -> bool:
         """For an element that lacks the usual part: a card with another, or a table row as full as ours."""
-        if self.row.tag != "tr":
-            return has_some and bool(names_of(self.row) & names_of(other))
-        pairs = zip(cells_of(self.row), cells_of(other), strict=False)
-        full = all(theirs.text.strip() or not ours.text.strip() for ours, theirs in pairs)
-        return full and self._width > 1 and all(map(dressed_alike, cells_of(self.row), cells_of(other)))
+        if self._table:
+            return self._table.is_as_full(other)
+        return has_some and bool(names_of(self.row) & names_of(other))
+
+    def _is_filler(self, other: Element) -> bool:
+        """A promotion in a grid of cards has their place, but nothing of their build."""
+        unnamed = self.row.tag not in ("tr", "dt") and not names_of(self.row) & names_of(other)
+        dressed = {part for part in self._shape if part[1]}
+        return unnamed and len(dressed) > 2 and dressed.isdisjoint(_shape(other))
 
 
 def are_columns(rows: Sequence[Element]) -> bool:
@@ -223,12 +201,23 @@ def are_columns(rows: Sequence[Element]) -> bool:
     return 1 < size <= 12 and parents > 1 and parents >= 0.6 * counts.total()
 
 
-def _spans(row: Element) -> list[str | None]:
-    return [cell.attr("colspan") for cell in cells_of(row)]
-
-
 def _part_names(shape: Shape) -> set[str]:
     return {name for _, traits in shape for name in traits if class_kind(name) is not Kind.LOOK}
+
+
+def _is_one_wrapper_apart(one: Element, other: Element) -> bool:
+    """Some entries of a run of headings have a box around them, and go on alike in it."""
+    following = [next((part.tag for part in elements(head.next_siblings)), None) for head in (one, other)]
+    boxed = any(
+        inner.parent and inner.parent.parent == outer.parent and next(elements(inner.parent)) == inner
+        for inner, outer in ((one, other), (other, one))
+    )
+    return boxed and following[0] == following[1]
+
+
+def _tags(row: Element) -> set[str]:
+    """A lead story has the parts of the others, with a larger heading."""
+    return {tag.rstrip("123456") for tag, _ in _shape(row)}
 
 
 def _level(row: Element) -> int:

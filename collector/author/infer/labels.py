@@ -1,12 +1,13 @@
 """The label that stands before a value."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from turbohtml import Element, Node, Text
 
 from collector.author.infer.classes import hint_words
-from collector.author.infer.examples import Example
+from collector.author.infer.examples import Example, fold
 from collector.extract.html import text_of, tidy
 
 LABEL_TAGS = ("th", "dt", "label")
@@ -40,6 +41,19 @@ def label_of(element: Element, example: Example | None = None) -> Label | None:
         return None
     sure = label.endswith(":") or (isinstance(before, Element) and _is_marked(before))
     return Label(label.rstrip(": "), element.parent, sure)
+
+
+def is_shared(label: Label, row: Element, rows: Sequence[Element]) -> bool:
+    """Whether other rows have a label too. What opens a row is its own name, unless most rows open so."""
+    text = fold(label.text)
+    if fold(row.text).startswith(text) and not fold(row.text).startswith(f"{text}:"):
+        starts = (fold(next(other.stripped_strings, "")).rstrip(":") for other in rows)
+        return sum(start == text for start in starts) > 1 and _count(text, rows) * 4 > len(rows)
+    return _count(text, rows) > 1
+
+
+def _count(text: str, rows: Sequence[Element]) -> int:
+    return sum(text in fold(row.text) for row in rows)
 
 
 def _is_marked(label: Element) -> bool:

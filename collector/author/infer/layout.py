@@ -46,6 +46,7 @@ def merit(layout: Layout) -> float:
         and any(one.tag in HEADINGS for one in layout.run.followers)
     )
     doubt = layout.doubt + _is_prose(head) + _overlap(layout) + 1.5 * _is_untypical(layout) + 0.25 * shifted
+    doubt += 0.5 * _is_doubled(layout)
     return (
         log2(size)
         + _fitness(head)
@@ -93,6 +94,13 @@ def _is_untypical(layout: Layout) -> bool:
     ):
         return False
     return median(len(fold(row.text)) for row in layout.rows[:100]) > 3 * len(fold(layout.head.text)) + 10
+
+
+def _is_doubled(layout: Layout) -> bool:
+    """Whether the rows come in pairs that say the same: a card that has its title twice, one hidden."""
+    parts = [row.select_one(layout.probes[0]) if layout.probes[0] else row for row in layout.rows[:40]]
+    texts = [fold(part.text) if part else "" for part in parts]
+    return texts[::2] == texts[1::2] and len(set(texts)) > 1
 
 
 def _is_prose(head: Element) -> bool:

@@ -160,11 +160,15 @@ def _is_in_inner_row(layout: Layout) -> bool:
 def _is_under_headings(layout: Layout, document: Document) -> bool:
     """Whether the rows are most of what their sections hold, and not a few details of a card."""
     head = layout.head
-    if head.tag not in ROW_TAGS and not layout.run and not (names_of(head) and head.select_one("*")):
+    has_parts = head.select_one("*") and (names_of(head) or len(layout.inside) > 1)
+    if head.tag not in ROW_TAGS and not layout.run and not has_parts:
         return False
     title = next(iter(layout.above.values())).element
     alike = [other for other in document.select(identifier(title.tag)) if _place(other) == _place(title)]
-    if len(alike) >= 0.7 * len(layout.rows) and not title.closest("[rowspan], [colspan]"):
+    is_link = len(alike) > 3 and title.matches("a[href]:not([href^='#'])")
+    if len(alike) >= (0.3 if is_link else 0.7) * len(layout.rows) and not title.closest(
+        "[rowspan], [colspan]"
+    ):
         return False  # each has a heading of its own, which is then a part of the row
     if len(layout.inside | layout.beside) > 1:
         return True

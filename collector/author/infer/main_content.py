@@ -9,17 +9,19 @@ from turbohtml import Element
 
 from collector.author.infer.cells import are_cards, cells_of, header_of
 from collector.author.infer.classes import hint_words, names_of
-from collector.author.infer.examples import Example, Fit
+from collector.author.infer.examples import Example, Fit, fold
 from collector.author.infer.kin import NO_ROW, Kin, are_columns
 from collector.author.infer.labels import label_of
 from collector.author.infer.layout import Layout
 from collector.author.infer.names import field_name
 from collector.author.infer.numbers import is_quantity
 from collector.author.infer.parts import same_text
-from collector.author.infer.row_parts import MOST_FIELDS, PRICE, as_examples, example_of, part_name, parts_of
+from collector.author.infer.prices import PRICE
+from collector.author.infer.row_parts import MOST_FIELDS, as_examples, example_of, part_name, parts_of
 from collector.author.infer.runs import HEADINGS, Run
 from collector.author.infer.scene import Scene
 from collector.author.infer.sightings import Sighting
+from collector.author.infer.strangers import without_header
 from collector.extract.html import text_of
 from collector.extract.trees import elements
 
@@ -35,8 +37,26 @@ def main_layouts(scene: Scene, *, has_details: bool) -> list[tuple[Layout, list[
     layouts = [layout for group in groups if (layout := _layout_of(scene, group))]
     if has_details:
         layouts = [one for one in layouts if len(one.rows) >= SUBSTANTIAL and not _are_pairs(one.rows)]
+    layouts = [one for one in layouts if not any(_gives_way(one, other) for other in layouts)]
     layouts.sort(key=lambda layout: -_weight(scene, [layout.head, *layout.rows[1:]]))
     return [(layout, [*layout.inside, *layout.beside]) for layout in layouts]
+
+
+def _gives_way(layout: Layout, other: Layout) -> bool:
+    """A section gives way to the rows that fill it, and labelled values to the card that holds them."""
+    if _fills(other, layout):
+        return len(other.inside) > 1 and not _repeats_labels(other)
+    return _fills(layout, other) and _repeats_labels(layout)
+
+
+def _fills(inner: Layout, outer: Layout) -> bool:
+    held = [row for row in inner.rows if outer.head in row.ancestors]
+    return len(held) > 1 and sum(len(fold(row.text)) for row in held) > 0.75 * len(fold(outer.head.text))
+
+
+def _repeats_labels(layout: Layout) -> bool:
+    openings = [next(row.stripped_strings, "") for row in layout.rows]
+    return len(set(openings)) * 2 <= len(openings)
 
 
 def _layout_of(scene: Scene, group: list[Element]) -> Layout | None:
@@ -87,8 +107,9 @@ def detail_examples(scene: Scene) -> list[Example]:
 def _groups(scene: Scene) -> Iterator[list[Element]]:
     """Siblings with one tag. Those with the commonest class stand for them all."""
     siblings: dict[tuple[object, str], list[Element]] = defaultdict(list)
-    for element in scene.document.select(f"body :is({', '.join(ROW_WEIGHTS)})"):
-        siblings[element.parent, element.tag].append(element)
+    for element in scene.document.select("body *"):
+        if element.tag in ROW_WEIGHTS or "-" in element.tag:  # a framework's own element
+            siblings[element.parent, element.tag].append(element)
     for group in siblings.values():
         group = [one for one in group if not hint_words(one) & NO_ROW - hint_words(group[len(group) // 2])]
         if len(group) > 1 and (
@@ -123,14 +144,14 @@ def _weight(scene: Scene, rows: Sequence[Element]) -> float:
         * said
         * pieces
         * regularity
-        * ROW_WEIGHTS[rows[0].tag]
+        * ROW_WEIGHTS.get(rows[0].tag, 1)
         * (0.02 if aside else 1)
     )
 
 
 def _fullest(group: list[Element]) -> Element:
     """The row with the most kinds of parts, among those that are laid out like most."""
-    rows = group[:30]
+    rows = without_header(group[-1], group)[:30]
     if group[0].tag == "tr":
         table = rows[0].closest("table")
         top = table.select_one("tr") if table and header_of(table) else None

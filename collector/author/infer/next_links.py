@@ -7,8 +7,9 @@ from itertools import islice
 from turbohtml import Element
 
 from collector.author.infer.classes import classes_of
-from collector.author.infer.hooks import hooks_of, id_hooks, identifier, quoted
+from collector.author.infer.hooks import class_css, hooks_of, id_hooks, identifier, quoted
 from collector.author.infer.names import words_of
+from collector.author.infer.page_numbers import PAGE_NUMBER, PAGER, current_before, current_marks
 from collector.author.infer.proposal import Steps
 from collector.author.infer.scene import Scene
 from collector.extract.html import select_elements, text_of, tidy
@@ -37,14 +38,9 @@ FILLER = (
 SAYS_NEXT = re.compile(rf"(?:(?:{FILLER}) )*(?:{FORWARD})(?: (?:{FILLER}|{FORWARD}))*", re.IGNORECASE)
 SAYS_MORE = re.compile(rf"(?:{MORE})(?: (?:{FILLER}))*", re.IGNORECASE)
 ARROWS = {"›": 3, ">": 3, "→": 3, "❯": 3, "⟩": 3, "▶": 3, "►": 3, "〉": 3, "»": 2, ">>": 2, "≫": 2}
-PAGER = re.compile(r"pagin|pager|paging|page-?(?:nav|numbers|links)|pages\b|nav-links", re.IGNORECASE)
 FORWARD_MARK = re.compile(r"next|older|more|(?:chevron|arrow|angle|caret)-right", re.IGNORECASE)
 OTHER_NEXT = re.compile(r"carousel|slide|swiper|slick|gallery|calendar|datepicker", re.IGNORECASE)
-PAGE_NUMBER = re.compile(
-    r"(?:page|seite|pagina|[?&/]p|pg|offset|start)[a-z_]*[=/_-]?(\d{1,9})", re.IGNORECASE
-)
 TARGETS = ("href", "data-href", "data-url", "data-next", "data-next-url")
-CURRENT = "[aria-current], .current, .active, .selected, .is-active, .is-current"
 ENOUGH = 3
 
 
@@ -108,7 +104,7 @@ def _score(link: Element, url: str, here: str) -> int:
         + 3 * bool(words & {"next", "nextpage", "nextlink", "nextpostslink", "morelink"})
         + ARROWS.get(text_of(link), 0)
         + 2 * any(map(SAYS_MORE.fullmatch, wordings))
-        + 2 * bool(_current_before(link))
+        + 2 * bool(current_before(link))
         + 2 * bool(re.search(r"(?:chevron|arrow|angle|caret)-right", marks))
     )
     around = _described(islice(elements(link.ancestors), 4))
@@ -136,24 +132,11 @@ def _counts_on(here: str, url: str) -> bool:
     return _step(here, url) is not None or (theirs == ["2"] and ours in ([], ["1"]))
 
 
-def _current_before(link: Element) -> tuple[Element, Element] | None:
-    """The marker of the current page, and the item after it, if that is this numbered link."""
-    number = text_of(link)
-    if not (number.isascii() and number.isdigit() and len(number) < 7):
-        return None
-    for item in islice(elements([link, *link.ancestors]), 2):
-        before = next(elements(item.previous_siblings), None)
-        if before and re.findall(r"\d+", before.text) == [str(int(number) - 1)]:
-            unlinked = not before.matches("a[href], :has(a[href])")
-            return (before, item) if unlinked or before.matches(f"{CURRENT}, :has({CURRENT})") else None
-    return None
-
-
 def _selectors(link: Element) -> Iterator[Steps]:
     """Only what stays true on later pages, where "previous" has appeared and the numbers have moved."""
     scoped = (scope + css for scope in ["", *_pagers(link)] for css in _by_attribute(link))
     yield from ({"css": css} for css in (*_by_mark(link), *scoped))
-    if current := _current_before(link):
+    if current := current_before(link):
         yield from ({"css": css} for css in _after_current(link, *current))
     else:
         yield from _by_text(link)
@@ -203,9 +186,11 @@ def _pagers(link: Element) -> list[str]:
 
 
 def _after_current(link: Element, current: Element, item: Element) -> Iterator[str]:
-    marks = [f".{identifier(name)}" for name in classes_of(current) if name not in classes_of(item)]
-    marks += ["[aria-current]"] * bool(current.attr("aria-current"))
-    marks += [f"{current.tag}:has({mark})" for mark in CURRENT.split(", ") if current.select_one(mark)]
+    marks = current_marks(current)
+    marks += [
+        f"{current.tag}:has({mark})" for part in current.iter_elements() for mark in current_marks(part)
+    ]
+    marks += [class_css(name) for name in classes_of(current) if name not in classes_of(item)]
     marks += [current.tag if current.tag != item.tag else f"{current.tag}:not(:has(a))"]
     following = "a" if item == link else f"{identifier(item.tag)} a"
     for scope in [*_pagers(link), ""]:

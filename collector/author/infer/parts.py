@@ -6,6 +6,7 @@ from collector.author.infer.classes import names_of
 from collector.author.infer.examples import fold
 from collector.author.infer.hooks import identifier
 
+ANY_HEADING = "h1, h2, h3, h4, h5, h6"
 PERMALINK_SIGNS = "¶#§🔗"
 
 
@@ -19,9 +20,12 @@ def probe_for(row: Element, part: Element) -> str:
     chain = [part]
     while isinstance(parent := chain[0].parent, Element) and parent != row:
         chain.insert(0, parent)
-    named = [step for step in chain if names_of(step) and same_text(step, part)]
-    if named:
-        return ", ".join(f".{identifier(name)}" for name in sorted(names_of(named[-1])))
+    same = [step for step in chain if same_text(step, part)]
+    names = [[f".{identifier(name)}" for name in sorted(names_of(step))] for step in reversed(same)]
+    own = [[css for css in some if len(row.select(css)) == 1] for some in names]
+    headings = [ANY_HEADING] if any(step.matches(ANY_HEADING) for step in same) else []
+    if probes := next(filter(None, [*own, *names]), []) + headings:
+        return ", ".join(probes)
     blocks = [step for step in chain if step.tag not in ("a", "b", "strong", "span", "em")]
     return identifier((chain if row.tag == "tr" else blocks or chain)[-1].tag)
 

@@ -13,6 +13,7 @@ Path = tuple[str | int, ...]
 TYPE_KEYS = ("@type", "__typename")
 MIXED_LISTS = ("jsonld", "microdata", "@graph")  # of any things, in any order
 PAIR_KEYS = ("name", "key", "label", "rel", "type")
+ENVELOPE = ["dict", "list"]  # as in [{"page": 1}, [...rows]]
 DEEPEST = 40
 
 
@@ -40,12 +41,34 @@ def value_at(data: Any, path: Path) -> Any:
 def is_collection(value: Any) -> bool:
     """A list, or an object that stands for one: things of a kind under their ids."""
     if not isinstance(value, dict):
-        return isinstance(value, list)
+        is_envelope = (
+            isinstance(value, list) and sorted(type(item).__name__ for item in value[:3]) == ENVELOPE
+        )
+        return isinstance(value, list) and not is_envelope
     items = list(islice(value.values(), 20))
+    if _are_sections(items):
+        return True
     if len(items) < 2 or not all(isinstance(item, dict) and item for item in items):
         return False
     numbered = sum(bool(re.search(r"\d", key)) for key in islice(value, 20)) * 2 > len(items)
     return numbered or all(len(item.keys() & items[0].keys()) * 2 > len(items[0]) for item in items)
+
+
+def _are_sections(values: list[Any]) -> bool:
+    """Whether these are lists of one kind of thing, none of which repeats another as "featured" would."""
+    if len(values) < 3 or not all(isinstance(value, list) for value in values):
+        return False
+    firsts = [value[0] for value in values if value]
+    if len(firsts) < 2 or not all(isinstance(one, dict) and one.keys() == firsts[0].keys() for one in firsts):
+        return False
+    return all(sum(first in value for value in values) == 1 for first in firsts)
+
+
+def likeness(one: Any, other: Any) -> float:
+    """The share of their keys that two objects have in common."""
+    if not (isinstance(one, dict) and isinstance(other, dict)):
+        return 0
+    return len(one.keys() & other.keys()) / max(len(one.keys() | other.keys()), 1)
 
 
 def expression(path: Path) -> str:
@@ -108,7 +131,9 @@ def _type_test(holder: Any, key: str | int, mixed: bool) -> str | None:
     for name in TYPE_KEYS:
         kind = value_at(item, (name,))
         if isinstance(kind, str) and re.fullmatch(r"[\w:/.-]+", kind):
-            differs = any(value_at(other, (name,)) != kind for other in others)
+            strangers = [other for other in others if value_at(other, (name,)) != kind]
+            # One list may have several types that are alike, as a search for books and films has.
+            differs = any(isinstance(holder, dict) or likeness(item, other) < 0.75 for other in strangers)
             return f"{expression((name,))}=='{kind}'" if mixed or differs else None
     return None
 

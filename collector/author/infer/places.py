@@ -6,9 +6,9 @@ from itertools import islice, takewhile
 from turbohtml import Element, Node
 
 from collector.author.infer.classes import dressed_alike, names_of
+from collector.author.infer.parts import ANY_HEADING
 from collector.extract.trees import elements
 
-HEADING = "h1, h2, h3, h4, h5, h6"
 ANY_CLASS = ("section", "table", "tbody", "tr")  # their classes say which section it is, not what kind
 
 
@@ -39,7 +39,7 @@ def _are_sections(ours: Element, theirs: Element) -> bool:
     if ours.parent != theirs.parent:
         return dressed_alike(ours, theirs)
     if ours.tag in ("li", "dd", "td") or (_is_headed(ours) and _is_headed(theirs)):
-        return dressed_alike(ours, theirs) or bool(ours.select_one(HEADING))
+        return dressed_alike(ours, theirs) or bool(ours.select_one(ANY_HEADING))
     if (
         not dressed_alike(ours, theirs)
         or _stem(ours) != _stem(theirs)
@@ -56,7 +56,9 @@ def _is_headed(section: Element) -> bool:
     before = takewhile(
         lambda other: other.tag not in (section.tag, "hr"), elements(section.previous_siblings)
     )
-    return bool(section.select_one(HEADING)) or any(other.matches(HEADING) for other in islice(before, 4))
+    return bool(section.select_one(ANY_HEADING)) or any(
+        other.matches(ANY_HEADING) for other in islice(before, 4)
+    )
 
 
 def _stem(section: Element) -> str:

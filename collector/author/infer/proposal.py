@@ -20,3 +20,4 @@ class Proposal:
     each: Steps | None  # None: the page is one row, or the format has rows of its own
     fields: dict[str, list[Steps]]  # each field's alternatives; with no field, rows are kept whole
     pagings: list[Paging] = field(default_factory=list)  # the likeliest first
+    where: str | None = None

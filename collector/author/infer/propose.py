@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
@@ -57,6 +58,7 @@ def propose(page: Page, examples: Sequence[Example]) -> tuple[Proposal, Harvest]
         for proposal in reader.proposals(examples) if examples else reader.main_proposals():
             harvest = page.harvest(page.spider(proposal))
             if any(_gives(record, examples, page.url) for record in records_of(harvest)):
+                proposal, harvest = _without_empty_rows(page, proposal, harvest)
                 return replace(proposal, pagings=[*_link_header(page), *proposal.pagings]), harvest
     except FormatError as error:
         raise InferenceError(f"Could not read {page.url}: {error}") from None
@@ -65,6 +67,23 @@ def propose(page: Page, examples: Sequence[Example]) -> tuple[Proposal, Harvest]
 
 def _gives(record: Record, examples: Sequence[Example], url: str) -> bool:
     return all(example.is_met_by(record[example.name], url) for example in examples)
+
+
+def _without_empty_rows(page: Page, proposal: Proposal, harvest: Harvest) -> tuple[Proposal, Harvest]:
+    """A few matches that give no value at all are placeholders or other content. Many are a fault to show."""
+    records = records_of(harvest)
+    full = [record for record in records if any(value not in (None, "", []) for value in record.values())]
+    if not len(records) * 0.6 < len(full) < len(records) or not all(map(str.isidentifier, proposal.fields)):
+        return proposal, harvest
+    tests = (
+        f"{name} is number" if steps[0].get("type") == "number" else name
+        for name, steps in proposal.fields.items()
+    )
+    narrowed = replace(proposal, where=f"{{{{ {' or '.join(tests)} }}}}")
+    with suppress(CollectorError):  # a field may be named like a keyword of templates
+        if records_of(kept := page.harvest(page.spider(narrowed))) == full:
+            return narrowed, kept
+    return proposal, harvest
 
 
 def _link_header(page: Page) -> list[Paging]:

@@ -13,13 +13,13 @@ from collector.author.infer.labels import label_of
 from collector.author.infer.names import USUAL_NAMES, field_name, words_of
 from collector.author.infer.numbers import BARE, NUMBER, is_quantity
 from collector.author.infer.parts import has_part, probe_for
+from collector.author.infer.prices import PRICE, is_struck
 from collector.author.infer.runs import HEADINGS
 from collector.author.infer.sightings import Sighting
 from collector.extract.html import UNSEEN, text_of
 from collector.extract.trees import elements
 
 TAG_NAMES = dict.fromkeys(HEADINGS, "title") | {"time": "date", "dt": "term", "dd": "definition"}
-PRICE = re.compile(r"[$€£¥₹]\s?[\d.,\s]+|[\d.,\s]+(?:[$€£¥₹]|kr|zł|EUR|USD|CHF)")
 LINK = "a[href]:not([href^='#'])"
 NO_VALUE = UNSEEN | {"pre", "button", "select", "svg", "noscript", "label"}
 MOST_FIELDS = 12
@@ -39,7 +39,11 @@ def parts_of(head: Element, group: Sequence[Element]) -> Iterator[Part]:
         holders = [(name, cell) for name, cell in zip(names, cells, strict=True) if text_of(cell)]
     else:
         others = [row.text for row in group[:12]]
-        varying = (one for one in _text_holders(head, others) if not _is_filler(one.text, others))
+        varying = (
+            one
+            for one in _text_holders(head, others)
+            if not (_is_filler(one.text, others) or is_struck(one, head))
+        )
         holders = [
             (part_name(one), one) for one in _first_of_each_kind(varying) if _is_usual(head, one, group)
         ]

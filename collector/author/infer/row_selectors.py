@@ -8,7 +8,7 @@ from turbohtml import Document, Element
 
 from collector.author.infer.cells import cells_of, header_of
 from collector.author.infer.classes import Kind, class_kind, classes_of
-from collector.author.infer.hooks import Hook, hooks_of, id_hooks, identifier, position_hook, quoted, tag_hook
+from collector.author.infer.hooks import Hook, class_css, hooks_of, id_hooks, position_hook, quoted, tag_hook
 from collector.author.infer.regions import advert_badge
 from collector.author.infer.runs import HEADINGS
 from collector.extract.html import select_elements, text_of
@@ -31,7 +31,7 @@ def row_selector(
             break
         search.wanted = set(missed)
         more, also = search.best(missed[0])
-        if not also <= search.allowed:
+        if not also <= search.allowed or also <= matched:
             break
         css, matched = f"{css}, {more}", matched | also
     return css
@@ -83,7 +83,7 @@ class _Search:
     def _conditions(self, model: Element, strangers: list[Element]) -> Iterator[Hook]:
         sample = strangers[:: len(strangers) // 20 + 1]
         for name, _ in Counter(name for other in sample for name in classes_of(other)).most_common(8):
-            yield Hook(1.5 if class_kind(name) is Kind.NAME else 3, f":not(.{identifier(name)})")
+            yield Hook(1.5 if class_kind(name) is Kind.NAME else 3, f":not({class_css(name)})")
         badges = {badge for other in sample if (badge := advert_badge(other)) and len(badge) > 6}
         yield from (Hook(1.4, f":not(:contains({quoted(badge)}))") for badge in badges)
         for probe in self.probes:
@@ -101,7 +101,12 @@ class _Search:
             yield Hook(3, ":not(:has([colspan]))")
             yield Hook(5, f":has(> :nth-child({len(cells_of(model))}))")
             yield Hook(6, f":has(> :nth-child({len(cells_of(model))}):last-child)")
-        yield Hook(7, ":not(:first-child)")
+        openings = {next(other.stripped_strings, "") for other in sample}
+        if len(openings) < 3:  # such as "Total", or the name of the first column
+            yield from (
+                Hook(6.5, f":not(:contains({quoted(text)}))") for text in openings if 2 < len(text) < 20
+            )
+        yield Hook(6.2, ":not(:first-child)")
 
 
 def _candidates(model: Element) -> Iterator[Hook]:

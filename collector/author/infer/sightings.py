@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from turbohtml import Element, Node, Text
 
-from collector.author.infer.examples import Example, Fit
+from collector.author.infer.examples import Example, Fit, fold
 from collector.author.infer.names import resembles
+from collector.author.infer.numbers import BARE
 from collector.author.infer.regions import Regions
 from collector.author.infer.scene import Scene
 from collector.extract.html import UNSEEN, text_of, tidy
@@ -46,12 +47,16 @@ class Sightings:
 
     def __init__(self, example: Example, found: Sequence[Sighting], regions: Regions) -> None:
         self.example = example
+        cents = re.search(r"[.,](00)$", example.value)
 
-        def rank(sighting: Sighting) -> tuple[float, bool, bool, Fit]:
+        def rank(sighting: Sighting) -> tuple[float, bool, bool, bool, Fit]:
             element = sighting.element
             named = resembles(example.name, f"{element.attr('class')} {element.attr('itemprop')}")
+            named = named or _has_unit(example, element)
             doubt = sighting.doubt + 0.7 * bool(regions.around(element))
-            return doubt, element.tag != "h1", not named, sighting.fit
+            # Shops set the cents apart, and "89." alone would lose them in the other rows.
+            cut_short = bool(example.numbers and cents and cents[1] not in element.text)
+            return doubt, element.tag != "h1", cut_short, not named, sighting.fit
 
         self.all = sorted(found, key=rank)
         self._inside: dict[Node, Sighting] = {}
@@ -66,8 +71,16 @@ class Sightings:
 
     def another(self, node: Element, taken: Sighting) -> Sighting:
         """Where another example has taken this one's element: another place in the node, if it is as sure."""
-        others = (one for one in self.all[:2000] if one.element != taken.element and one.doubt <= taken.doubt)
+        others = (one for one in self.all[:2000] if one.element != taken.element)
+        others = (one for one in others if one.doubt <= taken.doubt or one.attribute == "aria-label")
         return next((one for one in others if node in one.element.ancestors), taken)
+
+
+def _has_unit(example: Example, element: Element) -> bool:
+    """Whether the field is named after the word beside a number, as `comments` is in "1 comment"."""
+    text = (element.parent or element).text if BARE.fullmatch(element.text.strip()) else element.text
+    stem = fold(example.name).removesuffix("s")
+    return bool(example.numbers) and len(stem) > 2 and len(text) < 60 and stem in fold(text)
 
 
 def find_sightings(scene: Scene, examples: Sequence[Example]) -> list[Sightings]:

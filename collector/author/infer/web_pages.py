@@ -6,7 +6,7 @@ from functools import cached_property
 
 from turbohtml import Element
 
-from collector.author.infer.api_paging import counters
+from collector.author.infer.api_paging import counters, facts_beside
 from collector.author.infer.data import Reading, field_steps, hits_of, main_reading, readings
 from collector.author.infer.embedded import Source, find_sources
 from collector.author.infer.examples import Example, as_text
@@ -19,6 +19,7 @@ from collector.author.infer.main_content import detail_examples, main_layouts
 from collector.author.infer.names import field_name, words_of
 from collector.author.infer.next_links import next_link
 from collector.author.infer.page import Page
+from collector.author.infer.page_numbers import pager_counters
 from collector.author.infer.paths import leaves
 from collector.author.infer.proposal import Paging, Proposal, Steps
 from collector.author.infer.scene import Scene
@@ -95,11 +96,13 @@ class WebPage:
     def _data_lists(self, found: list[tuple[Source, Reading]]) -> Iterator[Proposal]:
         for source, reading in sorted(found, key=lambda pair: (pair[1].inexact, -len(pair[1].rows))):
             if len(reading.rows) > 1 and "Breadcrumb" not in (reading.each or ""):
-                yield self._paged(source.proposal(reading), [], len(reading.rows))
+                proposal = self._paged(source.proposal(reading), [], len(reading.rows))
+                told = counters(self.scene.url, len(reading.rows), facts_beside(source.data, reading))
+                yield replace(proposal, pagings=proposal.pagings or list(told))
 
     def _paged(self, proposal: Proposal, rows: Sequence[Element], count: int) -> Proposal:
         link = next_link(self.scene, rows, numbered_only=count == 1)
-        guesses = list(counters(self.scene.url, count, {})) if count > 1 else []
+        guesses = [*pager_counters(self.scene), *counters(self.scene.url, count, {})] if count > 1 else []
         return replace(proposal, pagings=[Paging({"next": link})] if link else guesses)
 
     def _single_record(self, seen: Sequence[Sightings], every_field: bool = True) -> Iterator[Proposal]:

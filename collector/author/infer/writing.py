@@ -32,6 +32,8 @@ def spider_text(
         short = [_short(steps, language) for steps in alternatives]
         line = f"  {scalar(name)}: {flow(short if len(short) > 1 else short[0])}"
         lines.append(line if first.get(name) in (None, "") else f"{line}  # {_comment(first[name])}")
+    if proposal.where:
+        lines += ["", "# Leave out matches that have none of these.", f"where: {scalar(proposal.where)}"]
     if pagination:
         block = {key: _short(value, OWN_LANGUAGE[proposal.format]) for key, value in pagination.items()}
         lines += [
