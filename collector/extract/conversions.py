@@ -20,7 +20,7 @@ from collector.spider.templates import as_text
 
 Convert = Callable[[Any, Page], Any]
 PLAINLY_URL = re.compile(
-    r"[a-z]+://|(?:mailto|tel):|\.{0,2}/|\S*(?:\?\w+=\S*|\.[a-z]\w{1,4})$", re.IGNORECASE
+    r"[a-z]+://|(?:mailto|tel):|\.{0,2}/|(?=\S++$).*(?:\?\w+=|\.[a-z]\w{1,4}$)", re.IGNORECASE
 )
 BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0"), False

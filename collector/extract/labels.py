@@ -149,7 +149,7 @@ def _next_cell(label: Element) -> Iterator[Element]:
 
 def _following(label: Element, memo: Memo) -> Node | None:
     """What follows a label up to the end of its line, or else the block or the line below it."""
-    nodes = list(takewhile(_continues_line, label.next_siblings))
+    nodes = list(takewhile(_continues_line, _up_to_next_label(label)))
     if _is_empty(nodes):
         ending = (nodes[-1] if nodes else label).next_sibling
         if not isinstance(ending, Element):
@@ -165,6 +165,17 @@ def _following(label: Element, memo: Memo) -> Node | None:
     if isinstance(nodes[0], Text):
         nodes[0] = Text(LEADING_COLON.sub("", nodes[0].data))
     return _line_of(nodes, memo)
+
+
+def _up_to_next_label(label: Element) -> Iterator[Node]:
+    """Where labels have no colon, the next one is known by its tag."""
+    is_bare = label.tag in EMPHASIS and not _ends_in_colon(label) and not _colon_follows(label)
+    has_value = False
+    for node in label.next_siblings:
+        if is_bare and has_value and isinstance(node, Element) and node.tag == label.tag:
+            return
+        has_value = has_value or not _is_empty([node])
+        yield node
 
 
 def _line_of(nodes: list[Node], memo: Memo) -> Node:

@@ -30,9 +30,11 @@ class Lead(NamedTuple):
 class Follower:
     """A compiled rule."""
 
-    def __init__(self, rule: Rule, index: int) -> None:
+    def __init__(self, rule: Rule, index: int, in_table: bool) -> None:
         self.rule = rule
-        self.per_record = not rule.links and not rule.submit
+        self._is_templated = not rule.links and not rule.submit
+        in_cells = any(selector.column is not None and not selector.from_page for selector in rule.links)
+        self.per_record = self._is_templated or (in_cells and in_table)
         key = "submit" if rule.submit else "links"
         self._choice = Choice(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
         self._is_bare = rule.request == RequestTemplate()
@@ -55,7 +57,7 @@ class Follower:
 
     def _requests(self, row: Any, scope: Scope) -> Iterator[tuple[Any, Request | str]]:
         rule, page = self.rule, scope.page
-        if self.per_record:
+        if self._is_templated:
             yield row, self._build(scope, base=page.base_url)
         elif rule.submit:
             for form in self._choice.items(row, scope)[: None if rule.submit[0].all else 1]:

@@ -20,19 +20,20 @@ NUMBER = re.compile(
     )(?:[eE](?P<exponent>[-+−]?\d{1,3})(?!\w))?""",
     re.VERBOSE,
 )
-CURRENCY = r"(?:[A-Z]{0,3}[$¢-¥֏฿₠-⃀]|\b[A-Z]{3}\b|\b(?:kr|zł|Kč|Fr|Rs)\b\.?)"
+CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|kr|zł|Kč|Fr|Rs"
+CURRENCY = rf"(?:[A-Z]{{0,3}}[$¢-¥֏฿₠-⃀]|\b(?:{CODES})\b\.?)"
 MINUS = re.compile(rf"(?:(?<![\w-])[-‐‑‒–]|^—|−\s?)(?:(?:{CURRENCY}|[A-Z]{{3}})\s?)?$")
 # These look at the text with "0" for its number and without its currency, so that only signs are left.
 SPACED_MINUS = re.compile(r"[-–]0%?")
 BOOKED_AS_NEGATIVE = re.compile(r"0[-−]|\(0\)")
 SCALE = re.compile(
     r"""[kKMB]\b | \s?[千万萬億亿兆천만억] | \s?(?:[kKmMB]|Md|Mds)\s?[$£€] | \s?(?i:
-        bn|mn|mio|mrd|mln|mld|mil|mila|tsd|tys|thousand|tausend|lakhs?|lacs?|crores?|тыс|млн|млрд
+        bn|mio|mrd|mln|mld|mil|mila|tsd|tys|thousand|tausend|lakhs?|lacs?|crores?|тыс|млн|млрд
         | (?:[mb]|tr)ill?(?:i?[oó]n|iard|j[oa][enr]|h[ãõ]|yon|yar)\w* | тысяч\w* | милли(?:он|ард)\w*
     )\b""",
     re.VERBOSE,
 )
-MONEY_SCALE = re.compile(r"\s?(?i:[kmbt]|mm|tn|cr)\b(?![²/-])")  # after other numbers these are units
+MONEY_SCALE = re.compile(r"\s?(?i:[kmbt]|mm|mn|tn|cr)\b(?![²/-])")  # after other numbers these are units
 NO_CENTS = re.compile(r"[.,:/][-–—]")  # 1.299,- is a whole amount
 GLUED_TO_WORD = re.compile(r"(?<![^\W\d])(?!(?:R[sp]?|kr|[A-Z]{3})$)[A-Za-z]+$")
 CENTS = re.compile(r"[.,]\d\d$")
@@ -99,7 +100,7 @@ def _sign(before: str, number: str, after: str) -> str:
     is_amount = currencies or CENTS.search(number)
     if after in ("-", "−") or (is_amount and BOOKED_AS_NEGATIVE.fullmatch(signs)):
         raise ConversionError("it may be an accountant's negative amount (`replace` can give it a sign)")
-    spaced = SPACED_MINUS.fullmatch(signs) or re.match(r"[-–]\s[$£€]", before)
+    spaced = (before[:1] in "-–" and SPACED_MINUS.fullmatch(signs)) or re.match(r"[-–]\s[$£€]", before)
     return "-" if spaced or MINUS.search(before[-8:]) else ""
 
 

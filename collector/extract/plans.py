@@ -19,13 +19,15 @@ class Plan:
         self.paginator = Paginator(page_type.pagination) if page_type.pagination else None
         self.helpers = helper_names(spider)
 
-        followers = [Follower(rule, index) for index, rule in enumerate(page_type.follow)]
+        in_table = any(one.table is not None for one in page_type.each)
+        followers = [Follower(rule, index, in_table) for index, rule in enumerate(page_type.follow)]
         self.merging = [one for one in followers if one.rule.merge]
         self.per_record = [one for one in followers if one.per_record and not one.rule.merge]
         self.per_page = [one for one in followers if not one.per_record and not one.rule.merge]
         targets = [one.rule.page for one in self.merging]
         self.holder = RowHolder(spider, targets, page_type.dataset) if targets else None
 
+        self.template_names = _template_names(page_type)
         declared = page_type.fields or {}
         # The fields that tell one page's rows from another's.
         self.own_fields = [name for name, choice in declared.items() if _reads_the_row(choice, page_type)]
@@ -51,6 +53,15 @@ def plan_for(spider: Spider, type_name: str) -> Plan:
             _plans.clear()
         _plans[key] = Plan(spider, spider.pages[type_name])
     return _plans[key]
+
+
+def _template_names(page_type: PageType) -> frozenset[str]:
+    """The names that `where` and the rules' requests read."""
+    templates = [page_type.where]
+    for request in (rule.request for rule in page_type.follow):
+        templates += [request.url, request.json, *request.query.values(), *request.headers.values()]
+        templates += (request.form or {}).values()
+    return frozenset(name for template in templates if template for name in template.names)
 
 
 def _reads_the_row(choice: Selectors, page_type: PageType) -> bool:

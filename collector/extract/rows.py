@@ -43,6 +43,9 @@ def read_rows(page: Page, plan: Plan, harvest: Harvest) -> list[ReadRow]:
         rows.append(ReadRow(item, scope, ordinal))
     if rows and page.type.whole_rows:
         _check_key(rows, page)
+        for name in plan.template_names:  # an API leaves out the keys that have no value
+            if any(name in row.scope.fields for row in rows):
+                page.names.setdefault(name, None)
     return rows
 
 

@@ -63,8 +63,8 @@ def grid_of(table: Element) -> Iterator[GridRow]:
             for cell in own:
                 while column in placed:
                     column += 1
-                height = span_of(cell, "rowspan")
-                for _ in range(min(span_of(cell, "colspan") or 1, MAX_COLSPAN)):
+                height = _span(cell, "rowspan")
+                for _ in range(min(_span(cell, "colspan") or 1, MAX_COLSPAN)):
                     placed[column] = cell
                     if height != 1:
                         hanging[column] = (cell, number + (height or len(lines)))
@@ -72,7 +72,7 @@ def grid_of(table: Element) -> Iterator[GridRow]:
             yield GridRow(line, own, [placed.get(index) for index in range(max(placed, default=-1) + 1)])
 
 
-def span_of(cell: Element, name: str) -> int:
+def _span(cell: Element, name: str) -> int:
     value = cell.attr(name)
     digits = value and re.match(r"\s*\+?([0-9]{1,9})", value)
     return int(digits[1]) if digits else 1

@@ -4,21 +4,22 @@ import re
 from itertools import takewhile
 
 from collector.extract.dialects import FIGURE, reads_as_header
-from collector.extract.table_grid import GridRow, span_of
+from collector.extract.table_grid import GridRow
 
 MAX_ABOVE = 3  # rows of titles or buttons that may stand above the header
+MAX_LEVELS = 6  # more header rows than this are data in header cells
 
 
 def marked_head(rows: list[GridRow]) -> list[GridRow]:
     """The <thead>, else the first rows of <th>."""
     marked = [row for row in rows if row.in_head]
-    if marked and len(marked) < len(rows):  # one that is never closed holds the data too
+    if 0 < len(marked) < min(len(rows), MAX_LEVELS + 1):  # one that is never closed holds the data too
         return [row for row in marked if row.is_heading] or [row for row in marked if not row.is_furniture]
     start = next((n for n, row in enumerate(rows[: MAX_ABOVE + 1]) if row.is_heading), 0)
     if start and not _heads_later_rows(rows[start], rows[:start], rows[start + 1 :]):
         return []
     headings = list(takewhile(lambda row: row.is_heading, rows[start:]))
-    only_th = len(headings) == len(rows) and not marked
+    only_th = len(headings) > MAX_LEVELS or (len(headings) == len(rows) and not marked)
     depth = 1
     while depth < len(headings) and _continues_head(headings[depth - 1], headings[depth], only_th):
         depth += 1
@@ -51,8 +52,9 @@ def _heads_later_rows(row: GridRow, above: list[GridRow], below: list[GridRow]) 
 
 
 def _continues_head(above: GridRow, row: GridRow, only_th: bool) -> bool:
-    """A row of <th> can be data too, as a total is, unless the row above spans over it."""
-    if any(span_of(cell, name) != 1 for cell in above.own for name in ("colspan", "rowspan")):
+    """A row of <th> can be data too, as a total is, unless it divides or shares a cell above."""
+    stacks = set(zip(above.cells, row.cells, strict=False))
+    if len(stacks) > len({upper for upper, _ in stacks}) or any(upper == lower for upper, lower in stacks):
         return True
     return not only_th and row.own[-1].tag == "th" and reads_as_header(row.texts)
 

@@ -20,6 +20,9 @@ AXIS_STEP = re.compile(
     re.VERBOSE,
 )
 
+# A plain path that starts upwards, as `../title` does, finds the same from each of a parent's rows.
+UPWARDS = re.compile(r"(?:\./)?(?:\.\.|parent::|ancestor::)(?:[\w:/@.-]|(?<=[:/@])\*|\(\)|\[[^][]*\])*+")
+
 
 class AxisStep:
     """A first step such as `following-sibling::p[1]`, by index: the engine lists the axis for each row."""
@@ -51,6 +54,7 @@ class Xpath:
         self._source = source
         expression = standard_xpath(source) or "."
         self._absolute = expression.lstrip("( ").startswith("/") and "|" not in expression
+        self._upwards = bool(UPWARDS.fullmatch(expression))
         self._gives_attributes = bool(re.search(r"@[\w*-]+\s*$", expression))
         step = AXIS_STEP.fullmatch(expression)
         if step and not step["nearest"] and not (step["siblings"] and step["direction"] == "following"):
@@ -63,6 +67,8 @@ class Xpath:
         if self._absolute:
             root = root_of(memo.origin(node))
             return memo.once((self, root), lambda: self._results(root))
+        if self._upwards and node.parent is not None:
+            return memo.once((self, node.parent), lambda: self._results(node))
         if self._step:
             return (found for start in self._step.nodes(node, memo) for found in self._results(start))
         if isinstance(node, Document) and node.root:  # a path may leave out the root element, or name it

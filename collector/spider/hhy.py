@@ -45,6 +45,10 @@ def as_spider(root: Node, problems: Problems) -> Node:
         spider.setdefault("scope", {})["match"] = f"^https?://[^/]+(?:{paths})"
     if fields := config.section("schema").value:
         spider["fields"] = config["schema"].holding({name: _field(fields[name], problems) for name in fields})
+    for name in (name for name in fields if name.startswith("_")):
+        problems.add(
+            fields[name].at_key, f'"{name}" would not be written. Rename it without the leading "_".'
+        )
     if "seeds" not in spider:
         problems.raise_any()
     return node_of(spider, root.place)

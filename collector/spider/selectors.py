@@ -85,6 +85,9 @@ def build_fields(build: Build, node: Node, site: Site) -> dict[str, Selectors]:
     for position, name in enumerate(names):
         visible = replace(site.visible.plus(fields), later=tuple(names[position:]))
         fields[name] = build_selectors(build, node, name, replace(site, visible=visible))
+        for item in node.listed(name) if site.row == "css" else ():
+            if isinstance(item.value, dict):
+                build.refuse(item, ["column"], 'needs the rows of a table. Add "each: {table: ...}".')
     return fields
 
 

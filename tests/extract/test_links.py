@@ -141,3 +141,15 @@ def test_a_row_is_not_merged_with_its_own_list(read):
     )
     harvest = read(spider, "<p><a href=#>Sold out</a>")
     assert (harvest.rows[0].links, harvest.skipped) == ((), {"null_url": 1})
+
+
+def test_links_can_come_from_a_column_of_a_table(read):
+    page = "<table><tr><th>A<th>B<tr><td><a href=/a>a</a><td><a href=/b>b</a>"
+    assert paths(read("each: {table: table}\nfollow: {links: {column: B}}", page).links) == ["/b"]
+
+
+def test_a_key_that_only_some_whole_rows_have_is_null_in_the_others(read):
+    spider = "format: json\neach: ''\nwhere: '{{ not gone }}'\nfollow: {url: '/{{ id }}'}"
+    harvest = read(spider, [{"id": 1}, {"id": 2, "gone": True}, {"n": 3}])
+    assert (harvest.rows, paths(harvest.links)) == ([{"id": 1}, {"n": 3}], ["/1"])
+    assert harvest.skipped == {"where": 1, "null_url": 1}

@@ -251,6 +251,7 @@ def test_misses_name_the_selectors_that_found_nothing(read):
     [
         "<p>Price: <b>5</b></p>",
         "<p>Price：5</p>",
+        "<p><b>Price</b> 5 <b>Size</b> L</p>",
         "<table><tr><td>Size: L<br>Price: 5</table>",
         "<p><b>Price:</b> 5 | <b>Size:</b> L</p>",
         "<li><span>Price &rlm; : &lrm;</span> <span>5</span>",
@@ -283,3 +284,13 @@ def test_javascripts_spellings_of_data(field, script, expected):
 @pytest.mark.parametrize("part", ["<tbody><tr><td>a", "<!-- row --> <tr><td>a", "<td>a"])
 def test_part_of_a_table_inside_json(field, part):
     assert field("{jmespath: html, css: td}", {"html": part}, "json") == "a"
+
+
+def test_a_path_upwards_finds_what_belongs_to_each_rows_parent(read):
+    spider = "format: xml\neach: //i\nfields: {t: ../t, g: 'ancestor::g[1]/@n', same: '../t=.'}"
+    page = "<r><g n='1'><t>a</t><i>a</i><i>b</i></g><g n='2'><t>b</t><i>b</i></g></r>"
+    assert [tuple(row.values()) for row in read(spider, page).rows] == [
+        ("a", "1", True),
+        ("a", "1", False),
+        ("b", "2", True),
+    ]

@@ -68,6 +68,8 @@ AGAINST_SENSE = [
     (FIELD + "[data-id]", "3:6", '"[data-id]"'),
     (FIELD + "[itemprop=name]", "3:6", '"[itemprop=name]"'),
     (FIELD + "{css:h1}", "3:6", '"css: h1"'),
+    (FIELD + "{column: A}", "3:7", "each: {table: ...}"),
+    ("seeds: http://a/\nschema: {_id: {selector: p}}", "2:10", 'leading "_"'),
     (FIELD + "a@href", "3:6", "attr:"),
     (FIELD + "a[href=/x]", "3:6", "quotes around the attribute"),
     (FIELD + ".md:flex", "3:6", "backslash"),
