@@ -1,5 +1,6 @@
 """One message out and one whole response back, within the deadline and the size limit."""
 
+import re
 import time
 from collections.abc import AsyncIterable, Iterable
 from typing import cast
@@ -8,7 +9,7 @@ from urllib.parse import quote_from_bytes
 import trio
 
 from collector.model import Pairs, Response
-from collector.net import codings
+from collector.net import codings, redirects
 from collector.net.cookies import CookieJar
 from collector.net.failures import failure_for, is_hang_up
 from collector.net.library import httpx
@@ -78,7 +79,15 @@ class Exchanger:
                 raise Refusal(failure.kind, failure.error) from None
             raise
         await self._pool.give_back(connection)
-        return answer.status_code, raw_headers, await _decoded(body, applied, limit) if applied else body
+        status = answer.status_code
+        if status == 206 and "range" not in message.headers:
+            _require_whole(answer.headers.get("content-range", ""))
+        try:
+            return status, raw_headers, await _decoded(body, applied, limit) if applied else body
+        except Refusal:
+            if status not in redirects.STATUSES:
+                raise
+            return status, raw_headers, b""  # browsers never read it, so servers get away with a wrong label
 
     def _read_headers(self, headers: RawHeaders, url: str, target: str) -> tuple[list[str], int]:
         """Takes the cookies, and returns the body's codings and its announced length."""
@@ -129,6 +138,12 @@ async def _read_body(answer: httpx.Response, limit: int, *, compressed: bool) ->
             raise codings.too_large(limit)
         chunks.append(chunk)
     return b"".join(chunks)
+
+
+def _require_whole(content_range: str) -> None:
+    part = re.fullmatch(r"bytes ([0-9]{1,20})-([0-9]{1,20})/([0-9]{1,20})", content_range)
+    if part and int(part[2]) - int(part[1]) + 1 < int(part[3]):
+        raise Refusal("connection", f"The server sent only a part of the body ({content_range}).")
 
 
 async def _decoded(body: bytes, applied: list[str], limit: int) -> bytes:

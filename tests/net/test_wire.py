@@ -29,6 +29,7 @@ BROKEN = {
     "cut head": [OK[:20], CLOSE],
     "cut body": [OK[:-1], CLOSE],
     "cut chunks": [CHUNKED + b"2\r\nok\r\n", CLOSE],
+    "a part, unasked": [OK.replace(b"200 OK", b"206 Part\r\nContent-Range: bytes 0-1/9")],
     "bad chunk": [CHUNKED + b"zz\r\nok\r\n0\r\n\r\n"],
     "two lengths": [b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 1\r\n\r\nok"],
     "negative length": [b"HTTP/1.1 200 OK\r\nContent-Length: -2\r\n\r\nok"],
@@ -84,6 +85,12 @@ async def test_a_kept_connection_that_the_server_closed_is_no_failure(client_wit
         await client.get(scripted.url + "/")
         await trio.sleep(0.02)
         assert (await client.get(scripted.url + "/")).body == b"ok"
+
+
+async def test_a_redirect_stands_though_its_body_does_not_decompress(client_with, scripted):
+    scripted.script = [[OK.replace(b"200 OK", b"301 Moved\r\nLocation: /new\r\nContent-Encoding: gzip")]]
+    async with client_with() as client:
+        assert (await client.get(scripted.url + "/")).header("location") == "/new"
 
 
 async def test_an_unasked_response_is_never_taken_for_the_next_page(direct_client, scripted):
