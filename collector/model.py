@@ -94,7 +94,7 @@ class Chain:
 
     position: int = 1  # the first page is 1
     n: int | None = None  # the counter that asked for this page
-    previous: str = ""  # a digest of the rows and links of the page before
+    previous: str = ""  # digests of the rows and links of earlier pages
     first_url: str = ""  # with its <base>: where a `url` template starts from on every page
     first_base: str = ""
 

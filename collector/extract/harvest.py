@@ -1,6 +1,5 @@
 """`extract`: all that a response gives. It does no I/O, and nothing that a page holds makes it raise."""
 
-import json
 from http import HTTPStatus
 from typing import Any
 
@@ -11,15 +10,16 @@ from collector.extract.items import as_string, has_value
 from collector.extract.links import Lead, Linker
 from collector.extract.misses import Misses
 from collector.extract.page import Page
-from collector.extract.paginators import Paginator, repeats
+from collector.extract.paginators import Paginator
 from collector.extract.plans import Plan, plan_for
 from collector.extract.rows import ReadRow, keep_rows, read_rows, record_of
 from collector.extract.scope import Scope
+from collector.extract.trails import Trail
 from collector.model import Chain, Failure, FailureKind, Harvest, Response, RunTimes, Visit
 from collector.spider.definition import Spider
 from collector.spider.templates import TemplateError
 from collector.text import printable, shorten
-from collector.urls import digest, identity
+from collector.urls import identity
 
 
 def extract(
@@ -105,19 +105,17 @@ def _parse(page: Page) -> bool:
 def _paginate(paginator: Paginator, scope: Scope, harvest: Harvest, content: list[Any] | None) -> Harvest:
     page = scope.page
     chain = page.visit.chain or Chain()
-    summary = "" if content is None else digest(json.dumps(content, sort_keys=True)).hex()
+    trail = None if content is None else Trail(chain, content)
     if paginator.counts and content == []:
         if chain.position > 1:  # the expected way to end, so not a page that lacks its rows
             return _dropped(page, "empty_page")
         harvest.chain_end = "empty_page"
-    elif summary and repeats(chain, summary):
+    elif trail and trail.repeats:
         harvest = _dropped(page, "repeated_page")
-        if not content:
-            page.warn("Pagination ended at a second page in a row without rows or links.", page.response.url)
-        elif not chain.previous.startswith(summary):
-            page.warn("Pagination went round in a circle, so some rows may be doubled.", page.response.url)
+        if trail.warning:
+            page.warn(trail.warning, page.response.url)
     else:
-        paginator.advance(scope, harvest, summary)
+        paginator.advance(scope, harvest, trail.onward() if trail else "")
     return harvest
 
 

@@ -18,7 +18,7 @@ from collector.model import Chain, Harvest, Request, Role
 from collector.spider.definition import Pagination, RequestTemplate
 from collector.spider.requests import build_request
 from collector.spider.templates import TemplateError, as_text
-from collector.urls import digest, resolve
+from collector.urls import resolve
 
 COUNTERS = ("counter", "url")
 LINK_VALUE = re.compile(r"""<([^>]*)>((?:\s*;\s*[\w*-]+(?:\s*=\s*(?:"(?:[^"\\]|\\.)*"|[^,;]*))?)*)""")
@@ -34,8 +34,8 @@ class Paginator:
         self.choice = Choice(selectors, f"pagination.{pagination.kind}", many=pagination.kind == "next")
         self._while = Choice(pagination.while_, "pagination.while")
 
-    def advance(self, scope: Scope, harvest: Harvest, content: str) -> None:
-        """Give the harvest its next visit, or the reason why there is none. `content` is its digest."""
+    def advance(self, scope: Scope, harvest: Harvest, trail: str) -> None:
+        """Give the harvest its next visit, or the reason why there is none."""
         page, settings = scope.page, self.settings
         chain = page.visit.chain or Chain()
         n = self._next_number(chain)
@@ -54,7 +54,7 @@ class Paginator:
         else:
             request = replace(request, url=without_secrets(request.url, page))
             first = _first_page(page) if settings.kind == "url" else ()
-            onward = Chain(chain.position + 1, n, _trail(chain, content), *first)
+            onward = Chain(chain.position + 1, n, trail, *first)
             harvest.next = replace(page.visit, request=request, role=Role.PAGE, chain=onward)
 
     def _next_number(self, chain: Chain) -> int | None:
@@ -64,20 +64,6 @@ class Paginator:
         if chain.n is not None:
             return chain.n + settings.step
         return 2 if settings.start is None else int(settings.start)
-
-
-def repeats(chain: Chain, content: str) -> bool:
-    """Whether a page repeats the one before, or the two of them an earlier two, as in a chain that wraps."""
-    previous, _, landmark = chain.previous.partition(":")
-    return content == previous or landmark == digest(previous, content).hex()
-
-
-def _trail(chain: Chain, content: str) -> str:
-    """This page's digest, and a landmark that moves at each power of two: Brent's way to find any cycle."""
-    previous, _, landmark = chain.previous.partition(":")
-    if content and chain.position.bit_count() == 1:
-        landmark = digest(previous, content).hex()
-    return content and f"{content}:{landmark}"
 
 
 def _by_link(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:

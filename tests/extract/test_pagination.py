@@ -109,6 +109,12 @@ def test_a_chain_that_wraps_round_ends(reader, length):
     assert "circle" in last.warnings[0].message
 
 
+def test_the_first_page_is_not_doubled_when_it_comes_again_past_the_end(reader):
+    harvests = walk(reader(API + "{param: p}"), [page(1, 2), page(3, 4), page(5), page(1, 2), page(1, 2)])
+    assert [row["n"] for harvest in harvests for row in harvest.rows] == [1, 2, 3, 4, 5]
+    assert "first page again" in harvests[-1].warnings[0].message
+
+
 def test_a_404_ends_a_counter_only_after_its_first_page(reader):
     read = reader(API + "{param: p}")
     assert read("", status=404).failure.status == 404

@@ -1,0 +1,40 @@
+"""Noticing that a chain has come to a page that it has had, from the few digests that its visits carry."""
+
+import json
+from typing import Any
+
+from collector.model import Chain
+from collector.urls import digest
+
+
+class Trail:
+    """A page's content, beside what is remembered of the pages before it."""
+
+    def __init__(self, chain: Chain, content: list[Any]) -> None:
+        self._content = content
+        self._position = chain.position
+        self._own = digest(json.dumps(content, sort_keys=True)).hex()
+        self._previous, self._landmark, self._first, *_ = f"{chain.previous}::".split(":")
+        self._pair = digest(self._previous, self._own).hex()
+
+    @property
+    def repeats(self) -> bool:
+        return self._own in (self._previous, self._first) or self._pair == self._landmark
+
+    @property
+    def warning(self) -> str | None:
+        """For a page that repeats, unless it does so in the way that chains usually end."""
+        if not self._content:
+            return "Pagination ended at a second page in a row without rows or links."
+        if self._own == self._previous:
+            return None
+        if self._own == self._first:
+            return "Pagination ended where the site gave its first page again."
+        return "Pagination went round in a circle, so some rows may be doubled."
+
+    def onward(self) -> str:
+        """For the next visit. The landmark moves at each power of two: Brent's way to find any cycle."""
+        landmark = self._pair if self._position.bit_count() == 1 else self._landmark
+        # A lone value may well come again by chance.
+        first = self._own if self._position == 1 and len(self._content) > 1 else self._first
+        return f"{self._own}:{landmark}:{first}"
