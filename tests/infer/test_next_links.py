@@ -66,6 +66,9 @@ PAGERS = {
     "bootstrap": bootstrap,
     "numbers": numbered("<span class=current>{}</span>", "<a href=?page={0}>{0}</a>"),
     "bold number": numbered("<b>{}</b> ", "<a href=?page={0}>{0}</a> ", "<p>{}</p>"),
+    "module class": numbered(
+        "<a class=Pager_active__f3G4h href=?page={0}>{0}</a>", "<a href=?page={0}>{0}</a>"
+    ),
     "active item": numbered(
         "<li class=active><a href=#>{}</a>", "<li><a href=?page={0}>{0}</a>", "<ol>{}</ol>"
     ),
@@ -91,3 +94,21 @@ def test_the_link_leads_on_from_every_page_and_never_back(infer, style, start):
 )
 def test_other_links_are_not_taken_for_it(infer, links):
     assert infer(ROWS + links, name="Oak").paging is None
+
+
+@pytest.mark.parametrize(
+    ("pager", "following"),
+    [
+        ("<a class=bg-sky-600 href=?page=1>1</a><a href=?page=2>2</a>", "list?page=2"),
+        ("Pages: 1 <a href=/list/page/2/>2</a>", "list/page/2/"),
+        ("Pages: 1 <a href=?start=20>2</a>", "list?start=20"),
+        ("<nav aria-label=Pagination><button>1</button><button>2</button></nav>", "list?page=2"),
+    ],
+)
+def test_numbers_with_no_mark_on_the_current_one_give_a_counter(infer, pager, following):
+    assert infer(ROWS + pager, name="Oak").next == f"https://shop.example/{following}"
+
+
+def test_data_in_a_page_may_tell_of_more_pages(infer):
+    html = '<script id=data>{"found": {"items": [{"name": "Oak"}, {"name": "Elm"}], "pages": 3}}</script>'
+    assert infer(html, name="Oak").next == url(2)

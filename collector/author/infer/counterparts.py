@@ -26,6 +26,7 @@ from collector.author.infer.prices import is_struck
 from collector.author.infer.runs import HEADINGS
 from collector.extract.trees import elements
 
+TELLING_TAGS = ("pre", "time", "address", "blockquote", "figcaption")
 UNIT = re.compile(r"[\d.,]+\s*([^\W\d]+)")
 
 
@@ -78,7 +79,7 @@ class Judge:
         unmistakable = self._is_only_one or pick.tag == "td"
         if names_of(pick) & names_of(target):
             return 1 if same_kind or self._is_only_one else 0.5
-        if pick.tag == target.tag and are_variants(pick, target):
+        if pick.tag == target.tag and (are_variants(pick, target) or self._are_firsts(row, pick)):
             return 0.8
         if pick.tag != target.tag and _is_title(pick, row) and _is_title(target, self.row):
             return 0.8
@@ -92,6 +93,11 @@ class Judge:
         if pick.tag == target.tag and bool(traits_of(pick)) == bool(traits_of(target)):
             return 0.8 if unmistakable else 0.2 if same_kind else -0.5
         return 0.5 if same_kind and pick.tag == target.tag and self._is_only_one else -0.5
+
+    def _are_firsts(self, row: Element, pick: Element) -> bool:
+        """Some tags say what a thing is, whatever its class."""
+        tag = pick.tag
+        return tag in TELLING_TAGS and (row.select_one(tag), self.row.select_one(tag)) == (pick, self.target)
 
     def _is_in_other_part(self, row: Element, chain: list[Element]) -> bool:
         """Whether a pick is in another cell than the target, or outside a named part that its row has too."""

@@ -25,6 +25,7 @@ from collector.author.infer.regions import Regions
 from collector.author.infer.strangers import (
     TELLING,
     without_adverts,
+    without_copy,
     without_header,
     without_layers,
     without_other_lists,
@@ -75,8 +76,9 @@ class Kin:
                 and not self._is_filler(other)
             )
         ]
-        rows = without_other_lists(self.row, without_sections(self.row, rows), self.probes)
-        rows = without_header(self.row, without_adverts(self.row, rows))
+        rows = without_other_lists(self.row, rows, self.probes)
+        for without in (without_sections, without_adverts, without_header, without_copy):
+            rows = without(self.row, rows)
         telling = sum(sum(has) >= min(2, len(has)) for has in present)
         return rows if telling > 1 or self._has_twin_sibling(rows) else [self.row]
 

@@ -46,14 +46,11 @@ def label_of(element: Element, example: Example | None = None) -> Label | None:
 def is_shared(label: Label, row: Element, rows: Sequence[Element]) -> bool:
     """Whether other rows have a label too. What opens a row is its own name, unless most rows open so."""
     text = fold(label.text)
-    if fold(row.text).startswith(text) and not fold(row.text).startswith(f"{text}:"):
+    opening = fold(row.text)
+    if opening.startswith(text) and (row.tag == "tr" or not opening.startswith(f"{text}:")):
         starts = (fold(next(other.stripped_strings, "")).rstrip(":") for other in rows)
-        return sum(start == text for start in starts) > 1 and _count(text, rows) * 4 > len(rows)
-    return _count(text, rows) > 1
-
-
-def _count(text: str, rows: Sequence[Element]) -> int:
-    return sum(text in fold(row.text) for row in rows)
+        return sum(start == text for start in starts) > max(1, len(rows) / 2)
+    return sum(text in fold(other.text) for other in rows) > 1
 
 
 def _is_marked(label: Element) -> bool:

@@ -10,6 +10,7 @@ from turbohtml import Element, Text
 from collector.author.infer.classes import names_of
 from collector.author.infer.examples import Example, Fit, fold
 from collector.author.infer.hooks import identifier
+from collector.author.infer.labels import label_of
 from collector.author.infer.parts import has_part, probe_for, same_text
 from collector.author.infer.runs import HEADINGS, Run
 from collector.author.infer.sightings import Sighting
@@ -46,7 +47,7 @@ def merit(layout: Layout) -> float:
         and any(one.tag in HEADINGS for one in layout.run.followers)
     )
     doubt = layout.doubt + _is_prose(head) + _overlap(layout) + 1.5 * _is_untypical(layout) + 0.25 * shifted
-    doubt += 0.5 * _is_doubled(layout)
+    doubt += 0.5 * _is_doubled(layout) + 0.5 * _is_value(head)
     return (
         log2(size)
         + _fitness(head)
@@ -101,6 +102,12 @@ def _is_doubled(layout: Layout) -> bool:
     parts = [row.select_one(layout.probes[0]) if layout.probes[0] else row for row in layout.rows[:40]]
     texts = [fold(part.text) if part else "" for part in parts]
     return texts[::2] == texts[1::2] and len(set(texts)) > 1
+
+
+def _is_value(head: Element) -> bool:
+    """Whether the supposed row stands after a label, as a field of some larger row does."""
+    label = label_of(head) if head.tag not in BLOCKS else None
+    return label is not None and label.sure
 
 
 def _is_prose(head: Element) -> bool:

@@ -1,5 +1,6 @@
 """Which element is the example's row. Each candidate is a layout, and the best explains the page."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
@@ -47,7 +48,9 @@ def _is_section_of(outer: Layout, inner: Layout) -> bool:
     if inner.above or inner.doubt > outer.doubt or outer.head not in inner.head.ancestors:
         return False
     listed = inner.head.tag in ROW_TAGS and outer.head.tag not in ROW_TAGS
-    return _has_header(inner) or (listed and sum(outer.head in row.ancestors for row in inner.rows) > 1)
+    has_parts = len({sighting.element for sighting in inner.inside.values()}) > 1
+    held = sum(outer.head in row.ancestors for row in inner.rows)
+    return _has_header(inner) or (listed and held > 1) or (has_parts and held > 2)
 
 
 def _has_header(layout: Layout) -> bool:
@@ -172,6 +175,9 @@ def _is_under_headings(layout: Layout, document: Document) -> bool:
         return False  # each has a heading of its own, which is then a part of the row
     if len(layout.inside | layout.beside) > 1:
         return True
+    units = {re.sub(r"[\d.,]+|s$", "", fold(row.text)) for row in layout.rows}
+    if len(alike) > 2 and "" not in units and len(units) * 2 <= len(layout.rows):
+        return False  # "2 beds" and "1 bath" under each heading are the facts of a card
     section = next(ancestor for ancestor in head.ancestors if ancestor in title.ancestors)
     size = sum(len(fold(row.text)) for row in layout.rows if section in row.ancestors)
     return not title.closest("h1") and (head.tag == "tr" or size > 0.6 * len(fold(section.text)))

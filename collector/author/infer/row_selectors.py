@@ -158,5 +158,5 @@ def _by_position(model: Element, tag: Hook) -> Hook:
     for ancestor in elements(model.ancestors):
         if start := [hook.css for hook in id_hooks(ancestor)] or ["body"] * (ancestor.tag == "body"):
             return Hook(20, " > ".join([*start, *steps]))
-        steps.insert(0, position_hook(ancestor).css)
+        steps.insert(0, (tag_hook if ancestor.matches(":only-of-type") else position_hook)(ancestor).css)
     return tag

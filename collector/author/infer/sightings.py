@@ -71,8 +71,7 @@ class Sightings:
 
     def another(self, node: Element, taken: Sighting) -> Sighting:
         """Where another example has taken this one's element: another place in the node, if it is as sure."""
-        others = (one for one in self.all[:2000] if one.element != taken.element)
-        others = (one for one in others if one.doubt <= taken.doubt or one.attribute == "aria-label")
+        others = (one for one in self.all[:2000] if one.element != taken.element and one.doubt <= taken.doubt)
         return next((one for one in others if node in one.element.ancestors), taken)
 
 
@@ -80,7 +79,7 @@ def _has_unit(example: Example, element: Element) -> bool:
     """Whether the field is named after the word beside a number, as `comments` is in "1 comment"."""
     text = (element.parent or element).text if BARE.fullmatch(element.text.strip()) else element.text
     stem = fold(example.name).removesuffix("s")
-    return bool(example.numbers) and len(stem) > 2 and len(text) < 60 and stem in fold(text)
+    return bool(example.numbers and len(text) < 60 and re.search(rf"\d{re.escape(stem)}", fold(text)))
 
 
 def find_sightings(scene: Scene, examples: Sequence[Example]) -> list[Sightings]:

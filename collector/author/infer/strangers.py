@@ -10,7 +10,7 @@ from turbohtml import Element, Node
 
 from collector.author.infer.classes import names_of, traits_of
 from collector.author.infer.examples import fold
-from collector.author.infer.parts import ANY_HEADING, has_part
+from collector.author.infer.parts import ANY_HEADING, has_part, same_text
 from collector.author.infer.regions import advert_badge
 from collector.extract.trees import elements
 
@@ -34,7 +34,7 @@ def without_layers(row: Element, related: list[Element]) -> list[Element]:
 
 
 def without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
-    """Less the lists that copy the row's own, as for small screens, or that lack what all its rows have."""
+    """Less the lists that lack what every row in the example's list has."""
     lists: dict[Node | None, list[Element]] = defaultdict(list)
     for other in rows:
         lists[other.parent].append(other)
@@ -43,14 +43,19 @@ def without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]
         return rows
     signs: list[Callable[[Element], bool]] = [partial(has_part, probe=probe) for probe in probes]
     signs = [sign for sign in [*signs, _is_only_link] if len(own) >= TELLING and all(map(sign, own))]
-    texts = _texts(own)
     strange = {
-        parent
-        for parent, others in lists.items()
-        if not all(any(map(sign, others)) for sign in signs)
-        or (len(others) == len(own) > 2 and len(lists) == 1 and _texts(others) == texts)
+        parent for parent, others in lists.items() if not all(any(map(sign, others)) for sign in signs)
     }
     return [other for other in rows if other.parent not in strange]
+
+
+def without_copy(row: Element, rows: list[Element]) -> list[Element]:
+    """Less the second copy of a list that the page has once for wide screens and once for small ones."""
+    one, other = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+    if len(one) < 3 or len(one) != len(other) or one[-1].parent == other[0].parent:
+        return rows
+    same = all(map(same_text, one, other)) and not same_text(one[0], one[1])
+    return rows if not same else one if row in one else other
 
 
 def without_sections(row: Element, rows: list[Element]) -> list[Element]:
@@ -101,7 +106,3 @@ def _is_only_link(row: Element) -> bool:
     if link is None:
         return False
     return len(fold(row.text)) < len(fold(link.text)) + 20 or row.select_one("li a, dt a") is not None
-
-
-def _texts(rows: list[Element]) -> list[list[str]]:
-    return [row.text.split() for row in rows]
