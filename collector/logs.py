@@ -1,5 +1,6 @@
 """Logs go to stderr through structlog, which is imported at the first line that is shown."""
 
+import os
 import sys
 from functools import cache
 from typing import Any
@@ -28,11 +29,21 @@ def logger(as_json: bool) -> Any:
     return structlog.wrap_logger(Stderr(), processors=[structlog.processors.add_log_level, stamp, renderer])
 
 
+def silence_stderr() -> None:
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    os.set_inheritable(2, True)  # dup2 leaves that out if the two are one
+    sys.stderr = os.fdopen(2, "w", errors="replace", closefd=False)
+
+
 class Stderr:
     """Looks `sys.stderr` up for each line, since the progress display replaces it."""
 
     def msg(self, line: str) -> None:
-        print(line if Settings.as_json else printable(line), file=sys.stderr, flush=True)
+        try:
+            print(line if Settings.as_json else printable(line), file=sys.stderr, flush=True)
+        except OSError:
+            silence_stderr()  # as after `| head`: that nobody listens is no reason to stop a run
 
     debug = info = warning = error = msg
 

@@ -51,6 +51,8 @@ def commands() -> None:
 
 
 def main() -> None:
+    if sys.stderr is None:  # it was closed, and the first file opened would take its place
+        logs.silence_stderr()
     try:
         sys.exit(commands.main(prog_name="collector", standalone_mode=False))
     except click.ClickException as error:

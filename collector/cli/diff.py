@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from collector import logs
-from collector.cli.options import json_option, with_spider, with_state
+from collector.cli.options import json_option, with_seeded_spider, with_state
 from collector.model import Record
 from collector.spider.definition import Spider
 from collector.text import counted, printable, shorten
@@ -24,7 +24,7 @@ Examples:
 
 
 @click.command("diff", epilog=EXAMPLES)
-@with_spider
+@with_seeded_spider
 @with_state
 @json_option
 def command(spider: Spider, directory: Path | None, state: str | None, as_json: bool) -> None:

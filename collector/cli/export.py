@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from collector import logs
-from collector.cli.options import output_option, with_spider, with_state
+from collector.cli.options import output_option, with_seeded_spider, with_state
 from collector.spider.definition import Spider
 from collector.text import counted
 
@@ -17,7 +17,7 @@ Examples:
 
 
 @click.command("export", epilog=EXAMPLES)
-@with_spider
+@with_seeded_spider
 @output_option("A file, - or a postgresql:// URL. May be repeated.", required=True)
 @click.option("--run", "number", type=int, metavar="N", help="An earlier run. They count from 1.")
 @with_state

@@ -19,7 +19,7 @@ def assignments(context: click.Context, option: click.Parameter, given: tuple[st
     return dict(item.split("=", 1) for item in given)
 
 
-def with_spider(command: Command) -> Command:
+def with_spider(command: Command, reads_seeds: bool = True) -> Command:
     """Add the spider file and its overrides, and pass the command the loaded `spider`."""
 
     @click.argument("file", metavar="SPIDER", type=click.Path(path_type=Path))
@@ -53,9 +53,14 @@ def with_spider(command: Command) -> Command:
         from collector.spider.load import load_spider
 
         logs.configure(verbose, log_json)
-        command(spider=load_spider(file, vars=variables, settings=settings), **rest)
+        command(spider=load_spider(file, vars=variables, settings=settings, reads_seeds=reads_seeds), **rest)
 
     return loading
+
+
+def with_seeded_spider(command: Command) -> Command:
+    """For commands on a run whose seeds are stored: the files that they came from may be gone."""
+    return with_spider(command, reads_seeds=False)
 
 
 directory_option = click.option(

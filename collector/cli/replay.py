@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 
 from collector.cli.leading import lead, with_warm_reader
-from collector.cli.options import with_crawl_options, with_spider
+from collector.cli.options import with_crawl_options, with_seeded_spider
 from collector.model import FailureKind
 from collector.spider.definition import Spider
 
@@ -19,7 +19,7 @@ Examples:
 
 @click.command("replay", epilog=EXAMPLES)
 @with_warm_reader
-@with_spider
+@with_seeded_spider
 @with_crawl_options
 @click.option(
     "--kind",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from collector.cli.options import json_option, with_spider, with_state
+from collector.cli.options import json_option, with_seeded_spider, with_state
 from collector.spider.definition import Spider
 from collector.text import printable
 
@@ -17,7 +17,7 @@ Examples:
 
 
 @click.command("status", epilog=EXAMPLES)
-@with_spider
+@with_seeded_spider
 @with_state
 @json_option
 def command(spider: Spider, directory: Path | None, state: str | None, as_json: bool) -> None:

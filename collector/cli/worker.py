@@ -5,7 +5,7 @@ import os
 import click
 
 from collector import logs
-from collector.cli.options import programs_option, with_spider
+from collector.cli.options import programs_option, with_seeded_spider
 from collector.spider.definition import Spider
 
 EXAMPLES = """\b
@@ -16,7 +16,7 @@ Examples:
 
 
 @click.command("worker", epilog=EXAMPLES)
-@with_spider
+@with_seeded_spider
 @click.option(
     "--state", metavar="URL", required=True, help="The postgresql:// URL that the run was started with."
 )

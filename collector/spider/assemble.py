@@ -21,11 +21,13 @@ ORDER_MATTERS = frozenset({"fields", "for", "replace", "carry", "query", "form"}
 MAX_NAME_BYTES = 63  # of a PostgreSQL identifier
 
 
-def assemble(root: Node, path: Path, variables: dict[str, Any], problems: Problems) -> Spider:
+def assemble(
+    root: Node, path: Path, variables: dict[str, Any], problems: Problems, reads_seeds: bool
+) -> Spider:
     """What it gives can be used only if there are no problems."""
     named = root.section("pages")
     nodes = {START: root} | {name: named.section(name) for name in named.value if name != START}
-    build = Build(path, problems, variables, [*nodes, *named.refused])
+    build = Build(path, problems, variables, [*nodes, *named.refused], reads_seeds)
     build.refuse(named, [START], "is the page type at the top level. Move its keys there, or rename it.")
     if "locale" in root:
         build.locale = build.checked(root["locale"], locale_problem)

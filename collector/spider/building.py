@@ -53,6 +53,7 @@ class Build:
     problems: Problems
     vars: dict[str, Any]
     page_names: list[str]
+    reads_seeds: bool
     locale: str | None = None
     env_names: dict[str, frozenset[str]] = field(default_factory=dict)
     seed_names: set[str] = field(default_factory=set)  # `row`, and those under `for`

@@ -22,21 +22,29 @@ SUFFIXES = (".yaml", ".yml", ".json")
 Overrides = Mapping[str, str] | None
 
 
-def load_spider(path: str | Path, *, vars: Overrides = None, settings: Overrides = None) -> Spider:
+def load_spider(
+    path: str | Path, *, vars: Overrides = None, settings: Overrides = None, reads_seeds: bool = True
+) -> Spider:
     """Raises SpiderError with every mistake in the file, or UsageError if it cannot be read.
 
     `vars` are text. `settings` map dotted keys, such as "http.rate", to YAML.
+    Unless the caller `reads_seeds`, the files that they come from need not exist.
     """
     try:
         with open_text(Path(path)) as file:
             text = file.read(MAX_CHARACTERS + 1)
     except OSError as error:
         raise UsageError(f"Cannot read the spider {path}: {error.strerror}. {_advice(Path(path))}") from None
-    return parse_spider(text, path, vars=vars, settings=settings)
+    return parse_spider(text, path, vars=vars, settings=settings, reads_seeds=reads_seeds)
 
 
 def parse_spider(
-    text: str, path: str | Path, *, vars: Overrides = None, settings: Overrides = None
+    text: str,
+    path: str | Path,
+    *,
+    vars: Overrides = None,
+    settings: Overrides = None,
+    reads_seeds: bool = True,
 ) -> Spider:
     """Like `load_spider`, for text. The path names the spider and locates its input files."""
     problems = Problems()
@@ -59,7 +67,7 @@ def parse_spider(
 
     typed = Conformer(schema, problems, fill).conform(root, schema, "the spider")
     assert typed is not None
-    spider = assemble(typed, Path(os.path.abspath(path)), variables, problems)
+    spider = assemble(typed, Path(os.path.abspath(path)), variables, problems, reads_seeds)
     problems.raise_any()
     return spider
 

@@ -87,7 +87,7 @@ def _input_file(build: Build, node: Node, key: str) -> Path | None:
     path = build.path.parent / str(node.get(key))
     if path.suffix.lower() in WORKBOOKS:
         build.problems.add(node[key], f'"{path.name}" is a workbook. Save its sheet as CSV, and name that.')
-    elif not _is_file(path):
+    elif build.reads_seeds and not _is_file(path):
         match = closest(path.name, _neighbours(path))
         hint = f'Did you mean "{match}"?' if match else "Give a path relative to the spider file."
         build.problems.add(node[key], f'there is no file "{path}". {hint}')

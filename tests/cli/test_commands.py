@@ -107,3 +107,24 @@ def test_the_python_api_runs_replays_and_reads(project, site, tmp_path):
     assert list(collector.records(spider, directory=tmp_path / "state")) == project.json("out.json")
     with pytest.raises(collector.SpiderError, match=r"spider\.yaml:1:1"):
         collector.load(project.spider("sedes: []"))
+
+
+def test_a_stored_run_does_not_need_its_seed_file(project, site):
+    site.pages["/"] = "<h1>One</h1>"
+    (project.folder / "urls.txt").write_text(f"{site.url}/\n")
+    project.spider("seeds: {urls_from: urls.txt}\nfields: {title: h1}")
+    project.run()
+    (project.folder / "urls.txt").unlink()
+    project.run("status", "spider.yaml")
+    project.run("replay", "spider.yaml")
+    project.run("export", "spider.yaml", "-o", "out.json")
+    assert project.records("out.json") == [{"title": "One"}]
+    assert "there is no file" in project.run(exits=2).stderr
+
+
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full"])
+def test_a_run_outlives_its_stderr(project, site, redirection):
+    site.pages["/"] = "<h1>One</h1>"
+    project.spider("seeds: SITE/\nfields: {title: h1}")
+    shell = ["sh", "-c", f'"$@" {redirection}', "sh", *COMMAND, "run", "spider.yaml", "-v", "-o", "-"]
+    assert json.loads(subprocess.check_output(shell, cwd=project.folder))["title"] == "One"
