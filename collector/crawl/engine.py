@@ -46,6 +46,7 @@ class Engine:
         self.queues: dict[str, ProcessorQueue] = {}
         self.rest, self.turn = trio.CancelScope(), trio.CancelScope()
         self.backlog = False
+        self.starting = 0  # requests that have had their turn, and whose tasks have yet to run
         self.stop_at = math.inf  # set once it is draining
         self.kept_up_at = time.monotonic()
 
@@ -105,6 +106,8 @@ class Engine:
                 await trio.sleep_forever()
 
     async def exchange(self) -> Offer:
+        while self.starting:  # held up by a commit, a request would crowd its host's next one
+            await trio.lowlevel.checkpoint()
         handover, self.handover = self.handover, Handover()
         handover.cookies += self.client.cookies.take_changes()
         self.forget(handover)
@@ -112,7 +115,10 @@ class Engine:
         if self.store.db.shared or handover.weight > HEAVY:
             return await self.call(self.dispatcher.exchange, handover, appetite)
         # A light commit to SQLite takes less than handing it to a thread, and the GIL back and forth.
-        return self.dispatcher.exchange(handover, appetite)
+        began = time.monotonic()
+        offer = self.dispatcher.exchange(handover, appetite)
+        self.visits.readers.excuse(time.monotonic() - began)
+        return offer
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         return await trio.to_thread.run_sync(function, *arguments)
@@ -148,6 +154,7 @@ class Engine:
 
     def open_gate(self) -> None:
         while claim := self.gate.admit():
+            self.starting += 1
             self.nursery.start_soon(self.fetch, claim)
         if self.gate.next_turn < math.inf and self.gate.active < self.gate.concurrency:
             self.turn.deadline = trio.current_time() + self.gate.next_turn - time.monotonic()
@@ -160,6 +167,7 @@ class Engine:
             self.open_gate()
 
     async def fetch(self, claim: Claim | None) -> None:
+        self.starting -= 1
         while claim:
             await self.visits.send(claim)
             self.gate.leave(claim)

@@ -57,8 +57,9 @@ class Gate:
         """The next claim to send now, from the host with the fewest in flight."""
         while self.active < self.concurrency and (lane := self.readiest(now := time.monotonic())):
             claim = lane.waiting.popleft()
-            if not lane.waiting:
-                del self.queued[claim.host]
+            del self.queued[claim.host]
+            if lane.waiting:
+                self.queued[claim.host] = lane  # at the back, so that the search ends near the front
             if self.has_missed_turn(claim, now):
                 self.give_back(claim)
                 continue

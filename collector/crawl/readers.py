@@ -188,6 +188,11 @@ class Readers:
         self.submit(send.send_nowait, f"{function.__module__}:{function.__qualname__}", *arguments)
         return await receive.receive()
 
+    def excuse(self, seconds: float) -> None:
+        """This process stood still for so long, which says nothing of the readers."""
+        for reader in self.readers:
+            reader.kept_up_at += seconds
+
     def add_reader(self) -> Reader:
         self.readers.append(Reader(self.timeout))
         self.nursery.start_soon(self.supervise, self.readers[-1])

@@ -20,7 +20,7 @@ NO_VALUES: tuple[object, ...] = (None, "", [])
 def scratch_database() -> sqlite3.Connection:
     db = sqlite3.connect("", check_same_thread=False)
     db.execute("PRAGMA journal_mode = OFF")
-    db.execute("PRAGMA cache_size = -16000")
+    db.execute("PRAGMA cache_size = -4000")
     return db
 
 

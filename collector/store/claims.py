@@ -88,6 +88,8 @@ class Claimer:
             self.lead = min(1.0, max(0.9 * self.lead, 2 * (time.monotonic() - began) + 0.005))
         if crowded and claims and len(claims) < appetite.pages:
             return claims, 0
+        if len(claims) == appetite.pages and not self.db.shared:
+            return claims, math.inf  # it has no room for more until its next commit
         due = self.db.value("SELECT due FROM hosts WHERE due > ? ORDER BY due LIMIT 1", now)
         return claims, math.inf if due is None else max(0.002, due - last + HORIZON / 2)
 
