@@ -8,7 +8,21 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from collector.errors import OutputError, UsageError
+from collector.files import replacing
 from collector.model import Record
+
+__all__ = [
+    "Adapter",
+    "Dataset",
+    "Delivery",
+    "Destination",
+    "OutputError",
+    "RefusedError",
+    "StreamAdapter",
+    "UsageError",
+    "json_line",
+    "replacing",
+]
 
 COMMON_OPTIONS = ("dataset", "ordered")
 

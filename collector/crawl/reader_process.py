@@ -1,6 +1,5 @@
 """The child's side of Readers: batches of jobs come in on stdin, and results go out one by one."""
 
-import faulthandler
 import gc
 import os
 import pickle
@@ -14,6 +13,7 @@ from typing import Any, BinaryIO
 from collector.model import Failure
 
 LENGTH = struct.Struct("!Q")
+YEAR = 365 * 86400
 
 find_function = cache(resolve_name)
 
@@ -44,6 +44,12 @@ def die_with(parent: int) -> None:
         signal.setitimer(signal.ITIMER_REAL, 0.25, 0.25)
 
 
+def die_after_cpu_seconds(seconds: float) -> None:
+    """Native code that spins runs no signal handler. If the parent is gone too, the system ends it."""
+    if hasattr(signal, "setitimer"):
+        signal.setitimer(signal.ITIMER_VIRTUAL, min(seconds, YEAR))
+
+
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -58,17 +64,13 @@ def serve() -> None:
     gc.freeze()
     gc.enable()
     try:
-        with open(os.devnull, "w") as nowhere:
-            sink.write(frame(None))
-            sink.flush()
-            while batch := receive(source):
-                # Native code that hangs hears no signal: if the parent is gone too, this ends it.
-                limit = len(batch) * spider.limits.extract_timeout + 5
-                faulthandler.dump_traceback_later(limit, exit=True, file=nowhere)
-                for function, arguments in batch:
-                    sink.write(attempt(function, spider, run_times, *arguments))
-                    sink.flush()
-                faulthandler.cancel_dump_traceback_later()
+        sink.write(frame(None))
+        sink.flush()
+        while batch := receive(source):
+            for function, arguments in batch:
+                die_after_cpu_seconds(spider.limits.extract_timeout + 5)
+                sink.write(attempt(function, spider, run_times, *arguments))
+                sink.flush()
     except BrokenPipeError:
         os._exit(0)
 

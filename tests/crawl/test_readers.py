@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import trio
@@ -77,3 +79,11 @@ async def test_another_process_helps_one_that_is_stuck(tmp_path, monkeypatch):
         helper = await results.receive()
     assert isinstance(helper, int)
     assert helper != first
+
+
+def test_a_reader_that_spins_in_native_code_is_ended_by_the_system():
+    spin = (
+        "from collector.crawl.reader_process import die_after_cpu_seconds; "
+        "die_after_cpu_seconds(0.1); sum(range(10**15))"
+    )
+    assert subprocess.run([sys.executable, "-c", spin], timeout=60).returncode == -signal.SIGVTALRM
