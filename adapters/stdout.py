@@ -1,11 +1,11 @@
 """JSON Lines on standard output, in UTF-8 whatever the locale."""
 
-import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from collector import logs
 from collector.errors import OutputError
 from collector.output import Dataset, Delivery, Destination, RefusedError, StreamAdapter, json_line
 
@@ -56,8 +56,7 @@ class StdoutAdapter(StreamAdapter):
                 sys.stdout.write(lines.decode())
             sys.stdout.flush()
         except OSError as error:
-            with open(os.devnull, "wb") as nowhere:  # or Python's own flush at exit would fail again
-                os.dup2(nowhere.fileno(), sys.stdout.fileno())
+            logs.silence(sys.stdout.fileno())
             if not isinstance(error, BrokenPipeError):
                 raise
             self._reader_left = True

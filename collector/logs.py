@@ -29,10 +29,17 @@ def logger(as_json: bool) -> Any:
     return structlog.wrap_logger(Stderr(), processors=[structlog.processors.add_log_level, stamp, renderer])
 
 
-def silence_stderr() -> None:
+def silence(descriptor: int) -> None:
+    """Send a broken or closed stream nowhere, so that no later write fails, nor Python's flush at exit."""
     nowhere = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    os.set_inheritable(2, True)  # dup2 leaves that out if the two are one
+    if nowhere != descriptor:
+        os.dup2(nowhere, descriptor)
+        os.close(nowhere)
+    os.set_inheritable(descriptor, True)
+
+
+def silence_stderr() -> None:
+    silence(2)
     sys.stderr = os.fdopen(2, "w", errors="replace", closefd=False)
 
 

@@ -1,6 +1,5 @@
 """The command line. A command's module is imported only when it is needed, to keep start-up short."""
 
-import os
 import sys
 from importlib import import_module
 
@@ -64,7 +63,7 @@ def main() -> None:
         logs.say(str(error), "error")
         sys.exit(error.exit_code)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        logs.silence(sys.stdout.fileno())
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         logs.say(f"Could not go on: {place}{error.strerror or error}. Put that right and try again.", "error")

@@ -54,8 +54,9 @@ def without_copy(row: Element, rows: list[Element]) -> list[Element]:
     one, other = rows[: len(rows) // 2], rows[len(rows) // 2 :]
     if len(one) < 3 or len(one) != len(other) or one[-1].parent == other[0].parent:
         return rows
-    same = all(map(same_text, one, other)) and not same_text(one[0], one[1])
-    return rows if not same else one if row in one else other
+    if same_text(one[0], one[1]) or not all(map(same_text, one, other)):
+        return rows
+    return one if row in one else other
 
 
 def without_sections(row: Element, rows: list[Element]) -> list[Element]:
