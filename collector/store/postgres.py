@@ -10,7 +10,7 @@ from hashlib import blake2b
 from typing import Any
 
 import psycopg
-from psycopg import conninfo, errors, sql
+from psycopg import conninfo, errors, pq, sql
 
 from collector import logs
 from collector.errors import StateError, UsageError
@@ -212,7 +212,7 @@ class PostgresDatabase(Database):
     def query_each(self, sql: str, parameters: Sequence[Row]) -> list[list[Row]]:
         if not parameters:
             return []
-        self.cursor.executemany(translated(sql), parameters, returning=True)
+        self.pipeline(sql, parameters, returning=True)
         results = [self.cursor.fetchall()]
         while self.cursor.nextset():
             results.append(self.cursor.fetchall())
@@ -220,7 +220,15 @@ class PostgresDatabase(Database):
 
     def execute_each(self, sql: str, parameters: Iterable[Row]) -> None:
         if rows := list(parameters):
-            self.cursor.executemany(translated(sql), rows)
+            self.pipeline(sql, rows, returning=False)
+
+    def pipeline(self, sql: str, rows: Sequence[Row], *, returning: bool) -> None:
+        try:
+            self.cursor.executemany(translated(sql), rows, returning=returning)
+        finally:
+            # If the server ends the session halfway, the connection looks open but takes no more commands.
+            if self.is_open and self.connection.info.pipeline_status != pq.PipelineStatus.OFF:
+                self.close()
 
     def now(self) -> float:
         return float(self.value("SELECT extract(epoch FROM clock_timestamp())::float8"))

@@ -1,6 +1,7 @@
 """URLs, roles and lost connections."""
 
 from contextlib import closing
+from threading import Timer
 
 import pytest
 from catalogue import SPIDER, stock
@@ -55,6 +56,31 @@ def test_a_leader_is_not_locked_out_by_its_own_lost_connection(postgres_url):
         assert db.try_lock()
         db.connected = False  # as after a cut that the server has not noticed
         assert db.is_locked()
+
+
+def test_a_session_that_ends_in_a_batch_is_an_outage(postgres_url, monkeypatch):
+    db, admin = (PostgresDatabase(postgres_url, name, 1) for name in ("a", "b"))
+    monkeypatch.setattr(db.impatient, "wait", lambda seconds: False)
+
+    def batches():
+        db.execute_each("SELECT ?", [(1,), (2,)])
+        return db.query_each("SELECT ?", [(1,), (2,)])
+
+    with closing(db), closing(admin):
+        for step in range(60):  # only some moments leave the connection looking open
+            session = db.session
+            ending = Timer(step / 10_000, admin.query, ["SELECT pg_terminate_backend(?)", session[0]])
+            ending.start()
+            while db.session == session:
+                assert db.write(batches) == [[(1,)], [(2,)]]
+            ending.join()
+
+
+def test_an_error_in_a_batch_is_no_outage(postgres_url):
+    with closing(PostgresDatabase(postgres_url, "a", 1)) as db:
+        with pytest.raises(StateError, match="division by zero"):
+            db.write(lambda: db.execute_each("SELECT 1 / ?", [(1,), (0,), *[(1,)] * 500]))
+        assert db.is_open
 
 
 def test_a_leader_that_was_replaced_does_nothing_more(postgres_url):
