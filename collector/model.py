@@ -82,6 +82,8 @@ class Failure:
 
 
 class Role(StrEnum):
+    """The values are stored, and are part of request keys, so they must not change."""
+
     PAGE = "page"
     SEED = "seed"  # named by the spider: scope does not apply, and a refusal is a failure
     SITEMAP = "sitemap"  # lists pages and is not one

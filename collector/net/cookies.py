@@ -7,7 +7,7 @@ import json
 import re
 import time
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import lru_cache
 
 from collector.net.retries import http_date
@@ -44,6 +44,27 @@ class Cookie:
         return path == self.path or path.startswith(self.path if self.path.endswith("/") else self.path + "/")
 
 
+def encode_cookie(cookie: Cookie) -> str:
+    """The order of the values is the stored format."""
+    rules = [cookie.host_only, cookie.secure, cookie.expires, cookie.created, cookie.secret]
+    return json.dumps([cookie.domain, cookie.path, cookie.name, cookie.value, *rules])
+
+
+def decode_cookie(text: str) -> Cookie:
+    domain, path, name, value, host_only, secure, expires, created, secret = json.loads(text)
+    return Cookie(
+        domain=domain,
+        path=path,
+        name=name,
+        value=value,
+        host_only=host_only,
+        secure=secure,
+        expires=expires,
+        created=created,
+        secret=secret,
+    )
+
+
 class CookieJar:
     def __init__(self) -> None:
         self._domains: dict[str, dict[tuple[str, str], Cookie]] = {}
@@ -68,7 +89,7 @@ class CookieJar:
             if text is None:
                 self._remove(domain, path, name)
             else:
-                self._domains.setdefault(domain, {})[path, name] = Cookie(*json.loads(text))
+                self._domains.setdefault(domain, {})[path, name] = decode_cookie(text)
 
     def matching(self, host: str, path: str, *, secure: bool, trusted: bool) -> list[Cookie]:
         """The cookies to send, in the order to send them."""
@@ -120,7 +141,7 @@ class CookieJar:
         cookies = self._domains.setdefault(cookie.domain, {})
         cookies.pop((cookie.path, cookie.name), None)
         cookies[cookie.path, cookie.name] = cookie
-        self._changes[cookie.key] = None if cookie.secret else json.dumps(astuple(cookie))
+        self._changes[cookie.key] = None if cookie.secret else encode_cookie(cookie)
         if len(cookies) > MAX_PER_DOMAIN:
             # An expired one, else the one of the narrowest use that was set longest ago.
             self._discard(min(cookies.values(), key=lambda old: (not old.expired(now), old.path == "/")))

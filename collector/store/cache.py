@@ -1,10 +1,10 @@
 """Stored responses, and robots.txt files. Both outlive the run that fetched them."""
 
-import json
 from collections.abc import Sequence
+from dataclasses import replace
 
-from collector.model import Failure, Request, Visit
-from collector.store.codec import to_json
+from collector.model import Request, Visit
+from collector.store.codec import decode_robots, encode_robots
 from collector.store.database import Database, Row
 from collector.store.runs import Run
 from collector.store.work import Claim, Outcome, RobotsFile, StoredResponse
@@ -34,8 +34,11 @@ def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
     found = {row[0]: row for row in rows}
     for claim in claims if found else ():
         if row := found.get(claim.cache_key):
-            claim.stored = StoredResponse(bool(row[3]), *row[4:])
-            claim.stored_now = row[1:3] == (run.number, run.replays)
+            _, number, replay, good, status, fetched_at, packed = row
+            claim.stored = StoredResponse(
+                good=bool(good), status=status, fetched_at=fetched_at, packed=packed
+            )
+            claim.stored_now = (number, replay) == (run.number, run.replays)
 
 
 def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
@@ -45,7 +48,8 @@ def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
     for outcome in outcomes:
         claim, response = outcome.claim, outcome.response
         if response:
-            row = (claim.cache_key, run.number, run.replays, int(response.good), *response[1:])
+            answer = (int(response.good), response.status, response.fetched_at, response.packed)
+            row = (claim.cache_key, run.number, run.replays, *answer)
             (weak if outcome.keeps_good_response else strong).append(row)
         elif claim.stored and not claim.sends:
             reused.append((run.number, claim.cache_key, run.number))
@@ -60,9 +64,9 @@ def load_robots(db: Database, run: Run, origins: Sequence[str], now: float) -> d
     for origin, number, failed, text in db.query_among(
         "SELECT origin, run, failed, file FROM robots WHERE origin IN (?)", origins
     ):
-        url, rules, failure, attempts, hops, fetched_at = json.loads(text)
-        rules = None if failed and not run.policy.offline else rules
-        file = RobotsFile(url, rules, failure and Failure(*failure), attempts, hops, fetched_at)
+        file = decode_robots(text)
+        if failed and not run.policy.offline:
+            file = replace(file, text=None)
         if run.policy.offline or (number == run.number and not is_stale(file, now)):
             files[origin] = file
     return files
@@ -78,13 +82,12 @@ def is_stale(file: RobotsFile, now: float) -> bool:
 
 
 def save_robots(db: Database, run: Run, origin: str, file: RobotsFile, now: float) -> None:
-    failure = file.failure and (file.failure.kind, file.failure.error, file.failure.status)
     rules = file.text
     if rules is None and (earlier := db.value("SELECT file FROM robots WHERE origin = ?", origin)):
-        rules = json.loads(earlier)[1]  # an outage must not cost offline runs the last rules that were read
+        rules = decode_robots(earlier).text  # offline runs still need the last rules after an outage
     db.query(
         """INSERT INTO robots VALUES (?, ?, ?, ?) ON CONFLICT (origin)
            DO UPDATE SET run = excluded.run, failed = excluded.failed, file = excluded.file""",
         *(origin, run.number, int(file.text is None)),
-        to_json([file.url, rules, failure, file.attempts, file.hops, now]),
+        encode_robots(replace(file, text=rules, fetched_at=now)),
     )

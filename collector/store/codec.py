@@ -1,4 +1,8 @@
-"""How visits, requests and responses are spelled in the store. Values at their defaults are left out."""
+"""How values are written in the store.
+
+Every key and position is spelled out, so that renaming a class or reordering its fields cannot change what is
+stored. The same holds for runs (runs.py), outlines (outline.py) and cookies (net/cookies.py).
+"""
 
 import json
 import threading
@@ -6,7 +10,11 @@ from typing import Any
 
 import zstandard
 
-from collector.model import Chain, Deferred, Failure, Pairs, Request, Response, Role, Visit
+from collector.model import Chain, Deferred, Failure, Harvest, Pairs, Request, Response, Role, Visit
+from collector.store.work import PageCall, RobotsFile
+
+EMPTY_NOTES = '{"empty":true'  # how the notes of a page without rows begin
+ROLES = {"page": Role.PAGE, "seed": Role.SEED, "sitemap": Role.SITEMAP, "probe": Role.PROBE}
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 to_unicode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -18,7 +26,7 @@ def pairs(items: list[list[str]]) -> Pairs:
 
 
 def request_details(request: Request) -> dict[str, Any]:
-    """All but the URL."""
+    """All but the URL. Values at their defaults are left out."""
     details: dict[str, Any] = {}
     if request.method != "GET":
         details["method"] = request.method
@@ -38,14 +46,23 @@ def request_details(request: Request) -> dict[str, Any]:
 
 
 def request_from(url: str, details: dict[str, Any]) -> Request:
-    for name in ("headers", "form"):
-        if name in details:
-            details[name] = pairs(details[name])
-    if "deferred" in details:
-        details["deferred"] = tuple(
-            Deferred(place, tuple(path), source, names) for place, path, source, names in details["deferred"]
-        )
-    return Request(url, **details)
+    return Request(
+        url=url,
+        method=details.get("method", "GET"),
+        headers=pairs(details["headers"]) if "headers" in details else (),
+        form=pairs(details["form"]) if "form" in details else None,
+        json=details.get("json"),
+        multipart=details.get("multipart", False),
+        form_charset=details.get("form_charset", "utf-8"),
+        deferred=deferred_from(details["deferred"]) if "deferred" in details else (),
+    )
+
+
+def deferred_from(items: list[list[Any]]) -> tuple[Deferred, ...]:
+    return tuple(
+        Deferred(place=place, path=tuple(path), source=source, names=names)
+        for place, path, source, names in items
+    )
 
 
 def encode_request(request: Request) -> str:
@@ -53,7 +70,8 @@ def encode_request(request: Request) -> str:
 
 
 def decode_request(text: str) -> Request:
-    return request_from(*json.loads(text))
+    url, details = json.loads(text)
+    return request_from(url, details)
 
 
 def encode_visit(visit: Visit) -> str:
@@ -76,22 +94,87 @@ def encode_visit(visit: Visit) -> str:
 def decode_visit(url: str, role: str, text: str) -> Visit:
     values = json.loads(text)
     return Visit(
-        request_from(url, values["request"]) if "request" in values else Request(url),
-        values["type"],
-        Role(role),
-        values.get("carried", {}),
-        values.get("lineage", ""),
-        Chain(*values["chain"]) if "chain" in values else None,
-        values.get("seed"),
+        request=request_from(url, values["request"]) if "request" in values else Request(url),
+        page_type=values["type"],
+        role=ROLES[role],
+        carried=values.get("carried", {}),
+        lineage=values.get("lineage", ""),
+        chain=chain_from(values["chain"]) if "chain" in values else None,
+        seed=values.get("seed"),
     )
 
 
+def chain_from(values: list[Any]) -> Chain:
+    position, n, previous, *first = values
+    first_url, first_base = first or ("", "")
+    return Chain(position=position, n=n, previous=previous, first_url=first_url, first_base=first_base)
+
+
+def failure_values(failure: Failure) -> list[Any]:
+    return [failure.kind, failure.error, failure.status]
+
+
+def failure_from(values: list[Any]) -> Failure:
+    kind, error, status = values
+    return Failure(kind=kind, error=error, status=status)
+
+
 def encode_failure(failure: Failure) -> str:
-    return to_json([failure.kind, failure.error, failure.status])
+    return to_json(failure_values(failure))
 
 
 def decode_failure(text: str) -> Failure:
-    return Failure(*json.loads(text))
+    return failure_from(json.loads(text))
+
+
+def encode_call(call: PageCall) -> str:
+    answer = [call.status, call.headers, call.duration, call.error, call.retrieved]
+    return to_json([call.url, call.method, *answer, call.page, call.redirect])
+
+
+def decode_call(text: str) -> PageCall:
+    url, method, status, headers, duration, error, retrieved, page, redirect = json.loads(text)
+    return PageCall(
+        url=url,
+        method=method,
+        status=status,
+        headers=pairs(headers),
+        duration=duration,
+        error=error,
+        retrieved=retrieved,
+        page=page,
+        redirect=redirect,
+    )
+
+
+def encode_robots(file: RobotsFile) -> str:
+    failure = failure_values(file.failure) if file.failure else None
+    return to_json([file.url, file.text, failure, file.attempts, file.hops, file.fetched_at])
+
+
+def decode_robots(text: str) -> RobotsFile:
+    url, rules, failure, attempts, hops, fetched_at = json.loads(text)
+    return RobotsFile(
+        url=url,
+        text=rules,
+        failure=failure_from(failure) if failure else None,
+        attempts=attempts,
+        hops=hops,
+        fetched_at=fetched_at,
+    )
+
+
+def encode_notes(harvest: Harvest, **more: Any) -> str | None:
+    warnings = [(item.message, item.field, item.sample, item.count) for item in harvest.warnings]
+    notes = {
+        "empty": harvest.empty,  # first, because a query looks for EMPTY_NOTES at the start of the text
+        "chain_end": harvest.chain_end,
+        "skipped": harvest.skipped,
+        "skipped_by_rule": harvest.skipped_by_rule,
+        "warnings": warnings,
+    }
+    kept = {name: value for name, value in notes.items() if value} | more
+    return to_json(kept) if kept else None
 
 
 def encode_lines(records: list[dict[str, Any]]) -> bytes:
@@ -121,4 +204,6 @@ def pack_response(response: Response) -> bytes:
 def unpack_response(url: str, status: int, fetched_at: float, packed: bytes) -> Response:
     head, _, body = decompress(packed).partition(b"\n")
     headers, duration = json.loads(head)
-    return Response(url, status, pairs(headers), body, fetched_at, duration)
+    return Response(
+        url=url, status=status, headers=pairs(headers), body=body, fetched_at=fetched_at, duration=duration
+    )

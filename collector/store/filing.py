@@ -7,17 +7,16 @@ from typing import Any, NamedTuple
 from collector.model import Harvest, HeldRow, Link, Record, Role, Visit
 from collector.scope import site_of, within_domains, within_scope
 from collector.spider.definition import START, Scope
-from collector.store.codec import encode_lines, encode_visit, to_json
+from collector.store.codec import encode_lines, encode_notes, encode_visit, to_json
 from collector.urls import digest, host_of, identity
 
 ROWS_PER_PART = 5000
 PAGE_KEY_SIZE = 24  # the part of a request's key that all the readings of one page share
-EMPTY_NOTES = '{"empty":true'  # how the notes of a page without rows begin
 OWN = 0  # the source of the spider's own records; processors count from 1
 
 
 class Step(IntEnum):
-    """How a page leads to another."""
+    """How a page leads to another. The values are stored in outlines."""
 
     LINK = 0
     NEXT = 1
@@ -137,7 +136,7 @@ class Filer:
     def seeds(self, harvest: Harvest) -> Filing:
         links = [self.entry(link, Step.SEED, checked=False) for link in harvest.links]
         parts = self.parts(harvest.rows, Step.SEED, checked=False)
-        return Filing(OWN, b"", "", 0, harvest.dataset, parts, links, notes_of(harvest))
+        return Filing(OWN, b"", "", 0, harvest.dataset, parts, links, encode_notes(harvest))
 
     def page(
         self, harvest: Harvest, visit: Visit, page: bytes, url: str, retrieved: float, **notes: Any
@@ -147,17 +146,6 @@ class Filer:
         if harvest.next:
             links.append(self.entry(Link(harvest.next), Step.NEXT))
         parts = self.parts(harvest.rows, step, checked=True)
-        return Filing(OWN, page, url, retrieved, harvest.dataset, parts, links, notes_of(harvest, **notes))
-
-
-def notes_of(harvest: Harvest, **more: Any) -> str | None:
-    warnings = [(item.message, item.field, item.sample, item.count) for item in harvest.warnings]
-    notes = {
-        "empty": harvest.empty,
-        "chain_end": harvest.chain_end,
-        "skipped": harvest.skipped,
-        "skipped_by_rule": harvest.skipped_by_rule,
-        "warnings": warnings,
-    }
-    kept = {name: value for name, value in notes.items() if value} | more
-    return to_json(kept) if kept else None
+        return Filing(
+            OWN, page, url, retrieved, harvest.dataset, parts, links, encode_notes(harvest, **notes)
+        )

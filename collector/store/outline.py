@@ -53,7 +53,12 @@ def decode_outline(text: str | None) -> Outline:
 
     def edges(encoded: list[list[Any]]) -> list[Edge]:
         return [
-            Edge(edge[0], edge[1], rules[edge[2]], edge[3] if len(edge) > 3 else None) for edge in encoded
+            Edge(
+                target=edge[0], step=edge[1], rule=rules[edge[2]], spelling=edge[3] if len(edge) > 3 else None
+            )
+            for edge in encoded
         ]
 
-    return Outline({position: (dataset, edges(row)) for position, dataset, row in rows}, edges(links))
+    return Outline(
+        held={position: (dataset, edges(row)) for position, dataset, row in rows}, links=edges(links)
+    )

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from collector.errors import UsageError
 from collector.model import Role
 from collector.store.cache import expire_robots
-from collector.store.codec import decode_failure, decode_visit, encode_visit
+from collector.store.codec import EMPTY_NOTES, decode_failure, decode_visit, encode_visit
 from collector.store.database import Row
-from collector.store.filing import EMPTY_NOTES, OWN, PAGE_KEY_SIZE, Entry, rank_after
+from collector.store.filing import OWN, PAGE_KEY_SIZE, Entry, rank_after
 from collector.store.frontier import BATCH, UNREACHED, Frontier
 from collector.store.outline import decode_outline
 from collector.store.runs import Policy

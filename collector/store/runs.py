@@ -97,14 +97,17 @@ class Run:
     @property
     def datasets(self) -> dict[str, DatasetLayout]:
         return {
-            name: DatasetLayout(tuple(dataset["key"]), tuple(dataset["columns"]))
+            name: DatasetLayout(key=tuple(dataset["key"]), columns=tuple(dataset["columns"]))
             for name, dataset in self.layout["datasets"].items()
         }
 
     def adopt(self, spider: Spider) -> None:
         self.spider, self.seed_files = spider.fingerprint, seed_files_digest(spider)
         self.layout = {
-            "datasets": {name: vars(dataset) for name, dataset in spider.datasets.items()},
+            "datasets": {
+                name: {"key": dataset.key, "columns": dataset.columns}
+                for name, dataset in spider.datasets.items()
+            },
             "fields": {
                 name: [field for field in page.fields or () if not field.startswith("_")]
                 for name, page in spider.pages.items()
@@ -130,10 +133,96 @@ def seed_files_digest(spider: Spider) -> str:
     return ",".join(digests)
 
 
-def decode_run(facts: str) -> Run:
-    values = json.loads(facts)
-    values["policy"] = Policy(**values["policy"])
-    return Run(**values)
+def encode_run(run: Run) -> str:
+    """The keys are the stored format: they stay as they are when a field is renamed or moved."""
+    facts = {
+        "number": run.number,
+        "began": run.began,
+        "previous": run.previous,
+        "policy": {
+            "rate": run.policy.rate,
+            "per_host": run.policy.per_host,
+            "backoff": run.policy.backoff,
+            "obey_robots": run.policy.obey_robots,
+            "max_pages": run.policy.max_pages,
+            "max_depth": run.policy.max_depth,
+            "offline": run.policy.offline,
+        },
+        "spider": run.spider,
+        "seed_files": run.seed_files,
+        "layout": run.layout,
+        "status": run.status,
+        "finished": run.finished,
+        "clean": run.clean,
+        "ended": run.ended,
+        "duration": run.duration,
+        "command_began": run.command_began,
+        "last_commit": run.last_commit,
+        "seed_chunks": run.seed_chunks,
+        "seeded": run.seeded,
+        "replays": run.replays,
+        "replaying": run.replaying,
+        "shelf": run.shelf,
+        "stale_ranks": run.stale_ranks,
+        "has_parked": run.has_parked,
+        "robots_ignored": run.robots_ignored,
+        "request_count": run.request_count,
+        "result_count": run.result_count,
+        "task_count": run.task_count,
+        "cookie_version": run.cookie_version,
+        "admitted": run.admitted,
+        "waiting": run.waiting,
+        "done": run.done,
+        "failed": run.failed,
+        "records": run.records,
+    }
+    return json.dumps(facts)
+
+
+def decode_run(text: str) -> Run:
+    facts = json.loads(text)
+    policy = facts["policy"]
+    return Run(
+        number=facts["number"],
+        began=facts["began"],
+        previous=facts["previous"],
+        policy=Policy(
+            rate=policy["rate"],
+            per_host=policy["per_host"],
+            backoff=policy["backoff"],
+            obey_robots=policy["obey_robots"],
+            max_pages=policy["max_pages"],
+            max_depth=policy["max_depth"],
+            offline=policy["offline"],
+        ),
+        spider=facts["spider"],
+        seed_files=facts["seed_files"],
+        layout=facts["layout"],
+        status=facts["status"],
+        finished=facts["finished"],
+        clean=facts["clean"],
+        ended=facts["ended"],
+        duration=facts["duration"],
+        command_began=facts["command_began"],
+        last_commit=facts["last_commit"],
+        seed_chunks=facts["seed_chunks"],
+        seeded=facts["seeded"],
+        replays=facts["replays"],
+        replaying=facts["replaying"],
+        shelf=facts["shelf"],
+        stale_ranks=facts["stale_ranks"],
+        has_parked=facts["has_parked"],
+        robots_ignored=facts["robots_ignored"],
+        request_count=facts["request_count"],
+        result_count=facts["result_count"],
+        task_count=facts["task_count"],
+        cookie_version=facts["cookie_version"],
+        admitted=facts["admitted"],
+        waiting=facts["waiting"],
+        done=facts["done"],
+        failed=facts["failed"],
+        records=facts["records"],
+    )
 
 
 def load_run(db: Database, number: int, lock: bool = False) -> Run:
@@ -154,5 +243,5 @@ def save_run(db: Database, run: Run) -> None:
         """INSERT INTO runs (number, facts) VALUES (?, ?)
            ON CONFLICT (number) DO UPDATE SET facts = excluded.facts""",
         run.number,
-        json.dumps({**vars(run), "policy": vars(run.policy)}),
+        encode_run(run),
     )

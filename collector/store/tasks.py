@@ -1,14 +1,13 @@
 """Each processor's queue. A page's body is kept until its last task is done."""
 
-import json
 from collections.abc import Iterable, Sequence
 
-from collector.store.codec import decode_visit, encode_failure, pairs, to_json
+from collector.store.codec import decode_call, decode_visit, encode_call, encode_failure
 from collector.store.database import Database
 from collector.store.frontier import Frontier
 from collector.store.results import Placed, store_filings
 from collector.store.schema import FAILED, LEASED, QUEUED
-from collector.store.work import Outcome, PageCall, Task, TaskOutcome, Verdict
+from collector.store.work import Outcome, Task, TaskOutcome, Verdict
 
 BACKLOG_PAGES = 100
 BACKLOG_BYTES = 128 * 2**20
@@ -19,7 +18,7 @@ def queue_tasks(frontier: Frontier, outcomes: Sequence[Outcome]) -> None:
     for outcome in outcomes:
         if outcome.call:
             request, hop, size = outcome.claim.id, outcome.claim.hops, len(outcome.call_body)
-            calls.append((request, hop, to_json(outcome.call), outcome.call_body))
+            calls.append((request, hop, encode_call(outcome.call), outcome.call_body))
             for tag in outcome.tags:
                 run.task_count += 1
                 tasks.append((run.root + run.task_count, request, hop, tag, QUEUED, size, frontier.now))
@@ -66,8 +65,7 @@ def claim_tasks(db: Database, wanted: dict[str, int], lease: float) -> list[Task
     for (id, fence, request, hop, tag, attempts), [(url, role, visit, head, body)] in zip(
         rows, pages, strict=True
     ):
-        values = json.loads(head)
-        call = PageCall(*values)._replace(headers=pairs(values[3]))
+        call = decode_call(head)
         tasks.append(Task(id, fence, request, hop, tag, attempts, decode_visit(url, role, visit), call, body))
     return tasks
 

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from collector.model import Failure, Pairs, Request, Visit
-from collector.store.filing import Filing
+
+if TYPE_CHECKING:  # filing imports the codec, which imports this module
+    from collector.store.filing import Filing
 
 
 class StoredResponse(NamedTuple):
@@ -74,7 +76,7 @@ class PageCall(NamedTuple):
 class Reading(NamedTuple):
     """What a reader process made of a response."""
 
-    filing: Filing | None
+    filing: "Filing | None"
     failure: Failure | None
     retry: bool = False
     packed: bytes | None = None
@@ -93,7 +95,7 @@ class Verdict(Enum):
 class Outcome:
     claim: Claim
     verdict: Verdict
-    filing: Filing | None = None
+    filing: "Filing | None" = None
     failure: Failure | None = None
     skip: str | None = None
     hop: Request | None = None
@@ -128,7 +130,7 @@ class Task:
 class TaskOutcome:
     task: Task
     verdict: Verdict
-    filing: Filing | None = None
+    filing: "Filing | None" = None
     failure: Failure | None = None
     delay: float = 0
 

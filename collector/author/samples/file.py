@@ -3,7 +3,7 @@
 import json
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -26,7 +26,6 @@ def _list(items: Record) -> Record:
     return {"type": "array", "items": items}
 
 
-CHAIN_PARTS = ("position", "n", "first_url", "first_base")
 TEXT, NUMBER, ANY_OBJECT = {"type": "string"}, {"type": "integer"}, {"type": "object"}
 PAIRS = _list(_list(TEXT) | {"minItems": 2, "maxItems": 2})
 NULLABLE = {"type": ["object", "null"]}
@@ -98,6 +97,7 @@ def load(path: Path) -> list[Sample]:
 
 def _encoded(sample: Sample) -> Record:
     visit, response = sample.visit, sample.response
+    request = visit.request
     encoding, lines = _lines(response.body)
     return {
         "page": visit.page_type,
@@ -105,9 +105,9 @@ def _encoded(sample: Sample) -> Record:
         "results": sample.results,
         "began": sample.run.began,
         "fetched_at": timestamp(response.fetched_at),
-        "request": {name: asdict(visit.request)[name] for name in ("url", "method", "form", "json")},
+        "request": {"url": request.url, "method": request.method, "form": request.form, "json": request.json},
         "carried": visit.carried,
-        "chain": visit.chain and {name: asdict(visit.chain)[name] for name in CHAIN_PARTS},
+        "chain": _encoded_chain(visit.chain) if visit.chain else None,
         "status": response.status,
         "headers": response.headers,
         "body_encoding": encoding,
@@ -123,17 +123,32 @@ def _decoded(entry: Record) -> Sample:
         entry["body_encoding"],
     )
     form = None if sent["form"] is None else tuple(map(tuple, sent["form"]))
-    request = Request(sent["url"], sent["method"], form=form, json=sent["json"])
+    request = Request(url=sent["url"], method=sent["method"], form=form, json=sent["json"])
     visit = Visit(
         request,
         entry["page"],
         carried=entry["carried"],
-        chain=chain and Chain(**{name: chain[name] for name in CHAIN_PARTS}),
+        chain=_decoded_chain(chain) if chain else None,
     )
     body = b64decode(text) if encoding == "base64" else text.encode(encoding)
     fetched_at = datetime.fromisoformat(entry["fetched_at"]).timestamp()
     response = Response(entry["url"], entry["status"], tuple(map(tuple, entry["headers"])), body, fetched_at)
     return Sample(visit, response, RunTimes(entry["began"]), entry["results"])
+
+
+def _encoded_chain(chain: Chain) -> Record:
+    return {
+        "position": chain.position,
+        "n": chain.n,
+        "first_url": chain.first_url,
+        "first_base": chain.first_base,
+    }
+
+
+def _decoded_chain(entry: Record) -> Chain:
+    return Chain(
+        position=entry["position"], n=entry["n"], first_url=entry["first_url"], first_base=entry["first_base"]
+    )
 
 
 def _lines(body: bytes) -> tuple[str, list[str]]:

@@ -1,6 +1,5 @@
 """Samples are meant to be committed, so a page is stripped of secrets and cookies before it becomes one."""
 
-import json
 import os
 import re
 from dataclasses import replace
@@ -8,7 +7,7 @@ from typing import Any
 
 from collector.model import Chain, Request, Response, Visit
 from collector.net.client import Client
-from collector.net.cookies import Cookie
+from collector.net.cookies import decode_cookie
 from collector.net.secrets import NO_CREDENTIAL, SHORTEST_IN_MESSAGES, SHORTEST_IN_PAGES, Secrets
 from collector.spider.definition import Auth, Spider
 
@@ -48,7 +47,7 @@ class Censor:
     def learn_cookies(self, client: Client) -> None:
         """A page may repeat its session's id in links and forms. A short value is a preference."""
         for _, text in client.cookies.take_changes():
-            if text and len(value := Cookie(*json.loads(text)).value.strip('"')) >= SHORTEST_IN_PAGES:
+            if text and len(value := decode_cookie(text).value.strip('"')) >= SHORTEST_IN_PAGES:
                 self._secrets.add(value)
 
     def visit(self, visit: Visit) -> Visit:
