@@ -6,7 +6,7 @@ import httpx
 
 from collector.errors import OutputError, UsageError
 from collector.output import Destination, RefusedError, StreamAdapter
-from collector.processors.endpoints import checked_headers, checked_url, client_options, decoded
+from collector.processors.transports.endpoints import checked_headers, checked_url, client_options, decoded
 from collector.text import printable, shorten
 from collector.urls import digest, origin_of
 

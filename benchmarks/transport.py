@@ -12,10 +12,10 @@ import trio
 from benchmarks import shop
 from benchmarks.nginx import serve
 from benchmarks.processes import machine, scratch_folder
+from collector.fetch.http.client import Client
+from collector.fetch.http.library import httpx
+from collector.fetch.http.transport import LeanTransport
 from collector.model import Request, Response
-from collector.net.client import Client
-from collector.net.library import httpx
-from collector.net.transport import LeanTransport
 from collector.spider.definition import Spider
 
 CONCURRENCY = 16

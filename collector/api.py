@@ -6,16 +6,16 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from collector.crawl.session import Audience, Options, Session, open_session
+from collector.crawl.runner import Audience, Options, Session, open_session
 from collector.errors import UsageError
 from collector.model import Record
+from collector.results.collect import settle
 from collector.results.queries import find_run
 from collector.results.report import Report
-from collector.results.settling import settle
 from collector.spider.definition import RECORDS, Spider
 from collector.spider.load import load_spider
 from collector.store.opening import open_store, run_directory
-from collector.store.reopening import Selection
+from collector.store.replay import Selection
 
 
 class RunOptions(TypedDict, total=False):

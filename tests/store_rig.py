@@ -3,12 +3,12 @@
 from contextlib import ExitStack
 
 from collector.model import Failure, Harvest, Link, Request, Visit
+from collector.results.collect import settle
 from collector.results.report import build_report
-from collector.results.settling import settle
 from collector.seeds.stream import seed_harvests
 from collector.spider.load import parse_spider
 from collector.store.claims import Appetite
-from collector.store.filing import Filer, key_of
+from collector.store.encoder import Filer, key_of
 from collector.store.opening import open_store
 from collector.store.runs import Policy
 from collector.store.work import Handover, Outcome, Verdict

@@ -11,10 +11,10 @@ from typing import Any
 import yaml
 from turbohtml import Element
 
-from collector.author.infer.examples import Example
-from collector.author.infer.page import Page, records_of
-from collector.author.infer.propose import InferenceError, propose
-from collector.extract.html import parse_html, text_of
+from collector.extract.formats.html import parse_html, text_of
+from collector.infer.examples import Example
+from collector.infer.propose import InferenceError, propose
+from collector.infer.source_page import Page, records_of
 from collector.model import Response
 from collector.urls import absolute
 

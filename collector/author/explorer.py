@@ -7,14 +7,14 @@ from functools import partial
 import trio
 
 from collector import logs
-from collector.author.reading import Reading, read_page
-from collector.author.trail import Trail
-from collector.crawl.readers import Readers
+from collector.author.frontier import Trail
+from collector.author.page_result import Reading, read_page
+from collector.crawl.parsers.pool import Readers
+from collector.fetch.http.client import Client
+from collector.fetch.redirects import may_redirect, out_of_scope
+from collector.fetch.retries import backoff
+from collector.fetch.single import fetch_page
 from collector.model import Failure, Harvest, Response, Role, RunTimes, Visit
-from collector.net.client import Client
-from collector.net.redirects import may_redirect, out_of_scope
-from collector.net.retries import backoff
-from collector.net.single import fetch_page
 from collector.scope import site_of
 from collector.spider.definition import Spider
 from collector.spider.load import require_env

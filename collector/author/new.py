@@ -9,15 +9,15 @@ from typing import Any
 
 import trio
 
-from collector.author.infer.examples import Example
-from collector.author.infer.page import Page, records_of
-from collector.author.infer.proposal import Proposal
-from collector.author.infer.propose import InferenceError, propose
-from collector.author.infer.writing import no_template, scalar, spider_text
 from collector.errors import UsageError
+from collector.fetch.http.client import Client
+from collector.fetch.single import fetch_page
+from collector.infer.examples import Example
+from collector.infer.proposal import Proposal
+from collector.infer.propose import InferenceError, propose
+from collector.infer.source_page import Page, records_of
+from collector.infer.spider_text import no_template, scalar, spider_text
 from collector.model import Caution, Failure, Record, Request, Response
-from collector.net.client import Client
-from collector.net.single import fetch_page
 from collector.spider.load import parse_spider, require_env
 from collector.urls import hostname_of, origin_of, resolve
 

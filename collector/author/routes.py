@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from collector.author.reading import links_of
+from collector.author.page_result import links_of
 from collector.model import RunTimes, Visit
 from collector.seeds.stream import seed_harvests
 from collector.spider.definition import RequestTemplate, Seed, Spider

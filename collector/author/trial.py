@@ -9,11 +9,11 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 from collector.author.explorer import MOST_PAGES, Explorer, exploring, read
+from collector.author.frontier import Trail
 from collector.author.misses import Miss, explain_misses
-from collector.author.reading import Reading
+from collector.author.page_result import Reading
 from collector.author.routes import carried_names, leading_seeds, reachable_types
-from collector.author.trail import Trail
-from collector.crawl.readers import Readers
+from collector.crawl.parsers.pool import Readers
 from collector.errors import CollectorError, UsageError
 from collector.extract.pagination import open_chain
 from collector.model import Caution, Failure, Request, Response, Role, RunTimes, Visit

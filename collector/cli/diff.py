@@ -14,7 +14,7 @@ from collector.spider.definition import Spider
 from collector.text import counted, printable, shorten
 
 if TYPE_CHECKING:
-    from collector.results.difference import Difference
+    from collector.results.diff import Difference
 
 EXAMPLES = """\b
 Examples:
@@ -29,7 +29,7 @@ Examples:
 @json_option
 def command(spider: Spider, directory: Path | None, state: str | None, as_json: bool) -> None:
     """Show the records added, removed and changed between the last two runs."""
-    from collector.results.difference import last_two_runs
+    from collector.results.diff import last_two_runs
     from collector.store.opening import open_store, run_directory
 
     with (

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from collector.processors.builtin import BUILT_INS
+from collector.processors.builtins.registry import BUILT_INS
 
 EXAMPLES = """\b
 Examples:
@@ -35,7 +35,7 @@ def command(name: str, port: int, channels: int, timeout: float) -> None:
     """
     import trio
 
-    from collector.processors.server import serve
+    from collector.processors.builtins.server import serve
 
     def announce(url: str) -> None:
         click.echo(f"Serving {name} at {url}. Ctrl-C stops it.", err=True)

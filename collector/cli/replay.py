@@ -4,8 +4,8 @@ from typing import Any, get_args
 
 import click
 
-from collector.cli.leading import lead, with_warm_reader
 from collector.cli.options import with_crawl_options, with_seeded_spider
+from collector.cli.running import lead, with_warm_reader
 from collector.model import FailureKind
 from collector.spider.definition import Spider
 
@@ -36,7 +36,7 @@ def command(spider: Spider, kinds: tuple[str, ...], match: str | None, empty: bo
 
     It uses the spider as it is now, and puts the results in their places in the outputs.
     """
-    from collector.store.reopening import Selection
+    from collector.store.replay import Selection
 
     selection = Selection(frozenset(kinds), match, empty)
     lead(spider, given, lambda session: session.replay(selection))

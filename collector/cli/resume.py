@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from collector.cli.leading import lead, with_warm_reader
 from collector.cli.options import with_crawl_options, with_spider
+from collector.cli.running import lead, with_warm_reader
 from collector.spider.definition import Spider
 
 EXAMPLES = """\b

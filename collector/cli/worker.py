@@ -35,8 +35,8 @@ Examples:
 def command(spider: Spider, state: str, only: tuple[str, ...], wait: float, allow_programs: bool) -> None:
     """Join a run that is kept in PostgreSQL, until it has no work left."""
     from collector.cli.progress import ProgressDisplay, describe
-    from collector.crawl.joining import join_run
     from collector.crawl.signals import Signals
+    from collector.crawl.worker import join_run
 
     with ProgressDisplay() as display:
         run = join_run(

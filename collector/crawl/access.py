@@ -4,10 +4,10 @@ import time
 from dataclasses import replace
 from functools import lru_cache
 
+from collector.fetch import redirects, retries
+from collector.fetch.robots import Robots, robots_text
+from collector.fetch.secrets import secret_parameters
 from collector.model import Failure, Request, Response, Role
-from collector.net import redirects, retries
-from collector.net.robots import Robots, robots_text
-from collector.net.secrets import secret_parameters
 from collector.scope import names_host, site_of
 from collector.spider.definition import Spider
 from collector.store.work import Claim, Outcome, RobotsFile, Verdict

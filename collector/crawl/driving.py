@@ -10,7 +10,7 @@ import trio
 from collector import logs
 from collector.crawl.engine import Engine
 from collector.crawl.signals import Signals
-from collector.net.client import Client
+from collector.fetch.http.client import Client
 from collector.spider.definition import Auth, Http, Spider
 from collector.store.runs import Run
 

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import trio
 
-from collector.crawl.gate import Gate
-from collector.crawl.readers import Readers
-from collector.crawl.visits import Visits
+from collector.crawl.page_handler import Visits
+from collector.crawl.parsers.pool import Readers
+from collector.crawl.throttle import Gate
 from collector.errors import CollectorError
-from collector.net.client import Client
+from collector.fetch.http.client import Client
 from collector.spider.definition import Spider
 from collector.store.claims import AHEAD, Appetite
-from collector.store.dispatch import Offer
 from collector.store.runs import Run
+from collector.store.scheduler import Offer
 from collector.store.store import Store
 from collector.store.work import Claim, Handover, Outcome, Task, TaskOutcome, Verdict
 
 if TYPE_CHECKING:
-    from collector.crawl.processing import ProcessorQueue
+    from collector.crawl.processor_queue import ProcessorQueue
 
 T = TypeVar("T")
 GATHER = 0.015  # how long an outcome may wait for others to share its commit
@@ -71,7 +71,7 @@ class Engine:
     def start_processors(self, readers: Readers) -> None:
         for processor in self.spider.processors:
             if self.only is None or processor.tag in self.only:
-                from collector.crawl.processing import ProcessorQueue
+                from collector.crawl.processor_queue import ProcessorQueue
 
                 queue = ProcessorQueue(self.spider, processor, self.run.number, readers, self.task_done)
                 self.queues[processor.tag] = queue

@@ -4,11 +4,11 @@ from typing import Any
 
 from turbohtml import Element, Node
 
+from collector.extract.context import Scope
 from collector.extract.errors import ExtractionError, FormatError
-from collector.extract.items import as_data, as_string
 from collector.extract.page import Page
-from collector.extract.scope import Scope
-from collector.extract.selectors import Choice
+from collector.extract.selectors.items import as_data, as_string
+from collector.extract.selectors.pipeline import Choice
 from collector.text import printable, shorten
 
 PLACEHOLDER_ATTRIBUTES = ("class", "id", "style", "role", "hidden", "aria-")

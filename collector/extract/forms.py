@@ -8,11 +8,11 @@ from urllib.parse import urlencode
 
 from turbohtml import Comment, Element
 
-from collector.extract.charsets import encoder_for
-from collector.extract.css_search import compile_css
-from collector.extract.html import parse_html
+from collector.extract.formats.charsets import encoder_for
+from collector.extract.formats.html import parse_html
+from collector.extract.formats.trees import root_of
 from collector.extract.page import Page
-from collector.extract.trees import root_of
+from collector.extract.selectors.css import compile_css
 from collector.model import Request
 from collector.urls import resolve
 

@@ -4,18 +4,18 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from collector.extract.context import Scope
 from collector.extract.errors import SelectorError
 from collector.extract.forms import submission
 from collector.extract.ordering import in_document_order
 from collector.extract.page import Page
 from collector.extract.pagination import open_chain
 from collector.extract.references import goes_nowhere, reference_in, web_url, without_secrets
-from collector.extract.scope import Scope
-from collector.extract.selectors import Choice
+from collector.extract.selectors.pipeline import Choice
 from collector.model import Harvest, Link, Record, Request, Visit
 from collector.spider.definition import RequestTemplate, Rule
 from collector.spider.requests import build_request
-from collector.spider.templates import TemplateError
+from collector.spider.templates.template import TemplateError
 from collector.urls import canonical, identity
 
 

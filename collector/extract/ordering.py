@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from turbohtml import Element, Node, Text
 
 from collector.extract.page import Page
-from collector.extract.tables import TableRow
+from collector.extract.selectors.tables import TableRow
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from turbohtml import Document
 
-from collector.extract.charsets import Decoded, decode_fully, encoder_for
-from collector.extract.documents import READERS, Parsed
-from collector.extract.misses import Misses
-from collector.extract.trees import Memo
+from collector.extract.formats.charsets import Decoded, decode_fully, encoder_for
+from collector.extract.formats.registry import READERS, Parsed
+from collector.extract.formats.trees import Memo
+from collector.extract.selector_log import Misses
 from collector.model import Caution, Response, RunTimes, Visit
 from collector.spider.definition import PageType, Spider
 from collector.spider.encodings import UTF8

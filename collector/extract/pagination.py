@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from collector.model import Chain, Request, Visit
 from collector.spider.definition import Pagination, Spider
 from collector.spider.requests import header_value, with_query
-from collector.spider.templates import as_text
+from collector.spider.templates.template import as_text
 
 
 def open_chain(spider: Spider, visit: Visit) -> Visit:

@@ -6,18 +6,18 @@ from dataclasses import replace
 from typing import Any
 
 from collector.extract.conditions import holds
+from collector.extract.context import Scope
 from collector.extract.errors import SelectorError
 from collector.extract.forms import submission
-from collector.extract.items import has_value
 from collector.extract.page import Page
 from collector.extract.pagination import with_parameter
 from collector.extract.references import goes_nowhere, reference_in, web_url, without_secrets
-from collector.extract.scope import Scope
-from collector.extract.selectors import Choice
+from collector.extract.selectors.items import has_value
+from collector.extract.selectors.pipeline import Choice
 from collector.model import Chain, Harvest, Request, Role
 from collector.spider.definition import Pagination, RequestTemplate
 from collector.spider.requests import build_request
-from collector.spider.templates import TemplateError, as_text
+from collector.spider.templates.template import TemplateError, as_text
 from collector.urls import resolve
 
 COUNTERS = ("counter", "url")

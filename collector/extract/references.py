@@ -4,9 +4,9 @@ from typing import Any
 
 from turbohtml import Element, Node
 
-from collector.extract.items import as_data
 from collector.extract.page import Page
-from collector.extract.tables import TableRow
+from collector.extract.selectors.items import as_data
+from collector.extract.selectors.tables import TableRow
 from collector.urls import WEB_SCHEMES, without_parameters
 
 OTHER_ATTRIBUTES = {"iframe": "src", "frame": "src", "img": "src", "option": "value"}

@@ -4,14 +4,14 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from collector.extract.documents import Lines
-from collector.extract.items import as_data, has_value
+from collector.extract.compiled import Plan
+from collector.extract.context import Scope
+from collector.extract.formats.registry import Lines
 from collector.extract.links import Linker
 from collector.extract.merging import without
 from collector.extract.page import Page
-from collector.extract.plans import Plan
-from collector.extract.scope import Scope
-from collector.extract.tables import TableRow
+from collector.extract.selectors.items import as_data, has_value
+from collector.extract.selectors.tables import TableRow
 from collector.model import Failure, Harvest, HeldRow, Record
 from collector.text import counted
 from collector.urls import digest, identity

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from collector.errors import UsageError
-from collector.processors.child import kept
-from collector.processors.host import host_command
 from collector.processors.messages import Quote
+from collector.processors.transports.child import kept
+from collector.processors.transports.python_host import host_command
 
 SCRIPT_NAME = re.compile(r"[\w./][\w./-]*\.(?:py|pl|rb|m?js|sh|php|lua|R)")
 

@@ -10,14 +10,14 @@ import trio
 
 from collector import logs
 from collector.errors import UsageError
-from collector.net.secrets import Secrets
-from collector.processors.builtin import BUILT_INS, check_built_in
+from collector.fetch.secrets import Secrets
+from collector.processors.builtins.registry import BUILT_INS, check_built_in
 from collector.processors.checks import check_function, located
-from collector.processors.commands import CommandTransport
-from collector.processors.host import host_command
 from collector.processors.messages import Call, Reply, encode_request, quoted
+from collector.processors.transports.commands import CommandTransport
+from collector.processors.transports.python_host import host_command
 from collector.spider.definition import Processor, Spider
-from collector.spider.templates import Template, TemplateError
+from collector.spider.templates.template import Template, TemplateError
 from collector.text import printable
 
 
@@ -82,7 +82,7 @@ class Setup:
         if not processor.url:
             folder, patient = self.spider.path.parent, bool(processor.use)
             return CommandTransport(self.command(), folder, processor.timeout, self.quote, patient=patient)
-        from collector.processors.endpoints import EndpointTransport, checked_headers, checked_url
+        from collector.processors.transports.endpoints import EndpointTransport, checked_headers, checked_url
 
         url = checked_url(self.render(processor.url), self.owner)
         headers = {name: self.render(value) for name, value in processor.headers.items()}

@@ -6,14 +6,14 @@ from itertools import groupby, islice
 
 from collector.model import Record
 from collector.output import Delivery
+from collector.results.order import Walk
 from collector.results.spool import key_of, scratch_database, write_scratch
-from collector.results.tally import Tally
-from collector.results.walk import Walk
+from collector.results.stats import Tally
 from collector.spider.definition import DatasetLayout
+from collector.store.backends.database import Database
 from collector.store.codec import decode_lines
-from collector.store.database import Database
-from collector.store.filing import OWN
-from collector.store.outline import decode_outline
+from collector.store.encoder import OWN
+from collector.store.outlinks import decode_outline
 from collector.store.runs import Run, load_run
 from collector.store.views import Result, RunView
 from collector.text import timestamp

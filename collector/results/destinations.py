@@ -11,7 +11,7 @@ from collector.errors import UsageError
 from collector.model import RunTimes
 from collector.output import Adapter, Destination, StreamAdapter
 from collector.spider.definition import Spider
-from collector.spider.templates import TemplateError
+from collector.spider.templates.template import TemplateError
 
 GROUP = "collector.adapters"
 SUFFIX_ALIASES = {"db": "sqlite", "sqlite3": "sqlite", "ndjson": "jsonl"}

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from collector.errors import UsageError
+from collector.results.collect import Settled, settle
 from collector.results.destinations import open_adapters
-from collector.results.publishing import Publisher, raise_if_failed
+from collector.results.outputs import Publisher, raise_if_failed
 from collector.results.report import Report, build_report
-from collector.results.settling import Settled, settle
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
 from collector.store.opening import no_run_yet

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from collector.files import replacing
-from collector.results.settling import Settled
-from collector.results.tally import Tally
+from collector.results.collect import Settled
+from collector.results.stats import Tally
 from collector.spider.definition import Expect, Spider
 from collector.store.runs import Run, Status
 from collector.text import counted, timestamp

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from collector.errors import UsageError
-from collector.extract.columns import Header, Row
 from collector.extract.errors import FormatError
-from collector.extract.tabular import read_csv
+from collector.extract.formats.columns import Header, Row
+from collector.extract.formats.csv_rows import read_csv
 from collector.seeds.json_stream import json_lines, json_values
 from collector.spider.text_files import open_text
 

@@ -7,13 +7,13 @@ import zlib
 from dataclasses import replace
 from functools import partial
 
-from collector.extract.charsets import decode
 from collector.extract.errors import FormatError
+from collector.extract.formats.charsets import decode
 from collector.model import Failure, Harvest, Link, Record, Response, Role, RunTimes, Visit
+from collector.seeds.builder import Names, Sower
 from collector.seeds.sitemap_formats import Entry, parse_listing
-from collector.seeds.sowing import Names, Sower
 from collector.spider.definition import Spider
-from collector.spider.templates import TemplateError
+from collector.spider.templates.template import TemplateError
 from collector.text import shorten
 from collector.urls import digest, resolve
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from collector.errors import UsageError
 from collector.model import Harvest, Link, Record, Request, Role, RunTimes, Visit
+from collector.seeds.builder import CAUSES, Names, Sower
 from collector.seeds.files import Remark, Unusable, read_rows, read_urls
-from collector.seeds.sowing import CAUSES, Names, Sower
+from collector.spider.build.seeds import ordinal
 from collector.spider.definition import Range, RequestTemplate, Seed, Spider
 from collector.spider.requests import build_request
-from collector.spider.seed_rules import ordinal
-from collector.spider.templates import TemplateError, UndefinedName, as_text
+from collector.spider.templates.template import TemplateError, UndefinedName, as_text
 
 
 def seed_harvests(spider: Spider, run: RunTimes, size: int = 1000) -> Iterator[Harvest]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from collector.spider.templates import Template
+from collector.spider.templates.template import Template
 from collector.version import VERSION
 
 START = "start"

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from collector.errors import UsageError
-from collector.spider import hhy
-from collector.spider.assemble import assemble
-from collector.spider.conform import Conformer
+from collector.spider.build import hhy
+from collector.spider.build.assemble import assemble
+from collector.spider.build.variables import fill_now, read_vars, with_setting
 from collector.spider.definition import Spider
 from collector.spider.hints import closest
-from collector.spider.nodes import Node, Place, Problems
 from collector.spider.schema import load_schema
 from collector.spider.text_files import open_text
-from collector.spider.variables import fill_now, read_vars, with_setting
-from collector.spider.yaml_reader import MAX_CHARACTERS, read_yaml
+from collector.spider.yaml.nodes import Node, Place, Problems
+from collector.spider.yaml.reader import MAX_CHARACTERS, read_yaml
+from collector.spider.yaml.validate import Conformer
 
 READ_ENV = frozenset({"auth", "http", "outputs", "processors"})
 SUFFIXES = (".yaml", ".yml", ".json")

@@ -9,8 +9,8 @@ from urllib.parse import quote, unquote_plus
 
 from collector.model import Deferred, Pairs, Record, Request
 from collector.spider.definition import RequestTemplate
-from collector.spider.template_values import plain
-from collector.spider.templates import Template, TemplateError, as_text
+from collector.spider.templates.template import Template, TemplateError, as_text
+from collector.spider.templates.values import plain
 from collector.urls import resolve
 
 CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]+")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from collector.model import Request, Visit
+from collector.store.backends.database import Database, Row
 from collector.store.codec import decode_robots, encode_robots
-from collector.store.database import Database, Row
 from collector.store.runs import Run
 from collector.store.work import Claim, Outcome, RobotsFile, StoredResponse
 from collector.urls import digest, identity

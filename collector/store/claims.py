@@ -10,9 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from collector.scope import site_of
+from collector.store.backends.database import Database, Row
 from collector.store.cache import attach_responses, cache_key, is_stale, load_robots
 from collector.store.codec import decode_request, decode_visit
-from collector.store.database import Database, Row
 from collector.store.runs import Run
 from collector.store.schema import LEASED, QUEUED
 from collector.store.work import Claim, RobotsFile

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from collector.model import Role
 from collector.scope import site_of
+from collector.store.backends.database import Row
 from collector.store.cache import save_responses, save_robots
 from collector.store.codec import encode_failure, encode_request
-from collector.store.database import Row
-from collector.store.filing import OWN
+from collector.store.encoder import OWN
 from collector.store.frontier import Frontier
-from collector.store.pace import adjust_pace
+from collector.store.rate_limits import adjust_pace
 from collector.store.results import Placed, drop_results, store_filings
 from collector.store.schema import DONE, FAILED, LEASED, QUEUED, SKIPPED
 from collector.store.tasks import drop_tasks, queue_tasks

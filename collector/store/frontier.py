@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from collector.model import Role
+from collector.store.backends.database import Database, Row
 from collector.store.codec import decode_failure
-from collector.store.database import Database, Row
-from collector.store.filing import PAGE_KEY_SIZE, Entry, Step, rank_after, readings_of
-from collector.store.outline import decode_outline
+from collector.store.encoder import PAGE_KEY_SIZE, Entry, Step, rank_after, readings_of
+from collector.store.outlinks import decode_outline
 from collector.store.runs import Run
 from collector.store.schema import FAILED, PARKED, QUEUED, SKIPPED, WAITING
 from collector.urls import host_of

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from collector.errors import UsageError
 from collector.spider.definition import Spider
-from collector.store.database import Database
-from collector.store.sqlite import STATE_FILE, SqliteDatabase
+from collector.store.backends.database import Database
+from collector.store.backends.sqlite import STATE_FILE, SqliteDatabase
 from collector.store.store import LEASE_SECONDS, Store
 
 
@@ -34,7 +34,7 @@ def postgres(spider: Spider, url: str, lease: float) -> Database:
     if not url.startswith(("postgresql://", "postgres://")):
         raise UsageError("--state takes a postgresql:// URL. To keep state in another folder, use --dir.")
     try:
-        from collector.store.postgres import PostgresDatabase
+        from collector.store.backends.postgres import PostgresDatabase
     except ImportError:
         raise UsageError(
             "--state needs psycopg. Install it with pip install '.[postgres]' in collector's folder."

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from collector.model import Role
-from collector.store.database import Row
-from collector.store.filing import Entry, Filing, rank_after
+from collector.store.backends.database import Row
+from collector.store.encoder import Entry, Filing, rank_after
 from collector.store.frontier import Frontier
-from collector.store.outline import decode_outline, encode_outline
-from collector.store.reopening import renew_carried
+from collector.store.outlinks import decode_outline, encode_outline
+from collector.store.replay import renew_carried
 
 
 class Placed(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from collector.errors import StateError
 from collector.model import RunTimes
 from collector.spider.definition import DatasetLayout, Spider
-from collector.store.database import Database
+from collector.store.backends.database import Database
 from collector.store.schema import RUN_SHIFT
 from collector.text import timestamp
 

@@ -7,7 +7,7 @@ So a run's rows are one range of each table, and ids are in commit order on Post
 from typing import Final
 
 from collector.errors import StateError
-from collector.store.database import Database
+from collector.store.backends.database import Database
 
 RUN_SHIFT: Final = 40
 

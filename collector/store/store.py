@@ -9,14 +9,14 @@ from typing import Any, Self
 from collector.errors import StateError, UsageError
 from collector.scope import site_of
 from collector.spider.definition import Spider
-from collector.store import reopening
+from collector.store import replay
+from collector.store.backends.database import Database, T
 from collector.store.cache import expire_robots
-from collector.store.database import Database, T
-from collector.store.dispatch import ANY_WORK, Dispatcher, changing, free_leases
-from collector.store.filing import Filing
+from collector.store.encoder import Filing
 from collector.store.frontier import Frontier
 from collector.store.results import Placed, entries_of, store_filings
 from collector.store.runs import Policy, Run, Status, load_run, load_runs, save_run
+from collector.store.scheduler import ANY_WORK, Dispatcher, changing, free_leases
 from collector.store.schema import LEASED, QUEUED, WAITING, check_format, migrate
 from collector.urls import origin_of
 
@@ -146,7 +146,7 @@ class Store:
         if not self.db.has_workers():
             free_leases(frontier)
         expire_robots(self.db, run, only_failed=True)
-        reopening.apply_policy(frontier, policy)
+        replay.apply_policy(frontier, policy)
 
     def resume(self, number: int, policy: Policy) -> None:
         def work(frontier: Frontier) -> None:
@@ -156,20 +156,20 @@ class Store:
 
         self.change(number, work)
 
-    def replay(self, number: int, spider: Spider, policy: Policy, selection: reopening.Selection) -> int:
+    def replay(self, number: int, spider: Spider, policy: Policy, selection: replay.Selection) -> int:
         """Queue the selected pages again, for the spider as it is now, and count them."""
 
         def work(frontier: Frontier) -> int:
             run = frontier.run
             if run.finished:
-                reopening.hold_back(frontier)
+                replay.hold_back(frontier)
                 run.shelf = run.root + run.request_count
             run.adopt(spider)
-            reopening.drop_other_tasks(frontier, {processor.tag for processor in spider.processors})
+            replay.drop_other_tasks(frontier, {processor.tag for processor in spider.processors})
             run.replays += 1
             run.replaying = True
             self.take_up(frontier, policy)
-            return reopening.requeue_pages(frontier, selection) + reopening.requeue_tasks(frontier, selection)
+            return replay.requeue_pages(frontier, selection) + replay.requeue_tasks(frontier, selection)
 
         return self.change(number, work)
 
@@ -195,7 +195,7 @@ class Store:
 
     def mend_ranks(self, number: int) -> None:
         if self.run(number).stale_ranks:
-            self.change(number, reopening.mend_ranks)
+            self.change(number, replay.mend_ranks)
 
     def finish(self, number: int, report: dict[str, Any], *, written: bool, clean: bool) -> None:
         def work(frontier: Frontier) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from collector.store.backends.database import Database
 from collector.store.codec import decode_call, decode_visit, encode_call, encode_failure
-from collector.store.database import Database
 from collector.store.frontier import Frontier
 from collector.store.results import Placed, store_filings
 from collector.store.schema import FAILED, LEASED, QUEUED

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from collector.store.database import Database
+from collector.store.backends.database import Database
 from collector.store.runs import Run
 from collector.store.schema import SKIPPED
 

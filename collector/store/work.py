@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from collector.model import Failure, Pairs, Request, Visit
 
 if TYPE_CHECKING:  # filing imports the codec, which imports this module
-    from collector.store.filing import Filing
+    from collector.store.encoder import Filing
 
 
 class StoredResponse(NamedTuple):

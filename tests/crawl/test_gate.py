@@ -1,6 +1,6 @@
 import time
 
-from collector.crawl.gate import Gate
+from collector.crawl.throttle import Gate
 from collector.model import Request, Visit
 from collector.store.work import Claim
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from local_site import Reply
 
 import collector
-from collector.crawl.session import Audience, Options, open_session
+from collector.crawl.runner import Audience, Options, open_session
 
 numbers = itertools.count()
 

@@ -6,7 +6,7 @@ import time
 
 import trio
 
-from collector.crawl.readers import HELP_AFTER, Readers
+from collector.crawl.parsers.pool import HELP_AFTER, Readers
 from collector.model import RunTimes
 from collector.spider.load import parse_spider
 
@@ -83,7 +83,7 @@ async def test_another_process_helps_one_that_is_stuck(tmp_path, monkeypatch):
 
 def test_a_reader_that_spins_in_native_code_is_ended_by_the_system():
     spin = (
-        "from collector.crawl.reader_process import die_after_cpu_seconds; "
+        "from collector.crawl.parsers.process import die_after_cpu_seconds; "
         "die_after_cpu_seconds(0.1); sum(range(10**15))"
     )
     assert subprocess.run([sys.executable, "-c", spin], timeout=60).returncode == -signal.SIGVTALRM

@@ -11,7 +11,7 @@ from collector.errors import StateError, UsageError
 
 psycopg = pytest.importorskip("psycopg")
 
-from collector.store.postgres import PostgresDatabase, parse_url  # noqa: E402
+from collector.store.backends.postgres import PostgresDatabase, parse_url  # noqa: E402
 
 
 @pytest.mark.parametrize(

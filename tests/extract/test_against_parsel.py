@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collector.extract.html import parse_html, select
-from collector.extract.trees import Memo
-from collector.extract.xpath_search import compile_xpath
+from collector.extract.formats.html import parse_html, select
+from collector.extract.formats.trees import Memo
+from collector.extract.selectors.xpath import compile_xpath
 from collector.spider.css import css_problem, xpath_problem
 
 TAGS = st.sampled_from(["div", "span", "section"])

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collector.extract.errors import FormatError
-from collector.extract.tabular import read_csv
+from collector.extract.formats.csv_rows import read_csv
 
 
 def rows_of(text):

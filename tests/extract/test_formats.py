@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collector.extract.charsets import decode
+from collector.extract.formats.charsets import decode
 
 WORD = "Ёж"
 META = '<meta charset="koi8-r">'

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from collector.extract.misses import Misses
+from collector.extract.selector_log import Misses
 
 PAGE = """
 <h1 id=top class="big  title"> Tea <small>and</small>&nbsp;cake </h1>

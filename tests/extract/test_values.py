@@ -6,10 +6,10 @@ from babel.numbers import format_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collector.extract.dates import read_date, read_datetime
 from collector.extract.errors import ConversionError
-from collector.extract.locales import decimal_mark
-from collector.extract.numbers import read_integer, read_number
+from collector.extract.values.dates import read_date, read_datetime
+from collector.extract.values.locales import decimal_mark
+from collector.extract.values.numbers import read_integer, read_number
 
 LOCALES = st.sampled_from(["en-US", "en-GB", "en-IN", "de", "fr", "sv", "pt-BR", "pl"])
 

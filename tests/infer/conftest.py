@@ -3,9 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from collector.author.infer.examples import Example
-from collector.author.infer.page import Page, records_of
-from collector.author.infer.propose import propose
+from collector.infer.examples import Example
+from collector.infer.propose import propose
+from collector.infer.source_page import Page, records_of
 from collector.model import Response
 
 

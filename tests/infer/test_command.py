@@ -8,10 +8,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from local_site import Reply, json_reply
 
-from collector.author.infer.proposal import Proposal
-from collector.author.infer.writing import spider_text
 from collector.author.new import draft_spider, parse_examples
 from collector.errors import UsageError
+from collector.infer.proposal import Proposal
+from collector.infer.spider_text import spider_text
 from collector.spider.load import parse_spider
 
 CARD = "<div class=card><h2>{}</h2><p>£{}</p></div>".format

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collector.author.infer.examples import Example
-from collector.author.infer.page import Page
-from collector.author.infer.propose import propose
+from collector.infer.examples import Example
+from collector.infer.propose import propose
+from collector.infer.source_page import Page
 from collector.model import Response
 
 TREES = [

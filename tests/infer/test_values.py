@@ -2,7 +2,7 @@
 
 import pytest
 
-from collector.author.infer.propose import InferenceError
+from collector.infer.propose import InferenceError
 
 
 def cards(*bodies):

@@ -5,8 +5,8 @@ import pytest
 from programs import require
 
 from collector.errors import UsageError
-from collector.processors import crawler_html
-from collector.processors.dictionaries import installed
+from collector.processors.builtins import crawler_html
+from collector.processors.builtins.dictionaries import installed
 from collector.processors.pool import check_processors
 
 LINK = "<a href=x>.</a>"

@@ -8,7 +8,7 @@ import pytest
 from programs import require
 
 from collector.demo.server import DemoSite
-from collector.processors.dictionaries import installed
+from collector.processors.builtins.dictionaries import installed
 
 
 @pytest.fixture

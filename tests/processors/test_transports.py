@@ -13,9 +13,9 @@ from local_site import Reply as Answer
 from local_site import json_reply
 
 from collector.errors import UsageError
-from collector.processors.commands import CommandTransport
 from collector.processors.messages import ProcessorError, Reply, decode_reply, quoted
 from collector.processors.pool import check_processors
+from collector.processors.transports.commands import CommandTransport
 
 # Runs each page as Python, then replies with the page and its own process id.
 OBEDIENT = """
@@ -229,7 +229,7 @@ async def test_a_reply_of_unknown_keys_gives_nothing_and_one_warning(opened, sit
 
 
 async def test_an_endpoint_may_compress_its_reply_within_the_limit(opened, site, monkeypatch):
-    monkeypatch.setattr("collector.processors.endpoints.MAX_REPLY", 1000)
+    monkeypatch.setattr("collector.processors.transports.endpoints.MAX_REPLY", 1000)
     bodies = (b'{"data": 1}', b" " * 2000 + b"{}")
     site.pages["/"] = [Answer(gzip.compress(body), headers={"Content-Encoding": "gzip"}) for body in bodies]
     async with opened(f"{{url: '{site.url}', tag: t}}") as send:

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from collector.errors import SpiderError, UsageError
-from collector.spider import yaml_reader
 from collector.spider.definition import DatasetLayout, Range, Selector
 from collector.spider.load import load_spider, parse_spider, require_env
+from collector.spider.yaml import reader
 
 SEEDS = "seeds: https://a.example/\n"
 
@@ -227,7 +227,7 @@ def test_json_with_tabs_and_escapes():
 def test_pyyaml_without_libyaml_will_do(monkeypatch):
     text = "fields:\n  a: {css: h1, required: true}"
     expected = load(text)
-    monkeypatch.setattr(yaml_reader, "LOADER", yaml.SafeLoader)
+    monkeypatch.setattr(reader, "LOADER", yaml.SafeLoader)
     assert load(text) == expected
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from collector.model import Request
 from collector.spider.definition import RequestTemplate, UrlFilter
 from collector.spider.requests import build_request, fill_deferred, with_query
-from collector.spider.templates import Template, TemplateError
+from collector.spider.templates.template import Template, TemplateError
 from collector.urls import identity
 
 URL = "https://a.example/s"

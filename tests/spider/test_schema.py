@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from collector.errors import SpiderError
-from collector.spider.conform import CONSTRAINTS, Conformer
-from collector.spider.nodes import Place, Problems
 from collector.spider.schema import load_schema
-from collector.spider.yaml_reader import read_yaml
+from collector.spider.yaml.nodes import Place, Problems
+from collector.spider.yaml.reader import read_yaml
+from collector.spider.yaml.validate import CONSTRAINTS, Conformer
 
 STRUCTURE = {"$ref", "type", "anyOf", "oneOf", "required", "properties", "propertyNames", "items"}
 NOTES = {"$schema", "$defs", "$comment", "title", "description", "default", "x-read", "x-template"}

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collector.spider.template_paths import compile_lookups
-from collector.spider.template_sandbox import Sandboxed
-from collector.spider.templates import Template, TemplateError, UndefinedName
+from collector.spider.templates.lookups import compile_lookups
+from collector.spider.templates.sandbox import Sandboxed
+from collector.spider.templates.template import Template, TemplateError, UndefinedName
 
 NAMES = {
     "nothing": None,

@@ -10,10 +10,10 @@ from store_rig import path_of, url_of, visit
 
 from collector.errors import StateError
 from collector.model import HeldRow, Link, Request
-from collector.results.settling import settle
+from collector.results.collect import settle
 from collector.store import commits
-from collector.store.dispatch import free_leases
-from collector.store.reopening import Selection
+from collector.store.replay import Selection
+from collector.store.scheduler import free_leases
 from collector.store.work import Handover, Outcome, RobotsFile, Verdict
 
 

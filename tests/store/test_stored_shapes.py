@@ -5,11 +5,11 @@ from collections import Counter
 
 import pytest
 
+from collector.fetch.cookies import Cookie, decode_cookie, encode_cookie
 from collector.model import Caution, Chain, Deferred, Failure, Harvest, Request, Response, Role, Visit
-from collector.net.cookies import Cookie, decode_cookie, encode_cookie
 from collector.store import codec
-from collector.store.filing import key_of
-from collector.store.outline import Edge, Outline, decode_outline
+from collector.store.encoder import key_of
+from collector.store.outlinks import Edge, Outline, decode_outline
 from collector.store.runs import Policy, Run, decode_run, encode_run
 from collector.store.work import PageCall, RobotsFile
 

@@ -12,13 +12,13 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from turbohtml import Document
 
-from collector.author.misses.likeness import Word, listing, named_hints, respellings, similar
 from collector.author.misses.probe import Probe, sample
-from collector.extract.documents import Lines
+from collector.author.misses.similar_names import Word, listing, named_hints, respellings, similar
 from collector.extract.errors import FormatError
-from collector.extract.items import as_data, as_string
-from collector.extract.json_data import parse_literal
-from collector.extract.metadata import read_metadata
+from collector.extract.formats.json_data import parse_literal
+from collector.extract.formats.metadata import read_metadata
+from collector.extract.formats.registry import Lines
+from collector.extract.selectors.items import as_data, as_string
 from collector.text import shorten
 
 KEY = re.compile(r"`[^`]*`|'[^']*'|\w+\s*\(|(?P<key>\"[^\"]*\"|[A-Za-z_]\w*)")

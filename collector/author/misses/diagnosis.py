@@ -9,11 +9,11 @@ from turbohtml import Document, Node
 from collector.author.misses import data, markup
 from collector.author.misses.probe import Probe, sample
 from collector.author.misses.scripts import script_hints
-from collector.extract.harvest import extract
-from collector.extract.items import as_data, has_value
-from collector.extract.misses import Misses, Search
+from collector.extract.extractor import extract
 from collector.extract.page import Page
-from collector.extract.tables import TableRow
+from collector.extract.selector_log import Misses, Search
+from collector.extract.selectors.items import as_data, has_value
+from collector.extract.selectors.tables import TableRow
 from collector.model import Response, RunTimes, Visit
 from collector.spider.definition import Selector, Spider
 from collector.text import counted

@@ -6,10 +6,10 @@ from itertools import chain
 
 from turbohtml import Element, Node
 
-from collector.author.misses.likeness import Word, listing, named_hints, respellings, similar
 from collector.author.misses.probe import Probe, sample
-from collector.extract.labels import pairs_in
-from collector.extract.trees import elements
+from collector.author.misses.similar_names import Word, listing, named_hints, respellings, similar
+from collector.extract.formats.trees import elements
+from collector.extract.selectors.labels import pairs_in
 from collector.spider.css import PSEUDO_ELEMENT, STRING, css_problem, xpath_problem
 
 CSS_NAME = re.compile(

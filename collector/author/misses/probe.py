@@ -8,11 +8,11 @@ from typing import Any
 
 from turbohtml import Element, Node
 
-from collector.author.misses.likeness import MOST_SUGGESTIONS, MOST_TRIES
+from collector.author.misses.similar_names import MOST_SUGGESTIONS, MOST_TRIES
 from collector.extract.errors import ExtractionError
-from collector.extract.items import as_html_node, as_node, as_string
 from collector.extract.page import Page
-from collector.extract.selectors import Pipeline, Scope
+from collector.extract.selectors.items import as_html_node, as_node, as_string
+from collector.extract.selectors.pipeline import Pipeline, Scope
 from collector.spider.definition import Selector
 from collector.text import shorten
 

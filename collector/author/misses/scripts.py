@@ -2,7 +2,7 @@
 
 from turbohtml import Document
 
-from collector.extract.html import text_of
+from collector.extract.formats.html import text_of
 
 MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root, [data-reactroot], [ng-view]"
 CODE = 'script:not([type*="json"])'

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from collector.author.samples import file
 from collector.author.samples.file import Sample
 from collector.author.samples.results import results_of
-from collector.crawl.readers import Readers
+from collector.crawl.parsers.pool import Readers
 from collector.errors import UsageError
 from collector.model import Failure, Record
 from collector.spider.definition import Spider

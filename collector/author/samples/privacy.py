@@ -5,10 +5,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from collector.fetch.cookies import decode_cookie
+from collector.fetch.http.client import Client
+from collector.fetch.secrets import NO_CREDENTIAL, SHORTEST_IN_MESSAGES, SHORTEST_IN_PAGES, Secrets
 from collector.model import Chain, Request, Response, Visit
-from collector.net.client import Client
-from collector.net.cookies import decode_cookie
-from collector.net.secrets import NO_CREDENTIAL, SHORTEST_IN_MESSAGES, SHORTEST_IN_PAGES, Secrets
 from collector.spider.definition import Auth, Spider
 
 ALWAYS_READ = ("content-type", "link")

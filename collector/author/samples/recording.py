@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from collector.author.explorer import Explorer, exploring
-from collector.author.reading import Reading
+from collector.author.frontier import Trail
+from collector.author.page_result import Reading
 from collector.author.routes import leading_seeds, reachable_types
 from collector.author.samples import file
 from collector.author.samples.file import Sample
 from collector.author.samples.privacy import Censor
 from collector.author.samples.results import results_of
-from collector.author.trail import Trail
 from collector.errors import UsageError
 from collector.model import Failure, Role, RunTimes
 from collector.spider.definition import Spider

@@ -2,7 +2,7 @@
 
 import json
 
-from collector.author.reading import Reading, read_page
+from collector.author.page_result import Reading, read_page
 from collector.author.samples.file import Sample
 from collector.author.samples.privacy import is_private_header, without_userinfo
 from collector.model import Record, RunTimes, Visit

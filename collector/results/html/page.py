@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from collector.model import Record
-from collector.results.html import outcome, troubles
+from collector.results.html import problems, verdict
 from collector.results.html.datasets import datasets
 from collector.results.html.elements import Markup, element
 from collector.version import VERSION
@@ -17,7 +17,7 @@ def render_report(
     report: Record,
     failures: Sequence[Record],
     samples: Mapping[str, Sequence[Record]],
-    command: outcome.Command,
+    command: verdict.Command,
 ) -> str:
     """`report` is report.json, and `failures` and `samples` are the first few of each kind and dataset.
 
@@ -28,20 +28,20 @@ def render_report(
         element("meta", charset="utf-8"),
         element("meta", http_equiv="Content-Security-Policy", content=POLICY),
         element("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        element("title", f"{report['spider']}, run {report['run']}: {outcome.verdict(report)[0]}"),
+        element("title", f"{report['spider']}, run {report['run']}: {verdict.verdict(report)[0]}"),
         element("style", Markup(STYLE.read_text(encoding="utf-8"))),
     )
     body = element(
         "main",
-        outcome.heading(report),
-        outcome.summary(report, command),
-        outcome.figures(report),
-        outcome.pages_over_time(report["timeline"]),
-        troubles.failed_pages(report, failures, command),
-        troubles.warnings(report["warnings"]),
+        verdict.heading(report),
+        verdict.summary(report, command),
+        verdict.figures(report),
+        verdict.pages_over_time(report["timeline"]),
+        problems.failed_pages(report, failures, command),
+        problems.warnings(report["warnings"]),
         datasets(report, samples),
-        troubles.skips(report),
-        troubles.pagination_endings(report),
+        problems.skips(report),
+        problems.pagination_endings(report),
         element("footer", f"Made by collector {VERSION}. The same figures are in report.json."),
     )
     return f"<!doctype html>\n{element('html', head, element('body', body), lang='en').html}\n"

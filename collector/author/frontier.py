@@ -1,0 +1,53 @@
+"""The frontier of a short walk, which makes for one page type and not for the whole site."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+
+from collector.author.page_result import Reading
+from collector.author.routes import reachable_types
+from collector.model import Role, Visit
+from collector.spider.definition import Spider
+from collector.urls import identity
+
+
+class Trail:
+    """The visits that a walk has found and not yet made, by page type."""
+
+    def __init__(self, spider: Spider, spread: bool) -> None:
+        """With `spread`, a page's last and middle links come early, since its first few tend to be alike."""
+        self._spider = spider
+        self._spread = spread
+        self._waiting: defaultdict[str, deque[Visit]] = defaultdict(deque)
+        self._seen: set[tuple[bytes, str]] = set()
+
+    def add(self, visits: Iterable[Visit], *, first: bool = False) -> None:
+        by_type: defaultdict[str, list[Visit]] = defaultdict(list)
+        for visit in visits:
+            if (key := (identity(visit.request), visit.page_type)) not in self._seen:
+                self._seen.add(key)
+                by_type[visit.page_type].append(visit)
+        for name, found in by_type.items():
+            if self._spread and len(found) > 3:
+                found[1:1] = [found.pop(), found.pop(len(found) // 2)]
+            if first:
+                self._waiting[name].extendleft(reversed(found))
+            else:
+                self._waiting[name].extend(found)
+
+    def follow(self, reading: Reading) -> None:
+        self.add([reading.harvest.next] if reading.harvest.next else [])
+        self.add((link.visit for link in reading.links), first=reading.visit.role is Role.SITEMAP)
+
+    def has(self, page_type: str) -> bool:
+        return bool(self._waiting[page_type])
+
+    def take(self, page_type: str) -> Visit:
+        return self._waiting[page_type].popleft()
+
+    def towards(self, goal: str) -> str | None:
+        """The type to fetch next to come to a page of this one: that of the waiting visits nearest to it."""
+        routes = {
+            name: reachable_types(self._spider, [name]) for name in self._spider.pages if self.has(name)
+        }
+        leading = [name for name, route in routes.items() if goal in route]
+        return min(leading, key=lambda name: routes[name].index(goal), default=None)

@@ -1,0 +1,1 @@
+"""Child processes that parse pages, and the pool that supervises them."""

@@ -1,0 +1,39 @@
+"""Starting a reader process. This imports little, so that one can be warming up while the parent loads."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from typing import Any
+
+BOOTSTRAP = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "from collector.crawl.parsers.process import serve; serve()"
+)
+OPTIONS: dict[str, Any] = {
+    "stdin": subprocess.PIPE,
+    "stdout": subprocess.PIPE,
+    "process_group": 0,  # Ctrl-C is for the parent, which lets the pages in hand finish
+}
+PIPE_SIZE = 2**20  # so that a batch fits, and neither side waits for the other
+
+spares: list["subprocess.Popen[bytes]"] = []
+
+
+def reader_command() -> list[str]:
+    return [sys.executable, "-P", "-c", BOOTSTRAP, json.dumps(sys.path)]
+
+
+def launch_spare() -> None:
+    """If it is never used, it ends when this process does. Only on POSIX can trio adopt its pipes."""
+    if os.name == "posix":
+        spares.append(subprocess.Popen(reader_command(), **OPTIONS))
+
+
+def widen(pipe: int) -> None:
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(PermissionError):  # each user has only so much room for pipes
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_SIZE)

@@ -1,0 +1,71 @@
+"""A page type with its selectors compiled, made once in each process."""
+
+from collector.extract.links import Follower
+from collector.extract.merging import RowHolder, helper_names
+from collector.extract.paginators import Paginator
+from collector.extract.selectors.pipeline import Choice, Fields
+from collector.spider.definition import PageType, Selectors, Spider
+
+MAX_PLANS = 256
+
+
+class Plan:
+    def __init__(self, spider: Spider, page_type: PageType) -> None:
+        self.spider = spider
+        self.each = Choice(page_type.each, "each", many=True)
+        self.fields = None if page_type.fields is None else Fields(page_type.fields)
+        self.fail_if = Choice(page_type.fail_if, "fail_if", many=True)
+        self.retry_if = Choice(page_type.retry_if, "retry_if", many=True)
+        self.paginator = Paginator(page_type.pagination) if page_type.pagination else None
+        self.helpers = helper_names(spider)
+
+        in_table = any(one.table is not None for one in page_type.each)
+        followers = [Follower(rule, index, in_table) for index, rule in enumerate(page_type.follow)]
+        self.merging = [one for one in followers if one.rule.merge]
+        self.per_record = [one for one in followers if one.per_record and not one.rule.merge]
+        self.per_page = [one for one in followers if not one.per_record and not one.rule.merge]
+        targets = [one.rule.page for one in self.merging]
+        self.holder = RowHolder(spider, targets, page_type.dataset) if targets else None
+
+        self.template_names = _template_names(page_type)
+        declared = page_type.fields or {}
+        # The fields that tell one page's rows from another's.
+        self.own_fields = [name for name, choice in declared.items() if _reads_the_row(choice, page_type)]
+        # A type that only describes responses, with `page.sha256` say, can be given any file.
+        self.needs_document = bool(
+            page_type.each
+            or page_type.whole_rows
+            or page_type.format not in ("html", "text")
+            or page_type.fail_if
+            or page_type.pagination
+            or any(not one.per_record for one in followers)
+            or any(one.value is None for choice in declared.values() for one in choice)
+        )
+
+
+_plans: dict[tuple[int, str], Plan] = {}
+
+
+def plan_for(spider: Spider, type_name: str) -> Plan:
+    key = (id(spider), type_name)  # a plan keeps its spider alive, so the id is not reused
+    if key not in _plans:
+        if len(_plans) >= MAX_PLANS:
+            _plans.clear()
+        _plans[key] = Plan(spider, spider.pages[type_name])
+    return _plans[key]
+
+
+def _template_names(page_type: PageType) -> frozenset[str]:
+    """The names that `where` and the rules' requests read."""
+    templates = [page_type.where]
+    for request in (rule.request for rule in page_type.follow):
+        templates += [request.url, request.json, *request.query.values(), *request.headers.values()]
+        templates += (request.form or {}).values()
+    return frozenset(name for template in templates if template for name in template.names)
+
+
+def _reads_the_row(choice: Selectors, page_type: PageType) -> bool:
+    return any(
+        one.value is None and not (page_type.each and (one.from_page or one.metadata is not None))
+        for one in choice
+    )

@@ -1,0 +1,1 @@
+"""A parser for each `format`: from the bytes of a body to a document."""

@@ -1,0 +1,98 @@
+"""Reads CSV as people and spreadsheets save it, a row at a time. Fetched pages and seed files both use it."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from collector.extract.errors import FormatError
+from collector.extract.formats.columns import Header, Row, unique_names, unnamed
+from collector.extract.formats.csv_dialects import Cells, extent, find_delimiter, find_header, split_lines
+
+SAMPLE_LINES = 200
+DELIMITER_LINE = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
+
+
+class CsvRow(Row[str]):
+    """A row's trimmed cells. Use `dict(row)` for plain data."""
+
+    __slots__ = ("line", "untrimmed")
+    line: int  # where it ends in the file, from 1
+    untrimmed: Cells
+
+
+class CsvReader:
+    """The rows under a file's header. Raises FormatError, naming the line, where a quote never closes.
+
+    Blank rows are passed over. A short row is filled with "", and cells past the header are `column_N`.
+    """
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        rest = iter(lines)
+        sample = list(islice(rest, SAMPLE_LINES))
+        if sample:
+            sample[0] = sample[0].removeprefix("\ufeff")
+        declared = DELIMITER_LINE.fullmatch(sample[0]) if sample else None
+        if declared:
+            sample[0] = "\n"
+        self._line = 0
+        self._exhausted = False
+        self.ragged: list[int] = []  # the first few lines whose cells do not match the header
+        self.ragged_count = 0
+        try:
+            self.delimiter = declared[1] if declared else find_delimiter(sample)
+            start = find_header(list(split_lines(sample, self.delimiter)))
+        except (csv.Error, ValueError) as error:
+            raise FormatError(f"It cannot be read as CSV: {error}.") from None
+        self._records = self._split(chain(sample, rest))
+        self.titles = [cells[: extent(cells)] for cells in islice(self._records, start) if extent(cells)]
+        names = next(self._records, [])
+        self._header_cells = len(names)
+        self.header = Header(unique_names(" ".join(name.split()) for name in names[: extent(names)]))
+
+    def __iter__(self) -> Iterator[CsvRow]:
+        names = self.header.names
+        for cells in self._records:
+            filled = extent(cells)
+            if not filled:
+                continue
+            row = CsvRow(zip(names, map(str.strip, cells), strict=False))
+            row.header, row.line, row.untrimmed = self.header, self._line, cells
+            if not filled <= len(names) <= len(cells):
+                self._fit(row, cells[:filled])
+            yield row
+
+    def _fit(self, row: CsvRow, cells: Cells) -> None:
+        names = self.header.names
+        for name in names:
+            row.setdefault(name, "")
+        for index in range(len(names), len(cells)):
+            name = unnamed(index)
+            row[f"{name}_2" if name in row else name] = cells[index].strip()
+        if not len(names) <= len(cells) <= self._header_cells:
+            self.ragged_count += 1
+            if len(self.ragged) < 5:
+                self.ragged.append(row.line)
+
+    def _split(self, lines: Iterable[str]) -> Iterator[Cells]:
+        began = 1
+        try:
+            for cells in split_lines(self._counted(lines), self.delimiter):
+                if self._exhausted:  # the parser asks for more within a row only inside quotes
+                    raise FormatError(f"A quote in the row that begins on line {began} is never closed.")
+                yield cells
+                began = self._line + 1
+        except csv.Error as error:
+            raise FormatError(f"Line {self._line} cannot be read as CSV: {error}.") from None
+
+    def _counted(self, lines: Iterable[str]) -> Iterator[str]:
+        for line in lines:
+            self._line += 1
+            if line != "\x1a":  # how DOS ended a file
+                yield line
+        self._exhausted = True
+
+
+def read_csv(lines: Iterable[str]) -> CsvReader:
+    """Rows from lines that keep their ends, such as a file opened with `newline=""`."""
+    return CsvReader(lines)

@@ -1,0 +1,111 @@
+"""One reader for each `format`. A page that is not what its type says raises FormatError."""
+
+import io
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from collector.extract.errors import FormatError
+from collector.extract.formats.csv_rows import CsvReader
+from collector.extract.formats.html import parse_html
+from collector.extract.formats.json_data import Report, parse_json, parse_json_lines
+
+MAGIC = ("%PDF-", "PK\x03\x04", "‰PNG", "\ufffdPNG", "GIF87a", "GIF89a", "ÿØÿ", "\x1f‹", "\x1f\ufffd")
+CONTROL = re.compile("[\x00-\x08]")
+MARKUP = re.compile(r"\s*<(?:[!?]|(?:html|head|body|div|h1|p|title|script|table|meta)[\s>])", re.IGNORECASE)
+TOTAL = re.compile(r"(?:grand )?totals?:?|sum(?:me)?:?", re.IGNORECASE)
+JSON_DATA = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
+
+
+class Lines(list[Any]):
+    """The rows of a CSV or JSONL page, with the text that they were read from."""
+
+    text: str
+
+
+class Parsed(NamedTuple):
+    root: Any
+    decimal_mark: str | None = None  # what a CSV file's own numbers show it to be; "" if they leave it open
+
+
+def read_html(text: str, content_type: str, report: Report) -> Parsed:
+    _refuse_binary(text, "HTML")
+    if "json" in content_type and JSON_DATA.match(text):
+        raise FormatError("It is JSON, not HTML. Give its page type `format: json`.")
+    return Parsed(parse_html(text))
+
+
+def read_xml(text: str, content_type: str, report: Report) -> Parsed:
+    from collector.extract.formats.xml import parse_xml
+
+    document, unresolved = parse_xml(text)
+    if document.root and document.root.tag.lower() == "html" and "www.w3.org/1999/xhtml" not in text[:2000]:
+        raise FormatError("It is HTML, not XML.")
+    for reference in unresolved:
+        report("An XML entity was left as it is written: entities are never resolved.", reference)
+    return Parsed(document)
+
+
+def read_json(text: str, content_type: str, report: Report) -> Parsed:
+    return Parsed(parse_json(text, report))
+
+
+def read_json_lines(text: str, content_type: str, report: Report) -> Parsed:
+    return Parsed(_lines(parse_json_lines(text, report), text))
+
+
+def read_sheet(text: str, content_type: str, report: Report) -> Parsed:
+    _refuse_binary(text, "CSV")
+    if MARKUP.match(text) or JSON_DATA.match(text):
+        raise FormatError(f"It is {'markup' if MARKUP.match(text) else 'JSON'}, not CSV.")
+    reader = CsvReader(io.StringIO(text, newline=""))
+    rows = _lines(list(reader), text)
+    for title in reader.titles:
+        if len(title) > 1:
+            report("A line above the CSV header was taken for a title.", reader.delimiter.join(title))
+    for number in range(reader.ragged_count):
+        message = "A CSV row has more or fewer cells than the header. Extra cells are named column_N."
+        report(message, f"line {reader.ragged[min(number, len(reader.ragged) - 1)]}")
+    if rows and TOTAL.fullmatch(label := next(filter(None, rows[-1].values()))):
+        report("The last CSV row looks like a total, and was read as a row. `where` can drop it.", label)
+    return Parsed(rows, _decimal_mark(text) if reader.delimiter == ";" else None)
+
+
+def read_text(text: str, content_type: str, report: Report) -> Parsed:
+    _refuse_binary(text, "text")
+    return Parsed(text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+READERS: dict[str, Callable[[str, str, Report], Parsed]] = {
+    "html": read_html,
+    "xml": read_xml,
+    "json": read_json,
+    "jsonl": read_json_lines,
+    "csv": read_sheet,
+    "text": read_text,
+}
+
+
+def is_binary(text: str) -> bool:
+    return text.startswith(MAGIC) or ("\0" in text[:512] and len(CONTROL.findall(text, 0, 512)) > 4)
+
+
+def _refuse_binary(text: str, expected: str) -> None:
+    if is_binary(text):
+        raise FormatError(f"It is a binary file, not {expected}.")
+
+
+def _lines(rows: list[Any], text: str) -> Lines:
+    lines = Lines(rows)
+    lines.text = text
+    return lines
+
+
+def _decimal_mark(text: str) -> str:
+    """The mark that a semicolon file's cells use where it cannot be a thousands separator."""
+    cell = (
+        r"(?:^|;)[^\w;\n]*(?:\d+{0}(?:\d\d?|\d{{4,}})|0{0}\d+|[\d{1} ]+[{1} ]\d{{3}}{0}\d+)[^\d;\n]*(?:;|$)"
+    )
+    pairs = ((",", "."), (".", ","))
+    marks = [mark for mark, other in pairs if re.search(cell.format(re.escape(mark), other), text, re.M)]
+    return marks[0] if len(marks) == 1 else ""

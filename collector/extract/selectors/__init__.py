@@ -1,0 +1,1 @@
+"""Selectors: finding values in a parsed document."""

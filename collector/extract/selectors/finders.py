@@ -1,0 +1,196 @@
+"""The start and find steps of a selector. Each takes an item and gives the items that it finds from there."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
+from typing import Any
+
+from turbohtml import Document, Element, Node
+
+from collector.extract.errors import SelectorError
+from collector.extract.formats.columns import Header, Row
+from collector.extract.formats.csv_rows import CsvRow
+from collector.extract.formats.json_data import compile_jmespath
+from collector.extract.formats.metadata import read_metadata
+from collector.extract.formats.registry import Lines
+from collector.extract.formats.trees import root_of
+from collector.extract.page import Page
+from collector.extract.selectors.css import TextNode, compile_css
+from collector.extract.selectors.items import Markup, as_data, as_html_node, as_node
+from collector.extract.selectors.labels import labelled, pairs_in
+from collector.extract.selectors.tables import SECTION, TableRow, table_rows, tables_in
+from collector.extract.selectors.xpath import compile_xpath
+from collector.spider.definition import Selector
+
+Finder = Callable[[Any, Page], Iterable[Any]]
+
+
+def find_column(name: str, selector: Selector) -> Finder:
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        if isinstance(item, Lines):
+            return [cell for row in item for cell in find(row, page)]
+        if not isinstance(item, dict):
+            return ()
+        header = item.header if isinstance(item, Row) else Header(list(item))
+        column = name if name in item else header.find(name)
+        if column is None:
+            may_be_extra = isinstance(item, CsvRow) and name.startswith("column_")
+            if isinstance(item, Row) and name != SECTION and not may_be_extra:
+                raise SelectorError(
+                    f'There is no column "{name}".', f"The columns: {', '.join(header.names)}"
+                )
+            return ()
+        if isinstance(item, CsvRow) and not selector.trim:
+            return [dict(zip(item, item.untrimmed, strict=False)).get(column, "")]
+        return _present(item[column])
+
+    return find
+
+
+def find_css(source: str, selector: Selector) -> Finder:
+    css = compile_css(source)
+
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        node = as_html_node(item, page)
+        return () if node is None else css.select(node, page.memo)
+
+    return _without_blank_text(find) if "::" in source and selector.trim else find
+
+
+def find_xpath(source: str, selector: Selector) -> Finder:
+    xpath = compile_xpath(source)
+
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        node = as_node(item, page)
+        return () if node is None else xpath.select(node, page.memo)
+
+    return _without_blank_text(find) if "text()" in source and selector.trim else find
+
+
+def find_before(source: str, selector: Selector) -> Finder:
+    css = compile_css(source)
+
+    def find(item: Any, page: Page) -> Iterator[Any]:
+        if (node := as_node(item, page)) is None:
+            return
+        memo = page.memo
+        node = memo.origin(node)
+        root = root_of(node)
+        positions = memo.positions(root)
+        matches = memo.once(("before", css, root), lambda: list(css.located(root, memo)))
+        enclosing = set(node.ancestors)
+        end = bisect_left(matches, positions.get(node, -1), key=lambda match: positions[match[0]])
+        for index in reversed(range(end)):
+            if matches[index][0] not in enclosing:
+                yield matches[index][1]
+
+    return _without_blank_text(find)
+
+
+def find_label(label: str, selector: Selector) -> Finder:
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        node = as_html_node(item, page)
+        return () if node is None else labelled(node, label, page.memo)
+
+    return find
+
+
+def find_pairs(source: str, selector: Selector) -> Finder:
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        found = [pairs for scope in _scopes(source, item, page) if (pairs := pairs_in(scope, page.memo))]
+        if selector.all:
+            return map(Markup, found)
+        merged = Markup()
+        for pairs in found:
+            merged.update({name: value for name, value in pairs.items() if name not in merged})
+        return [merged] if merged else ()
+
+    return find
+
+
+def find_table(source: str, selector: Selector) -> Finder:
+    def find(item: Any, page: Page) -> Iterator[TableRow]:
+        scopes = (
+            scope.root if isinstance(scope, Document) else scope for scope in _scopes(source, item, page)
+        )
+        tables = (table for scope in scopes if isinstance(scope, Element) for table in tables_in(scope))
+        for table in dict.fromkeys(tables):
+            yield from table_rows(table)
+
+    return find
+
+
+def find_until(source: str, selector: Selector) -> Finder:
+    """Follows `css`, whose next match ends a row too, so rows never overlap."""
+    ends = [compile_css(css) for css in (source, selector.css) if css]
+
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        if not isinstance(item, Element) or (parent := item.parent) is None:
+            return ()
+        memo, root = page.memo, root_of(item)
+        stops = memo.once((find, root), lambda: {end for css in ends for end in css.elements(root, memo)})
+        if selector.css and selector.css.lstrip().startswith(">"):
+            stops = memo.once((find, parent), lambda: stops | set(ends[-1].elements(parent, memo)))
+        return [memo.group([item, *takewhile(lambda node: node not in stops, item.next_siblings)])]
+
+    return find
+
+
+def find_metadata(expression: str, selector: Selector) -> Finder:
+    search = compile_jmespath(expression)
+
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        if not isinstance(page.root, Document):
+            return ()
+        return _present(search(page.memo.once("metadata", lambda: read_metadata(page.root, page.warn))))
+
+    return find
+
+
+def find_jmespath(expression: str) -> Finder:
+    """On JSON. The lines of a page are searched as one list, and if that finds nothing, one by one."""
+    search = compile_jmespath(expression)
+
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        found = search(as_data(item))
+        if found is None and isinstance(item, Lines):
+            return [value for line in item for value in find(line, page)]
+        return _present(found)
+
+    return find
+
+
+# In the order in which they run.
+FINDERS: dict[str, Callable[[str, Selector], Finder]] = {
+    "column": find_column,
+    "css": find_css,
+    "xpath": find_xpath,
+    "before": find_before,
+    "label": find_label,
+    "pairs": find_pairs,
+    "table": find_table,
+    "until": find_until,
+    "metadata": find_metadata,
+}
+
+
+def finders_of(selector: Selector) -> list[Finder]:
+    sources = ((getattr(selector, key), make) for key, make in FINDERS.items())
+    return [make(source, selector) for source, make in sources if source is not None]
+
+
+def _present(value: Any) -> list[Any]:
+    return [] if value is None else [value]
+
+
+def _scopes(source: str, item: Any, page: Page) -> Iterable[Node]:
+    if (node := as_html_node(item, page)) is None:
+        return ()
+    return compile_css(source).elements(node, page.memo) if source.strip() else [node]
+
+
+def _without_blank_text(find: Finder) -> Finder:
+    """The white space between tags is a text node too, but never the one that is meant."""
+    return lambda item, page: (
+        found for found in find(item, page) if not isinstance(found, TextNode) or found.strip()
+    )

@@ -1,0 +1,65 @@
+"""What flows through a selector's steps, and how each kind is seen as a node, as text or as plain data.
+
+An item is a node, a CSV or table row, the `Lines` of a page, a string, or any JSON value.
+"""
+
+from typing import Any
+
+from turbohtml import Comment, Element, Node
+
+from collector.extract.formats.html import parse_fragment, text_of, tidy
+from collector.extract.formats.registry import Lines
+from collector.extract.page import Page
+from collector.extract.selectors.css import TextNode
+from collector.extract.selectors.tables import TableRow
+from collector.spider.templates.template import as_text
+
+
+class Markup(dict[str, Any]):
+    """An object whose values are nodes."""
+
+
+def has_value(value: Any) -> bool:
+    return value is not None and value != "" and value != []
+
+
+def as_node(item: Any, page: Page) -> Node | None:
+    """Where CSS and XPath look. Text is HTML that came inside another format."""
+    if isinstance(item, Node):
+        return item
+    if isinstance(item, TableRow):
+        return item.element
+    if isinstance(item, str):
+        return page.memo.once(("fragment", item), lambda: parse_fragment(item))
+    return None
+
+
+def as_html_node(item: Any, page: Page) -> Node | None:
+    """Like `as_node`, but an XML element that holds escaped HTML, as in feeds, stands for that HTML."""
+    if page.type.format == "xml" and holds_escaped_html(item):
+        item = item.text
+    return as_node(item, page)
+
+
+def holds_escaped_html(item: Any) -> bool:
+    return isinstance(item, Element) and not item.select_one("*") and "<" in item.text
+
+
+def as_data(item: Any, trim: bool = True) -> Any:
+    """Plain JSON data. A node is its text."""
+    if isinstance(item, Node):
+        return as_data(TextNode(item.data), trim) if isinstance(item, Comment) else text_of(item, trim=trim)
+    if isinstance(item, TextNode):
+        return tidy(item) if trim else str(item)
+    if isinstance(item, TableRow | Markup):
+        return {name: as_data(cell, trim) for name, cell in item.items()}
+    if isinstance(item, dict) and type(item) is not dict:
+        return dict(item)
+    return [as_data(row, trim) for row in item] if isinstance(item, Lines) else item
+
+
+def as_string(item: Any, trim: bool = True) -> str:
+    """The text that a regex is searched for in."""
+    if isinstance(item, Lines):
+        return item.text
+    return as_text(as_data(item.element if isinstance(item, TableRow) else item, trim))

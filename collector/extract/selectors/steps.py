@@ -1,0 +1,170 @@
+"""The steps that follow the find: read, cut and decode give any number of items, the later ones one value."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from turbohtml import Element, Node
+
+from collector.extract.errors import ConversionError
+from collector.extract.formats.json_data import compile_jmespath, parse_literal
+from collector.extract.page import Page
+from collector.extract.selectors.finders import Finder
+from collector.extract.selectors.items import as_data, as_node, as_string, has_value
+from collector.extract.values.conversions import RENDERINGS, converter
+from collector.spider.definition import Selector
+from collector.spider.templates.template import as_text
+
+Change = Callable[[Any, Page], Any]
+
+
+def read_attribute(name: str, trim: bool) -> Finder:
+    def read(item: Any, page: Page) -> Iterable[str]:
+        node = as_node(item, page)
+        value = (
+            node.attr(name.rpartition(":")[2] if page.type.format == "xml" else name)
+            if (isinstance(node, Element))
+            else None
+        )
+        return () if value is None else [value.strip() if trim else value]
+
+    return read
+
+
+def read_markup(type_name: str, trim: bool) -> Finder:
+    """`type: html` and `markdown` replace the reading of text, so that later steps work on the result."""
+    render = RENDERINGS[type_name]
+
+    def read(item: Any, page: Page) -> Any:
+        if type(item) is list:
+            return [None if part is None else read(part, page) for part in item]
+        text = render(item, page)
+        return text.strip() if trim else text
+
+    return lambda item, page: [read(item, page)]
+
+
+def cut(source: str, selector: Selector, many: bool) -> Finder:
+    # A literal is cut from a script as it is written, lest the white space in its strings be collapsed.
+    decodes = selector.jmespath is not None
+    pattern = re.compile(source, re.MULTILINE)
+    across_lines = re.compile(source, re.MULTILINE | re.DOTALL)
+
+    def pieces(item: Any) -> list[str]:
+        found = []
+        if decodes and isinstance(item, Node):
+            found = _matches(across_lines, as_string(item, trim=False), many)
+        found = found or _matches(pattern, as_string(item, selector.trim), many)
+        return [piece.strip() for piece in found] if selector.trim else found
+
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        if type(item) is list:
+            return [[piece for part in item if part is not None for piece in pieces(part)]]
+        return pieces(item)
+
+    return find
+
+
+def decode(expression: str) -> Finder:
+    """Raises FormatError for text that holds no literal."""
+    search = compile_jmespath(expression)
+
+    def find(item: Any, page: Page) -> Iterator[Any]:
+        data = as_data(item, trim=isinstance(item, dict))
+        if isinstance(data, str):
+            data = parse_literal(data, page.warn) if data.strip() else None
+        if data is not None and (found := search(data)) is not None:
+            yield found
+
+    return find
+
+
+def changes(selector: Selector, field: str) -> list[Change]:
+    """The clean and convert steps that a selector has, in order. Each is applied to every item of a list."""
+    return [
+        _over_lists(make(selector, field), flatten=key == "split")
+        for key, make in CHANGES.items()
+        if getattr(selector, key) not in (None, ()) and not (key == "type" and selector.type in RENDERINGS)
+    ]
+
+
+def _replace(selector: Selector, field: str) -> Change:
+    rules = [(re.compile(source), replacement) for source, replacement in selector.replace]
+
+    def change(value: Any, page: Page) -> str:
+        text = as_text(value)
+        for pattern, replacement in rules:
+            text = pattern.sub(replacement, text)
+        return text.strip() if selector.trim else text
+
+    return change
+
+
+def _split(selector: Selector, field: str) -> Change:
+    def change(value: Any, page: Page) -> list[str]:
+        parts = (part.strip() for part in as_text(value).split(selector.split or None))
+        return [part for part in parts if part]
+
+    return change
+
+
+def _look_up(selector: Selector, field: str) -> Change:
+    table = selector.map or {}
+
+    def change(value: Any, page: Page) -> Any:
+        text = as_text(value)
+        if text not in table and has_value(value):
+            page.warn("A value that `map` does not list was kept as it is.", text, field)
+        return table.get(text, value)
+
+    return change
+
+
+def _convert(selector: Selector, field: str) -> Change:
+    convert = converter(selector, field)
+
+    def change(value: Any, page: Page) -> Any:
+        if isinstance(value, str) and not value.strip() and selector.type != "text":
+            return None
+        try:
+            return convert(value, page)
+        except ConversionError as error:
+            page.warn(
+                f"A value is null because it does not convert to {selector.type}: {error}.",
+                as_text(value),
+                field,
+            )
+            return None
+
+    return change
+
+
+CHANGES: dict[str, Callable[[Selector, str], Change]] = {
+    "replace": _replace,
+    "split": _split,
+    "map": _look_up,
+    "type": _convert,
+}
+
+
+def _over_lists(change: Change, flatten: bool) -> Change:
+    def apply(value: Any, page: Page) -> Any:
+        if not isinstance(value, list):
+            return None if value is None else change(value, page)
+        changed = [apply(item, page) for item in value]
+        return [part for parts in changed for part in parts or ()] if flatten else changed
+
+    return apply
+
+
+def _matches(pattern: re.Pattern[str], text: str, many: bool) -> list[str]:
+    """Group 1 or the whole match. Of alternatives with a group each, the one that took part counts."""
+    found = []
+    for match in pattern.finditer(text):
+        groups = match.groups() or (match[0],)
+        piece = groups[0] if "|" not in pattern.pattern else next((g for g in groups if g is not None), None)
+        if piece is not None and (match[0] or not text):
+            found.append(piece)
+            if not many:
+                break
+    return found

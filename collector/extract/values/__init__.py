@@ -1,0 +1,1 @@
+"""Converters for each `type`: numbers, dates and the rest."""

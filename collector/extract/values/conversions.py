@@ -1,0 +1,110 @@
+"""One converter for each `type`. Each gives the value or raises ConversionError: none of them guesses."""
+
+import re
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+from turbohtml import Element, Node
+
+from collector.extract.errors import ConversionError
+from collector.extract.formats.html import BLOCKS, inner_html
+from collector.extract.page import Page
+from collector.extract.selectors.items import as_html_node, as_node, as_string, holds_escaped_html
+from collector.extract.selectors.tables import TableRow
+from collector.extract.values.dates import read_date, read_datetime
+from collector.extract.values.locales import decimal_mark
+from collector.extract.values.numbers import read_integer, read_number
+from collector.spider.definition import Selector
+from collector.spider.templates.template import as_text
+
+Convert = Callable[[Any, Page], Any]
+PLAINLY_URL = re.compile(
+    r"[a-z]+://|(?:mailto|tel):|\.{0,2}/|(?=\S++$).*(?:\?\w+=|\.[a-z]\w{1,4}$)", re.IGNORECASE
+)
+BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
+    ("false", "no", "n", "off", "0"), False
+)
+
+
+class Prose(str):
+    """The text of an element without a link. "Not listed" there is no relative URL."""
+
+    __slots__ = ()
+
+
+def converter(selector: Selector, field: str) -> Convert:
+    return CONVERTERS[selector.type or "text"](selector, field)
+
+
+def _numeric(read: Callable[[Any, Callable[[], str]], Any]) -> Callable[[Selector, str], Convert]:
+    def make(selector: Selector, field: str) -> Convert:
+        return lambda value, page: read(value, lambda: _deciding_mark(selector, field, value, page))
+
+    return make
+
+
+def _deciding_mark(selector: Selector, field: str, value: Any, page: Page) -> str:
+    """The decimal mark for a number such as 1,299, which could be read either way."""
+    shown = page.parsed.decimal_mark if page.type.format == "csv" else None
+    if selector.locale or shown is None:
+        return decimal_mark(selector.locale or "en")
+    if not shown:
+        message = (
+            "A number in a semicolon file could be read two ways, and was read as English. Set `locale`."
+        )
+        page.warn(message, as_text(value), field)
+    return shown or "."
+
+
+def _dated(read: Callable[[Any, str | None, str | None], str]) -> Callable[[Selector, str], Convert]:
+    return lambda selector, _: lambda value, page: read(value, selector.pattern, selector.locale)
+
+
+def _boolean(value: Any, page: Page) -> bool:
+    answer = BOOLEANS.get(as_text(value).strip().lower())
+    if answer is None:
+        raise ConversionError("it is not true, false, yes, no, on, off, 1 or 0 (`map` can list other words)")
+    return answer
+
+
+def _url(value: Any, page: Page) -> str:
+    if isinstance(value, str) and value.startswith("www."):
+        raise ConversionError("it lacks its https:// (`replace` can add it)")
+    is_prose = isinstance(value, Prose) and not PLAINLY_URL.match(value)
+    url = page.absolute(as_text(value)) if isinstance(value, str | int) and not is_prose else None
+    if url is None:
+        raise ConversionError("it is not a URL")
+    return url
+
+
+def _html(item: Any, page: Page) -> str:
+    if page.type.format == "xml" and holds_escaped_html(item):
+        return str(item.text)
+    node = as_node(item, page) if isinstance(item, Node | TableRow) else None
+    return as_string(item) if node is None else inner_html(node)
+
+
+def _markdown(item: Any, page: Page) -> str:
+    node = as_html_node(item, page)
+    if node is None:
+        return as_string(item)
+    copy = deepcopy(node)
+    for element in copy.iter_elements(("a", "img"), include_self=True):
+        for name in ("href", "src"):
+            if reference := element.attr(name):
+                element.attrs[name] = page.absolute(reference) or reference
+    is_inline = isinstance(copy, Element) and copy.tag not in BLOCKS  # rendered only as a block's content
+    return (Element("div", children=[copy]) if is_inline else copy).to_markdown()
+
+
+CONVERTERS: dict[str, Callable[[Selector, str], Convert]] = {
+    "text": lambda *_: lambda value, page: as_text(value),
+    "integer": _numeric(read_integer),
+    "number": _numeric(read_number),
+    "boolean": lambda *_: _boolean,
+    "date": _dated(read_date),
+    "datetime": _dated(read_datetime),
+    "url": lambda *_: _url,
+}
+RENDERINGS: dict[str, Callable[[Any, Page], str]] = {"html": _html, "markdown": _markdown}

@@ -1,0 +1,171 @@
+"""An RFC 6265 cookie jar that reports its changes, so that the store can keep them.
+
+http.cookiejar walks every domain for every request, and cannot say what changed.
+"""
+
+import json
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from collector.fetch.retries import http_date
+
+MAX_COOKIE = 4096
+MAX_PER_DOMAIN = 180
+MAX_AGE = 400 * 86400
+IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
+# Top-level domains, and the usual second levels under a country's.
+PUBLIC_SUFFIX = re.compile(r"[^.]+|(ac|co|com|edu|go|gob|gov|ne|net|or|org)\.[a-z]{2}")
+CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
+
+
+@dataclass(frozen=True, slots=True)
+class Cookie:
+    domain: str
+    path: str
+    name: str
+    value: str  # its bytes, as Latin-1
+    host_only: bool
+    secure: bool
+    expires: float | None
+    created: float
+    secret: bool = False  # it echoes a credential: never stored, and sent only where secrets go
+
+    @property
+    def key(self) -> str:
+        return json.dumps([self.domain, self.path, self.name])
+
+    def expired(self, now: float) -> bool:
+        return self.expires is not None and self.expires <= now
+
+    def covers(self, path: str) -> bool:
+        return path == self.path or path.startswith(self.path if self.path.endswith("/") else self.path + "/")
+
+
+def encode_cookie(cookie: Cookie) -> str:
+    """The order of the values is the stored format."""
+    rules = [cookie.host_only, cookie.secure, cookie.expires, cookie.created, cookie.secret]
+    return json.dumps([cookie.domain, cookie.path, cookie.name, cookie.value, *rules])
+
+
+def decode_cookie(text: str) -> Cookie:
+    domain, path, name, value, host_only, secure, expires, created, secret = json.loads(text)
+    return Cookie(
+        domain=domain,
+        path=path,
+        name=name,
+        value=value,
+        host_only=host_only,
+        secure=secure,
+        expires=expires,
+        created=created,
+        secret=secret,
+    )
+
+
+class CookieJar:
+    def __init__(self) -> None:
+        self._domains: dict[str, dict[tuple[str, str], Cookie]] = {}
+        self._changes: dict[str, str | None] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._domains)
+
+    def take_changes(self) -> list[tuple[str, str | None]]:
+        """Each cookie set since the last call, as its key and JSON text. The text is None once it is gone."""
+        changes = list(self._changes.items())
+        self._changes.clear()
+        return changes
+
+    def load(self, pairs: Iterable[tuple[str, str | None]]) -> None:
+        """Apply stored changes. A change of our own that is not yet taken is newer, and stays."""
+        for key, text in pairs:
+            domain, path, name = json.loads(key)
+            held = self._domains.get(domain, {}).get((path, name))
+            if key in self._changes or (held and held.secret):  # the store knows a secret one only as absent
+                continue
+            if text is None:
+                self._remove(domain, path, name)
+            else:
+                self._domains.setdefault(domain, {})[path, name] = decode_cookie(text)
+
+    def matching(self, host: str, path: str, *, secure: bool, trusted: bool) -> list[Cookie]:
+        """The cookies to send, in the order to send them."""
+        now = time.time()
+        found = [
+            cookie
+            for domain in _domains_of(host)
+            if domain in self._domains
+            for cookie in self._domains[domain].values()
+            if (domain == host or not cookie.host_only)
+            and (secure or not cookie.secure)
+            and (trusted or not cookie.secret)
+            and cookie.covers(path)
+            and not cookie.expired(now)
+        ]
+        return sorted(found, key=lambda cookie: (-len(cookie.path), cookie.created))
+
+    def accept(self, header: str, host: str, path: str, *, secret: bool = False) -> None:
+        """Take one Set-Cookie header."""
+        pair, *rest = header.split(";")
+        name, equals, value = (part.strip(" \t") for part in pair.partition("="))
+        attributes = {key.strip().lower(): text.strip() for key, _, text in (a.partition("=") for a in rest)}
+        domain = attributes.get("domain", "").lower().removeprefix(".")
+        if not (name and equals) or len(pair) > MAX_COOKIE or CONTROL.search(header):
+            return
+        if domain and domain != host and (domain not in _domains_of(host) or PUBLIC_SUFFIX.fullmatch(domain)):
+            return
+        own_path = attributes.get("path", "")
+        path = own_path if own_path.startswith("/") else path.rpartition("/")[0] or "/"
+        now = time.time()
+        old = self._domains.get(domain or host, {}).get((path, name))
+        cookie = Cookie(
+            domain=domain or host,
+            path=path,
+            name=name,
+            value=value,
+            host_only=not domain,
+            secure="secure" in attributes,
+            expires=_expiry(attributes, now),
+            created=old.created if old else now,
+            secret=secret,
+        )
+        if cookie.expired(now):
+            self._discard(old)
+        elif cookie != old:
+            self._keep(cookie, now)
+
+    def _keep(self, cookie: Cookie, now: float) -> None:
+        cookies = self._domains.setdefault(cookie.domain, {})
+        cookies.pop((cookie.path, cookie.name), None)
+        cookies[cookie.path, cookie.name] = cookie
+        self._changes[cookie.key] = None if cookie.secret else encode_cookie(cookie)
+        if len(cookies) > MAX_PER_DOMAIN:
+            # An expired one, else the one of the narrowest use that was set longest ago.
+            self._discard(min(cookies.values(), key=lambda old: (not old.expired(now), old.path == "/")))
+
+    def _discard(self, cookie: Cookie | None) -> None:
+        if cookie:
+            self._remove(cookie.domain, cookie.path, cookie.name)
+            self._changes[cookie.key] = None
+
+    def _remove(self, domain: str, path: str, name: str) -> None:
+        cookies = self._domains.get(domain, {})
+        if cookies.pop((path, name), None) and not cookies:
+            del self._domains[domain]
+
+
+@lru_cache(maxsize=1024)
+def _domains_of(host: str) -> tuple[str, ...]:
+    if IP_ADDRESS.fullmatch(host):
+        return (host,)
+    labels = host.split(".")
+    return tuple(".".join(labels[start:]) for start in range(len(labels)))
+
+
+def _expiry(attributes: dict[str, str], now: float) -> float | None:
+    if re.fullmatch("-?[0-9]+", age := attributes.get("max-age", "")):
+        return now + max(-1, min(float(age), MAX_AGE))
+    return http_date(attributes["expires"]) if "expires" in attributes else None

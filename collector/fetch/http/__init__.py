@@ -1,0 +1,1 @@
+"""The HTTP client: connections, TLS, proxies and compression."""

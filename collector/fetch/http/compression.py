@@ -1,0 +1,125 @@
+"""Content codings, undone without ever holding much more than the size limit."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterator
+
+from collector.fetch.errors import Refusal
+
+ACCEPTED = b"gzip, deflate, br, zstd"
+MAX_STACKED = 5
+STEP = 1 << 20  # of output at a time
+GZIP_MAGIC = b"\x1f\x8b"
+# Servers put charsets and media types in Content-Encoding, and browsers then read the body as it is.
+NOT_A_CODING = re.compile(
+    r"|identity|none|binary|[78]bit|text|plain|(aws-)?chunked|utf-?8|(us-)?ascii|(iso|windows)-.*|.*/.*"
+)
+
+
+class Damaged(Exception):
+    """The compressed data is cut or corrupt."""
+
+
+def too_large(limit: int) -> Refusal:
+    return Refusal("too_large", f"The body is larger than {limit:,} bytes. Raise limits.max_body to read it.")
+
+
+def codings_in(header: str) -> list[str]:
+    names = (name.strip() for name in header.lower().split(","))
+    return [name for name in names if not NOT_A_CODING.fullmatch(name)]
+
+
+def decode(body: bytes, codings: list[str], limit: int) -> bytes:
+    """Undo the codings, which are listed in the order that the server applied them."""
+    if len(codings) > MAX_STACKED:
+        raise Refusal("connection", f"The body is compressed {len(codings)} times over.")
+    for name in reversed(codings):
+        if name not in DECODERS:
+            raise Refusal("connection", f"The body is in the unknown content coding {name[:40]!r}.")
+        try:
+            body = _gather(DECODERS[name](body), limit)
+        except (Damaged, zlib.error) as error:
+            raise Refusal("connection", f"The {name} body is cut short or damaged.") from error
+    return body
+
+
+def _gather(pieces: Iterator[bytes], limit: int) -> bytes:
+    kept, size = [], 0
+    for piece in filter(None, pieces):
+        size += len(piece)
+        if size > limit:
+            raise too_large(limit)
+        kept.append(piece)
+    return b"".join(kept)
+
+
+def _inflate(data: bytes, window_bits: int) -> Iterator[bytes]:
+    """Input goes in by slices, because zlib copies what it leaves unread: once for each gzip member."""
+    position = 0
+    while True:
+        stream = zlib.decompressobj(window_bits)
+        while not stream.eof:
+            piece = stream.unconsumed_tail
+            if not piece:
+                piece = data[position : position + 16384]
+                position += len(piece)
+            output = stream.decompress(piece, STEP)
+            if not (piece or output or stream.eof):
+                raise Damaged
+            yield output
+        position -= len(stream.unused_data)
+        following = data[position : position + 2]
+        if not following or not GZIP_MAGIC.startswith(following):
+            return  # padding after the last member is ignored, as gzip itself does
+
+
+def _gzip(data: bytes) -> Iterator[bytes]:
+    return _inflate(data, 16 + zlib.MAX_WBITS)
+
+
+def _deflate(data: bytes) -> Iterator[bytes]:
+    has_header = len(data) > 1 and data[0] & 0x8F == zlib.DEFLATED and int.from_bytes(data[:2]) % 31 == 0
+    return _inflate(data, zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
+
+
+def _brotli(data: bytes) -> Iterator[bytes]:
+    import brotli
+
+    stream = brotli.Decompressor()
+    try:
+        while not stream.is_finished():
+            output = stream.process(data, output_buffer_limit=STEP)
+            if not (data or output or stream.is_finished()):
+                raise Damaged
+            data = b""
+            yield output
+    except brotli.error as error:
+        raise Damaged from error
+
+
+def _zstd(data: bytes) -> Iterator[bytes]:
+    """The library cannot bound its output, so input goes in by slices that give 8 MB at the most."""
+    import zstandard
+
+    decompressor, position = zstandard.ZstdDecompressor(), 0
+    try:
+        while position < len(data):
+            frame = decompressor.decompressobj()
+            while not frame.eof:
+                piece = data[position : position + 256]
+                if not piece:
+                    raise Damaged
+                position += len(piece)
+                yield frame.decompress(piece)
+            position -= len(frame.unused_data)
+    except zstandard.ZstdError as error:
+        raise Damaged from error
+
+
+DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {
+    "gzip": _gzip,
+    "x-gzip": _gzip,
+    "deflate": _deflate,
+    "br": _brotli,
+    "zstd": _zstd,
+}

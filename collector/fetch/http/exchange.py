@@ -1,0 +1,169 @@
+"""One message out and one whole response back, within the deadline and the size limit."""
+
+import re
+import time
+from collections.abc import AsyncIterable, Iterable
+from typing import cast
+from urllib.parse import quote_from_bytes
+
+import trio
+
+from collector.fetch import redirects
+from collector.fetch.cookies import CookieJar
+from collector.fetch.errors import Refusal
+from collector.fetch.http import compression
+from collector.fetch.http.failures import failure_for, is_hang_up
+from collector.fetch.http.library import httpx
+from collector.fetch.http.messages import Message
+from collector.fetch.http.pool import Connection, Pool, Route
+from collector.fetch.secrets import Secrets
+from collector.model import Pairs, Response
+from collector.spider.definition import Limits, Spider
+from collector.urls import hostname_of
+
+DECODE_IN_THREAD = 128 * 1024  # compressed bytes from which other requests would notice the wait
+ASCII = bytes(range(128))
+NETWORK_ERRORS = (httpx.TransportError, httpx.InvalidURL, OSError, UnicodeError)
+
+RawHeaders = list[tuple[bytes, bytes]]
+
+
+class Exchanger:
+    def __init__(self, spider: Spider, pool: Pool, cookies: CookieJar, secrets: Secrets) -> None:
+        self._timeout = spider.http.timeout
+        self._max_body = spider.limits.max_body
+        self._pool = pool
+        self._cookies = cookies
+        self._secrets = secrets
+
+    async def exchange(self, message: Message, url: str, *, trusted: bool, named: bool) -> Response:
+        """The response, labelled with `url`. Raises Refusal if there is no whole one."""
+        scheme, _, authority, rest = message.url.split("/", 3)
+        host, target = authority.rpartition("@")[2], "/" + rest
+        headers = {"host": (b"Host", host.encode()), **message.headers}
+        if self._cookies and (cookie := self._cookie_header(message, target, trusted)):
+            headers["cookie"] = (b"Cookie", cookie)
+        began = time.monotonic()
+        with trio.CancelScope(relative_deadline=self._timeout):
+            route = (f"{scheme}//{host}", named)
+            status, raw_headers, body = await self._transfer(route, message, target, list(headers.values()))
+            return Response(url, status, _as_text(raw_headers), body, time.time(), time.monotonic() - began)
+        raise Refusal(
+            "timeout", f"No whole answer came from {host} within {self._timeout:g} s (http.timeout)."
+        )
+
+    async def _transfer(
+        self, route: Route, message: Message, target: str, headers: RawHeaders
+    ) -> tuple[int, RawHeaders, bytes]:
+        connection = self._pool.take(route)
+        outgoing = (message.method, target.encode(), headers, message.body)
+        try:
+            answer = await _send_on_idle(connection, connection.request(*outgoing)) if connection else None
+            if connection is None or answer is None:
+                connection = await self._pool.open(route)
+                answer = await connection.transport.handle_async_request(connection.request(*outgoing))
+            raw_headers = answer.headers.raw
+            applied, length = self._read_headers(raw_headers, message.url, target)
+            # A small max_body is meant for pages, and should not shut a whole host out.
+            limit = max(self._max_body, Limits().max_body) if target == "/robots.txt" else self._max_body
+            if length > limit and not applied and message.method != "HEAD" and answer.status_code != 304:
+                raise compression.too_large(limit)
+            body = await _read_body(answer, limit, compressed=bool(applied))
+            if connection.proxied:
+                await answer.aclose()
+        except BaseException as error:
+            if connection:
+                await connection.close()
+            if isinstance(error, NETWORK_ERRORS):
+                host, proxied = route[0].partition("//")[2], bool(connection and connection.proxied)
+                failure = failure_for(error, host, proxied=proxied)
+                raise Refusal(failure.kind, failure.error) from None
+            raise
+        await self._pool.give_back(connection)
+        status = answer.status_code
+        if status == 206 and "range" not in message.headers:
+            _require_whole(answer.headers.get("content-range", ""))
+        try:
+            return status, raw_headers, await _decoded(body, applied, limit) if applied else body
+        except Refusal:
+            if status not in redirects.STATUSES:
+                raise
+            return status, raw_headers, b""  # browsers never read it, so servers get away with a wrong label
+
+    def _read_headers(self, headers: RawHeaders, url: str, target: str) -> tuple[list[str], int]:
+        """Takes the cookies, and returns the body's codings and its announced length."""
+        applied: list[str] = []
+        in_transfer: list[str] = []
+        length = 0
+        for name, value in headers:
+            match name.lower():
+                case b"content-length" if value.isdigit():
+                    length = int(value[-20:])
+                case b"content-encoding":
+                    applied += compression.codings_in(value.decode("latin-1"))
+                case b"transfer-encoding":
+                    in_transfer += compression.codings_in(value.decode("latin-1"))
+                case b"set-cookie":
+                    path, secret = target.partition("?")[0], self._secrets.found_in(value)
+                    self._cookies.accept(value.decode("latin-1"), hostname_of(url), path, secret=secret)
+        return applied + in_transfer, length
+
+    def _cookie_header(self, message: Message, target: str, trusted: bool) -> bytes:
+        """The spider's own Cookie header, then the jar's cookies of other names."""
+        own = message.headers["cookie"][1].decode("latin-1").split(";") if "cookie" in message.headers else []
+        own_names = {pair.partition("=")[0].strip() for pair in own}
+        host, path = hostname_of(message.url), target.partition("?")[0]
+        kept = self._cookies.matching(host, path, secure=message.url.startswith("https:"), trusted=trusted)
+        pairs = [*own, *(f"{cookie.name}={cookie.value}" for cookie in kept if cookie.name not in own_names)]
+        return "; ".join(filter(None, (pair.strip(" ") for pair in pairs))).encode("latin-1")
+
+
+async def _send_on_idle(connection: Connection, request: httpx.Request) -> httpx.Response | None:
+    """None if the server had given up on the idle connection, which is no fault of the request."""
+    try:
+        return await connection.transport.handle_async_request(request)
+    except httpx.TransportError as error:
+        if not is_hang_up(error):
+            raise
+    await connection.close()
+    return None
+
+
+async def _read_body(answer: httpx.Response, limit: int, *, compressed: bool) -> bytes:
+    """The bytes as sent: httpx would decompress without bound, and pass a cut gzip stream as whole."""
+    room = limit + limit // 100 + 1024 if compressed else limit  # compression can add a little
+    chunks = []
+    async for chunk in cast(AsyncIterable[bytes], answer.stream):
+        room -= len(chunk)
+        if room < 0:
+            raise compression.too_large(limit)
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _require_whole(content_range: str) -> None:
+    part = re.fullmatch(r"bytes ([0-9]{1,20})-([0-9]{1,20})/([0-9]{1,20})", content_range)
+    if part and int(part[2]) - int(part[1]) + 1 < int(part[3]):
+        raise Refusal("connection", f"The server sent only a part of the body ({content_range}).")
+
+
+async def _decoded(body: bytes, applied: list[str], limit: int) -> bytes:
+    if len(body) >= DECODE_IN_THREAD or (body and len(applied) > 1):
+        return await trio.to_thread.run_sync(compression.decode, body, applied, limit, abandon_on_cancel=True)
+    return compression.decode(body, applied, limit) if body else body
+
+
+def _as_text(headers: Iterable[tuple[bytes, bytes]]) -> Pairs:
+    try:
+        return tuple([(name.decode(), value.decode()) for name, value in headers])
+    except UnicodeDecodeError:
+        return tuple((name.decode(), _odd_value(name, value)) for name, value in headers)
+
+
+def _odd_value(name: bytes, value: bytes) -> str:
+    """UTF-8, else Latin-1. In a URL such bytes are percent-encoded, so that they go back as they came."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        holds_url = name.lower() in (b"location", b"link")
+        return quote_from_bytes(value, safe=ASCII) if holds_url else value.decode("latin-1")

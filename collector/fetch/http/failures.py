@@ -1,0 +1,70 @@
+"""Errors of sockets, TLS and httpx, as failures that a person can act on."""
+
+import os
+import socket
+import ssl
+from collections.abc import Iterator
+
+from collector.fetch.http.library import httpx
+from collector.fetch.http.transport import NO_ANSWER
+from collector.model import Failure
+from collector.text import printable, shorten
+
+BROKEN_OFF = ssl.SSLEOFError | ssl.SSLZeroReturnError | ssl.SSLSyscallError
+
+
+def is_hang_up(error: Exception) -> bool:
+    """Whether an error, met before any answer, is what a connection closed by the server gives."""
+    return isinstance(error, httpx.ReadError | httpx.WriteError) or str(error) == NO_ANSWER
+
+
+def failure_for(error: Exception, host: str, *, proxied: bool) -> Failure:
+    causes = list(_causes(error))
+    connecting = isinstance(error, httpx.ConnectError)
+    for cause in causes:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            reason = cause.verify_message.rstrip(".")
+            advice = "If a private authority signed it, name that in http.ca_bundle."
+            return Failure("tls", f"The certificate of {host} is not trusted: {reason}. {advice}")
+        if connecting and isinstance(cause, ssl.SSLError) and not isinstance(cause, BROKEN_OFF):
+            reason = (cause.reason or "unknown error").lower().replace("_", " ")
+            return Failure("tls", f"The TLS handshake with {host} failed: {reason}.")
+    peer = f"the proxy for {host}" if proxied else host
+    return Failure("connection", _sentence(error, _detail(causes), peer))
+
+
+def _sentence(error: Exception, detail: str, peer: str) -> str:
+    if isinstance(error, socket.gaierror):
+        return f"No address was found for {peer}: {detail}."
+    if isinstance(error, httpx.ConnectError | httpx.InvalidURL):
+        return f"Could not connect to {peer}: {detail}."
+    if isinstance(error, httpx.ProxyError):
+        return f"The request was refused by {peer}: {detail}."
+    if str(error) == NO_ANSWER:
+        return f"The connection was closed by {peer} without an answer."
+    if isinstance(error, httpx.ProtocolError):
+        return f"The answer from {peer} is not a whole HTTP response: {detail}."
+    return f"The connection to {peer} broke: {detail}."
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = (
+            error.exceptions[0] if isinstance(error, ExceptionGroup) else error.__cause__ or error.__context__
+        )
+
+
+def _detail(causes: list[BaseException]) -> str:
+    for cause in reversed(causes):
+        if isinstance(cause, socket.gaierror):
+            return str(cause.strerror).lower()
+        if (
+            isinstance(cause, OSError)
+            and cause.errno
+            and not isinstance(cause, ssl.SSLError | BlockingIOError)
+        ):
+            return os.strerror(cause.errno).lower()
+    # h11 quotes the bytes that it could not read, and a cut quotation could hold half a secret.
+    text = str(causes[0]).partition("bytearray(")[0]
+    return printable(shorten(text, 160)).rstrip(".: ") or "no reason was given"

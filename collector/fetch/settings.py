@@ -1,0 +1,32 @@
+"""The templates under `http` and `auth`, rendered."""
+
+import json
+import time
+from dataclasses import asdict
+
+from collector.errors import UsageError
+from collector.model import RunTimes
+from collector.spider.definition import Spider
+from collector.spider.templates.template import Template, TemplateError
+from collector.text import timestamp
+
+
+class Settings:
+    def __init__(self, spider: Spider, run: RunTimes | None = None) -> None:
+        self.spider = spider
+        self._names = {"vars": spider.vars, "run": asdict(run or RunTimes(timestamp(time.time())))}
+
+    def text(self, template: Template | None, setting: str) -> str | None:
+        try:
+            value = template.render(self._names) if template else None
+        except TemplateError as error:
+            raise UsageError(f"{setting}: {error}") from None
+        return value if value is None or isinstance(value, str) else json.dumps(value)
+
+    def texts(self, templates: dict[str, Template], setting: str) -> dict[str, str]:
+        """A mapping's values, without the null ones."""
+        rendered = {name: self.text(template, f"{setting}.{name}") for name, template in templates.items()}
+        return {name: value for name, value in rendered.items() if value is not None}
+
+    def auth(self) -> dict[str, str]:
+        return self.texts(self.spider.auth.values, f"auth.{self.spider.auth.kind}")

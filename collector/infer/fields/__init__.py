@@ -1,0 +1,1 @@
+"""Finding a selector for each field of a row."""

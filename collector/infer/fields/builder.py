@@ -1,0 +1,199 @@
+"""A field's whole selector: where it is in the row, what is read there, and how that is cut."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from turbohtml import Element, Text
+
+from collector.extract.formats.html import text_of, tidy
+from collector.extract.formats.trees import elements
+from collector.infer.class_names import dressed_alike, names_of, traits_of
+from collector.infer.examples import ELLIPSIS, Example, Fit, fold
+from collector.infer.fields.cleaning import cut_steps
+from collector.infer.fields.labels import is_shared, label_of
+from collector.infer.fields.matcher import icon_of
+from collector.infer.fields.names import resembles
+from collector.infer.fields.prices import struck_text
+from collector.infer.fields.selectors import Choice, FieldSearch, worth
+from collector.infer.proposal import Proposal, Steps
+from collector.infer.rows.similar_parts import same_text
+from collector.infer.simple_selectors import identifier
+from collector.infer.source_page import Page
+from collector.infer.value_matches import URL_WITHIN, Sighting
+
+CELLS = ("td", "th", "dd")
+PLAIN_ENOUGH = 1.8  # a selector that costs no more is as good as a label
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The example's row, some of the others, and how the spider selects them."""
+
+    page: Page
+    each: Steps | None
+    row: Element
+    rows: Sequence[Element]
+    labelled: bool = True  # whether `label` can be tried on the rows
+
+
+def field_for(sample: Sample, example: Example, sighting: Sighting) -> list[Steps] | None:
+    """The alternatives of a field."""
+    searches = [
+        FieldSearch(sample.row, target, sample.rows, example) for target in _targets(sample, sighting)
+    ]
+    found = [choice for search in searches if (choice := search.best())]
+    if not found:
+        return None
+    choice = max(found, key=lambda choice: worth(choice) + _wholeness(choice, found[0]))
+    if sighting.attribute is None:
+        if labelled := _by_label(sample, example, sighting, choice):
+            return [labelled]
+        if titled := _by_whole_title(sample, example, choice):
+            return titled
+        if listed := _as_list(sample, example, choice):
+            return [listed]
+    steps = _reading(example, sighting, choice)
+    if steps is None:
+        return None
+    fallbacks = (search.fallback(choice) for search in searches if not steps.keys() & {"xpath", "css"})
+    other = next(filter(None, fallbacks), None)
+    place = {} if "xpath" in steps else {"css": choice.css}
+    return [{**place, **steps}, *([{"css": other.css, **steps}] if other else [])]
+
+
+def _targets(sample: Sample, sighting: Sighting) -> list[Element]:
+    """The element, and those around it that have no more text."""
+    targets = [sighting.element]
+    if sighting.attribute is None:
+        for holder in elements(sighting.element.ancestors):
+            if (
+                sample.row in targets
+                or holder == sample.row.parent
+                or not same_text(holder, sighting.element)
+            ):
+                break
+            targets.append(holder)
+    return targets[:5]
+
+
+def _wholeness(outer: Choice, inner: Choice) -> float:
+    """Where other rows have more text in the outer element: above 0 if that is more of the value."""
+    pairs = zip(outer.picks, inner.picks, strict=True)
+    votes = [
+        _goes_on(ours, theirs) for ours, theirs in pairs if ours and theirs and not same_text(ours, theirs)
+    ]
+    return 0.05 * (sum(votes) * 2 - len(votes)) / len(votes) if votes else 0
+
+
+def _goes_on(outer: Element, inner: Element) -> bool:
+    """Whether what else an element holds is more of the value in `inner`, and not a badge beside it."""
+    plain = not traits_of(inner)
+    if outer.tag == "dt" or (plain and inner.tag == "p"):
+        return True
+    continued = plain and len(outer.select(f"{identifier(inner.tag)}:not(sup *)")) > 1
+    return outer.tag in CELLS and (continued or any(_own_texts(outer)))
+
+
+def _reading(example: Example, sighting: Sighting, choice: Choice) -> Steps | None:
+    picks = [pick for pick in choice.picks if pick]
+    if name := sighting.attribute:
+        column = [tidy(pick.attr(name) or "") for pick in picks]
+        own = tidy(choice.target.attr(name) or "")
+        cut = {"regex": URL_WITHIN[name]} if name in URL_WITHIN else {}
+        steps = {**cut, "type": "url"} if sighting.is_url else cut_steps(example, own, column)
+        return None if steps is None else {"attr": name, **steps}
+    if sighting.fit is Fit.PART and (steps := _by_own_text(example, choice, picks)):
+        return steps
+    struck = {text_of(pick): text for pick in picks if example.numbers and (text := struck_text(pick))}
+    return cut_steps(example, text_of(choice.target), [text_of(pick) for pick in picks], struck)
+
+
+def _own_texts(element: Element) -> list[str]:
+    return [tidy(node.data) for node in element if isinstance(node, Text) and node.data.strip(" \t\r\n")]
+
+
+def _by_own_text(example: Example, choice: Choice, picks: list[Element]) -> Steps | None:
+    """For a value that is bare text beside elements: `<h3>Oak <small>new</small></h3>`."""
+    texts = _own_texts(choice.target)
+    place = next((n for n, text in enumerate(texts) if example.fit(text) in (Fit.WHOLE, Fit.NUMBER)), None)
+    if place is None:
+        return None
+    column = [(own[place] if place < len(own := _own_texts(pick)) else "") for pick in picks]
+    rests = [text_of(pick).replace(text, "") for pick, text in zip(picks, column, strict=True)]
+    fixed_rest = text_of(choice.target).replace(texts[place], "").strip()
+    steps = cut_steps(example, texts[place], column)
+    if steps is None or (len(picks) > 1 and all(fixed_rest in rest for rest in rests)):
+        return None  # the same words stand beside it in each row, so a regex does it, whatever the markup
+    if not choice.css:
+        return {"xpath": f"text()[normalize-space()][{place + 1}]", **steps}
+    return {"css": f"{choice.css}::text", **steps} if place == 0 else None
+
+
+def _by_label(sample: Sample, example: Example, sighting: Sighting, choice: Choice) -> Steps | None:
+    label = label_of(sighting.element, example)
+    if not sample.labelled or label is None:
+        return None
+    in_pair = sample.each is None and label.holder.matches(":has(> :first-child:nth-last-child(2))")
+    if not (label.sure or resembles(example.name, label.text) or (in_pair and choice.cost > 3)):
+        return None
+    if sample.row != label.holder and sample.row not in label.holder.ancestors:
+        return None
+    if choice.merit * len(sample.rows) > 1 and not is_shared(label, sample.row, sample.rows):
+        return None
+    plain = choice.cost <= PLAIN_ENOUGH and choice.css != choice.target.tag
+    if plain and choice.merit == 1 and sighting.fit is not Fit.PART:
+        return None
+    records = sample.page.records(Proposal("html", sample.each, {"value": [{"label": label.text}]}))
+    column = [record["value"] for record in records if record["value"]]
+    fitting = [text for text in column if example.fit(text) is not None]
+    too_few = len(column) < min(2, len(records)) and choice.merit * len(sample.rows) > 1
+    if not fitting or too_few:
+        return None
+    steps = cut_steps(example, min(fitting, key=len), column[:200])
+    if steps is None or ("regex" in steps and sighting.fit is not Fit.PART):
+        return None  # the value has an element of its own, which is surer than a cut
+    return {"label": label.text, **steps}
+
+
+def _by_whole_title(sample: Sample, example: Example, choice: Choice) -> list[Steps] | None:
+    """Where the page cuts titles short, the attribute that has them whole."""
+
+    def holder(element: Element) -> Element | None:
+        stem = fold(ELLIPSIS.sub("", text_of(element)))
+        near = [element, *element.select("[title]"), *islice(element.ancestors, 1)]
+        return next(
+            (one for one in elements(near) if stem and fold(one.attr("title") or "").startswith(stem)), None
+        )
+
+    for row, pick in [(sample.row, choice.target), *zip(sample.rows, choice.picks, strict=True)]:
+        if pick and ELLIPSIS.search(text_of(pick)) and (titled := holder(pick)):
+            whole = FieldSearch(row, titled, sample.rows, example).best()
+            if whole:
+                everywhere = all(one and one.attr("title") for one in whole.picks)
+                return [{"css": whole.css, "attr": "title"}, *([] if everywhere else [{"css": choice.css}])]
+    return None
+
+
+def _as_list(sample: Sample, example: Example, choice: Choice) -> Steps | None:
+    """For one of a row's several tags or authors: all of them."""
+    target = choice.target
+    if (
+        example.fit(text_of(target)) is not Fit.WHOLE
+        or example.numbers
+        or target.tag in CELLS
+        or not choice.css
+    ):
+        return None
+    siblings = [other for other in elements(target.parent or ()) if other.tag == target.tag]
+    if not all(dressed_alike(target, other) and icon_of(target) == icon_of(other) for other in siblings):
+        return None
+    if not example.name.endswith("s") and (target == siblings[0] or not names_of(target)):
+        return None
+    search = FieldSearch(sample.row, siblings[0], sample.rows, example)
+    for css in search.covering(siblings):
+        counts = {sum(1 for _ in search.find(row, css)) for row in sample.rows}
+        plural = example.name.endswith("s") and resembles(f"{example.name} {example.name[:-1]}", css)
+        if (len(siblings) > 1 and len(counts - {0}) > 2) or (plural and max(counts) > 1):
+            return {"css": css, "all": True}
+    return None

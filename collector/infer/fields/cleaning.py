@@ -1,0 +1,147 @@
+"""From the text that holds a value to the value itself: the `regex`, `type` and `locale` steps."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from collector.infer.examples import Example, Fit, fold
+from collector.infer.fields.numbers import (
+    DIGITS,
+    EITHER_WAY,
+    NUMBER,
+    decimal_separator,
+    is_quantity,
+    reading,
+)
+from collector.infer.proposal import Steps
+
+NUMBER_BODIES = (r"-?\d[\d.,]*", f"[-−]?{DIGITS}")
+LONGEST_TEXT = 2000  # of other rows' texts, no more is tried against a candidate
+
+
+def cut_steps(
+    example: Example, text: str, column: Sequence[str], struck: Mapping[str, str] | None = None
+) -> Steps | None:
+    """The steps that make `text` the example's value, and suit the same field's texts in the other rows.
+
+    `struck` has, for some of those texts, the part that is struck out and so is not the value.
+    """
+    fit = example.fit(text)
+    column = [other[:LONGEST_TEXT] for other in column if other]
+    if fit is None:
+        return None
+    if fit is not Fit.PART and example.numbers and not struck and _are_quantities([text, *column]):
+        return _number_steps(example, text, column)
+    if fit is Fit.WHOLE and not struck:
+        return {}
+    regex = _best_regex(example, text, column, struck or {})
+    if regex is None:
+        return None
+    values = _cut(regex, [text, *column])
+    numeric = example.numbers and _are_quantities(values)
+    return {"regex": regex, **(_number_steps(example, values[0], values) if numeric else {})}
+
+
+def kind_of(text: str) -> str:
+    """A coarse kind, by which values of one field resemble each other."""
+    digits = sum(map(str.isdigit, text[:60]))
+    return "words" if not digits else "figures" if digits * 4 >= min(len(text), 60) else "mixed"
+
+
+def _are_quantities(texts: Sequence[str]) -> bool:
+    with_digits = [text for text in texts if NUMBER.search(text)]
+    return is_quantity(texts[0]) and sum(map(is_quantity, with_digits)) >= 0.9 * len(with_digits)
+
+
+def _number_steps(example: Example, text: str, column: Sequence[str]) -> Steps:
+    token = NUMBER.findall(text)[0]
+    separator = decimal_separator([text, *column])
+    if separator is None and EITHER_WAY.fullmatch(token) and reading(token, ".") not in example.numbers:
+        separator = ","
+    return {"type": "number", "locale": "de"} if separator == "," else {"type": "number"}
+
+
+def _best_regex(example: Example, text: str, column: Sequence[str], struck: Mapping[str, str]) -> str | None:
+    span = example.span(text)
+    if span is None:
+        return None
+    before, value, after = text[: span[0]], text[span[0] : span[1]], text[span[1] :]
+    scored = []
+    for left, left_cost in _left_sides(before):
+        for body, body_cost in _bodies(example, value):
+            for right, right_cost in _right_sides(after):
+                regex = f"{left}({body}){right}"
+                if [fold(found) for found in _cut(regex, [text])] == [fold(value)]:
+                    cost = left_cost + body_cost + right_cost
+                    stale = any(
+                        found in NUMBER.findall(old)
+                        for other, old in struck.items()
+                        for found in _cut(regex, [other])
+                    )
+                    scored.append((_yield(regex, value, column) - stale - cost / 50, -len(regex), regex))
+    return max(scored)[2] if scored else None
+
+
+def _cut(regex: str, texts: Sequence[str]) -> list[str]:
+    pattern = re.compile(regex)
+    return [match[1] for text in texts if (match := pattern.search(text))]
+
+
+def _yield(regex: str, value: str, column: Sequence[str]) -> float:
+    """The share of rows in which a regex finds a value like the example's."""
+    sample = column[:: len(column) // 40 + 1]
+    found = _cut(regex, sample)
+    return sum(1 if kind_of(other) == kind_of(value) else 0.7 for other in found) / max(len(sample), 1)
+
+
+def _left_sides(before: str) -> Iterator[tuple[str, float]]:
+    if not before.strip():
+        yield "^", 0
+        return
+    tokens = re.findall(r"\d+\s*|[^\W\d]+\s*|\S\s*", before)
+    for count in range(1, min(len(tokens), 3) + 1):
+        near = "".join(tokens[-count:])
+        yield _literal(near), count / 2 - (0.6 if re.search(r"[^\W\d]", near) else 0)
+    mark = tokens[-1].strip()
+    if not mark.isalnum():
+        yield f"^.*{_literal(tokens[-1])}", 1.5
+        yield f"^(?:.*?{_literal(mark)}){{{before.count(mark)}}}\\s*", 2
+    yield r"^\S+\s+", 2
+    yield "", 1.5
+
+
+def _right_sides(after: str) -> Iterator[tuple[str, float]]:
+    if not after.strip():
+        yield from (("$", 0), ("", 1))
+        return
+    tokens = re.findall(r"\s*\d+|\s*[^\W\d]+|\s*\S", after)
+    for count in range(1, min(len(tokens), 2) + 1):
+        near = _literal("".join(tokens[:count]))
+        yield near, count / 2
+        yield f"(?:{near}|$)", count / 2 + 0.5
+    if len(word := tokens[0].strip()) > 3 and word.endswith("s"):
+        yield _literal(tokens[0][:-1]), 0.6  # "1 comment" as well as "5 comments"
+    yield r"\s+\S+$", 2
+    yield "", 1
+
+
+def _bodies(example: Example, value: str) -> Iterator[tuple[str, float]]:
+    if example.numbers:
+        yield from ((body, cost) for cost, body in enumerate(NUMBER_BODIES))
+        return
+    yield ".+?", 0
+    yield r"\S+", 1.5
+    if kind_of(value) != "words" and len(value) < 40:
+        yield _shape(value), 1
+
+
+def _shape(value: str) -> str:
+    """A pattern for values laid out like this one, such as a date."""
+    runs = groupby(value, lambda char: r"\d+" if char.isdigit() else r"[^\W\d]+" if char.isalpha() else "")
+    return "".join(pattern or _literal("".join(chars)) for pattern, chars in runs)
+
+
+def _literal(text: str) -> str:
+    """A pattern for some fixed text, in which any number may change."""
+    escaped = re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
+    return re.sub(r"\s+", " " if "\n" not in text else r"\\s+", re.sub(r"\d+", r"\\d+", escaped))

@@ -1,0 +1,187 @@
+"""The CSS that finds, in every row, the counterpart of one element in the example's row."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, product
+
+from turbohtml import Element
+
+from collector.extract.formats.trees import Memo, elements
+from collector.extract.selectors.css import compile_css
+from collector.infer.class_names import (
+    classes_of,
+    names_of,
+    traits_of,
+)
+from collector.infer.examples import Example, fold
+from collector.infer.fields.cleaning import kind_of
+from collector.infer.fields.matcher import Judge, chain_to
+from collector.infer.fields.prices import is_struck, live_prices
+from collector.infer.rows.sibling_groups import HEADINGS
+from collector.infer.rows.similar_parts import ANY_HEADING
+from collector.infer.simple_selectors import (
+    Hook,
+    hooks_of,
+    id_hooks,
+    identifier,
+    position_hook,
+    quoted,
+    tag_hook,
+)
+
+COST_WEIGHT = 0.006  # a dearer selector must be right in a few more rows of a hundred
+
+
+@dataclass(frozen=True)
+class Choice:
+    css: str
+    cost: float
+    target: Element
+    picks: list[Element | None]  # what it finds in each row
+    merit: float  # from -1 to 1: 1 if each pick is the target's counterpart
+
+
+class FieldSearch:
+    """`row` holds `target`, or comes before the sibling that does. `rows` are some of its kind."""
+
+    def __init__(self, row: Element, target: Element, rows: Sequence[Element], example: Example) -> None:
+        self.row, self.target, self.rows, self.example = row, target, rows, example
+        self.name = example.name
+        self._memo = Memo()
+        self._chain = chain_to(row, target)
+        self._judge = Judge(row, target, rows, example)
+
+    def best(self) -> Choice | None:
+        choices = []
+        for cost, css in sorted(set(self._candidates())):
+            found = list(islice(self.find(self.row, css), 2))
+            if found[:1] != [self.target] or self._spells_value(css):
+                continue
+            picks = [next(self.find(row, css), None) for row in self.rows]
+            merit = sum(
+                self._judge.verdict(row, pick) for row, pick in zip(self.rows, picks, strict=True) if pick
+            )
+            choices.append(
+                Choice(css, cost + len(found[1:]) * 0.8, self.target, picks, merit / len(self.rows))
+            )
+            if (
+                merit == len(self.rows)
+                and min(choice.cost for choice in choices if choice.merit == 1) <= cost
+            ):
+                break
+        return max(choices, key=worth, default=None)
+
+    def fallback(self, choice: Choice) -> Choice | None:
+        """For the rows that `choice` leaves empty but that have the value in another place: a sale price."""
+        empty = [row for row, pick in zip(self.rows, choice.picks, strict=True) if pick is None]
+        ways = [way for way in (self._namesakes, live_prices) if empty and way(self.row) == [self.target]]
+        for way, row in product(ways, empty[:10]):
+            if len(found := way(row)) == 1:
+                other = FieldSearch(row, found[0], empty, self.example).best()
+                return other if other and other.merit > 0 else None
+        return None
+
+    def covering(self, siblings: list[Element]) -> list[str]:
+        """The plainest selector that finds just these siblings of the target, if there is one."""
+        hooks = sorted(set(self._candidates()))
+        return list(islice((css for _, css in hooks if list(self.find(self.row, css)) == siblings), 1))
+
+    def find(self, row: Element, css: str) -> Iterator[Element]:
+        return iter(compile_css(css).elements(row, self._memo)) if css else iter([row])
+
+    def _spells_value(self, css: str) -> bool:
+        """A selector such as `.Five` would find only the rows that have the example's value."""
+        return (
+            self.example.folded in re.findall(r"(?<=[.=])[\w-]+", fold(css))
+            and self.example.folded != self.name
+        )
+
+    def _namesakes(self, row: Element) -> list[Element]:
+        named = next((step for step in self._chain[::-1][:2] if names_of(step)), None)
+        names = [name for name in classes_of(named) if name in names_of(named)] if named else []
+        below = "" if named == self.target else f" {identifier(self.target.tag)}"
+        found = (row.select(f".{identifier(name)}{below}") for name in names)
+        return next(filter(None, ([one for one in some if not is_struck(one, row)] for some in found)), [])
+
+    def _candidates(self) -> Iterator[Hook]:
+        if self.target == self.row:
+            yield Hook(0 if self.row.tag in ("td", "th") else 3, "")
+            return
+        if self._chain[0].parent == self.row:
+            yield from self._within(self._chain)
+            return
+        for way in self._ways_to_sibling():
+            if len(self._chain) == 1:
+                yield way
+            else:
+                yield from (way.then(" ", hook) for hook in self._within(self._chain[1:]))
+
+    def _ways_to_sibling(self) -> Iterator[Hook]:
+        sibling = self._chain[0]
+        passed = ""
+        for other in elements(self.row.next_siblings):
+            if other == sibling:
+                break
+            passed += f"+ {identifier(other.tag)} "
+        for hook in hooks_of(sibling, self.name, most=2):
+            yield Hook(hook.cost + passed.count("+"), f"{passed}+ {hook.css}")
+        if sibling.tag == "dd":
+            yield Hook(2, "~ dd")  # several terms may share one definition
+
+    def _within(self, chain: list[Element]) -> Iterator[Hook]:
+        target = chain[-1]
+        own = [*hooks_of(target, self.name), *self._ids(target), position_hook(target), *_told_apart(target)]
+        yield from (Hook(cost + 2 * (":nth" in css and len(chain) > 3), css) for cost, css in own)
+        if target.tag in HEADINGS:  # a lead story has a larger one
+            levels = {one.tag for row in self.rows for one in row.select(ANY_HEADING)}
+            yield Hook(3, ", ".join(sorted(levels | {target.tag})))
+        if len(chain) == 1:
+            yield from (Hook(cost + 0.6, f"> {css}") for cost, css in own)
+        for depth, holder in list(enumerate(reversed(chain[:-1])))[:6]:
+            marks = [*hooks_of(holder, self.name, most=2), *self._ids(holder), position_hook(holder)]
+            marks += _by_unit(holder) if not depth else ()
+            marks += [Hook(cost + 0.6, f"> {css}") for cost, css in marks if holder == chain[0]]
+            for mark in marks:
+                yield from (mark.then(" ", Hook(cost + depth / 10, css)) for cost, css in own)
+                yield from (mark.then(" > ", Hook(cost + 0.3, css)) for cost, css in own if not depth)
+        yield Hook(12, " ".join(f"> {tag_hook(step).css}" for step in chain))
+        yield Hook(16, " ".join(f"> {position_hook(step).css}" for step in chain))
+
+    def _ids(self, element: Element) -> list[Hook]:
+        return id_hooks(element) if len(self.rows) == 1 else []
+
+
+def worth(choice: Choice) -> float:
+    return choice.merit - choice.cost * COST_WEIGHT
+
+
+def _by_unit(element: Element) -> list[Hook]:
+    """By the word or sign that goes with a figure."""
+    text = element.text.strip()
+    if len(text) >= 60 or kind_of(text) == "words":
+        return []
+    words = re.findall(r"[^\W\d]{2,}|[$€£¥₹%]", text)
+    return [Hook(4.5, f"{identifier(element.tag)}:contains({quoted(word)})") for word in words[:2]]
+
+
+def _told_apart(target: Element) -> Iterator[Hook]:
+    """Hooks for an element without a telling class: by what it is not, what it follows or what it holds."""
+    tag = identifier(target.tag)
+    if not classes_of(target):
+        yield Hook(3.5, f"{tag}:not([class])")
+    traits = [f".{identifier(name)}" for name in classes_of(target) if name in traits_of(target)]
+    if len(traits) > 1:
+        yield Hook(6, "".join(traits[:4]))
+    if tag != "td" and (before := next(elements(target.previous_siblings), None)):
+        yield from (Hook(cost + 3, f"{css} + {tag}") for cost, css in hooks_of(before, most=1))
+    if not any(other.tag == target.tag for other in elements(target.next_siblings)):
+        yield Hook(5.5, f"{tag}:last-of-type")
+    for name in ("href", "title", "datetime"):
+        if target.attr(name):
+            yield Hook(3, f"{tag}[{name}]")
+    yield from _by_unit(target)
+    for icon in islice(elements(target), 1):
+        yield from (Hook(cost + 3, f"{tag}:has({css})") for cost, css in hooks_of(icon, most=3))
+    if target.tag == "meta" and (subject := target.attr("name")):
+        yield Hook(1, f"meta[name={quoted(subject)}]")

@@ -1,0 +1,1 @@
+"""Proposals for each format of page."""

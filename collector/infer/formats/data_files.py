@@ -1,0 +1,64 @@
+"""Proposals for pages that are data: JSON, JSON lines and CSV."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from collector.infer.examples import Example, as_text
+from collector.infer.formats.json_paths import leaves
+from collector.infer.formats.json_rows import Reading, hits_of, main_reading, readings
+from collector.infer.pagination.api import api_pagings, counters
+from collector.infer.proposal import Proposal, Steps
+from collector.infer.source_page import Page
+
+
+class JsonPage:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.data = self._read()
+
+    def _read(self) -> Any:
+        records = self.page.records(Proposal("json", None, {"all": [{"jmespath": "@"}]}))
+        return records[0]["all"] if records else None
+
+    def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
+        return map(self._proposal, readings(self.data, examples, self.page.url))
+
+    def main_proposals(self) -> Iterator[Proposal]:
+        return map(self._proposal, filter(None, [main_reading(self.data)]))
+
+    def texts(self) -> Iterator[str]:
+        return (as_text(value) for _, value in leaves(self.data))
+
+    def has(self, example: Example) -> bool:
+        return bool(hits_of(example, self.data, self.page.url))
+
+    def _proposal(self, reading: Reading) -> Proposal:
+        fields = {name: [steps] for name, steps in reading.fields.items()}
+        if reading.each is None:
+            return Proposal("json", None, fields)
+        return Proposal(
+            "json", {"jmespath": reading.each}, fields, api_pagings(self.data, reading, self.page.url)
+        )
+
+
+class LinesPage(JsonPage):
+    """CSV and JSON lines, whose rows are the lines."""
+
+    def _read(self) -> Any:
+        return self.page.records(Proposal(self.page.format, None, {}))
+
+    def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
+        found = readings(self.data, examples, self.page.url)
+        return (self._proposal(reading) for reading in found if len(reading.row) == 1)
+
+    def _proposal(self, reading: Reading) -> Proposal:
+        fields = {name: [self._in_own_terms(steps)] for name, steps in reading.fields.items()}
+        return Proposal(self.page.format, None, fields, list(counters(self.page.url, len(reading.rows), {})))
+
+    def _in_own_terms(self, steps: Steps) -> Steps:
+        if self.page.format != "csv":
+            return steps
+        key = steps["jmespath"]
+        rest = {name: value for name, value in steps.items() if name != "jmespath"}
+        return {"column": json.loads(key) if key.startswith('"') else key, **rest}

@@ -1,0 +1,97 @@
+"""Data inside a page: JSON-LD and microdata, and JSON or JavaScript literals in scripts and attributes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from turbohtml import Element
+
+from collector.extract.formats.html import select_elements
+from collector.infer.formats.json_rows import Reading
+from collector.infer.parsed_page import Scene
+from collector.infer.proposal import Proposal, Steps
+from collector.infer.simple_selectors import id_hooks, identifier, quoted
+
+NAME = r"""(?<![\w$])[A-Za-z_$][\w$]{0,60}"""
+OPENING = re.compile(
+    rf"""({NAME})(["']?\]?\s*[=:]\s*|\(\s*)(?=\[\s*[\[{{]|\{{\s*["'\w$]+.{{0,80}}?:)""", re.DOTALL
+)
+STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+BRACKETS = re.compile(rf"{STRING}|[\[\]{{}}]")
+MOST_SOURCES = 40
+
+
+@dataclass(frozen=True)
+class Source:
+    steps: Steps  # those that find the data, before `jmespath`
+    data: Any
+
+    def at(self, expression: str) -> Steps:
+        return (
+            {"metadata": expression} if "metadata" in self.steps else {**self.steps, "jmespath": expression}
+        )
+
+    def proposal(self, reading: Reading) -> Proposal:
+        each = self.at(reading.each) if reading.each else None
+        fields = {
+            name: [steps if each and "from" not in steps else self.whole_field(steps)]
+            for name, steps in reading.fields.items()
+        }
+        return Proposal("html", each, fields)
+
+    def whole_field(self, steps: Steps) -> Steps:
+        """A field that finds the data for itself."""
+        return self.at(steps["jmespath"]) | {key: value for key, value in steps.items() if key != "jmespath"}
+
+
+def find_sources(scene: Scene) -> list[Source]:
+    """The data is read by the extractor itself, so a spider with the same steps sees the same."""
+    ways: list[Steps] = [{"metadata": "@"}]
+    for script in scene.document.select("script:not([src], [type*='ld+json'])"):
+        ways += _in_script(scene, script)
+    for element in scene.document.select("body *"):
+        for name in element.attrs:
+            if len(value := element.attr(name) or "") > 40 and re.match(r'\s*(?:\[\s*)?\{\s*"', value):
+                ways.append({"css": f"[{identifier(name)}]", "attr": name})
+    ways = list({repr(steps): steps for steps in ways}.values())[:MOST_SOURCES]
+    fields = {f"source{n}": [Source(steps, None).at("@")] for n, steps in enumerate(ways)}
+    found = next(iter(scene.page.records(Proposal("html", None, fields))), {})
+    pairs = zip(ways, map(found.get, fields), strict=True)
+    return [Source(steps, data) for steps, data in pairs if isinstance(data, dict | list)]
+
+
+def _in_script(scene: Scene, script: Element) -> Iterator[Steps]:
+    text = script.text
+    if re.match(r"\s*[\[{]", text):
+        options = [f"script{hook.css}" for hook in id_hooks(script)]
+        options += [
+            f"script[{name}={quoted(script.attr(name) or '')}]" for name in script.attrs if name != "nonce"
+        ]
+        options += [
+            f"script:contains({quoted(key)})" for key in re.findall(r'"(\w{3,30})"\s*:', text[:2000])[:9]
+        ]
+        options += ["script"]
+        own = (css for css in options if select_elements(scene.document, css)[:1] == [script])
+        yield from ({"css": css} for css, _ in zip(own, range(1), strict=False))
+        return
+    for name in re.findall(rf"({NAME})\s*[=:]\s*JSON\.parse\(", text):
+        yield {"css": "script", "regex": rf"{re.escape(name)}\s*[=:]\s*JSON\.parse\(({STRING})"}
+    end = 0
+    for match in OPENING.finditer(text):
+        if match.start() >= end:
+            end = _end_of_literal(text, match.end())
+            sign = re.sub(r"\\\s|\s", "", re.escape(match[2].strip()))
+            sign = re.sub(r"[=:]$", r"\\s*\g<0>", sign)
+            if end - match.end() > 30:
+                opening = re.escape(text[match.end()])
+                yield {"css": "script", "regex": rf"{re.escape(match[1])}{sign}\s*({opening}.*)"}
+
+
+def _end_of_literal(text: str, start: int) -> int:
+    depth = 0
+    for token in BRACKETS.finditer(text, start):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if not depth:
+            return token.end()
+    return start

@@ -1,0 +1,113 @@
+"""How an API goes on to its next page: by a link, a cursor or a counter."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from collector.infer.fields.names import words_of
+from collector.infer.formats.json_paths import Path, expression, leaves, value_at
+from collector.infer.formats.json_rows import Reading
+from collector.infer.proposal import Paging, Steps
+
+PAGE = re.compile(r"(current|cur)?(page|pg|p|paged|seite|pagina)(number|num|no|nr|index)?")
+OFFSET = re.compile(r"(page|result)?(offset|skip|start|from)(index|at)?")
+SIZE = re.compile(r"(page)?(limit|size|perpage|count|rows|take|top|maxresults)")
+TOTAL = re.compile(r"total.*|.*count|numfound|nbhits|(num|nb|last)?pages|lastpage")
+MORE = re.compile(r"has(more|next).*|more(results|available)?")
+CURSOR = re.compile(r"next|after|cursor|continu|pagetoken|scrollid|bookmark|marker|offset")
+BACKWARD = re.compile(r"prev|before|start|first|last|self|current|has|total")
+PARAMETER = re.compile(r"[\w.$\[\]-]+")
+LINK = re.compile(r"https?://|/|\?|[\w./-]+\?\w+=")
+
+Facts = dict[Path, Any]  # the plain values around the rows
+
+
+def api_pagings(data: Any, reading: Reading, url: str) -> list[Paging]:
+    holder = reading.row[:-1]
+    facts = {path: value for path, value in leaves(data) if holder and path[: len(holder)] != holder}
+    more = next((path for path, value in facts.items() if type(value) is bool and _is(MORE, path)), None)
+    until = {"while": _at(more)} if more else {}
+    found = [*_cursors(facts, url), *counters(url, len(reading.rows), facts), *_last_ids(reading, more)]
+    found.sort(key=lambda paging: paging.guessed)
+    named = (paging for paging in found if PARAMETER.fullmatch(paging.block["param"]))
+    return [*_links(data, facts), *(Paging(paging.block | until, paging.guessed) for paging in named)]
+
+
+def facts_beside(data: Any, reading: Reading) -> Facts:
+    """In a page's data, which has much else in it: the values in the object that holds the list."""
+    holder = reading.row[:-1]
+    around = leaves(value_at(data, holder[:-1])) if holder else ()
+    return {path: value for path, value in around if path[0] != holder[-1] and len(path) < 3}
+
+
+def _at(path: Path) -> Steps:
+    return {"jmespath": expression(path)}
+
+
+def _plain(name: str | int) -> str:
+    return "".join(words_of(str(name)))
+
+
+def _is(pattern: re.Pattern[str], path: Path) -> bool:
+    return bool(pattern.fullmatch(_plain(path[-1])))
+
+
+def _links(data: Any, facts: Facts) -> Iterator[Paging]:
+    for path, value in facts.items():
+        if not (isinstance(value, str) and LINK.match(value)):
+            continue
+        if any("next" in _plain(key) for key in path[-2:]):
+            yield Paging({"next": _at(path)})
+        elif len(path) > 2 and isinstance(path[-2], int):
+            for key in ("rel", "relation"):
+                if value_at(data, (*path[:-1], key)) == "next":
+                    link = f"{expression(path[:-2])}[?{key}=='next'].{expression(path[-1:])} | [0]"
+                    yield Paging({"next": {"jmespath": link}})
+
+
+def _cursors(facts: Facts, url: str) -> Iterator[Paging]:
+    asked = [name for name, _ in parse_qsl(urlsplit(url).query, keep_blank_values=True)]
+    for path, value in sorted(facts.items(), key=lambda fact: "next" not in _plain(expression(fact[0]))):
+        key, name = str(path[-1]), _plain(path[-1])
+        marked = CURSOR.search(name) or (len(path) > 1 and _plain(path[-2]) in ("next", "nextpage"))
+        if not marked or BACKWARD.match(name) or type(value) is bool or value == "":
+            continue
+        if LINK.match(str(value)) or (type(value) is int and "next" not in _plain(expression(path))):
+            continue
+        own = re.sub(r"^next[_-]?(.)", lambda match: match[1].lower(), key, flags=re.IGNORECASE)
+        usual = ["page", "offset"] if type(value) is int else ["cursor", "after", "page_token"]
+        known = [param for param in asked if param in (own, key, *usual)]
+        guesses = [*(usual[:2] if name in ("next", "endcursor") else [own]), key, *usual]
+        for param in known[:1] or dict.fromkeys(guesses):
+            yield Paging({"param": param, "cursor": _at(path)}, guessed=not known)
+
+
+def counters(url: str, rows: int, facts: Facts) -> Iterator[Paging]:
+    """Counters that the URL has, then those that the values around the rows suggest."""
+    query = parse_qsl(urlsplit(url).query)
+    asked: Facts = {
+        (name,): int(value)
+        for name, value in query
+        if PARAMETER.fullmatch(name) and re.fullmatch(r"[0-9]{1,9}", value)
+    }
+    told = {path: value for path, value in facts.items() if type(value) is int}
+    for source in (asked, told):
+        for path, value in source.items():
+            name = str(path[-1])
+            guessed = source is told or not facts or _plain(name) in ("p", "start", "from")
+            if _is(PAGE, path):
+                for param in dict.fromkeys([name] if source is asked else ["page", name]):
+                    yield Paging({"param": param, "start": value}, guessed)
+            elif _is(OFFSET, path):
+                sizes = [size for key, size in (asked | told).items() if _is(SIZE, key) and size == rows]
+                yield Paging({"param": name, "start": value, "step": rows}, guessed or not sizes)
+    if any(_is(TOTAL, path) or _is(MORE, path) for path in facts) or any(_is(SIZE, key) for key in asked):
+        yield Paging({"param": "page", "start": 1}, guessed=True)
+        yield Paging({"param": "offset", "start": 0, "step": rows}, guessed=True)
+
+
+def _last_ids(reading: Reading, more: Path | None) -> Iterator[Paging]:
+    if more and reading.each and value_at(reading.rows[-1], ("id",)) is not None:
+        for param in ("starting_after", "after"):
+            yield Paging({"param": param, "cursor": {"jmespath": f"{reading.each} | [-1].id"}}, guessed=True)

@@ -1,0 +1,197 @@
+"""The link to a list's next page."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from turbohtml import Element
+
+from collector.extract.formats.html import select_elements, text_of, tidy
+from collector.extract.formats.trees import elements
+from collector.infer.class_names import classes_of
+from collector.infer.fields.names import words_of
+from collector.infer.pagination.page_numbers import PAGE_NUMBER, PAGER, current_before, current_marks
+from collector.infer.parsed_page import Scene
+from collector.infer.proposal import Steps
+from collector.infer.simple_selectors import class_css, hooks_of, id_hooks, identifier, quoted
+from collector.urls import hostname_of, resolve
+
+FORWARD = (
+    "next|older|weiter|vor|vorwärts|nächste[rs]?|ältere|suivante?s?|siguientes?|próxim[ao]|seguinte|següent"
+    "|successiv[ao]|avanti|prossima|volgende|nästa|neste|næste|seuraava|næsta|następn[ay]|dalej|další|ďalšia"
+    "|ďalej|naslednja|sljedeća|sledeća|következő|următoarea|înainte|järgmine|nākamā|kitas|sonraki|ileri"
+    "|berikutnya|selanjutnya|tiếp|sau|далее|дальше|впер[её]д|следующая|след|наступна|далі|следваща|επόμεν[ηο]"
+    "|הבא|التالي|التالية|بعدی|अगला|ถัดไป|다음|次へ?|次のページへ?|次の\\d+件|下一?[页頁]|后页"
+)
+MORE = "(?:load|show|view|see) more|more|mehr (?:laden|anzeigen)|voir plus|ver más|cargar más"
+BACKWARD = re.compile(
+    r"\b(?:prev\w*|newer|back|first|last|zurück|vorherige\w*|neuere|letzte|précédente?s?|derni[eè]re?|anterior"
+    r"|últim[ao]|precedente|ultima|vorige|laatste|poprzedni\w*|předchozí|назад|предыдущая|последняя)\b"
+    r"|前へ|前の|上一|이전|最後|末页|尾页",
+    re.IGNORECASE,
+)
+FILLER = (
+    "go|to|the|page|pages|results?|posts?|entries|articles?|items|products|jobs|stories|news|seite|beiträge"
+    "|zur|la|página|pagina|strona|stránka|strana|sida|side|sivu|oldal|sayfa|halaman|trang|страница|сторінка"
+    "|σελίδα|الصفحة|페이지|\\d+"
+)
+SAYS_NEXT = re.compile(rf"(?:(?:{FILLER}) )*(?:{FORWARD})(?: (?:{FILLER}|{FORWARD}))*", re.IGNORECASE)
+SAYS_MORE = re.compile(rf"(?:{MORE})(?: (?:{FILLER}))*", re.IGNORECASE)
+ARROWS = {"›": 3, ">": 3, "→": 3, "❯": 3, "⟩": 3, "▶": 3, "►": 3, "〉": 3, "»": 2, ">>": 2, "≫": 2}
+FORWARD_MARK = re.compile(r"next|older|more|(?:chevron|arrow|angle|caret)-right", re.IGNORECASE)
+OTHER_NEXT = re.compile(r"carousel|slide|swiper|slick|gallery|calendar|datepicker", re.IGNORECASE)
+TARGETS = ("href", "data-href", "data-url", "data-next", "data-next-url")
+ENOUGH = 3
+
+
+def next_link(scene: Scene, rows: Sequence[Element], *, numbered_only: bool = False) -> Steps | None:
+    """`numbered_only`: the page has no list, so a link to the next article or chapter does not count."""
+    in_rows = set(rows)
+    scored = []
+    for link in scene.document.select(
+        f"link[rel~=next], a[href], {', '.join(f'[{name}]' for name in TARGETS[1:])}"
+    ):
+        url = resolve(link.attr(_target(link)) or "", scene.base)
+        if not url or url == scene.url or len(link.text) > 400 or hostname_of(url) != hostname_of(scene.url):
+            continue
+        if (score := _score(link, url, scene.url)) < ENOUGH or (
+            numbered_only and not _counts_on(scene.url, url)
+        ):
+            continue
+        if link.attr("rel") == "next" or not in_rows.intersection([link, *link.ancestors]):
+            scored.append((score, url, link))
+    for _, url, link in sorted(scored, key=lambda entry: -entry[0]):
+        for steps in _selectors(link):
+            found = _matches(scene, steps)
+            if found and all(resolve(other.attr(_target(link)) or "", scene.base) == url for other in found):
+                return steps if _target(link) == "href" else {**steps, "attr": _target(link)}
+    return None
+
+
+def _matches(scene: Scene, steps: Steps) -> list[Element]:
+    if "css" in steps:
+        return select_elements(scene.document, steps["css"])
+    return [node for node in scene.document.xpath_iter(steps["xpath"]) if isinstance(node, Element)]
+
+
+def _target(link: Element) -> str:
+    return next((name for name in TARGETS if (link.attr(name) or "#")[0] != "#"), "href")
+
+
+def _wordings(link: Element) -> list[str]:
+    image = link.select_one("img[alt]")
+    said = [text_of(link), link.attr("aria-label"), link.attr("title"), image and image.attr("alt")]
+    return [" ".join(re.findall(r"[^\s!-@\[-`{-¿‹›←-⯿❮❯⟨⟩〈〉…]+|\d+", text)) for text in said if text]
+
+
+def _marked(link: Element) -> list[Element]:
+    """The elements whose classes speak for a link: itself, its wrapper and its icon."""
+    wrappers = [parent for parent in islice(elements(link.ancestors), 2) if len(parent) < 6]
+    return [link, *(one for one in wrappers if len(one.select("a")) == 1), *islice(link.iter_elements(), 3)]
+
+
+def _score(link: Element, url: str, here: str) -> int:
+    """The sum of the signs that a link leads on. 0 if anything says that it leads back."""
+    wordings, marks, step = _wordings(link), _described(_marked(link)), _step(here, url)
+    words = set(words_of(marks))
+    says_next = any(map(SAYS_NEXT.fullmatch, wordings))
+    marked_back = bool(words & {"prev", "previous", "last"}) and "next" not in words
+    if not says_next and (marked_back or any(map(BACKWARD.search, wordings))):
+        return 0
+    signs = (
+        5 * ("next" in (link.attr("rel") or "").lower().split())
+        + 4 * says_next
+        + 3 * bool(words & {"next", "nextpage", "nextlink", "nextpostslink", "morelink"})
+        + ARROWS.get(text_of(link), 0)
+        + 2 * any(map(SAYS_MORE.fullmatch, wordings))
+        + 2 * bool(current_before(link))
+        + 2 * bool(re.search(r"(?:chevron|arrow|angle|caret)-right", marks))
+    )
+    around = _described(islice(elements(link.ancestors), 4))
+    if not signs or (step is not None and step <= 0) or OTHER_NEXT.search(f"{around} {marks}"):
+        return 0
+    return signs + bool(PAGER.search(around)) + (step is not None) + (step == 1) - (link.tag == "link")
+
+
+def _described(some: Iterable[Element]) -> str:
+    return " ".join(
+        one.attr(name) or "" for one in some for name in ("class", "id", "rel", "data-testid", "aria-label")
+    )
+
+
+def _step(here: str, url: str) -> int | None:
+    """How far a link moves the page number or the offset, if it has one."""
+    ours, theirs = PAGE_NUMBER.findall(here), PAGE_NUMBER.findall(url)
+    if not theirs:
+        return -1 if ours and int(ours[-1]) > 1 and len(url) < len(here) else None
+    return int(theirs[-1]) - int(ours[-1]) if ours else max(int(theirs[-1]) - 1, int(theirs[-1]) == 1)
+
+
+def _counts_on(here: str, url: str) -> bool:
+    ours, theirs = (re.findall(r"/(\d{1,4})(?:/|\.html?)?$", one) for one in (here, url))
+    return _step(here, url) is not None or (theirs == ["2"] and ours in ([], ["1"]))
+
+
+def _selectors(link: Element) -> Iterator[Steps]:
+    """Only what stays true on later pages, where "previous" has appeared and the numbers have moved."""
+    scoped = (scope + css for scope in ["", *_pagers(link)] for css in _by_attribute(link))
+    yield from ({"css": css} for css in (*_by_mark(link), *scoped))
+    if current := current_before(link):
+        yield from ({"css": css} for css in _after_current(link, *current))
+    else:
+        yield from _by_text(link)
+
+
+def _by_mark(link: Element) -> Iterator[str]:
+    tag = identifier(link.tag)
+    if "next" in (link.attr("rel") or "").split():
+        yield f"{tag}[rel{'=' if link.attr('rel') == 'next' else '~='}next]"
+    for one in _marked(link):
+        for hook in sorted([*id_hooks(one), *hooks_of(one, most=20)]):
+            if not FORWARD_MARK.search(hook.css) or hook.cost > 5:
+                continue
+            if one == link:
+                yield hook.css if hook.css.startswith(tag) else tag + hook.css
+            else:
+                yield f"{hook.css} {tag}" if one in link.ancestors else f"{tag}:has({hook.css})"
+
+
+def _by_text(link: Element) -> Iterator[Steps]:
+    """A title may have the same word in it, so either the place or the whole text must fit too."""
+    text = re.sub(r"[ \t\r\n]+", " ", link.text).strip(" ")
+    fixed = max(re.split(r"[\d']+", text), key=len).strip()
+    if not fixed:
+        return
+    says = f"{identifier(link.tag)}:contains({quoted(tidy(fixed))})"
+    yield from ({"css": scope + says} for scope in _pagers(link))
+    short = f"contains(normalize-space(), '{fixed}') and string-length(normalize-space()) < {len(text) + 5}"
+    whole = f"normalize-space()='{text}'"
+    yield {"xpath": f"//{link.tag}[{whole if fixed == text else short}]"}
+    if number := PAGE_NUMBER.search(link.attr("href") or ""):
+        yield {"css": f"{says}[href*={quoted(number[0].removesuffix(number[1]).lstrip('?&'))}]"}
+
+
+def _by_attribute(link: Element) -> Iterator[str]:
+    image = link.select_one("img[alt]")
+    for holder, name in ((link, "aria-label"), (link, "title"), (image, "alt")):
+        if holder and (said := holder.attr(name)) and re.search(FORWARD, said, re.IGNORECASE):
+            start = re.split(r"\d", said)[0]
+            test = f"[{name}{'=' if start == said else '^='}{quoted(start)}]"
+            yield f"{identifier(link.tag)}{test}" if holder == link else f"a:has(img{test})"
+
+
+def _pagers(link: Element) -> list[str]:
+    hooks = (hook for one in islice(elements(link.ancestors), 4) for hook in [*id_hooks(one), *hooks_of(one)])
+    return [f"{hook.css} " for hook in hooks if PAGER.search(hook.css)][:2]
+
+
+def _after_current(link: Element, current: Element, item: Element) -> Iterator[str]:
+    marks = current_marks(current)
+    marks += [
+        f"{current.tag}:has({mark})" for part in current.iter_elements() for mark in current_marks(part)
+    ]
+    marks += [class_css(name) for name in classes_of(current) if name not in classes_of(item)]
+    marks += [current.tag if current.tag != item.tag else f"{current.tag}:not(:has(a))"]
+    following = "a" if item == link else f"{identifier(item.tag)} a"
+    for scope in [*_pagers(link), ""]:
+        yield from (f"{scope}{mark} + {following}" for mark in marks)

@@ -1,0 +1,110 @@
+"""The first proposal for a page that, when it is really run, gives the examples in one record."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Protocol
+
+from collector.errors import CollectorError
+from collector.extract.errors import FormatError
+from collector.infer.examples import Example
+from collector.infer.formats.data_files import JsonPage, LinesPage
+from collector.infer.formats.html import WebPage
+from collector.infer.formats.xml import XmlPage
+from collector.infer.proposal import Paging, Proposal
+from collector.infer.source_page import Page, records_of
+from collector.model import Harvest, Record
+from collector.text import shorten
+
+JAVASCRIPT = (
+    "The page may be built by JavaScript, which collector does not run. If so, find the request that brings "
+    "the data in your browser's network panel, and give `collector new` that URL."
+)
+
+
+class InferenceError(CollectorError):
+    """No spider can be proposed for this page and these examples."""
+
+    exit_code = 1
+
+
+class Reader(Protocol):
+    def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
+        """The likeliest first."""
+
+    def main_proposals(self) -> Iterator[Proposal]:
+        """For the page's main list, the likeliest first."""
+
+    def texts(self) -> Iterator[str]:
+        """The values that the page has."""
+
+    def has(self, example: Example) -> bool: ...
+
+
+READERS: dict[str, Callable[[Page], Reader]] = {
+    "html": WebPage,
+    "json": JsonPage,
+    "jsonl": LinesPage,
+    "csv": LinesPage,
+    "xml": XmlPage,
+}
+
+
+def propose(page: Page, examples: Sequence[Example]) -> tuple[Proposal, Harvest]:
+    """A proposal, with what it reads from the page."""
+    try:
+        reader = READERS[page.format](page)
+        for proposal in reader.proposals(examples) if examples else reader.main_proposals():
+            harvest = page.harvest(page.spider(proposal))
+            if any(_gives(record, examples, page.url) for record in records_of(harvest)):
+                proposal, harvest = _without_empty_rows(page, proposal, harvest)
+                return replace(proposal, pagings=[*_link_header(page), *proposal.pagings]), harvest
+    except FormatError as error:
+        raise InferenceError(f"Could not read {page.url}: {error}") from None
+    raise InferenceError(_why_not(page, reader, examples))
+
+
+def _gives(record: Record, examples: Sequence[Example], url: str) -> bool:
+    return all(example.is_met_by(record[example.name], url) for example in examples)
+
+
+def _without_empty_rows(page: Page, proposal: Proposal, harvest: Harvest) -> tuple[Proposal, Harvest]:
+    """A few matches that give no value at all are placeholders or other content. Many are a fault to show."""
+    records = records_of(harvest)
+    full = [record for record in records if any(value not in (None, "", []) for value in record.values())]
+    if not len(records) * 0.6 < len(full) < len(records) or not all(map(str.isidentifier, proposal.fields)):
+        return proposal, harvest
+    tests = (
+        f"{name} is number" if steps[0].get("type") == "number" else name
+        for name, steps in proposal.fields.items()
+    )
+    narrowed = replace(proposal, where=f"{{{{ {' or '.join(tests)} }}}}")
+    with suppress(CollectorError):  # a field may be named like a keyword of templates
+        if records_of(kept := page.harvest(page.spider(narrowed))) == full:
+            return narrowed, kept
+    return proposal, harvest
+
+
+def _link_header(page: Page) -> list[Paging]:
+    has_next = re.search(
+        r"""rel\s*=\s*(?:"[^"]*\b)?next\b""", page.response.header("link") or "", re.IGNORECASE
+    )
+    return [Paging({"link_header": "next"})] if has_next else []
+
+
+def _why_not(page: Page, reader: Reader, examples: Sequence[Example]) -> str:
+    hint = [JAVASCRIPT] if page.format == "html" else []
+    if not examples:
+        return "\n".join(
+            [f"No list, table or heading was found in {page.url}. Name a value with --example.", *hint]
+        )
+    lines = []
+    for example in examples:
+        if not reader.has(example):
+            lines.append(f'{example.name}: "{shorten(example.value)}" is not in {page.url}.')
+            if nearest := example.nearest(reader.texts()):
+                lines.append("  Nearest: " + ", ".join(f'"{shorten(text, 60)}"' for text in nearest))
+    if lines:
+        return "\n".join([*lines, *hint])
+    return "Each value is in the page, but no selectors give them as one record. Take them from one row."

@@ -1,0 +1,1 @@
+"""Finding the rows of a list in HTML."""

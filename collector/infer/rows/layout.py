@@ -1,0 +1,124 @@
+"""One way to see the examples as a row of a list, and how convincing it is."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+from math import log2
+from statistics import median
+
+from turbohtml import Element, Text
+
+from collector.extract.formats.html import BLOCKS
+from collector.infer.class_names import names_of
+from collector.infer.examples import Example, Fit, fold
+from collector.infer.fields.labels import label_of
+from collector.infer.rows.sibling_groups import HEADINGS, Run
+from collector.infer.rows.similar_parts import has_part, probe_for, same_text
+from collector.infer.simple_selectors import identifier
+from collector.infer.value_matches import Sighting
+
+DOUBT_WEIGHT = 4  # a value that is only a part of a text needs a list 2**4 times as long to win
+ROW_TAGS = ("li", "tr", "article", "dt")
+
+
+@dataclass
+class Layout:
+    head: Element  # the example's row, or the first of the siblings that make it up
+    inside: dict[Example, Sighting]
+    beside: dict[Example, Sighting]  # in the siblings that follow
+    above: dict[Example, Sighting]  # in a heading before the row
+    run: Run | None = None
+    trailing: tuple[Example, ...] = ()  # in the bare text after the head
+    rows: list[Element] = field(default_factory=list)
+    probes: list[str] = field(default_factory=list)
+
+    @property
+    def doubt(self) -> float:
+        return sum(sighting.doubt for sighting in (self.inside | self.beside | self.above).values())
+
+
+def merit(layout: Layout) -> float:
+    """Each point is worth twice as many rows."""
+    head = layout.head
+    distinct = len({row.text for row in layout.rows}) if head.tag not in BLOCKS else len(layout.rows)
+    size = distinct * (0.1 + 0.9 * _completeness(layout))
+    shifted = (
+        layout.run is not None
+        and head.tag not in HEADINGS
+        and any(one.tag in HEADINGS for one in layout.run.followers)
+    )
+    doubt = layout.doubt + _is_prose(head) + _overlap(layout) + 1.5 * _is_untypical(layout) + 0.25 * shifted
+    doubt += 0.5 * _is_doubled(layout) + 0.5 * _is_value(head)
+    return (
+        log2(size)
+        + _fitness(head)
+        - 0.35 * bool(layout.run)
+        - 0.2 * bool(layout.above)
+        - DOUBT_WEIGHT * doubt
+    )
+
+
+def _fitness(head: Element) -> float:
+    """Among nested elements that repeat together, the row is the one that looks most like one."""
+    if head.tag in ("tr", "dt"):
+        return 0.7
+    if names_of(head) and head.select_one(":scope * + *, :scope > * + *"):
+        return 0.6
+    if head.tag in ROW_TAGS or head.tag in HEADINGS:
+        return 0.5 if head.tag in ROW_TAGS else 0.3
+    return 0.3 if names_of(head) and head.tag in BLOCKS else -1 if head.tag == "p" else 0
+
+
+def _completeness(layout: Layout) -> float:
+    """The share of rows that have every part."""
+    heads, run = set(layout.rows), layout.run
+    beside = [
+        probe_for(follower, one.element) or identifier(follower.tag)
+        for one in layout.beside.values()
+        for follower in (run.followers if run else ())
+        if follower == one.element or follower in one.element.ancestors
+    ]
+
+    def is_complete(row: Element) -> bool:
+        followers = list(run.members(row, heads))[1:] if run else []
+        return all(has_part(row, probe) for probe in layout.probes) and all(
+            any(other.matches(probe) or other.select_one(probe) for other in followers) for probe in beside
+        )
+
+    sample = layout.rows[:: len(layout.rows) // 100 + 1]
+    return sum(map(is_complete, sample)) / len(sample)
+
+
+def _is_untypical(layout: Layout) -> bool:
+    """Whether the example is a whole row, and the other rows are much longer: a chance mention among them."""
+    if len(layout.inside | layout.beside) > 1 or not same_text(
+        layout.head, next(iter(layout.inside.values())).element
+    ):
+        return False
+    return median(len(fold(row.text)) for row in layout.rows[:100]) > 3 * len(fold(layout.head.text)) + 10
+
+
+def _is_doubled(layout: Layout) -> bool:
+    """Whether the rows come in pairs that say the same: a card that has its title twice, one hidden."""
+    parts = [row.select_one(layout.probes[0]) if layout.probes[0] else row for row in layout.rows[:40]]
+    texts = [fold(part.text) if part else "" for part in parts]
+    return texts[::2] == texts[1::2] and len(set(texts)) > 1
+
+
+def _is_value(head: Element) -> bool:
+    """Whether the supposed row stands after a label, as a field of some larger row does."""
+    label = label_of(head) if head.tag not in BLOCKS else None
+    return label is not None and label.sure
+
+
+def _is_prose(head: Element) -> bool:
+    """Whether the supposed row is a few words of a sentence."""
+    words = (node.data.split() for node in islice(head.parent or (), 20) if isinstance(node, Text))
+    return head.tag not in BLOCKS and any(sum(map(str.isalpha, some)) > 3 for some in words)
+
+
+def _overlap(layout: Layout) -> bool:
+    """Whether one example was found inside the text of another."""
+    texts = [one for one in layout.inside.values() if one.attribute is None]
+    return any(
+        one.fit is Fit.WHOLE and one.element in other.element.ancestors for one in texts for other in texts
+    )

@@ -1,0 +1,197 @@
+"""Which element is the example's row. Each candidate is a layout, and the best explains the page."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
+
+from turbohtml import Document, Element
+
+from collector.extract.formats.trees import elements
+from collector.infer.class_names import names_of, traits_of
+from collector.infer.examples import Example, Fit, fold
+from collector.infer.fields.labels import label_of
+from collector.infer.fields.names import resembles
+from collector.infer.parsed_page import Scene
+from collector.infer.rows.cells import are_cards, cells_of, header_of
+from collector.infer.rows.layout import ROW_TAGS, Layout, merit
+from collector.infer.rows.matcher import Kin, are_columns
+from collector.infer.rows.sibling_groups import HEADINGS, run_from, text_after
+from collector.infer.simple_selectors import identifier
+from collector.infer.value_matches import Sighting, Sightings
+
+MOST_HEADS = 24
+MOST_PAIRS = 25  # more labelled values than this are a list, such as a glossary
+
+
+def list_layouts(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
+    """The layouts in which the examples are one row of several, the best first."""
+    ranked = []
+    for layout in _candidates(scene, seen):
+        head = layout.head
+        kin = Kin(head, [sighting.element for sighting in layout.inside.values()], scene.regions)
+        layout.rows = [row for row in kin.find(scene.document) if not layout.run or layout.run.starts_at(row)]
+        layout.probes = kin.probes
+        if _is_list(layout, scene.document):
+            rank = (
+                bool(scene.regions.around(head)),
+                -merit(layout),
+                bool(layout.above),
+                len(list(head.ancestors)),
+            )
+            ranked.append((rank, layout))
+    layouts = [layout for _, layout in sorted(ranked, key=lambda pair: pair[0])]
+    return [layout for layout in layouts if not any(_is_section_of(layout, inner) for inner in layouts)]
+
+
+def _is_section_of(outer: Layout, inner: Layout) -> bool:
+    """Whether the supposed row holds a list whose one item has all the examples."""
+    if inner.above or inner.doubt > outer.doubt or outer.head not in inner.head.ancestors:
+        return False
+    listed = inner.head.tag in ROW_TAGS and outer.head.tag not in ROW_TAGS
+    has_parts = len({sighting.element for sighting in inner.inside.values()}) > 1
+    held = sum(outer.head in row.ancestors for row in inner.rows)
+    return _has_header(inner) or (listed and held > 1) or (has_parts and held > 2)
+
+
+def _has_header(layout: Layout) -> bool:
+    table = layout.head.closest("table") if layout.head.tag == "tr" and not layout.run else None
+    return table is not None and bool(header_of(table))
+
+
+def _candidates(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
+    """Layouts that account for every example: the surest one for each place in the page."""
+    best: dict[tuple[object, ...], tuple[tuple[bool, float, int, bool], Layout]] = {}
+    for head in _heads(seen):
+        if layout := _layout_at(scene, head, seen):
+            place = (bool(layout.above), *_place(head))
+            rank = (
+                bool(scene.regions.around(head)),
+                layout.doubt,
+                layout.run.reach if layout.run else 0,
+                not _leads(layout),
+            )
+            if place not in best or rank < best[place][0]:
+                best[place] = rank, layout
+    return [layout for _, layout in sorted(best.values(), key=lambda pair: pair[0])[:MOST_HEADS]]
+
+
+def _place(element: Element) -> list[tuple[str, frozenset[str]]]:
+    return [(step.tag, traits_of(step)) for step in elements([element, *element.ancestors])]
+
+
+def _leads(layout: Layout) -> bool:
+    """Whether a row begins with an example, as with its own name and not a mention of another row."""
+    start = fold(next(layout.head.stripped_strings, ""))
+    return any(start == example.folded for example in layout.inside)
+
+
+def _heads(seen: Sequence[Sightings]) -> Iterator[Element]:
+    """What holds the rarest example, and the siblings before that which hold another."""
+    rarest = min(seen, key=lambda one: len(one.all))
+    tried: set[Element] = set()
+    sightings = [*rarest.all[:2000], *(sighting for other in seen for sighting in other.all[:20])]
+    for sighting in sightings:
+        for holder in elements([sighting.element, *sighting.element.ancestors]):
+            if holder in tried or holder.tag in ("body", "head", "html"):
+                break
+            tried.add(holder)
+            yield holder
+            if not all(other.inside(holder) for other in seen):
+                earlier = islice(elements(holder.previous_siblings), 4)
+                yield from (head for head in earlier if any(other.inside(head) for other in seen))
+
+
+def _layout_at(scene: Scene, head: Element, seen: Sequence[Sightings]) -> Layout | None:
+    inside: dict[Example, Sighting] = {}
+    for one in sorted(seen, key=lambda one: bool(one.example.numbers)):
+        if sighting := one.inside(head):
+            texts = (
+                other.element
+                for other in inside.values()
+                if other.fit is not Fit.PART and not other.attribute
+            )
+            taken = not sighting.attribute and sighting.element in texts
+            inside[one.example] = one.another(head, sighting) if taken else sighting
+    rest = [one for one in seen if one.example not in inside]
+    if head.tag in ("td", "th") and (rest or not are_cards(list(elements(head.parent or ())))):
+        return None
+    run, beside = run_from(head, rest)
+    trailing = tuple(one.example for one in rest if inside and one.example.fit(text_after(head)) is not None)
+    above = {}
+    for one in rest:
+        if one.example not in beside and one.example not in trailing:
+            if not (sighting := _heading_before(scene, head, one)):
+                return None
+            above[one.example] = sighting
+    return Layout(head, inside, beside, above, run, trailing) if inside else None
+
+
+def _heading_before(scene: Scene, head: Element, one: Sightings) -> Sighting | None:
+    for sighting in one.all[:5]:
+        title = sighting.element.closest(
+            f"{', '.join(HEADINGS)}, caption, legend, [colspan], [rowspan], [class*=title]"
+        )
+        if title and title not in head.ancestors and sighting.attribute is None:
+            section = (title.closest("tr, table, header") or title).parent
+            if section and section in head.ancestors and scene.precedes(title, head):
+                return sighting
+    return None
+
+
+def _is_list(layout: Layout, document: Document) -> bool:
+    own = layout.inside | layout.beside
+    least = 1 if _has_header(layout) and not layout.above else 2
+    if len(layout.rows) < least or (len(own) == 1 and are_columns(layout.rows)):
+        return False
+    if _is_in_inner_row(layout) or (layout.above and not _is_under_headings(layout, document)):
+        return False
+    if any(sighting.element.closest("h1") for sighting in own.values()) and len(document.select("h1")) == 1:
+        return False
+    return len(own) > 1 or not _is_labelled_value(layout, *next(iter(own.items())))
+
+
+def _is_in_inner_row(layout: Layout) -> bool:
+    """Where rows nest, as replies do, the example's row is the innermost."""
+    rows = set(layout.rows)
+    return any(
+        not rows.isdisjoint(takewhile(lambda holder: holder != layout.head, sighting.element.ancestors))
+        for sighting in layout.inside.values()
+        if sighting.element != layout.head
+    )
+
+
+def _is_under_headings(layout: Layout, document: Document) -> bool:
+    """Whether the rows are most of what their sections hold, and not a few details of a card."""
+    head = layout.head
+    has_parts = head.select_one("*") and (names_of(head) or len(layout.inside) > 1)
+    if head.tag not in ROW_TAGS and not layout.run and not has_parts:
+        return False
+    title = next(iter(layout.above.values())).element
+    alike = [other for other in document.select(identifier(title.tag)) if _place(other) == _place(title)]
+    is_link = len(alike) > 3 and title.matches("a[href]:not([href^='#'])")
+    if len(alike) >= (0.3 if is_link else 0.7) * len(layout.rows) and not title.closest(
+        "[rowspan], [colspan]"
+    ):
+        return False  # each has a heading of its own, which is then a part of the row
+    if len(layout.inside | layout.beside) > 1:
+        return True
+    units = {re.sub(r"[\d.,]+|s$", "", fold(row.text)) for row in layout.rows}
+    if len(alike) > 2 and "" not in units and len(units) * 2 <= len(layout.rows):
+        return False  # "2 beds" and "1 bath" under each heading are the facts of a card
+    section = next(ancestor for ancestor in head.ancestors if ancestor in title.ancestors)
+    size = sum(len(fold(row.text)) for row in layout.rows if section in row.ancestors)
+    return not title.closest("h1") and (head.tag == "tr" or size > 0.6 * len(fold(section.text)))
+
+
+def _is_labelled_value(layout: Layout, example: Example, sighting: Sighting) -> bool:
+    """Whether the one value is a detail of the page, and the supposed rows are its other details."""
+    label = label_of(sighting.element, example)
+    head = layout.head
+    if label is None or not (label.holder == head or head in label.holder.ancestors or head.tag == "dd"):
+        return False
+    table = head.closest("table") if head.tag == "tr" else None
+    if table and (header_of(table) or len(cells_of(head)) > 2):
+        return False
+    pairs = sum(row.parent == head.parent for row in layout.rows)
+    repeated = sum(label.text in row.text for row in layout.rows[:20]) > 0.6 * len(layout.rows[:20])
+    return not repeated and (resembles(example.name, label.text) or (label.sure and pairs <= MOST_PAIRS))

@@ -1,0 +1,184 @@
+"""With no example: the page's main list, or its details, and values from it that can serve as examples."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+from itertools import islice
+
+from turbohtml import Element
+
+from collector.extract.formats.html import text_of
+from collector.extract.formats.trees import elements
+from collector.infer.class_names import hint_words, names_of
+from collector.infer.examples import Example, Fit, fold
+from collector.infer.fields.automatic import MOST_FIELDS, as_examples, example_of, part_name, parts_of
+from collector.infer.fields.labels import label_of
+from collector.infer.fields.names import field_name
+from collector.infer.fields.numbers import is_quantity
+from collector.infer.fields.prices import PRICE
+from collector.infer.parsed_page import Scene
+from collector.infer.rows.cells import are_cards, cells_of, header_of
+from collector.infer.rows.layout import Layout
+from collector.infer.rows.matcher import NO_ROW, Kin, are_columns
+from collector.infer.rows.outliers import without_header
+from collector.infer.rows.sibling_groups import HEADINGS, Run
+from collector.infer.rows.similar_parts import same_text
+from collector.infer.value_matches import Sighting
+
+ROW_WEIGHTS = {"tr": 1.2, "li": 1, "article": 1.5, "div": 1, "a": 0.7, "section": 0.5, "dt": 1, "figure": 1}
+ROW_WEIGHTS |= {"h2": 0.8, "h3": 0.8, "h4": 0.8, "p": 0.3, "b": 0.3, "td": 2, "details": 1}
+MOST_GROUPS = 8
+SUBSTANTIAL = 8  # rows
+
+
+def main_layouts(scene: Scene, *, has_details: bool) -> list[tuple[Layout, list[Example]]]:
+    """`has_details`: the page reads as one record, so only a substantial list is taken for its subject."""
+    groups = nlargest(MOST_GROUPS, _groups(scene), key=lambda group: _weight(scene, group))
+    layouts = [layout for group in groups if (layout := _layout_of(scene, group))]
+    if has_details:
+        layouts = [one for one in layouts if len(one.rows) >= SUBSTANTIAL and not _are_pairs(one.rows)]
+    layouts = [one for one in layouts if not any(_gives_way(one, other) for other in layouts)]
+    layouts.sort(key=lambda layout: -_weight(scene, [layout.head, *layout.rows[1:]]))
+    return [(layout, [*layout.inside, *layout.beside]) for layout in layouts]
+
+
+def _gives_way(layout: Layout, other: Layout) -> bool:
+    """A section gives way to the rows that fill it, and labelled values to the card that holds them."""
+    if _fills(other, layout):
+        return len(other.inside) > 1 and not _repeats_labels(other)
+    return _fills(layout, other) and _repeats_labels(layout)
+
+
+def _fills(inner: Layout, outer: Layout) -> bool:
+    held = [row for row in inner.rows if outer.head in row.ancestors]
+    return len(held) > 1 and sum(len(fold(row.text)) for row in held) > 0.75 * len(fold(outer.head.text))
+
+
+def _repeats_labels(layout: Layout) -> bool:
+    openings = [next(row.stripped_strings, "") for row in layout.rows]
+    return len(set(openings)) * 2 <= len(openings)
+
+
+def _layout_of(scene: Scene, group: list[Element]) -> Layout | None:
+    head = _unwrapped(_fullest(group))
+    parts = list(islice(parts_of(head, group), MOST_FIELDS))
+    if not parts:
+        return None
+    kin = Kin(head, [sighting.element for _, sighting in parts], scene.regions)
+    rows = kin.find(scene.document)
+    if len(rows) < 2 or are_columns(rows):
+        return None
+    followers = _followers(head)
+    seen = list(
+        as_examples([*parts, *((part_name(one), Sighting(one, Fit.WHOLE)) for one in followers)]).items()
+    )
+    run = Run(head, tuple(followers)) if followers else None
+    return Layout(
+        head, dict(seen[: len(parts)]), dict(seen[len(parts) :]), {}, run, rows=rows, probes=kin.probes
+    )
+
+
+def detail_examples(scene: Scene) -> list[Example]:
+    """The page's heading and its labelled values."""
+    values = [("title", text_of(heading)) for heading in scene.document.select("h1")[:1]]
+    prices = (
+        one
+        for one in scene.document.select("[class*=price]")
+        if PRICE.fullmatch(text_of(one)) and not scene.regions.around(one)
+    )
+    values += [("price", text_of(one)) for one in islice(prices, 1) if values]
+    for cell in scene.document.select("th + td:last-child:nth-child(2), dt + dd"):
+        if (label := label_of(cell)) and not scene.regions.around(cell):
+            values.append((label.text, text_of(cell)))
+    texts = [text for _, text in values[1:]]
+    alike = len(texts) > 2 and (
+        all(map(is_quantity, texts)) or min(map(len, texts)) > 40
+    )  # a price list, a glossary
+    if alike or len(values) > MOST_FIELDS * 2 or len({name for name, _ in values}) < len(values) * 0.7:
+        del values[1:]
+    examples: dict[str, Example] = {}
+    for hint, text in values:
+        if text:
+            example = example_of(field_name(hint, examples), text)
+            examples[example.name] = example
+    return list(examples.values())
+
+
+def _groups(scene: Scene) -> Iterator[list[Element]]:
+    """Siblings with one tag. Those with the commonest class stand for them all."""
+    siblings: dict[tuple[object, str], list[Element]] = defaultdict(list)
+    for element in scene.document.select("body *"):
+        if element.tag in ROW_WEIGHTS or "-" in element.tag:  # a framework's own element
+            siblings[element.parent, element.tag].append(element)
+    for group in siblings.values():
+        group = [one for one in group if not hint_words(one) & NO_ROW - hint_words(group[len(group) // 2])]
+        if len(group) > 1 and (
+            group[0].tag != "td" or (are_cards(group) and all(one.text.strip() for one in group[:2]))
+        ):
+            name, count = (
+                Counter(name for one in group for name in names_of(one)).most_common(1) or [("", 0)]
+            )[0]
+            named = [one for one in group if name in names_of(one)]
+            yield from [named] if count * 2 > len(group) else [named, group] if count > 1 else [group]
+
+
+def _weight(scene: Scene, rows: Sequence[Element]) -> float:
+    """Many rows weigh more, and so do rows that say more and are built alike."""
+    sample = rows[:: len(rows) // 8 + 1]
+    outlines = [
+        tuple(dict.fromkeys(part.tag for part in islice(row.iter_elements(), 12)))[:4] for row in sample
+    ]
+    regularity = Counter(outlines).most_common(1)[0][1] / len(sample)
+    texts = [" ".join(row.text.split()) + " ".join(one.text for one in _followers(row)) for row in sample]
+    said = sum(min(len(text), 120) ** 0.5 * (0.3 if len(text) > 2000 else 1) for text in texts) / len(sample)
+    pieces = sum(
+        min(len(list(islice(row.stripped_strings, 4))) + len(_followers(row)), 4) for row in sample
+    ) / len(sample)
+    titled = 1.6 if rows[0].select_one(f"{', '.join(HEADINGS)}, [class*=title]") else 1
+    aside = scene.regions.around(rows[0]) or rows[0].closest(
+        "pre, form:has(textarea), [class*=highlight]:has(pre)"
+    )
+    return float(
+        (len(rows) - 1) ** 0.8
+        * titled
+        * said
+        * pieces
+        * regularity
+        * ROW_WEIGHTS.get(rows[0].tag, 1)
+        * (0.02 if aside else 1)
+    )
+
+
+def _fullest(group: list[Element]) -> Element:
+    """The row with the most kinds of parts, among those that are laid out like most."""
+    rows = without_header(group[-1], group)[:30]
+    if group[0].tag == "tr":
+        table = rows[0].closest("table")
+        top = table.select_one("tr") if table and header_of(table) else None
+        body = [row for row in rows if row.select_one("td") and row != top] or rows
+        width = Counter(len(cells_of(row)) for row in body).most_common(1)[0][0]
+        rows = [row for row in body if len(cells_of(row)) == width]
+        return max(rows, key=lambda row: sum(bool(cell.text.strip()) for cell in cells_of(row)))
+    kinds = [{(part.tag, names_of(part)) for part in islice(row.iter_elements(), 60)} for row in rows]
+    counts = Counter(kind for own in kinds for kind in own)
+    scores = [sum(counts[kind] - len(rows) / 4 for kind in own) for own in kinds]
+    return rows[scores.index(max(scores))]
+
+
+def _unwrapped(row: Element) -> Element:
+    """The card in a grid's cell or a list's item, where that has the better name."""
+    children = list(elements(row))
+    if len(children) == 1 and not names_of(row) and row.tag in ("li", "div") and same_text(row, children[0]):
+        return children[0] if names_of(children[0]) and children[0].tag in ("div", "article") else row
+    return row
+
+
+def _followers(head: Element) -> list[Element]:
+    if head.tag != "dt" and head.tag not in HEADINGS:
+        return []
+    following = islice(elements(head.next_siblings), 1)
+    return [one for one in following if one.tag not in (*HEADINGS, "dt") and one.text.strip()]
+
+
+def _are_pairs(rows: Sequence[Element]) -> bool:
+    return rows[0].tag == "dt" or [cell.tag for cell in cells_of(rows[0])] == ["th", "td"]

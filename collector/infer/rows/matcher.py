@@ -1,0 +1,232 @@
+"""Given one row of a list, the elements that are the list's other rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, pairwise
+
+from turbohtml import Document, Element
+
+from collector.extract.formats.trees import elements
+from collector.infer.class_names import (
+    Kind,
+    class_kind,
+    dressed_alike,
+    hint_words,
+    names_of,
+    stems_of,
+    traits_of,
+)
+from collector.infer.fields.cleaning import kind_of
+from collector.infer.rows.outliers import (
+    TELLING,
+    without_adverts,
+    without_copy,
+    without_header,
+    without_layers,
+    without_other_lists,
+    without_sections,
+)
+from collector.infer.rows.regions import Regions
+from collector.infer.rows.sections import Places
+from collector.infer.rows.similar_parts import ANY_HEADING, has_part, probe_for, same_text
+from collector.infer.rows.table_matcher import TableKin
+from collector.infer.simple_selectors import identifier
+
+NO_ROW_WORDS = """
+    header heading head divider separator spacer section total totals subtotal placeholder skeleton
+    template banner newsletter caption
+"""
+NO_ROW = frozenset(NO_ROW_WORDS.split())
+NESTING = {"li": "li", "dt": "dl", "dd": "dl", "tr": "table"}  # a row's tag: what sets its level
+
+Shape = frozenset[tuple[str, frozenset[str]]]
+
+
+@dataclass
+class Kin:
+    """The judge of whether an element is the same kind of thing as `row`."""
+
+    row: Element
+    parts: Sequence[Element]  # those in the row, or the row itself, that hold the examples
+    regions: Regions
+
+    def __post_init__(self) -> None:
+        self.probes: list[str] = []  # for each part, loose CSS that finds its counterpart in another row
+        self._places = Places(self.row, telling=len(set(self.parts)) > 1 or len(_shape(self.row)) > 2)
+        self._table = TableKin(self.row) if self.row.tag == "tr" else None
+
+    def find(self, document: Document) -> list[Element]:
+        related = [other for other in document.select(identifier(self.row.tag)) if self._is_related(other)]
+        related = self._without_wrappers(self._without_other_columns(related))
+        self.probes = [self._probe(part, related) for part in self.parts]
+        # Any paragraph has some text, so only its other parts tell.
+        signs = [probe for probe in self.probes if probe or self.row.tag != "p"] or self.probes
+        present = [[has_part(other, probe) for probe in signs] for other in related]
+        filled = [sum(column) for column in zip(*present, strict=True)]
+        core = filled.index(max(filled))
+        rows = [
+            other
+            for other, has in zip(related, present, strict=True)
+            if other == self.row
+            or all(has)
+            or (
+                (has[core] or sum(has) > 1 or self._is_row_anyway(other, any(has)))
+                and not self._is_filler(other)
+            )
+        ]
+        rows = without_other_lists(self.row, rows, self.probes)
+        for without in (without_sections, without_adverts, without_header, without_copy):
+            rows = without(self.row, rows)
+        telling = sum(sum(has) >= min(2, len(has)) for has in present)
+        return rows if telling > 1 or self._has_twin_sibling(rows) else [self.row]
+
+    def _probe(self, part: Element, related: list[Element]) -> str:
+        """Markup that few rows have around their whole text, such as emphasis, is no sign of a row."""
+        probe = probe_for(self.row, part)
+        if self.row.tag not in NESTING or not same_text(self.row, part):
+            return probe
+        siblings = [other for other in related if other.parent == self.row.parent]
+        judges = siblings if len(siblings) >= TELLING else related
+        usual = sum(has_part(other, probe) for other in judges) * 2 >= len(judges)
+        return probe if usual and (self.row.tag != "dt" or part.closest("a")) else ""
+
+    def _without_wrappers(self, related: list[Element]) -> list[Element]:
+        if self.row.tag in NESTING:
+            return related
+        holders = {holder for other in related for holder in islice(other.ancestors, 2)}
+        names = names_of(self.row)
+        kept = [one for one in related if one not in holders or one == self.row or names & names_of(one)]
+        return without_layers(self.row, kept)
+
+    def _without_other_columns(self, related: list[Element]) -> list[Element]:
+        """In a flat grid, the cells of one column come round at even steps and are unlike those between."""
+        siblings = [other for other in related if other.parent == self.row.parent][:60]
+        places = [n for n, other in enumerate(siblings) if traits_of(other) == traits_of(self.row)]
+        steps = {later - earlier for earlier, later in pairwise(places)}
+        if len(self._shape) > 2 or len(steps) != 1 or steps == {1} or self.row.tag in NESTING:
+            return related
+        ours, between = (
+            {(kind_of(one.text.strip()), _shape(one)) for one in some}
+            for some in ([siblings[n] for n in places], siblings[places[0] + 1 : places[1]])
+        )
+        return (
+            related
+            if between <= ours
+            else [other for other in related if traits_of(other) == traits_of(self.row)]
+        )
+
+    @cached_property
+    def _shape(self) -> Shape:
+        return _shape(self.row)
+
+    def _has_twin_sibling(self, rows: list[Element]) -> bool:
+        return (
+            sum(other.parent == self.row.parent and self._is_shaped_alike(other) for other in rows[:20]) > 1
+        )
+
+    def _is_related(self, other: Element) -> bool:
+        row = self.row
+        if other == row:
+            return True
+        if not (self._is_placed_alike(other) or self._is_twin(other)):
+            return False
+        if not self.regions.around(other) <= self.regions.around(row):
+            return False
+        if hint_words(other) & NO_ROW - hint_words(row) and not (
+            len(self._shape) > 3 and self._is_twin(other, 0.9)
+        ):
+            return False
+        return self._table is None or self._table.is_data(other)
+
+    def _is_placed_alike(self, other: Element) -> bool:
+        row = self.row
+        if self._table and self._table.is_under_same_header(other):
+            return True
+        if row.matches(ANY_HEADING) and _is_one_wrapper_apart(row, other):
+            return dressed_alike(row, other)
+        if not self._places.are_same(row.parent, other.parent):
+            return False
+        if row.parent != other.parent and _level(row) != _level(other):
+            return False
+        plain = row.tag in NESTING and not (names_of(row) and names_of(other))
+        several = len(self._shape) > 1 or len(list(elements(row))) > 1
+        unnamed = row.parent == other.parent and not names_of(row) | names_of(other) and several
+        same_tags = unnamed and [part.tag for part in elements(row)] == [part.tag for part in elements(other)]
+        if plain or same_tags or dressed_alike(row, other):
+            return True
+        is_variant = row.parent == other.parent and stems_of(row) & stems_of(other)
+        return self._is_shaped_alike(other, 0.25 if is_variant else 0.5)
+
+    def _is_twin(self, other: Element, likeness: float = 0.5) -> bool:
+        """Dressed and built like the row, wherever it stands."""
+        if self.row.tag == "article" and likeness < 0.9 and not names_of(self.row) | names_of(other):
+            return len(_tags(self.row) & _tags(other)) * 2 > len(_tags(self.row) | _tags(other))
+        if not traits_of(self.row) or not dressed_alike(self.row, other) or self.row.tag in ("dt", "tr"):
+            return False
+        named = names_of(self.row) & names_of(other)
+        if (
+            named
+            and likeness < 0.9
+            and len(self._shape) > 1
+            and _part_names(self._shape) & _part_names(_shape(other))
+        ):
+            return True
+        return self._is_shaped_alike(other, likeness) and bool(named or len(self._shape) > 2)
+
+    def _is_shaped_alike(self, other: Element, likeness: float = 0.5) -> bool:
+        if len(self._shape) < 2:
+            return False
+        shape = _shape(other)
+        return len(shape & self._shape) >= likeness * len(shape | self._shape)
+
+    def _is_row_anyway(self, other: Element, has_some: bool) -> bool:
+        """For an element that lacks the usual part: a card with another, or a table row as full as ours."""
+        if self._table:
+            return self._table.is_as_full(other)
+        return has_some and bool(names_of(self.row) & names_of(other))
+
+    def _is_filler(self, other: Element) -> bool:
+        """A promotion in a grid of cards has their place, but nothing of their build."""
+        unnamed = self.row.tag not in ("tr", "dt") and not names_of(self.row) & names_of(other)
+        dressed = {part for part in self._shape if part[1]}
+        return unnamed and len(dressed) > 2 and dressed.isdisjoint(_shape(other))
+
+
+def are_columns(rows: Sequence[Element]) -> bool:
+    """Whether these plain elements are the fields of their parents, as cells are, rather than rows."""
+    if rows[0].tag in ("li", "tr", "dt", "article") or any(len(_shape(row)) > 1 for row in rows[:1]):
+        return False
+    counts = Counter(Counter(row.parent for row in rows).values())
+    size, parents = counts.most_common(1)[0]
+    return 1 < size <= 12 and parents > 1 and parents >= 0.6 * counts.total()
+
+
+def _part_names(shape: Shape) -> set[str]:
+    return {name for _, traits in shape for name in traits if class_kind(name) is not Kind.LOOK}
+
+
+def _is_one_wrapper_apart(one: Element, other: Element) -> bool:
+    """Some entries of a run of headings have a box around them, and go on alike in it."""
+    following = [next((part.tag for part in elements(head.next_siblings)), None) for head in (one, other)]
+    boxed = any(
+        inner.parent and inner.parent.parent == outer.parent and next(elements(inner.parent)) == inner
+        for inner, outer in ((one, other), (other, one))
+    )
+    return boxed and following[0] == following[1]
+
+
+def _tags(row: Element) -> set[str]:
+    """A lead story has the parts of the others, with a larger heading."""
+    return {tag.rstrip("123456") for tag, _ in _shape(row)}
+
+
+def _level(row: Element) -> int:
+    """How deep in nested lists or tables an element is."""
+    tag = NESTING.get(row.tag, "li")
+    return sum(ancestor.tag == tag for ancestor in elements(row.ancestors))
+
+
+def _shape(row: Element) -> Shape:
+    return frozenset((part.tag, traits_of(part)) for part in islice(row.iter_elements(), 40))

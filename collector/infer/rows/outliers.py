@@ -1,0 +1,109 @@
+"""Elements that resemble a row when taken one by one, but that the list as a whole shows to be none."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import islice, takewhile
+
+from turbohtml import Element, Node
+
+from collector.extract.formats.trees import elements
+from collector.infer.class_names import names_of, traits_of
+from collector.infer.examples import fold
+from collector.infer.rows.regions import advert_badge
+from collector.infer.rows.similar_parts import ANY_HEADING, has_part, same_text
+
+STORY_LINK = f":is({ANY_HEADING}) a[href]:not([href^='#']), a[href] :is({ANY_HEADING})"
+TELLING = 8  # what so many rows all have is no accident
+
+
+def without_layers(row: Element, related: list[Element]) -> list[Element]:
+    """Less the wrappers and the parts of rows, which are built much as the rows are. Replies stay."""
+    names = names_of(row)
+    twins = {other for other in related if traits_of(other) == traits_of(row)}
+    holders = {holder for twin in twins for holder in twin.ancestors}
+
+    def is_layer(other: Element) -> bool:
+        theirs = names_of(other)
+        nested = other in holders or not twins.isdisjoint(other.ancestors)
+        return nested and not (names & theirs and (names <= theirs or theirs <= names))
+
+    layers = {traits_of(other) for other in related if names and other not in twins and is_layer(other)}
+    return [other for other in related if traits_of(other) not in layers]
+
+
+def without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
+    """Less the lists that lack what every row in the example's list has."""
+    lists: dict[Node | None, list[Element]] = defaultdict(list)
+    for other in rows:
+        lists[other.parent].append(other)
+    own = lists.pop(row.parent)
+    if not lists:
+        return rows
+    signs: list[Callable[[Element], bool]] = [partial(has_part, probe=probe) for probe in probes]
+    signs = [sign for sign in [*signs, _is_only_link] if len(own) >= TELLING and all(map(sign, own))]
+    strange = {
+        parent for parent, others in lists.items() if not all(any(map(sign, others)) for sign in signs)
+    }
+    return [other for other in rows if other.parent not in strange]
+
+
+def without_copy(row: Element, rows: list[Element]) -> list[Element]:
+    """Less the second copy of a list that the page has once for wide screens and once for small ones."""
+    one, other = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+    if len(one) < 3 or len(one) != len(other) or one[-1].parent == other[0].parent:
+        return rows
+    if same_text(one[0], one[1]) or not all(map(same_text, one, other)):
+        return rows
+    return one if row in one else other
+
+
+def without_sections(row: Element, rows: list[Element]) -> list[Element]:
+    """Less those with a higher heading that come between the rows. A lead story comes first, or is a link."""
+    level = _heading_level(row)
+    higher = [
+        other for other in rows if 0 < _heading_level(other) < level and not other.select_one(STORY_LINK)
+    ]
+    if higher == rows[: len(higher)]:
+        return rows
+    sections = set(higher)
+    return [other for other in rows if other not in sections]
+
+
+def without_adverts(row: Element, rows: list[Element]) -> list[Element]:
+    """Less those whose card has an advert's badge, be the row all of the card or a part of it."""
+    counts = Counter(holder for other in rows for holder in islice(other.ancestors, 4))
+
+    def is_advert(other: Element) -> bool:
+        own = takewhile(lambda holder: counts[holder] == 1, islice(elements(other.ancestors), 3))
+        return any(map(advert_badge, [other, *own]))
+
+    return rows if is_advert(row) else [other for other in rows if not is_advert(other)]
+
+
+def without_header(row: Element, rows: list[Element]) -> list[Element]:
+    """Less the column names of a table that is made of other elements: mere words, above figures."""
+    first, *rest = rows
+    if first == row or len(rest) < 2 or first.select_one("img, h2, h3, h4") or _has_figures(first):
+        return rows
+    set_off = all(traits_of(first) != traits_of(other) for other in rest) and not first.select_one("a")
+    above_figures = len(list(first.stripped_strings)) > 1 and all(map(_has_figures, rest[:20]))
+    return rest if first.select_one("[role=columnheader]") or (set_off and above_figures) else rows
+
+
+def _heading_level(row: Element) -> int:
+    heading = row.select_one(ANY_HEADING)
+    return int(heading.tag[1]) if heading else 0
+
+
+def _has_figures(row: Element) -> bool:
+    return bool(re.search(r"\d", row.text))
+
+
+def _is_only_link(row: Element) -> bool:
+    """But for a short note, or a list of further links."""
+    link = row.select_one("a[href]")
+    if link is None:
+        return False
+    return len(fold(row.text)) < len(fold(link.text)) + 20 or row.select_one("li a, dt a") is not None

@@ -1,0 +1,75 @@
+"""Whether two elements are sections of one list, or a list and something else, such as an unmarked menu."""
+
+import re
+from itertools import islice, takewhile
+
+from turbohtml import Element, Node
+
+from collector.extract.formats.trees import elements
+from collector.infer.class_names import dressed_alike, names_of
+from collector.infer.rows.similar_parts import ANY_HEADING
+
+ANY_CLASS = ("section", "table", "tbody", "tr")  # their classes say which section it is, not what kind
+
+
+class Places:
+    def __init__(self, row: Element, *, telling: bool) -> None:
+        """`telling`: the row has enough parts to be recognised, so that where it stands matters less."""
+        self._telling = telling or bool(names_of(row))
+        self._known: dict[tuple[Node, Node], bool] = {}
+
+    def are_same(self, ours: Node | None, theirs: Node | None) -> bool:
+        if ours == theirs:
+            return True
+        if not (isinstance(ours, Element) and isinstance(theirs, Element)) or ours.tag != theirs.tag:
+            return False
+        if (ours, theirs) not in self._known:
+            self._known[ours, theirs] = self._compare(ours, theirs)
+        return self._known[ours, theirs]
+
+    def _compare(self, ours: Element, theirs: Element) -> bool:
+        if names_of(ours) & names_of(theirs):
+            return True
+        if not self._telling and ours.tag not in ANY_CLASS and not _are_sections(ours, theirs):
+            return False
+        return self.are_same(ours.parent, theirs.parent)
+
+
+def _are_sections(ours: Element, theirs: Element) -> bool:
+    if ours.parent != theirs.parent:
+        return dressed_alike(ours, theirs)
+    if ours.tag in ("li", "dd", "td") or (_is_headed(ours) and _is_headed(theirs)):
+        return dressed_alike(ours, theirs) or bool(ours.select_one(ANY_HEADING))
+    if (
+        not dressed_alike(ours, theirs)
+        or _stem(ours) != _stem(theirs)
+        or _is_above_title(theirs) > _is_above_title(ours)
+    ):
+        return False
+    return _link_patterns(ours) == _link_patterns(theirs) or bool(
+        _link_patterns(ours) & _link_patterns(theirs)
+    )
+
+
+def _is_headed(section: Element) -> bool:
+    """Whether a heading opens an element, or stands before it with no other list between."""
+    before = takewhile(
+        lambda other: other.tag not in (section.tag, "hr"), elements(section.previous_siblings)
+    )
+    return bool(section.select_one(ANY_HEADING)) or any(
+        other.matches(ANY_HEADING) for other in islice(before, 4)
+    )
+
+
+def _stem(section: Element) -> str:
+    return re.sub(r"\d+", "", section.attr("id") or "")
+
+
+def _is_above_title(section: Element) -> bool:
+    return any(other.matches("h1, :has(h1)") for other in islice(elements(section.next_siblings), 10))
+
+
+def _link_patterns(section: Element) -> set[str]:
+    """The links' paths with words and numbers blanked out. A menu's are seldom like a list's."""
+    paths = (link.attr("href") or "" for link in section.select("a[href]")[:30])
+    return {re.sub(r"[^/?#.]+", lambda part: "9" if part[0].isdigit() else "a", path) for path in paths}

@@ -1,0 +1,170 @@
+"""The plainest CSS that matches a set of elements and no others."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from turbohtml import Document, Element
+
+from collector.extract.formats.html import select_elements, text_of
+from collector.extract.formats.trees import elements
+from collector.infer.class_names import Kind, class_kind, classes_of
+from collector.infer.rows.cells import cells_of, header_of
+from collector.infer.rows.regions import advert_badge
+from collector.infer.rows.sibling_groups import HEADINGS
+from collector.infer.simple_selectors import (
+    Hook,
+    class_css,
+    hooks_of,
+    id_hooks,
+    position_hook,
+    quoted,
+    tag_hook,
+)
+
+ROW_WORDS = "product item card post result entry job listing article story thread topic event row"
+BARE_TAG_COST = 2.9  # on another page, a tag alone would match menus too
+MOST_TRIES = 400
+
+
+def row_selector(
+    document: Document, model: Element, rows: Sequence[Element], probes: Sequence[str] = ()
+) -> str:
+    """`model` is one of the rows, and `probes` are selectors for what rows have in them."""
+    search = _Search(document, set(rows), probes)
+    css, matched = search.best(model)
+    for _ in range(3):
+        missed = [row for row in rows if row not in matched]
+        if not missed:
+            break
+        search.wanted = set(missed)
+        more, also = search.best(missed[0])
+        if not also <= search.allowed or also <= matched:
+            break
+        css, matched = f"{css}, {more}", matched | also
+    return css
+
+
+class _Search:
+    def __init__(self, document: Document, rows: set[Element], probes: Sequence[str]) -> None:
+        self.document = document
+        self.wanted = self.allowed = rows
+        self.probes = probes
+
+    def best(self, model: Element) -> tuple[str, set[Element]]:
+        tried: dict[frozenset[Element], Hook] = {}
+        for hook in sorted(set(_candidates(model)))[:MOST_TRIES]:
+            matched = frozenset(select_elements(self.document, hook.css))
+            if model in matched:
+                tried.setdefault(matched, hook)
+                if not self._errors(matched):
+                    break
+        promising = sorted(tried, key=lambda matched: (len(self.wanted - matched), len(matched)))[:3]
+        options = [(hook, matched) for matched, hook in tried.items()]
+        options += [self._narrowed(tried[matched], matched, model) for matched in promising]
+        hook, matched = min(options, key=lambda option: (self._errors(option[1]), option[0]))
+        return hook.css, set(matched)
+
+    def _errors(self, matched: frozenset[Element]) -> int:
+        return len(self.wanted - matched) + len(matched - self.allowed) * 2
+
+    def _narrowed(
+        self, hook: Hook, matched: frozenset[Element], model: Element
+    ) -> tuple[Hook, frozenset[Element]]:
+        """Add conditions, one at a time, that shut out what is not a row."""
+        for _ in range(3):
+            strangers = [
+                other for other in select_elements(self.document, hook.css) if other not in self.allowed
+            ]
+            options = []
+            for condition in sorted(set(self._conditions(model, strangers))) if strangers else ():
+                narrowed = hook.then("", condition)
+                kept = frozenset(select_elements(self.document, narrowed.css))
+                options.append((self._errors(kept), narrowed, kept))
+                if not options[-1][0]:
+                    break
+            if not options or min(options)[0] >= self._errors(matched):
+                break
+            _, hook, matched = min(options)
+        return hook, matched
+
+    def _conditions(self, model: Element, strangers: list[Element]) -> Iterator[Hook]:
+        sample = strangers[:: len(strangers) // 20 + 1]
+        for name, _ in Counter(name for other in sample for name in classes_of(other)).most_common(8):
+            yield Hook(1.5 if class_kind(name) is Kind.NAME else 3, f":not({class_css(name)})")
+        badges = {badge for other in sample if (badge := advert_badge(other)) and len(badge) > 6}
+        yield from (Hook(1.4, f":not(:contains({quoted(badge)}))") for badge in badges)
+        for probe in self.probes:
+            yield from (Hook(2, f":has({part})") for part in probe.split(", ") if part)
+        for child in islice(elements(model), 4):
+            yield from (Hook(1.5 + hook.cost, f":has(> {hook.css})") for hook in hooks_of(child, most=2))
+        for other in (sample[0], sample[-1]):
+            for part in islice(other.iter_elements(), 6):
+                yield from (Hook(2 + hook.cost, f":not(:has({hook.css}))") for hook in hooks_of(part, most=1))
+            for ancestor in islice(elements(other.ancestors), 6):
+                hooks = [*id_hooks(ancestor), *hooks_of(ancestor, most=1)]
+                yield from (Hook(2.5 + hook.cost, f":not({hook.css} *)") for hook in hooks)
+        if model.tag == "tr":
+            yield Hook(1.8, ":has(td)")
+            yield Hook(3, ":not(:has([colspan]))")
+            yield Hook(5, f":has(> :nth-child({len(cells_of(model))}))")
+            yield Hook(6, f":has(> :nth-child({len(cells_of(model))}):last-child)")
+        openings = {next(other.stripped_strings, "") for other in sample}
+        if len(openings) < 3:  # such as "Total", or the name of the first column
+            yield from (
+                Hook(6.5, f":not(:contains({quoted(text)}))") for text in openings if 2 < len(text) < 20
+            )
+        yield Hook(6.2, ":not(:first-child)")
+
+
+def _candidates(model: Element) -> Iterator[Hook]:
+    own = [*hooks_of(model, ROW_WORDS), *(id_hooks(model) if model.tag == "table" else ())]
+    if model.tag == "table":
+        cell = "th" if model.select_one("th") else "td"
+        own += [
+            Hook(4.5, f"table:has({cell}:contains({quoted(name)}))") for name in header_of(model)[:3] if name
+        ]
+    if model.matches("tbody > tr"):
+        own.insert(0, Hook(2.2, "tbody tr"))
+    tag = tag_hook(model)
+    yield from (
+        Hook(hook.cost + BARE_TAG_COST * (hook.css in (tag.css, "tbody tr")), hook.css) for hook in own
+    )
+    between = ""
+    for distance, ancestor in enumerate(islice(elements(model.ancestors), 8)):
+        for anchor in _anchors(ancestor):
+            for hook in own[:4] if tag in own[:4] else [*own[:3], tag]:
+                near = Hook(anchor.cost + distance / 5, anchor.css)
+                yield near.then(" ", hook)
+                yield near.then(f" > {between}", Hook(hook.cost + 0.1 + distance / 2, hook.css))
+        between = f"{tag_hook(ancestor).css} > {between}"
+    yield from _by_neighbour(model, tag)
+    yield _by_position(model, tag)
+
+
+def _anchors(ancestor: Element) -> list[Hook]:
+    tag = tag_hook(ancestor)
+    landmark = ancestor.tag in ("main", "article")
+    named = [hook for hook in hooks_of(ancestor, most=2) if hook != tag]
+    return [*id_hooks(ancestor), *named, Hook(tag.cost + (0.7 if landmark else 2), tag.css)]
+
+
+def _by_neighbour(model: Element, tag: Hook) -> Iterator[Hook]:
+    """By the heading that stands before the list."""
+    down = ""
+    for holder in islice(elements([model, *model.ancestors]), 4):
+        down = tag_hook(holder).css + (f" > {down}" if down else "")
+        title = next(elements(holder.previous_siblings), None)
+        if title and title.tag in HEADINGS:
+            yield Hook(5, f"{title.tag} + {down}")
+            yield Hook(6, f"{title.tag}:contains({quoted(text_of(title)[:40])}) + {down}")
+
+
+def _by_position(model: Element, tag: Hook) -> Hook:
+    """The last resort: the way down from the nearest id."""
+    steps = [position_hook(model).css if model.tag == "table" else tag.css]
+    for ancestor in elements(model.ancestors):
+        if start := [hook.css for hook in id_hooks(ancestor)] or ["body"] * (ancestor.tag == "body"):
+            return Hook(20, " > ".join([*start, *steps]))
+        steps.insert(0, (tag_hook if ancestor.matches(":only-of-type") else position_hook)(ancestor).css)
+    return tag

@@ -1,0 +1,109 @@
+"""Rows that no element wraps: a head, such as a heading or a term, and the siblings after it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from turbohtml import Element, Text
+
+from collector.extract.formats.html import tidy
+from collector.extract.formats.trees import elements
+from collector.infer.class_names import dressed_alike, traits_of
+from collector.infer.examples import Example, Fit, fold
+from collector.infer.value_matches import Sighting, Sightings
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+LONGEST_RUN = 40
+
+
+@dataclass(frozen=True)
+class Run:
+    head: Element
+    followers: tuple[Element, ...]  # up to the last that holds an example
+
+    @property
+    def reach(self) -> int:
+        return len(self.followers)
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether a field is best found by its distance from the head, and not anywhere before the next."""
+        return self.head.tag in ("dt", "tr") or (self.head.tag not in HEADINGS and self.reach == 1)
+
+    def starts_at(self, element: Element) -> bool:
+        """Whether an element with the head's tag is a head too, and not like one of the followers."""
+        return not any(
+            _is_closer(element, self.head, other)
+            for other in self.followers
+            if other.tag == element.tag and other.tag != "dt"
+        )
+
+    def members(self, head: Element, heads: set[Element]) -> Iterator[Element]:
+        yield head
+        for sibling in islice(elements(head.next_siblings), LONGEST_RUN * 5):
+            if sibling in heads or sibling.tag in outranking(head):
+                return
+            yield sibling
+
+    def ending(self, head: Element, heads: set[Element]) -> list[Element]:
+        """The heading that ends a head's run, if one does."""
+        *_, last = self.members(head, heads)
+        return [other for other in islice(elements(last.next_siblings), 1) if other.tag in outranking(head)]
+
+
+def text_after(head: Element) -> str:
+    """The first bare text among the siblings that follow."""
+    texts = (node.data for node in islice(head.next_siblings, 4) if isinstance(node, Text))
+    return next(filter(None, map(tidy, texts)), "")
+
+
+def outranking(head: Element) -> tuple[str, ...]:
+    """The headings that end a heading's run."""
+    return HEADINGS[: HEADINGS.index(head.tag) + 1] if head.tag in HEADINGS else ()
+
+
+def run_from(head: Element, wanted: Sequence[Sightings]) -> tuple[Run | None, dict[Example, Sighting]]:
+    """The run that begins at `head`, if the siblings before the next head hold any of the examples."""
+    found: dict[Example, Sighting] = {}
+    passed: list[Element] = []
+    reach = 0
+    for sibling in islice(elements(head.next_siblings), LONGEST_RUN if wanted else 0):
+        synonym = head.tag == "dt" and all(other.tag == "dt" for other in [*passed, sibling])
+        if sibling.tag in outranking(head) or (_is_same_kind(head, sibling) and not synonym):
+            break
+        passed.append(sibling)
+        for one in wanted:
+            sighting = one.inside(sibling)
+            if sighting and (one.example not in found or sighting.doubt < found[one.example].doubt):
+                found[one.example], reach = sighting, len(passed)
+    for one in wanted:
+        if (
+            one.example not in found
+            and len(passed) > 1
+            and one.example.folded == fold("".join(other.text for other in passed))
+        ):
+            found[one.example], reach = Sighting(passed[0], Fit.WHOLE, run=tuple(passed)), len(passed)
+    return (Run(head, tuple(passed[:reach])) if found else None), found
+
+
+def _is_same_kind(head: Element, other: Element) -> bool:
+    if head.tag != other.tag:
+        return False
+    if head.tag == "dt":
+        return True
+    alike = traits_of(head) == traits_of(other) or (dressed_alike(head, other) and len(_outline(head)) > 1)
+    return alike and _outline(head) == _outline(other)
+
+
+def _is_closer(element: Element, head: Element, follower: Element) -> bool:
+    """Whether an element is more like the follower than like the head."""
+
+    def likeness(model: Element) -> tuple[int, bool, bool]:
+        ours, theirs = _outline(element), _outline(model)
+        return -len(traits_of(element) ^ traits_of(model)), ours == theirs, ours[:1] == theirs[:1]
+
+    return likeness(follower) >= likeness(head)
+
+
+def _outline(element: Element) -> list[tuple[str, frozenset[str]]]:
+    return [(child.tag, traits_of(child)) for child in islice(elements(element), 12)]

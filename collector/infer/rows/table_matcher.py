@@ -1,0 +1,104 @@
+"""Given one row of a table, which other table rows are data of the same list."""
+
+import re
+from functools import cached_property
+
+from turbohtml import Element
+
+from collector.extract.formats.html import text_of
+from collector.infer.class_names import dressed_alike, names_of, traits_of
+from collector.infer.rows.cells import cells_of, header_of
+
+BOLD = "th, b, strong, h2, h3, h4"
+TOTAL = re.compile(
+    r"(?:(?:grand |sub-? ?)?(?:totals?|totale|totaal|totalt)|(?:zwischen)?summe|(?:ins)?gesamt|razem|celkem"
+    r"|итого|всего|[合小総总][計计]):?",
+    re.IGNORECASE,
+)
+
+
+class TableKin:
+    def __init__(self, row: Element) -> None:
+        self.row = row
+        self._table = row.closest("table") or row
+        self._width = len(cells_of(row))
+        self._spanned: dict[Element, bool] = {}
+        self._headers: dict[Element, tuple[str, ...]] = {}
+
+    def is_under_same_header(self, other: Element) -> bool:
+        """Column names say more than a table's place in the page does."""
+        ours = self._header(self._table)
+        return any(ours) and ours == self._header(other.closest("table") or other)
+
+    def is_data(self, other: Element) -> bool:
+        if other.closest("thead, tfoot") not in (None, self.row.parent) or not other.select_one("td"):
+            return False
+        table, cells = other.closest("table"), cells_of(other)
+        if table is None or not self._is_same_table(table) or self._repeats_header(table, cells):
+            return False
+        if self._has_other_cells(other) or self._is_section_row(other, cells):
+            return False
+        if _is_total(other) and not _is_total(self.row):
+            return False
+        return len(cells) == self._width or (self._has_spans(table) and not cells[0].attr("colspan"))
+
+    def is_as_full(self, other: Element) -> bool:
+        pairs = list(zip(cells_of(self.row), cells_of(other), strict=False))
+        return self._width > 1 and all(
+            (theirs.text.strip() or not ours.text.strip()) and dressed_alike(ours, theirs)
+            for ours, theirs in pairs
+        )
+
+    def _is_same_table(self, table: Element) -> bool:
+        """Tables that are dressed alike may name their sections in the first header cell."""
+        own = self._table
+        ours, theirs = self._header(own), self._header(table)
+        alike = names_of(own) & names_of(table) or (len(ours) > 2 and traits_of(own) == traits_of(table))
+        return ours == theirs or (ours[1:] == theirs[1:] and bool(alike))
+
+    def _repeats_header(self, table: Element, cells: list[Element]) -> bool:
+        header = self._header(table)
+        return len(header) == len(cells) and all(
+            text_of(cell) == name for cell, name in zip(cells, header, strict=True)
+        )
+
+    def _is_section_row(self, other: Element, cells: list[Element]) -> bool:
+        """A row with one filled cell, which is set off by a class or by bold type."""
+        theirs, ours = (sum(bool(cell.text.strip()) for cell in some) for some in (cells, cells_of(self.row)))
+        if theirs != 1 or ours < 2:
+            return False
+        bold = other.select_one(BOLD) is not None and self.row.select_one(BOLD) is None
+        return bold or traits_of(other) != traits_of(self.row)
+
+    def _has_other_cells(self, other: Element) -> bool:
+        """One class on one cell may be no more than a state, such as "up" or "down"."""
+        names = self._cell_names
+        if not names or any(names & names_of(cell) for cell in cells_of(other)):
+            return False
+        return len(names) > 1 or _build(other) != _build(self.row)
+
+    @cached_property
+    def _cell_names(self) -> frozenset[str]:
+        """With no header to go by, the classes of its cells tell one kind of table row from another."""
+        cells = () if self._header(self._table) else cells_of(self.row)
+        return frozenset(name for cell in cells for name in names_of(cell))
+
+    def _has_spans(self, table: Element) -> bool:
+        if table not in self._spanned:
+            self._spanned[table] = bool(self._header(table) and table.select_one("tbody [rowspan]"))
+        return self._spanned[table]
+
+    def _header(self, table: Element) -> tuple[str, ...]:
+        if table not in self._headers:
+            self._headers[table] = header_of(table)
+        return self._headers[table]
+
+
+def _is_total(row: Element) -> bool:
+    """A sum has figures beside it. In a glossary, "total" is an entry."""
+    first, *rest = [*row.stripped_strings] or [""]
+    return bool(TOTAL.fullmatch(first)) and sum(bool(re.search(r"\d", text)) for text in rest) * 2 > len(rest)
+
+
+def _build(row: Element) -> tuple[object, ...]:
+    return row.parent, traits_of(row), [cell.attr("colspan") for cell in cells_of(row)]

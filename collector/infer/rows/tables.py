@@ -1,0 +1,93 @@
+"""Rows of a table that has a header: `each: {table: ...}`, with fields by column name."""
+
+from collections.abc import Sequence
+
+from turbohtml import Element
+
+from collector.extract.formats.html import text_of
+from collector.infer.examples import Example, as_text, fold
+from collector.infer.fields.builder import Sample, field_for
+from collector.infer.fields.cleaning import cut_steps
+from collector.infer.fields.names import resembles
+from collector.infer.parsed_page import Scene
+from collector.infer.proposal import Proposal, Steps
+from collector.infer.rows.cells import cells_of, header_of
+from collector.infer.rows.layout import Layout
+from collector.infer.rows.selectors import row_selector
+from collector.infer.value_matches import Sighting
+from collector.model import Record
+
+SAMPLE = 120
+
+
+def table_proposal(scene: Scene, layout: Layout, examples: Sequence[Example]) -> Proposal | None:
+    table = layout.head.closest("table")
+    if layout.head.tag != "tr" or table is None or layout.run:
+        return None
+    tables = list(dict.fromkeys(row.closest("table") or table for row in layout.rows))
+    headers = {_header_row(one, layout, examples) for one in tables}
+    if None in headers or len(set(map(header_of, tables))) > 1:
+        return None
+    each = {"table": row_selector(scene.document, table, tables)}
+    records = scene.page.records(Proposal("html", each, {}))
+    rows = set(layout.rows) - headers
+    if len(records) not in (len(rows), len(rows) + _count_ragged(tables, rows, len(cells_of(layout.head)))):
+        return None
+    texts = {text_of(cell) for cell in cells_of(layout.head)} - {""}
+    own = next((record for record in records if texts <= set(record.values())), {})
+    fields = {}
+    for example in examples:
+        sighting = layout.inside.get(example) or layout.above.get(example)
+        steps = sighting and _column(
+            scene, layout, example, sighting, own, records[:: len(records) // SAMPLE + 1]
+        )
+        if not steps:
+            return None
+        fields[example.name] = steps
+    return Proposal("html", each, fields)
+
+
+def _header_row(table: Element, layout: Layout, examples: Sequence[Example]) -> Element | None:
+    """The first row of several cells, if it is not one of the list's, or if it names the examples."""
+    first = table.select_one("tr:has(> * + *)")
+    if first is None or first == layout.head:
+        return None
+    names = {fold(example.name) for example in examples}
+    named = any(fold(cell.text) in names for cell in cells_of(first))
+    return first if named or first not in layout.rows else None
+
+
+def _count_ragged(tables: list[Element], rows: set[Element], width: int) -> int:
+    """Rows that were passed over only for being short, or for a cell that spans some columns."""
+    others = (
+        cells_of(row) for table in tables for row in table.select("tbody > tr:has(td)") if row not in rows
+    )
+    uneven = (cells for cells in others if len(cells) != width and not cells[0].attr("colspan"))
+    return sum(sum(bool(cell.text.strip()) for cell in cells) > 1 for cells in uneven)
+
+
+def _column(
+    scene: Scene, layout: Layout, example: Example, sighting: Sighting, own: Record, records: list[Record]
+) -> list[Steps] | None:
+    cells = cells_of(layout.head)
+    cell = next((one for one in cells if one == sighting.element or one in sighting.element.ancestors), None)
+    text = text_of(cell or sighting.element)
+    names = [name for name, value in own.items() if as_text(value) == text]
+    if not names or (cell is None and sighting.attribute):
+        return None
+    twins = [other for other in cells if text_of(other) == text]
+    name = names[twins.index(cell)] if cell and len(twins) == len(names) else names[0]
+    name = next((one for one in names if resembles(example.name, one) and not sighting.attribute), name)
+    if cell is None:
+        steps = cut_steps(example, text, [as_text(record.get(name)) for record in records])
+        return None if steps is None else [{"column": name, **steps}]
+    place = cells.index(cell)
+    rows = layout.rows[:: len(layout.rows) // SAMPLE + 1]
+    column = [others[place] for row in rows if len(others := cells_of(row)) == len(cells)]
+    alternatives = field_for(
+        Sample(scene.page, None, cell, column or [cell], labelled=False), example, sighting
+    )
+    return alternatives and [
+        {"column": name, **{key: value for key, value in steps.items() if value != ""}}
+        for steps in alternatives
+    ]

@@ -1,0 +1,67 @@
+"""The page under study, and the trial of a proposal on it with the real loader and extractor."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from collector.extract.errors import FormatError
+from collector.extract.extractor import extract
+from collector.extract.formats.charsets import decode
+from collector.extract.pagination import open_chain
+from collector.infer.proposal import Proposal
+from collector.infer.spider_text import spider_text
+from collector.model import Harvest, Record, Request, Response, Role, RunTimes, Visit
+from collector.spider.definition import START, Spider
+from collector.spider.load import parse_spider
+from collector.text import timestamp
+
+OPENINGS = (
+    ("html", re.compile(r"(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(?:!doctype html|html)", re.I | re.S)),
+    ("xml", re.compile(r"<(?:\?xml|rss|feed|rdf:RDF|urlset)")),
+    ("jsonl", re.compile(r"\{.*\}[ \t\r]*\n\s*\{.*\}[ \t\r]*(?:\n|$)")),
+    ("json", re.compile(r"""(?:\)]}',?\s*)?(?:\{\s*["}]|\[\s*[-\d"\[\]{])""")),
+)
+
+
+class Page:
+    def __init__(self, response: Response) -> None:
+        self.response = response
+        self.url = response.url
+
+    @cached_property
+    def format(self) -> str:
+        """By how the body begins, since servers often name the wrong type."""
+        content_type = (self.response.header("content-type") or "").lower()
+        opening = decode(self.response.body[:200_000], content_type=content_type).lstrip("\ufeff \t\r\n")
+        for name, pattern in OPENINGS:
+            if pattern.match(opening):
+                return name
+        if opening.startswith("<"):
+            return "xml" if re.search(r"[/+]xml", content_type) and "xhtml" not in content_type else "html"
+        markup = "html" in content_type and re.search(r"<[a-zA-Z]+[\s>]", opening[:2000])
+        return "html" if markup or not re.search(r"[,;\t|\n]", opening.strip()) else "csv"
+
+    @cached_property
+    def text(self) -> str:
+        return decode(
+            self.response.body, content_type=self.response.header("content-type"), format=self.format
+        )
+
+    def spider(self, proposal: Proposal, pagination: dict[str, Any] | None = None) -> Spider:
+        return parse_spider(spider_text(self.url, proposal, pagination, {}, 0), Path("new.yaml"))
+
+    def harvest(self, spider: Spider, visit: Visit | None = None) -> Harvest:
+        visit = visit or open_chain(spider, Visit(Request(self.url), START, Role.SEED))
+        return extract(spider, visit, self.response, RunTimes(timestamp(self.response.fetched_at)))
+
+    def records(self, proposal: Proposal) -> list[Record]:
+        """Raises FormatError if the page is not in the proposal's format."""
+        harvest = self.harvest(self.spider(proposal))
+        if harvest.failure and harvest.failure.kind == "parse":
+            raise FormatError(harvest.failure.error)
+        return records_of(harvest)
+
+
+def records_of(harvest: Harvest) -> list[Record]:
+    return [row for row in harvest.rows if isinstance(row, dict)]

@@ -1,0 +1,92 @@
+"""A proposal as the text of a spider file. Nothing from the page can become a template or end a comment."""
+
+import re
+from typing import Any
+
+from collector.infer.proposal import Proposal, Steps
+from collector.spider.build.variables import LOOKS_TEMPLATED
+from collector.text import counted
+
+OWN_LANGUAGE = {"html": "css", "xml": "xpath", "json": "jmespath", "jsonl": "jmespath", "csv": "column"}
+PLAIN = re.compile(r"(?:[^\W\d]|\.[^\W\d]|/)[\w./()=*+>~-]*(?: [\w./()=*+>~-]+)*")
+KEYWORDS = frozenset(["true", "false", "null", "yes", "no", "on", "off", "y", "n", ".inf", ".nan"])
+COMMENT_WIDTH = 50
+
+
+def spider_text(
+    url: str, proposal: Proposal, pagination: dict[str, Any] | None, first: dict[str, Any], rows: int
+) -> str:
+    """`first` is a record, whose values are shown in comments, and `rows` is how many the page gave."""
+    language = OWN_LANGUAGE[proposal.format]
+    lines = ["# Written by `collector new`. After an edit, `collector try` shows what it reads.", "seeds:"]
+    lines.append(f"  - {scalar(no_template(url))}")
+    if proposal.format != "html":
+        lines.append(f"format: {proposal.format}")
+    if proposal.each is not None:
+        lines += ["", f"# Each match is a row. The page had {counted(rows, 'row')}."]
+        lines.append(f"each: {flow(_short(proposal.each, language))}")
+        language = row_language(proposal.each, language)
+    if proposal.fields:
+        lines += ["", "# What to read from each row." if rows > 1 else "# What to read.", "fields:"]
+    for name, alternatives in proposal.fields.items():
+        short = [_short(steps, language) for steps in alternatives]
+        line = f"  {scalar(name)}: {flow(short if len(short) > 1 else short[0])}"
+        lines.append(line if first.get(name) in (None, "") else f"{line}  # {_comment(first[name])}")
+    if proposal.where:
+        lines += ["", "# Leave out matches that have none of these.", f"where: {scalar(proposal.where)}"]
+    if pagination:
+        block = {key: _short(value, OWN_LANGUAGE[proposal.format]) for key, value in pagination.items()}
+        lines += [
+            "",
+            "# How to reach the next page. Add max_pages to stop early.",
+            f"pagination: {flow(block)}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def row_language(each: Steps, language: str) -> str:
+    if "table" in each:
+        return "column"
+    return "jmespath" if "jmespath" in each or "metadata" in each else language
+
+
+def no_template(url: str) -> str:
+    return re.sub(r"\{(?=[{%#])", "%7B", url)
+
+
+def _short(steps: Any, language: str) -> Any:
+    """A selector as it is written: a bare string where that will do, and braces from the page as text."""
+    if not isinstance(steps, dict):
+        return steps
+    inert = {
+        key: value.replace("{", "{{ '{' }}")
+        if isinstance(value, str) and LOOKS_TEMPLATED.search(value)
+        else value
+        for key, value in steps.items()
+    }
+    return steps[language] if list(steps) == [language] and inert == steps else inert
+
+
+def flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{scalar(key)}: {flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    return scalar(value) if isinstance(value, str) else str(value).lower()
+
+
+def scalar(text: str) -> str:
+    if PLAIN.fullmatch(text) and text.lower() not in KEYWORDS:
+        return text
+    if text.isprintable() and re.search(r'["\\]', text):
+        return "'" + text.replace("'", "''") + "'"
+    return '"' + "".join(map(_escaped, text)) + '"'
+
+
+def _escaped(char: str) -> str:
+    return f"\\{char}" if char in '"\\' else char if char.isprintable() else f"\\U{ord(char):08x}"
+
+
+def _comment(value: Any) -> str:
+    text = "".join(filter(str.isprintable, " ".join(str(value)[: COMMENT_WIDTH * 4].split())))
+    return "e.g. " + (text if len(text) <= COMMENT_WIDTH else text[: COMMENT_WIDTH - 1] + "…")

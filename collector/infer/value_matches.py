@@ -1,0 +1,152 @@
+"""Where in a page an example's value is seen."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from turbohtml import Element, Node, Text
+
+from collector.extract.formats.html import UNSEEN, text_of, tidy
+from collector.extract.formats.trees import elements
+from collector.infer.examples import Example, Fit, fold
+from collector.infer.fields.names import resembles
+from collector.infer.fields.numbers import BARE
+from collector.infer.parsed_page import Scene
+from collector.infer.rows.regions import Regions
+
+URL_ATTRIBUTES = ("href", "src", "data-src", "data-href", "data-url", "data-original", "poster", "content")
+URL_WITHIN = {"srcset": r"^([^\s,]+)", "data-srcset": r"^([^\s,]+)", "style": r"""url\(['"]?([^'")]+)"""}
+WORDY_ATTRIBUTES = ("title", "alt", "aria-label", "class", "srcset", "style", "href", "datetime")
+UNSAID_ATTRIBUTES = frozenset(
+    ["width", "height", "colspan", "rowspan", "tabindex", "d", "name", "target", "rel", "size", "border"]
+)
+LONGEST_ATTRIBUTE = 2000
+
+
+@dataclass(frozen=True)
+class Sighting:
+    element: Element
+    fit: Fit
+    attribute: str | None = None
+    is_url: bool = False
+    run: tuple[Element, ...] = ()  # the siblings whose texts together are the value, if one is not enough
+    stands_apart: bool = False  # a part, but a whole text node, or with only signs around it
+
+    @property
+    def doubt(self) -> float:
+        """0 for what the user surely meant. Parts of a text and attributes are less sure."""
+        hidden = self.attribute is not None and not self.is_url
+        return (self.fit is Fit.PART) * (1.5 if hidden else 0.02 if self.stands_apart else 1) + hidden * (
+            0.45 if self.attribute == "alt" else 0.4
+        )
+
+
+class Sightings:
+    """Every sighting of one example, and the best one inside each element."""
+
+    def __init__(self, example: Example, found: Sequence[Sighting], regions: Regions) -> None:
+        self.example = example
+        cents = re.search(r"[.,](00)$", example.value)
+
+        def rank(sighting: Sighting) -> tuple[float, bool, bool, bool, Fit]:
+            element = sighting.element
+            named = resembles(example.name, f"{element.attr('class')} {element.attr('itemprop')}")
+            named = named or _has_unit(example, element)
+            doubt = sighting.doubt + 0.7 * bool(regions.around(element))
+            # Shops set the cents apart, and "89." alone would lose them in the other rows.
+            cut_short = bool(example.numbers and cents and cents[1] not in element.text)
+            return doubt, element.tag != "h1", cut_short, not named, sighting.fit
+
+        self.all = sorted(found, key=rank)
+        self._inside: dict[Node, Sighting] = {}
+        for sighting in self.all:
+            node: Node | None = sighting.element
+            while node is not None and node not in self._inside:
+                self._inside[node] = sighting
+                node = node.parent
+
+    def inside(self, node: Node) -> Sighting | None:
+        return self._inside.get(node)
+
+    def another(self, node: Element, taken: Sighting) -> Sighting:
+        """Where another example has taken this one's element: another place in the node, if it is as sure."""
+        others = (one for one in self.all[:2000] if one.element != taken.element and one.doubt <= taken.doubt)
+        return next((one for one in others if node in one.element.ancestors), taken)
+
+
+def _has_unit(example: Example, element: Element) -> bool:
+    """Whether the field is named after the word beside a number, as `comments` is in "1 comment"."""
+    text = (element.parent or element).text if BARE.fullmatch(element.text.strip()) else element.text
+    stem = fold(example.name).removesuffix("s")
+    return bool(example.numbers and len(text) < 60 and re.search(rf"\d{re.escape(stem)}", fold(text)))
+
+
+def find_sightings(scene: Scene, examples: Sequence[Example]) -> list[Sightings]:
+    document, base, regions = scene.document, scene.base, scene.regions
+    attributes: dict[tuple[str, str], list[Element]] = defaultdict(list)
+    for element in document.select("body *, meta, link[rel=canonical]"):
+        for name in element.attrs:
+            if name not in UNSAID_ATTRIBUTES and (value := element.attr(name)):
+                attributes[name, value].append(element)
+    body, title = map(document.select_one, ("body", "head > title"))
+    seen = []
+    for example in examples:
+        found = [*_in_text(example, body), *_in_attributes(example, attributes, base)]
+        seen.append(Sightings(example, found or _in_text(example, title), regions))
+    return seen
+
+
+def _in_text(example: Example, top: Element | None) -> list[Sighting]:
+    """The innermost elements whose text holds the value."""
+    holders, pending = [], [top] if top else []
+    while pending:
+        element = pending.pop()
+        if element.tag not in UNSEEN and example.may_be_in(element.text):
+            holders.append(element)
+            pending.extend(reversed(list(elements(element))))
+    found: list[Sighting] = []
+    covered: set[Node | None] = set()
+    for element in reversed(holders):
+        if element in covered:
+            own = (example.fit(tidy(node.data)) for node in element if isinstance(node, Text))
+            fit = Fit.PART if any(fit is not None for fit in own) else None
+        else:
+            fit = example.fit(text_of(element))
+        if fit is not None:
+            found.append(
+                Sighting(element, fit, stands_apart=fit is Fit.PART and _stands_apart(example, element))
+            )
+        if fit is not None or element in covered:
+            covered.add(element.parent)
+    return found[::-1]
+
+
+def _stands_apart(example: Example, element: Element) -> bool:
+    text = text_of(element)
+    start, end = example.span(text) or (0, 0)
+    if not re.search(r"\w", text[:start] + text[end:]):
+        return True
+    return any(
+        example.fit(tidy(node.data)) in (Fit.WHOLE, Fit.NUMBER) for node in element if isinstance(node, Text)
+    )
+
+
+def _reference(attribute: str, value: str) -> str:
+    """The URL that an attribute holds, or "" if it holds none."""
+    if attribute in URL_WITHIN:
+        return found[1] if (found := re.search(URL_WITHIN[attribute], value)) else ""
+    return value if attribute in URL_ATTRIBUTES and (attribute != "content" or "/" in value) else ""
+
+
+def _in_attributes(
+    example: Example, attributes: dict[tuple[str, str], list[Element]], base: str
+) -> Iterator[Sighting]:
+    for (name, value), holders in attributes.items():
+        if example.may_be_url and example.is_url(_reference(name, value), base):
+            yield from (Sighting(element, Fit.WHOLE, name, is_url=True) for element in holders)
+        elif len(value) < LONGEST_ATTRIBUTE and example.may_be_in(value):
+            fit = example.fit(value)
+            if fit is Fit.WHOLE or (fit is not None and name in WORDY_ATTRIBUTES):
+                fit = Fit.PART if name in ("class", "href", "style") and fit is Fit.NUMBER else fit
+                yield from (Sighting(element, fit, name) for element in holders)

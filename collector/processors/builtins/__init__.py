@@ -1,0 +1,1 @@
+"""The processors that come with collector, and their HTTP server."""

@@ -1,0 +1,1 @@
+"""How a processor is called: over HTTP, or as a child process."""

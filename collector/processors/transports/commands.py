@@ -1,0 +1,105 @@
+"""The transport for long-lived commands: one program for each channel, replaced when it misbehaves."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import trio
+
+from collector import logs
+from collector.processors.messages import DeclinedError, ProcessorError, Quote, Reply, decode_reply
+from collector.processors.transports.child import Child, EndedError, OutOfStepError
+
+
+class CommandTransport:
+    """Programs are started when calls need them, so there are as many as there were calls at once.
+
+    A `patient` transport takes anything on standard error as progress, which starts the timeout again.
+    """
+
+    def __init__(
+        self, command: Sequence[str], folder: Path, timeout: float, quote: Quote, *, patient: bool = False
+    ) -> None:
+        self._patient = patient
+        self._command = command
+        self._folder = folder
+        self._timeout = timeout
+        self._quote = quote
+        self._idle: list[Child] = []
+
+    async def exchange(self, request: bytes) -> Reply:
+        child = await self._attentive_child()
+        try:
+            with trio.fail_after(self._timeout) as scope:
+                line = await child.ask(request, partial(self._note_progress, scope))
+            reply = self._decode(line)
+        except DeclinedError:
+            self._rest(child)
+            raise
+        except (OutOfStepError, trio.TooSlowError) as error:
+            raise await self._failure(child, error) from None
+        except BaseException:
+            await child.stop()
+            raise
+        self._rest(child)
+        return reply
+
+    async def aclose(self) -> None:
+        async with trio.open_nursery() as nursery:
+            while self._idle:
+                nursery.start_soon(partial(self._idle.pop().stop, gently=True))
+
+    def _note_progress(self, scope: trio.CancelScope) -> None:
+        if self._patient:
+            scope.deadline = trio.current_time() + self._timeout
+
+    def _decode(self, line: bytes) -> Reply:
+        if b"\n" in line:
+            raise ProcessorError(
+                f"The program wrote more than one line for a page: {self._quote(line)}. "
+                "Write the reply on one line, and anything else to standard error."
+            )
+        return decode_reply(line, self._quote)
+
+    def _rest(self, child: Child) -> None:
+        if child.stderr.strip():
+            logs.info("A processor wrote to standard error", text=self._quote(child.stderr))
+        child.stderr = b""
+        self._idle.append(child)
+
+    async def _attentive_child(self) -> Child:
+        """What a program did since its last reply is not this page's fault, so another takes its place."""
+        while True:
+            child = self._idle.pop() if self._idle else await self._start()
+            try:
+                with trio.fail_after(self._timeout):
+                    await child.get_attention()
+            except (OutOfStepError, trio.TooSlowError) as error:
+                failure = await self._failure(child, error)
+                if not child.has_answered:
+                    raise failure from None
+                logs.warning("A processor was restarted", reason=str(failure))
+            except BaseException:
+                await child.stop()
+                raise
+            else:
+                return child
+
+    async def _start(self) -> Child:
+        try:
+            return await Child.start(self._command, self._folder)
+        except OSError as error:
+            raise ProcessorError(f"The program could not be started: {error.strerror}.") from None
+
+    async def _failure(self, child: Child, error: Exception) -> ProcessorError:
+        ending = await child.stop(gently=isinstance(error, EndedError))
+        if isinstance(error, trio.TooSlowError):
+            message = (
+                f"The program did not answer within {self._timeout:g} s. "
+                "See that it flushes each reply, or raise the processor's timeout."
+            )
+        else:
+            message = f"The program {str(error) or f'{ending} without answering'}."
+        if last_lines := child.stderr.strip().splitlines()[-2:]:
+            message += f" Its standard error ended with {self._quote(b' '.join(last_lines))}."
+        return ProcessorError(message)

@@ -1,0 +1,94 @@
+"""From the store to a run's records and counts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from collector.results.order import Walk
+from collector.results.spool import Spool
+from collector.results.stats import Tally
+from collector.spider.definition import DatasetLayout, Spider
+from collector.store.backends.database import Database
+from collector.store.codec import decode_lines
+from collector.store.runs import Run, load_run, load_runs
+from collector.store.store import Store
+from collector.store.views import RunView
+
+Layouts = dict[str, DatasetLayout]
+
+
+@dataclass
+class Settled:
+    run: Run
+    spool: Spool
+    tally: Tally
+    found: int  # records, before `key`, and without those of earlier runs
+    now: float
+
+    @property
+    def records(self) -> int:
+        return sum(map(len, self.spool.datasets.values()))
+
+    @property
+    def own_records(self) -> int:
+        """Without those of processors."""
+        return sum(
+            len(each) for name, each in self.spool.datasets.items() if name not in self.run.layout["tags"]
+        )
+
+
+@contextmanager
+def settle(store: Store, number: int, datasets: Layouts | None = None) -> Iterator[Settled]:
+    store.mend_ranks(number)
+    settled = store.db.read(lambda: gather(store.db, load_run(store.db, number), datasets))
+    try:
+        yield settled
+    finally:
+        settled.spool.close()
+
+
+def gather(db: Database, run: Run, datasets: Layouts | None) -> Settled:
+    spool = Spool(datasets or run.datasets)
+    if run.layout["incremental"]:
+        for dataset, records in RunView(db, run).archive():
+            spool.add(dataset, decode_lines(records), 0)
+        for earlier in load_runs(db):
+            if earlier.number < run.number:
+                Walk(RunView(db, earlier), Tally(), partial(spool.add, run=earlier.number)).run()
+    tally = Tally(spool.add_failure)
+    walk = Walk(RunView(db, run), tally, partial(spool.add, run=run.number))
+    walk.run()
+    tally.warn_of_run(run)
+    spool.flush()
+    return Settled(run, spool, tally, walk.own_records + walk.processor_records, db.now())
+
+
+def prune(store: Store, spider: Spider) -> None:
+    """Keep the newest `keep_runs`. An incremental spider's older records move to the archive."""
+    runs = store.runs()
+    for run in runs[: -spider.keep_runs]:
+        store.mend_ranks(run.number)
+        store.db.write(partial(prune_run, store, run.number, runs[-1]))
+    newest = runs[-1]
+    if newest.status != "completed" or newest.policy.offline:
+        return  # it says nothing of which pages the site still has
+    if not spider.cache:
+        store.prune_responses(before=newest.number + 1)
+    elif newest.done and len(runs) > spider.keep_runs:
+        store.prune_responses(before=runs[-spider.keep_runs].number)
+
+
+def prune_run(store: Store, number: int, newest: Run) -> None:
+    run = next((run for run in load_runs(store.db) if run.number == number), None)
+    if run is None:
+        return
+    if not newest.layout["incremental"]:
+        store.prune(run, None)
+        return
+    run.layout["incremental"] = True
+    spool = gather(store.db, run, newest.datasets).spool
+    store.prune(
+        run, ((name, chunk) for name, dataset in spool.datasets.items() for chunk in dataset.chunks())
+    )
+    spool.close()

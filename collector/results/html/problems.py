@@ -1,0 +1,103 @@
+"""What the run did not collect, and why: failures, warnings, skips and the ends of pagination."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from collector.model import Record
+from collector.results import glossary
+from collector.results.html.elements import Content, Markup, element, link, note, section, table
+from collector.results.html.verdict import Command
+from collector.text import counted, shorten
+
+UNFOLDED = 5
+WARNINGS_SHOWN = 100
+
+
+def failed_pages(report: Record, failures: Sequence[Record], command: Command) -> Markup | None:
+    groups = [
+        _failure_group(kind, count, [entry for entry in failures if entry["kind"] == kind], command)
+        for kind, count in _commonest_first(report["failure_kinds"])
+    ]
+    return section("Failures", groups, name="failures") if groups else None
+
+
+def warnings(listed: Sequence[Record]) -> Markup | None:
+    if not listed:
+        return None
+    rest = len(listed) - WARNINGS_SHOWN
+    return section(
+        "Warnings",
+        table(["Count", "Warning"], map(_warning, listed[:WARNINGS_SHOWN]), "counts"),
+        note(f"report.json has {rest:,} more.") if rest > 0 else None,
+        name="warnings",
+    )
+
+
+def skips(report: Record) -> Markup | None:
+    if not (counts := report["stats"]["skipped"]):
+        return None
+    reasons = _reasons(counts, glossary.skip_meaning, report["skipped_examples"])
+    return section("Skipped links and rows", reasons, name="skips")
+
+
+def pagination_endings(report: Record) -> Markup | None:
+    if not (counts := report["stats"]["pagination_ended"]):
+        return None
+    return section("Why pagination ended", _reasons(counts, glossary.ending_meaning, {}), name="pagination")
+
+
+def _commonest_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+def _failure_group(kind: str, count: int, listed: Sequence[Record], command: Command) -> Markup:
+    by_error: dict[str, list[Markup]] = {}
+    for entry in listed:
+        by_error.setdefault(shorten(entry["error"], 400), []).append(_failed_page(entry))
+    errors = [element("div", error, _folded(pages), class_="error") for error, pages in by_error.items()]
+    return element(
+        "article",
+        element("h3", counted(count, "page"), " ", element("code", kind)),
+        note(glossary.failure_meaning(kind)),
+        _folded(errors),
+        note(f"failures.json lists all {count:,}.") if count > len(listed) else None,
+        note("To try only these again:"),
+        element("pre", command("replay", "--kind", kind)),
+        class_="cause",
+    )
+
+
+def _failed_page(entry: Record) -> Markup:
+    attempts, found_on = entry.get("attempts") or 0, entry.get("found_on")
+    return note(
+        link(entry["url"]),
+        [" · found on ", link(found_on)] if found_on else None,
+        f" · tried {attempts} times" if attempts > 1 else None,
+    )
+
+
+def _folded(items: Sequence[Markup]) -> Content:
+    first, rest = items[:UNFOLDED], items[UNFOLDED:]
+    return [first, element("details", element("summary", f"Show {len(rest)} more"), rest) if rest else None]
+
+
+def _warning(warning: Record) -> list[Markup]:
+    field, sample, url = warning.get("field"), warning.get("sample"), warning.get("url")
+    example: Content = [
+        ["For example ", element("q", shorten(sample, 200)), " "] if sample else None,
+        ["on " if sample else "On ", link(url)] if url else None,
+    ]
+    what: Content = [[element("code", field), " "] if field else None, warning["message"], note(example)]
+    return [element("td", f"{warning['count']:,}"), element("td", what)]
+
+
+def _reasons(
+    counts: Mapping[str, int], meaning: Callable[[str], str], examples: Mapping[str, Sequence[str]]
+) -> Markup:
+    def row(reason: str, count: int) -> list[Markup]:
+        urls = (note(link(url)) for url in examples.get(reason, ()))
+        return [
+            element("td", f"{count:,}"),
+            element("td", element("code", reason), " ", meaning(reason), urls),
+        ]
+
+    return table(["Count", "Reason"], (row(*item) for item in _commonest_first(counts)), "counts")

@@ -1,0 +1,124 @@
+"""Counting what a walk meets: pages, failures, skips and warnings."""
+
+import json
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from collector.model import Record, Role
+from collector.store.codec import decode_failure, decode_visit
+from collector.store.encoder import PAGE_KEY_SIZE
+from collector.store.outlinks import Edge
+from collector.store.runs import Run
+from collector.store.schema import DONE, FAILED, SKIPPED
+from collector.store.views import Page
+
+EXAMPLES = 3
+FAILURES_SHOWN = 50
+DISTINCT_WARNINGS = 200
+
+
+class Tally:
+    def __init__(self, on_failure: Callable[[Record], None] = lambda failure: None) -> None:
+        self.on_failure = on_failure
+        self.successful = self.pending = self.empty = self.record_pages = self.held_records = 0
+        self.failed: set[int] = set()
+        self.failure_kinds: Counter[str] = Counter()
+        self.first_failures: list[Record] = []
+        self.skipped: Counter[str] = Counter()
+        self.skipped_examples: defaultdict[str, list[str]] = defaultdict(list)
+        self.pagination_ended: Counter[str] = Counter()
+        self.warnings: dict[tuple[str, str | None], Record] = {}
+        self.rule_links: Counter[str] = Counter()
+        self.rule_skips: Counter[str] = Counter()
+        self.success_times, self.failure_times = array("d"), array("d")
+
+    def page(self, page: Page, url: str, found_on: str | None, repeats: bool, paginated: bool) -> None:
+        if page.state == FAILED and page.failure and not repeats:
+            self.fail(page, url, found_on, page.failure, page.attempts)
+        for task in page.tasks:
+            if task.state == FAILED and task.failure:
+                self.fail(page, url, found_on, task.failure, task.attempts)
+        if paginated and page.state in (SKIPPED, FAILED) and not page.results:
+            self.pagination_ended[page.skip or "failed"] += 1
+        if page.follower:
+            return
+        if page.state == SKIPPED or repeats:
+            self.skip(page.skip or "same_page", url)
+        elif page.role == Role.SITEMAP:
+            return
+        elif page.state == FAILED or any(task.state == FAILED for task in page.tasks):
+            self.failure_times.append(page.finished_at or 0)
+        elif page.state == DONE and not page.tasks:
+            self.successful += 1
+            self.success_times.append(page.finished_at or 0)
+        else:
+            self.pending += 1
+
+    def fail(self, page: Page, url: str, found_on: str | None, stored: str, attempts: int) -> None:
+        failure, visit = decode_failure(stored), decode_visit(page.url, page.role, page.visit)
+        entry = {
+            "url": url,
+            "kind": failure.kind,
+            "error": failure.error,
+            "status": failure.status,
+            "attempts": attempts,
+            "page": visit.page_type,
+            "found_on": found_on,
+            "carried": {name: value for name, value in visit.carried.items() if not name.startswith("_")},
+        }
+        if page.role != Role.SITEMAP:
+            self.failed.add(hash(page.key[:PAGE_KEY_SIZE]))
+        self.failure_kinds[failure.kind] += 1
+        if self.failure_kinds[failure.kind] <= FAILURES_SHOWN:
+            self.first_failures.append(entry)
+        self.on_failure(entry)
+
+    def skip(self, reason: str, url: str) -> None:
+        self.skipped[reason] += 1
+        if len(self.skipped_examples[reason]) < EXAMPLES:
+            self.skipped_examples[reason].append(url)
+
+    def links(self, edges: Sequence[Edge], skipped: bytearray) -> None:
+        self.rule_links.update(edge.rule for edge in edges)
+        self.rule_skips.update(edge.rule for edge in edges if skipped[edge.target])
+
+    def note(self, text: str | None, url: str | None) -> None:
+        if text is None:
+            return
+        notes: dict[str, Any] = json.loads(text)
+        self.record_pages += notes.get("rows", 0)
+        self.empty += notes.get("empty", 0)
+        if "chain_end" in notes:
+            self.pagination_ended[notes["chain_end"]] += 1
+        self.skipped.update(notes.get("skipped"))
+        self.rule_links.update(notes.get("skipped_by_rule"))
+        self.rule_skips.update(notes.get("skipped_by_rule"))
+        for message, field, sample, count in notes.get("warnings", ()):
+            self.warn(message, field, sample, count, url)
+
+    def warn(
+        self,
+        message: str,
+        field: str | None = None,
+        sample: str | None = None,
+        count: int = 1,
+        url: str | None = None,
+    ) -> None:
+        if (message, field) not in self.warnings and len(self.warnings) >= DISTINCT_WARNINGS:
+            message, field, sample = "There were more kinds of warning than are listed.", None, message
+        first = {"message": message, "field": field, "sample": sample, "count": 0, "url": url}
+        self.warnings.setdefault((message, field), first)["count"] += count
+
+    def warn_of_run(self, run: Run) -> None:
+        if run.robots_ignored:
+            self.warn("robots.txt was ignored, because http.robots is `ignore`.")
+        if run.policy.offline:
+            self.warn("The run was offline: it read stored pages, which the site may since have changed.")
+        if run.seeded and not run.request_count:
+            self.warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
+        for rule, count in self.rule_links.items():
+            if rule and self.rule_skips[rule] == count:
+                cure = "Check its match and exclude, the scope, max_depth and robots.txt."
+                self.warn(f"Every link of {rule} was skipped. {cure}", count=count)

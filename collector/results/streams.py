@@ -1,0 +1,114 @@
+"""Sending results to a streaming output, in commit order, from a cursor in the store."""
+
+import random
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from collector import logs
+from collector.errors import OutputError
+from collector.output import Delivery, RefusedError, StreamAdapter
+from collector.results.deliveries import RECORDS_PER_DELIVERY, Deliveries
+from collector.spider.definition import Http
+from collector.store.backends.database import Database
+from collector.store.runs import Run
+from collector.store.views import RunView
+
+RESULTS_PER_READ = 100
+POLL = 0.1
+LONGEST_WAIT = 30
+EXTRA_TRIES = 3
+
+
+class Feed:
+    """It reads the run from the start even when resuming, and sends what lies past its cursor."""
+
+    def __init__(self, db: Database, run: Run, adapter: StreamAdapter, http: Http, resumes: bool) -> None:
+        self.db, self.adapter, self.http = db, adapter, http
+        self.view, self.deliveries = RunView(db, run), Deliveries(db, run)
+        self.resumes = resumes and not adapter.rewinds
+        self.position = 0
+        self.unsent: list[Delivery] = []
+        self.sent_until = self.cursor(adapter.label)
+        self.crawl_ended = threading.Event()
+        self.thread = threading.Thread(target=self.follow, daemon=True)
+
+    def cursor(self, name: str) -> int:
+        return self.db.read(lambda: self.view.cursor(name)) if self.resumes else 0
+
+    def save_cursor(self, name: str, position: int) -> None:
+        if self.resumes:
+            self.db.write(lambda: self.view.save_cursor(name, position))
+
+    def follow(self) -> None:
+        """While the crawl runs. What goes wrong here is met again, and reported, by `finish`."""
+        with suppress(Exception):  # an adapter from another package can raise anything
+            while not self.crawl_ended.wait(POLL):
+                self.catch_up()
+
+    def finish(self) -> None:
+        self.crawl_ended.set()
+        if self.thread.is_alive():
+            self.thread.join()
+        self.catch_up()
+        self.send_unmerged_rows()
+
+    def close(self) -> None:
+        self.crawl_ended.set()
+        if self.thread.is_alive():
+            self.thread.join(1)
+        if not self.thread.is_alive():
+            self.adapter.close()
+            self.deliveries.close()
+            self.db.close()
+
+    def catch_up(self) -> None:
+        while self.unsent or self.gather():
+            self.send_unsent()
+            if self.position > self.sent_until:
+                self.save_cursor(self.adapter.label, self.position)
+
+    def gather(self) -> bool:
+        """Move on through the results, and say whether there were any."""
+        results = self.db.read(lambda: self.view.results_after(self.position, RESULTS_PER_READ))
+        for result in results:
+            delivery = self.deliveries.of_result(result)
+            self.position = result.id
+            if delivery and result.id > self.sent_until:
+                self.unsent.append(delivery)
+            if is_full(self.unsent):
+                break
+        return bool(results)
+
+    def send_unmerged_rows(self) -> None:
+        name = f"{self.adapter.label} (unmerged rows)"
+        if not self.position or self.cursor(name) == self.position:
+            return
+        for delivery in self.deliveries.of_unmerged_rows():
+            self.unsent.append(delivery)
+            if is_full(self.unsent):
+                self.send_unsent()
+        self.send_unsent()
+        self.save_cursor(name, self.position)
+
+    def send_unsent(self) -> None:
+        """An outage is waited out for as long as the crawl runs, and then for a few more tries."""
+        wait, tries_left = max(self.http.backoff, 0.05), self.http.retries + EXTRA_TRIES
+        while self.unsent:
+            try:
+                self.adapter.deliver(self.unsent)
+                self.unsent = []
+            except RefusedError:
+                raise
+            except OutputError as error:
+                has_ended = self.crawl_ended.is_set()
+                if has_ended and (threading.current_thread() is self.thread or not tries_left):
+                    raise
+                tries_left -= has_ended
+                logs.warning("An output failed; will retry", output=self.adapter.label, error=str(error))
+                (threading.Event() if has_ended else self.crawl_ended).wait(wait * random.uniform(1, 1.5))
+                wait = min(2 * wait, LONGEST_WAIT)
+
+
+def is_full(batch: Sequence[Delivery]) -> bool:
+    return len(batch) >= RESULTS_PER_READ or sum(len(each.records) for each in batch) >= RECORDS_PER_DELIVERY

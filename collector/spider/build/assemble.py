@@ -1,0 +1,94 @@
+"""From a file's typed nodes to a Spider, with the checks that look across its parts."""
+
+import json
+import re
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from collector.spider.build import datasets as flow
+from collector.spider.build import settings
+from collector.spider.build.context import Build, Visible
+from collector.spider.build.page_types import build_page_type
+from collector.spider.build.seeds import build_seed
+from collector.spider.build.syntax import locale_problem
+from collector.spider.definition import START, Expect, Spider
+from collector.spider.templates.template import Template
+from collector.spider.yaml.nodes import Node, Problems
+
+MAY_CHANGE = frozenset({"http", "auth", "limits", "expect", "outputs", "description"})
+ORDER_MATTERS = frozenset({"fields", "for", "replace", "carry", "query", "form"})
+MAX_NAME_BYTES = 63  # of a PostgreSQL identifier
+
+
+def assemble(
+    root: Node, path: Path, variables: dict[str, Any], problems: Problems, reads_seeds: bool
+) -> Spider:
+    """What it gives can be used only if there are no problems."""
+    named = root.section("pages")
+    nodes = {START: root} | {name: named.section(name) for name in named.value if name != START}
+    build = Build(path, problems, variables, [*nodes, *named.refused], reads_seeds)
+    build.refuse(named, [START], "is the page type at the top level. Move its keys there, or rename it.")
+    if "locale" in root:
+        build.locale = build.checked(root["locale"], locale_problem)
+    seeds = tuple(build_seed(build, node) for node in root.listed("seeds"))
+    pages = {name: build_page_type(build, name, node) for name, node in nodes.items()}
+
+    flow.check_merge_cycles(build, pages, nodes)
+    carried = flow.carried_values(seeds, pages)
+    datasets = flow.plan_datasets(seeds, pages, carried)
+    flow.settle_keys(build, datasets, pages, nodes)
+    flow.check_dataset_names(build, pages, nodes, datasets)
+    flow.check_incremental(build, root, datasets)
+    processors = settings.build_processors(build, root.listed("processors"), list(datasets))
+    datasets |= {item.tag: flow.Columns(anything=True) for item in processors if item.tag not in datasets}
+    flow.check_filled(build, root.section("expect").section("filled"), datasets)
+
+    spider = Spider(
+        name=_name(build, root),
+        path=path,
+        seeds=seeds,
+        pages=pages,
+        **{key: root.get(key) for key in ("description", "cache", "keep_runs", "incremental") if key in root},
+        vars=variables,
+        scope=settings.build_scope(build, root.section("scope")),
+        http=settings.build_http(build, root.section("http")),
+        auth=settings.build_auth(build, root.section("auth")),
+        limits=settings.build_limits(build, root.section("limits")),
+        expect=Expect(**root.section("expect").data),
+        processors=processors,
+        outputs=tuple(_output(build, node) for node in root.listed("outputs")),
+        datasets={name: columns.layout for name, columns in datasets.items()},
+        env_names=build.env_names,
+        fingerprint=_fingerprint(root, variables),
+    )
+    build.check_names(carried)
+    return spider
+
+
+def _name(build: Build, root: Node) -> str:
+    if "name" not in root:
+        name = re.sub(r"[^\w. -]+", "-", build.path.stem).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+        return name.strip(". -") or "spider"
+    if len(root.get("name").encode()) > MAX_NAME_BYTES:
+        build.problems.add(root["name"], f"this name is longer than {MAX_NAME_BYTES} bytes. Shorten it.")
+    return str(root.get("name"))
+
+
+def _output(build: Build, node: Node) -> Template:
+    if isinstance(node.value, dict) and not any(map(node.mentions, ("adapter", "path", "url"))):
+        build.problems.add(node, 'this output does not say where it goes. Add "path", "url" or "adapter".')
+    return build.template(node, Visible("outputs", env=True))
+
+
+def _fingerprint(root: Node, variables: dict[str, Any]) -> str:
+    """Unfinished runs store it, so it must stay the same for the same file in later versions."""
+    fixed = {key: value for key, value in root.data.items() if key not in MAY_CHANGE} | {"vars": variables}
+    return blake2b(json.dumps(_canonical(fixed)).encode(), digest_size=16).hexdigest()
+
+
+def _canonical(value: Any, ordered: bool = False) -> Any:
+    if isinstance(value, dict):
+        keys = value if ordered else sorted(value)
+        return {key: _canonical(value[key], not ordered and key in ORDER_MATTERS) for key in keys}
+    return [_canonical(item) for item in value] if isinstance(value, list) else value

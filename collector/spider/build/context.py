@@ -1,0 +1,191 @@
+"""What the builders of a spider's parts share: its problems, its page types, and what its templates read."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from collector.spider.build.syntax import regex_problem
+from collector.spider.definition import RequestTemplate, UrlFilter
+from collector.spider.hints import as_clause, closest, did_you_mean, one_of
+from collector.spider.templates.template import Template, TemplateError, is_template
+from collector.spider.yaml.nodes import Node, Problems
+from collector.spider.yaml.validate import cut_by_comment
+
+BUILT_IN_KEYS = {"run": ("began", "previous"), "page": ("url", "status", "headers", "fetched_at", "sha256")}
+MAPPING_METHODS = ("get", "items", "keys", "values")
+ENV_PLACES = "auth, http, outputs, processors, or a request's headers, form or json"
+JSON_TEXT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+OTHER_OPERATORS = re.compile(r"got '='|unexpected char '[&!]'|got '\|'")
+
+Check = Callable[[str], str | None]
+
+
+@dataclass(frozen=True)
+class Visible:
+    """The names that a template may read where it stands."""
+
+    section: str  # the top-level key
+    built_in: tuple[str, ...] = ("vars", "run")
+    own: tuple[str, ...] = ()  # fields, `for` names and the like
+    later: tuple[str, ...] = ()  # fields that come after it
+    in_rows: tuple[str, ...] = ()  # fields of the rows, where it is rendered once for the page
+    page_type: str | None = None  # it also sees the values carried to this type
+    anything: bool = False  # it sees names that only the data knows
+    env: bool = False
+
+    def plus(self, names: Iterable[str]) -> "Visible":
+        return replace(self, own=(*self.own, *names))
+
+
+@dataclass
+class Carried:
+    """The values that can reach a page type."""
+
+    names: dict[str, None] = field(default_factory=dict)  # an ordered set
+    anything: bool = False  # whole rows are among them
+
+
+@dataclass
+class Build:
+    path: Path
+    problems: Problems
+    vars: dict[str, Any]
+    page_names: list[str]
+    reads_seeds: bool
+    locale: str | None = None
+    env_names: dict[str, frozenset[str]] = field(default_factory=dict)
+    seed_names: set[str] = field(default_factory=set)  # `row`, and those under `for`
+    _uses: list[tuple[Node, Visible]] = field(default_factory=list)
+
+    def checked(self, node: Node, check: Check = lambda _: None) -> str:
+        """The text of a selector, a regex or the like, which is reported if it is not valid."""
+        if problem := cut_by_comment(node) if node.comment else check(node.value):
+            self.problems.add(node, problem)
+        return str(node.value)
+
+    def page_name(self, node: Node) -> str:
+        if node.value not in self.page_names:
+            match = closest(node.value, self.page_names)
+            hint = (
+                f'Did you mean "{match}"?'
+                if match
+                else f'Add it to "pages", or use {one_of(self.page_names)}.'
+            )
+            self.problems.add(node, f'there is no page type "{node.value}". {hint}')
+        return str(node.value)
+
+    def refuse(self, node: Node, keys: Iterable[str], reason: str) -> None:
+        """Report each of these keys that the mapping has."""
+        for key in filter(node.__contains__, keys):
+            self.problems.add(node[key].at_key, f'"{key}" {reason}')
+
+    def template(self, node: Node, visible: Visible) -> Template:
+        for scalar in node.scalars():
+            if is_template(scalar.value):
+                self._note(scalar, visible)
+        return Template(node.data)
+
+    def optional(self, node: Node, key: str, visible: Visible) -> Template | None:
+        return self.template(node[key], visible) if key in node else None
+
+    def templates(self, node: Node, visible: Visible) -> dict[str, Template]:
+        return {name: self.template(value, visible) for name, value in node.entries()}
+
+    def condition(self, node: Node, visible: Visible) -> Template | None:
+        """A mapping's `where`. Text is always true, so it has to be one expression."""
+        where = self.optional(node, "where", visible)
+        if where and self.is_valid(where) and not (where.is_expression or isinstance(where.source, bool)):
+            self.problems.add(node["where"], '"where" must be one {{ }}. Write it as "{{ price > 0 }}".')
+        return where
+
+    def request(self, node: Node, visible: Visible) -> RequestTemplate:
+        secret = replace(visible, env=True)
+        if "form" in node:
+            self.refuse(node, ["json"], 'and "form" are both a body. Keep one of them.')
+        if "json" in node and isinstance(body := node["json"].value, str) and JSON_TEXT.match(body):
+            self.problems.add(
+                node["json"], "this would be sent as one JSON string. Remove the quotes around it."
+            )
+        return RequestTemplate(
+            url=self.optional(node, "url", visible),
+            method=node.get("method", "").upper() or None,
+            query=self.templates(node.section("query"), visible),
+            headers=self.templates(node.section("headers"), secret),
+            form=self.templates(node["form"], secret) if "form" in node else None,
+            json=self.optional(node, "json", secret),
+        )
+
+    def url_filter(self, node: Node) -> UrlFilter:
+        match, exclude = (
+            tuple(self.checked(pattern, regex_problem) for pattern in node.listed(key))
+            for key in ("match", "exclude")
+        )
+        return UrlFilter(match, exclude)
+
+    @staticmethod
+    def is_valid(template: Template) -> bool:
+        try:
+            return template.reads is not None
+        except TemplateError:
+            return False
+
+    def _note(self, node: Node, visible: Visible) -> None:
+        try:
+            env_names = Template(node.value).env_names
+        except TemplateError as error:
+            cure = "" if str(error).endswith("?") else " For braces that are text, write {{ '{{' }}."
+            if OTHER_OPERATORS.search(str(error)):
+                cure = " The operators are ==, !=, and, or and not."
+            self.problems.add(node, as_clause(str(error)) + cure)
+            return
+        self._uses.append((node, visible))
+        if env_names:
+            self.env_names[visible.section] = env_names.union(self.env_names.get(visible.section, ()))
+
+    def check_names(self, carried: Mapping[str, Carried]) -> None:
+        """Report what templates read that cannot be there. It needs every page type, so it comes last."""
+        for node, visible in self._uses:
+            if arriving := carried.get(visible.page_type or ""):
+                visible = replace(
+                    visible.plus(arriving.names), anything=visible.anything or arriving.anything
+                )
+            for name, key in Template(node.value).reads:
+                if problem := self._name_problem(name, key, visible):
+                    self.problems.add(node, problem)
+
+    def _name_problem(self, name: str, key: str | None, visible: Visible) -> str | None:
+        if name == "env":
+            if not visible.env:
+                return f'"env" cannot be used here, where its value would be stored. Use it in {ENV_PLACES}.'
+            return None if key else '"env" needs the name of a variable. Write it as env.NAME.'
+        if name in visible.own:
+            return None
+        if name in visible.built_in:
+            keys = self.vars if name == "vars" else BUILT_IN_KEYS[name]
+            if key is None or key in keys or key in MAPPING_METHODS:
+                return None
+            return f'"{name}.{key}" is not defined.' + (
+                did_you_mean(key, keys) or ' Declare it under "vars".'
+            )
+        if visible.anything:
+            return None
+        return self._undefined(name, visible)
+
+    def _undefined(self, name: str, visible: Visible) -> str:
+        if name in visible.later:
+            return f'the field "{name}" is not read yet. Move it above this one.'
+        if name in visible.in_rows:
+            cure = 'Use it in a rule that has "url" or "merge: true", which runs for each row.'
+            return f'"{name}" is a field of a row, and this is worked out once for the page. {cure}'
+        if name in self.vars:
+            return f'"{name}" is not defined. Did you mean "vars.{name}"?'
+        if name in self.seed_names and visible.page_type:
+            return f'"{name}" is known only to its seed. Pass what is needed on with the seed\'s "carry".'
+        if whole := next((own for own in visible.own if name in re.split("[-. ]", own)), None):
+            return (
+                f'a template cannot read the field "{whole}". Name it with letters, digits and underscores.'
+            )
+        hint = did_you_mean(name, dict.fromkeys((*visible.own, *visible.built_in)))
+        return f'"{name}" is not defined here.{hint or " Use the name of a field above it."}'

@@ -1,0 +1,143 @@
+"""How values flow between page types, and so which datasets a spider writes and with what columns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from collector.spider.build.context import Build, Carried
+from collector.spider.definition import DatasetLayout, PageType, Seed
+from collector.spider.hints import did_you_mean, one_of
+from collector.spider.yaml.nodes import Node
+
+Pages = Mapping[str, PageType]
+
+
+@dataclass
+class Columns(Carried):
+    """What a dataset's records hold."""
+
+    key: tuple[str, ...] = field(default=())
+
+    @property
+    def layout(self) -> DatasetLayout:
+        return DatasetLayout(self.key, tuple(name for name in self.names if not name.startswith("_")))
+
+    def may_hold(self, name: str) -> bool:
+        return self.anything or name in self.layout.columns or name == "source_url"
+
+
+def carried_values(seeds: Iterable[Seed], pages: Pages) -> dict[str, Carried]:
+    """For each page type, the values that seeds and merge rules can bring to it."""
+    carried = {name: Carried() for name in pages}
+    for seed in seeds:
+        if seed.page in pages:
+            _add(carried[seed.page], seed.carry, seed.carry_row)
+    waiting = list(pages)
+    while waiting:
+        page_type = pages[waiting.pop(0)]
+        here = carried[page_type.name]
+        for rule in (rule for rule in page_type.follow if rule.page in pages):
+            names = [*here.names, *((page_type.fields or ()) if rule.merge else ())]
+            if _add(carried[rule.page], names, here.anything or (rule.merge and page_type.whole_rows)):
+                waiting.append(rule.page)
+    return carried
+
+
+def _add(carried: Carried, names: Iterable[str], anything: bool) -> bool:
+    """Whether that was news."""
+    before = len(carried.names), carried.anything
+    carried.names.update(dict.fromkeys(names))
+    carried.anything |= anything
+    return before != (len(carried.names), carried.anything)
+
+
+def _reachable(pages: Pages, names: Iterable[str]) -> list[PageType]:
+    found = [name for name in dict.fromkeys(names) if name in pages]
+    for name in found:
+        onward = dict.fromkeys(rule.page for rule in pages[name].follow)
+        found += [page for page in onward if page in pages and page not in found]
+    return [pages[name] for name in found]
+
+
+def check_merge_cycles(build: Build, pages: Pages, nodes: Mapping[str, Node]) -> None:
+    for page_type in pages.values():
+        for rule, node in zip(page_type.follow, nodes[page_type.name].listed("follow"), strict=True):
+            if rule.merge and any(other is page_type for other in _reachable(pages, [rule.page])):
+                cure = 'Use "pagination" for next pages' if "page" in node else 'Add a "page" of another type'
+                message = f'this merge rule leads back to "{page_type.name}" in a cycle, so it may never end.'
+                build.problems.add(node, f'{message} {cure}, or remove "merge".')
+
+
+def _leads_to_rows(pages: Pages, names: Iterable[str]) -> bool:
+    return any(page_type.has_rows for page_type in _reachable(pages, names))
+
+
+def plan_datasets(seeds: Iterable[Seed], pages: Pages, carried: Mapping[str, Carried]) -> dict[str, Columns]:
+    writers = [
+        page_type
+        for page_type in pages.values()
+        if page_type.has_rows and not _leads_to_rows(pages, (r.page for r in page_type.follow if r.merge))
+    ]
+    held = (seed.page for seed in seeds if seed.carry_row and seed.page in pages)
+    writers += [pages[name] for name in held if not _leads_to_rows(pages, [name])]
+    datasets = {page_type.dataset: Columns() for page_type in writers}
+    for page_type in writers:
+        _add(datasets[page_type.dataset], carried[page_type.name].names, carried[page_type.name].anything)
+    for page_type in writers:
+        _add(datasets[page_type.dataset], page_type.fields or (), page_type.whole_rows)
+    return datasets
+
+
+def settle_keys(
+    build: Build, datasets: Mapping[str, Columns], pages: Pages, nodes: Mapping[str, Node]
+) -> None:
+    for page_type in (page_type for page_type in pages.values() if page_type.key):
+        node, columns = nodes[page_type.name], datasets.get(page_type.dataset)
+        if columns is None:
+            message = f'"key" has no effect, since nothing writes the dataset "{page_type.dataset}".'
+            build.problems.add(node["key"].at_key, f"{message} Move it to the page type that has the fields.")
+            continue
+        if columns.key not in ((), page_type.key):
+            message = f'the dataset "{page_type.dataset}" already has the key {one_of(columns.key, "and")}.'
+            build.problems.add(node["key"], f'{message} Use the same key here, or another "dataset".')
+        columns.key = page_type.key
+        for name in (name for name in node.listed("key") if not columns.may_hold(name.value)):
+            build.problems.add(name, _no_field(name.value, columns.layout.columns))
+
+
+def check_dataset_names(
+    build: Build, pages: Pages, nodes: Mapping[str, Node], written: Iterable[str]
+) -> None:
+    """File systems and SQLite ignore case, so two such names would share a file or a table."""
+    spellings = {name.casefold(): name for name in sorted(written)}
+    for name in (name for name in pages if "dataset" in nodes[name]):
+        dataset = pages[name].dataset
+        if (other := spellings.get(dataset.casefold(), dataset)) != dataset:
+            message = f'the datasets "{dataset}" and "{other}" differ only by case. Rename one of them.'
+            build.problems.add(nodes[name]["dataset"], message)
+
+
+def check_incremental(build: Build, root: Node, datasets: Mapping[str, Columns]) -> None:
+    keyless = [name for name, columns in datasets.items() if not columns.key]
+    if root.get("incremental") and (keyless or not datasets):
+        subject = f'the dataset "{keyless[0]}"' if keyless else "this spider"
+        message = f'"incremental" matches records by key, and {subject} has none. Add "key" to its page type.'
+        build.problems.add(root["incremental"], message)
+
+
+def check_filled(build: Build, filled: Node, datasets: Mapping[str, Columns]) -> None:
+    for name, node in filled.entries():
+        named = [
+            (columns, name.removeprefix(f"{dataset}."))
+            for dataset, columns in datasets.items()
+            if name.startswith(f"{dataset}.")
+        ]
+        candidates = named or [(columns, name) for columns in datasets.values()]
+        if not any(columns.may_hold(column) for columns, column in candidates):
+            known = [column for columns, _ in candidates for column in columns.layout.columns]
+            build.problems.add(node.at_key, _no_field(candidates[0][1] if candidates else name, known))
+
+
+def _no_field(name: str, known: Iterable[str]) -> str:
+    if name.startswith("_"):
+        return f'"{name}" is a helper, which records do not hold. Use a field whose name has no leading "_".'
+    return f'there is no field "{name}".' + (did_you_mean(name, known) or ' Use a name from "fields".')

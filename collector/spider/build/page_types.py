@@ -1,0 +1,156 @@
+"""Page types, with their pagination and follow rules."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from collector.spider.build.context import Build, Visible
+from collector.spider.build.selectors import (
+    LANGUAGES,
+    UNKNOWN,
+    Site,
+    build_fields,
+    build_selectors,
+    language_of_rows,
+)
+from collector.spider.build.syntax import encoding_problem
+from collector.spider.css import css_problem
+from collector.spider.definition import START, PageType, Pagination, Rule, Selectors
+from collector.spider.yaml.nodes import Node
+from collector.spider.yaml.scalars import seconds
+
+# Each way to paginate: the key that chooses it, and the others that it takes. The first that fits counts.
+PAGINATORS = {
+    "next": ("next", ()),
+    "link_header": ("link_header", ()),
+    "url": ("url", ("start", "step")),
+    "submit": ("submit", ("form", "click", "start", "step")),
+    "cursor": ("cursor", ("param", "in", "start")),
+    "counter": ("param", ("in", "start", "step")),
+}
+PAGINATION_OPTIONS = ("cursor", "in", "start", "step", "form", "click")
+
+
+def build_page_type(build: Build, name: str, node: Node) -> PageType:
+    language = UNKNOWN if "format" in node.refused else LANGUAGES[node.get("format", "html")]
+    visible = Visible("follow" if name == START else "pages", ("vars", "run", "page"), page_type=name)
+    page = Site(language, language, visible)
+    each = build_selectors(build, node, "each", page)
+    row = replace(page, row=language_of_rows(each, language) if _is_sound(node, "each") else UNKNOWN)
+    fields = _fields(build, node, row)
+    whole_rows = fields is None and _rows_are_objects(node, each, row.row)
+    visible = replace(visible.plus(fields or ()), anything=whole_rows or "fields" in node.refused)
+    row = replace(row, visible=visible)
+    is_one_row = not each and node.get("format") not in ("csv", "jsonl")
+    page = replace(page, visible=visible if is_one_row else replace(page.visible, in_rows=visible.own))
+    prefix = "" if name == START else f"pages.{name}."
+    rules = enumerate(node.listed("follow"))
+    return PageType(
+        name=name,
+        **{key: node.get(key) for key in ("format", "max_results", "dataset") if key in node},
+        encoding=build.checked(node["encoding"], encoding_problem) if "encoding" in node else None,
+        each=each,
+        fields=fields,
+        whole_rows=whole_rows,
+        where=build.condition(node, visible),
+        key=tuple(dict.fromkeys(node.get("key", ()))),
+        allow_status=frozenset(node.get("allow_status", ())),
+        fail_if=build_selectors(build, node, "fail_if", page),
+        retry_if=build_selectors(build, node, "retry_if", page),
+        revisit=_revisit(node.get("revisit")),
+        pagination=_pagination(build, node["pagination"], page) if "pagination" in node else None,
+        follow=tuple(_rule(build, rule, f"{prefix}follow[{index}]", page, row) for index, rule in rules),
+    )
+
+
+def _is_sound(node: Node, key: str) -> bool:
+    return key not in node.refused and not any(item.refused for item in node.listed(key))
+
+
+def _fields(build: Build, node: Node, row: Site) -> dict[str, Selectors] | None:
+    if "fields" not in node:
+        return {} if "fields" in node.refused else None
+    build.refuse(node["fields"], ["source_url"], "is added to every record. Give this field another name.")
+    return build_fields(build, node["fields"], row)
+
+
+def _rows_are_objects(node: Node, each: Selectors, language: str) -> bool:
+    if not each:
+        return node.get("format") in ("csv", "jsonl") or language == UNKNOWN
+    return language in ("jmespath", "column", UNKNOWN)
+
+
+def _revisit(value: float | str | None) -> float | None:
+    if value is None:
+        return None
+    return math.inf if value == "never" else seconds(value)
+
+
+def _rule(build: Build, node: Node, name: str, page: Site, row: Site) -> Rule:
+    merge = node.get("merge", False)
+    site = row if merge else page
+    if node.mentions("submit"):
+        build.refuse(node, ["json"], 'cannot be sent with a form. Set its values with "form".')
+    else:
+        build.refuse(node, ["click"], 'presses a button of a form. Add "submit", or remove it.')
+    return Rule(
+        name=name,
+        page=build.page_name(node["page"]) if "page" in node else _own_type(node, page),
+        links=build_selectors(build, node, "links", site),
+        submit=build_selectors(build, node, "submit", site),
+        click=_click(build, node),
+        request=build.request(node, (row if node.mentions("url") else site).visible),
+        filter=build.url_filter(node),
+        merge=merge,
+    )
+
+
+def _own_type(rule: Node, site: Site) -> str:
+    return "" if "page" in rule.refused else str(site.visible.page_type)
+
+
+def _click(build: Build, node: Node) -> str | None:
+    return build.checked(node["click"], css_problem) if "click" in node else None
+
+
+def _pagination(build: Build, node: Node, page: Site) -> Pagination | None:
+    kind: Any = next((kind for kind, (key, _) in PAGINATORS.items() if node.mentions(key)), None)
+    if kind is None:
+        return None
+    _check_pagination(build, node, kind)
+    visible = page.visible.plus(["n"])
+    if visible.page_type == START:
+        visible = replace(visible, section="pagination")
+    url = build.optional(node, "url", visible)
+    if url and build.is_valid(url) and "n" not in url.names:
+        build.problems.add(
+            node["url"], "this URL is the same for every page. Put {{ n }} where the number goes."
+        )
+    return Pagination(
+        kind=kind,
+        **{
+            key: node.get(key)
+            for key in ("link_header", "param", "start", "step", "max_pages")
+            if key in node
+        },
+        place=node.get("in", "query"),
+        next=build_selectors(build, node, "next", page),
+        cursor=build_selectors(build, node, "cursor", page),
+        url=url,
+        submit=build_selectors(build, node, "submit", page),
+        form=build.templates(node.section("form"), replace(visible, env=True)),
+        click=_click(build, node),
+        while_=build_selectors(build, node, "while", page),
+    )
+
+
+def _check_pagination(build: Build, node: Node, kind: str) -> None:
+    key, options = PAGINATORS[kind]
+    unused = (option for option in PAGINATION_OPTIONS if option not in (key, *options))
+    build.refuse(node, unused, f'has no effect with "{key}". Remove it.')
+    if kind != "cursor" and "start" in node and type(node.get("start")) is not int:
+        build.problems.add(node["start"], '"start" is where the counter begins. Give it a whole number.')
+    if node.get("step") == 0:
+        build.problems.add(node["step"], '"step" cannot be 0. Give it what the counter grows by.')
+    if node.get("in") == "header" and not node.get("param", "x").replace("-", "_").isidentifier():
+        build.problems.add(node["param"], '"param" is not a header name. Give it one such as X-Page.')

@@ -1,0 +1,147 @@
+"""The entries of `seeds`."""
+
+import re
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from collector.spider.build.context import Build, Visible
+from collector.spider.definition import START, Range, Seed
+from collector.spider.hints import as_clause, closest, one_of
+from collector.spider.templates.template import Template, TemplateError
+from collector.spider.yaml.nodes import Node
+from collector.text import shorten
+from collector.urls import resolve
+
+SOURCES = ("urls_from", "rows_from", "sitemap")
+RESERVED = ("vars", "run", "env", "row")
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+
+
+def build_seed(build: Build, node: Node) -> Seed:
+    if isinstance(node.value, str):
+        node = node.holding({"url": node})
+    _check_source(build, node)
+    loops = node.section("for")
+    outer = Visible("seeds", own=(*loops.value, *loops.refused), anything="for" in node.refused)
+    visible = outer.plus(["row"] if any(map(node.mentions, SOURCES)) else [])
+    build.seed_names.update(visible.own)
+    carry = node.section("carry")
+    seed = Seed(
+        request=build.request(node, visible),
+        page=build.page_name(node["page"]) if "page" in node else START,
+        combinations=_combinations(build, loops),
+        urls_from=_input_file(build, node, "urls_from"),
+        rows_from=_input_file(build, node, "rows_from"),
+        sitemap=build.optional(node, "sitemap", outer),
+        filter=build.url_filter(node),
+        where=build.condition(node, visible),
+    )
+    for key, template in (("url", seed.request.url), ("sitemap", seed.sitemap)):
+        if template and build.is_valid(template):
+            _check_url(build, node[key], template)
+    if carry.value == "row":
+        return replace(seed, carry_row=True)
+    build.refuse(carry, ["source_url"], "is added to every record. Give this value another name.")
+    return replace(seed, carry=build.templates(carry, visible))
+
+
+def _check_source(build: Build, node: Node) -> None:
+    sources = [key for key in SOURCES if node.mentions(key)]
+    if sources:
+        build.refuse(node, sources[1:], f'and "{sources[0]}" cannot share a seed. Make two seeds of it.')
+    elif node.get("carry") == "row":
+        build.problems.add(node["carry"], 'this seed has no row. Add "rows_from", or carry names and values.')
+    if sources and sources[0] != "rows_from":
+        build.refuse(node, ["url"], f'has no effect with "{sources[0]}", which gives the URLs. Remove it.')
+    elif not node.mentions("url"):
+        cure = 'Add one such as "{{ row.url }}".' if sources else f"Add {one_of(('url', *SOURCES))}."
+        build.problems.add(node, f'this seed has no "url". {cure}')
+
+
+def _check_url(build: Build, node: Node, template: Template) -> None:
+    """Catch what is wrong for every seed. A blank var may be waiting for --var, which only a run needs."""
+    if template.names <= {"vars"} and all(build.vars.get(key or "") for _, key in template.reads):
+        try:
+            url = template.render_url({"vars": build.vars}) or ""
+        except TemplateError as error:
+            build.problems.add(node, as_clause(str(error)))
+            return
+        is_bad = resolve(url) is None or "://" in url.strip().partition(" ")[2].partition("?")[0]
+    else:
+        url = template.source
+        is_bad = not url.lstrip().lower().startswith(("http", "{"))
+    if is_bad:
+        cure = "Give one whole URL, starting with https:// or http://."
+        if url.endswith((".txt", ".csv", ".json", ".jsonl")) and _is_file(build.path.parent / url):
+            cure = f"To read seeds from that file, use {one_of(SOURCES[:2])}."
+        elif "vars" in template.names:
+            cure = f"Check the vars in it, which --var sets. {cure}"
+        build.problems.add(node, f'"{shorten(url)}" is not a URL to fetch. {cure}')
+
+
+def _input_file(build: Build, node: Node, key: str) -> Path | None:
+    if key not in node:
+        return None
+    path = build.path.parent / str(node.get(key))
+    if path.suffix.lower() in WORKBOOKS:
+        build.problems.add(node[key], f'"{path.name}" is a workbook. Save its sheet as CSV, and name that.')
+    elif build.reads_seeds and not _is_file(path):
+        match = closest(path.name, _neighbours(path))
+        hint = f'Did you mean "{match}"?' if match else "Give a path relative to the spider file."
+        build.problems.add(node[key], f'there is no file "{path}". {hint}')
+    return path
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
+def _neighbours(path: Path) -> list[str]:
+    try:
+        return [entry.name for entry in path.parent.iterdir() if entry.is_file()]
+    except (OSError, ValueError):
+        return []
+
+
+def _combinations(build: Build, loops: Node) -> dict[str, tuple[Any, ...] | Range]:
+    build.refuse(loops, RESERVED, "already means something in templates. Choose another name.")
+    unusable = [name for name in loops.value if not name.isidentifier()]
+    build.refuse(loops, unusable, "cannot be used in a template. Use letters, digits and underscores.")
+    return {name: _values(build, node) for name, node in loops.entries()}
+
+
+def _values(build: Build, node: Node) -> tuple[Any, ...] | Range:
+    if isinstance(node.value, str) and (ends := re.fullmatch(r"([\d-]+) ?\.\. ?([\d-]+)", node.value)):
+        build.problems.add(node, f"this is one value. Write a range as {{from: {ends[1]}, to: {ends[2]}}}.")
+    if not isinstance(node.value, dict):
+        return tuple(node.data) if isinstance(node.value, list) else (node.value,)
+    if "from" not in node or "to" not in node:
+        return ()
+    values = Range(node.get("from"), node.get("to"), node.get("step", 1))
+    if problem := _range_problem(values):
+        build.problems.add(node, problem)
+    return values
+
+
+def _range_problem(values: Range) -> str | None:
+    if type(values.start) is not type(values.stop):
+        return "this range mixes a number and a date. Make both ends the same kind."
+    try:
+        start, stop = map(ordinal, (values.start, values.stop))
+    except ValueError as error:
+        return f"an end of this range is not a date: {error}. Correct it."
+    if values.step == 0:
+        return '"step" cannot be 0. Give it the distance between the values.'
+    if (stop - start) * values.step < 0:
+        return 'this range has no values. Swap "from" and "to", or change the sign of "step".'
+    return None
+
+
+def ordinal(end: int | str) -> int:
+    """An end of a range as a number: itself, or a date's day."""
+    return end if isinstance(end, int) else date.fromisoformat(end).toordinal()

@@ -1,0 +1,164 @@
+"""Selectors, with each bare string settled in the language of the rows that it will meet."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from collector.spider.build.context import Build, Check, Visible
+from collector.spider.build.syntax import jmespath_problem, locale_problem, regex_problem, strptime_problem
+from collector.spider.build.variables import LOOKS_TEMPLATED
+from collector.spider.css import css_problem, xpath_problem
+from collector.spider.definition import Selector, Selectors
+from collector.spider.yaml.mistakes import quoted
+from collector.spider.yaml.nodes import Node
+
+# A language is named by the step that a bare string becomes.
+LANGUAGES = {
+    "html": "css",
+    "xml": "xpath",
+    "json": "jmespath",
+    "jsonl": "jmespath",
+    "csv": "column",
+    "text": "regex",
+}
+MIXED = "mixed"  # the alternatives of `each` give rows of different kinds
+UNKNOWN = "unknown"  # a mistake that is already reported hides it
+
+CHECKS: dict[str, Check] = {
+    "css": css_problem,
+    "before": css_problem,
+    "pairs": css_problem,
+    "table": css_problem,
+    "until": css_problem,
+    "xpath": xpath_problem,
+    "metadata": jmespath_problem,
+    "jmespath": jmespath_problem,
+    "regex": regex_problem,
+    "pattern": strptime_problem,
+    "locale": locale_problem,
+    "column": lambda _: None,
+    "label": lambda _: None,
+    "attr": lambda _: None,
+}
+ATTRIBUTE_TEST = re.compile(r"[\w-]+[~|^$*]?=|(?:(?:data|aria)-[\w-]+|item(?:scope|prop|type)|href|src|id)$")
+AS_GIVEN = ("split", "map", "type", "default", "required", "all", "join", "trim")
+MARKUP_FINDERS = ("column", "css", "xpath", "before", "label", "pairs", "table")
+CONFLICTS = {
+    "css": ("xpath",),
+    "value": ("from", *MARKUP_FINDERS, "metadata", "attr"),
+    "metadata": (*MARKUP_FINDERS, "attr"),
+    "pairs": ("attr",),
+    "table": ("attr", "regex", "jmespath", "replace", "split", "map", "type", "join"),
+    "fields": ("join",),
+}
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a selector stands."""
+
+    row: str  # the row's language
+    page: str  # the page's
+    visible: Visible
+
+
+def build_selectors(build: Build, node: Node, key: str, site: Site) -> Selectors:
+    items = node.listed(key)
+    if len(items) == 1 and site.row == "css" and _lost_its_brackets(items[0], node[key]):
+        whole = quoted(f"[{items[0].value}]")
+        build.problems.add(
+            node[key], f"YAML reads these brackets as a list. Put quotes around them: {whole}."
+        )
+        return (Selector(),)
+    return tuple(_selector(build, item, site) for item in items)
+
+
+def _lost_its_brackets(item: Node, listed: Node) -> bool:
+    """Whether it was typed as `[data-id]`, which as a list of one would look for a <data-id> element."""
+    follows_bracket = item.place == listed.place._replace(column=listed.place.column + 1)
+    return follows_bracket and isinstance(item.value, str) and bool(ATTRIBUTE_TEST.match(item.value))
+
+
+def build_fields(build: Build, node: Node, site: Site) -> dict[str, Selectors]:
+    names = list(node.value)
+    fields: dict[str, Selectors] = dict.fromkeys(node.refused, ())
+    for position, name in enumerate(names):
+        visible = replace(site.visible.plus(fields), later=tuple(names[position:]))
+        fields[name] = build_selectors(build, node, name, replace(site, visible=visible))
+        for item in node.listed(name) if site.row == "css" else ():
+            if isinstance(item.value, dict):
+                build.refuse(item, ["column"], 'needs the rows of a table. Add "each: {table: ...}".')
+    return fields
+
+
+def language_of_rows(each: Selectors, page: str) -> str:
+    languages = {"jmespath" if item.fields else _language_found(item, page, page) for item in each}
+    return MIXED if len(languages) > 1 else next(iter(languages), page)
+
+
+def _language_found(selector: Selector, row: str, page: str) -> str:
+    """The language of what a selector's steps give, before any nested `fields`."""
+    start = page if selector.from_page else row
+    finds_markup = any((selector.css, selector.xpath, selector.before, selector.label))
+    decodes_last = selector.jmespath and not (start == "jmespath" and (finds_markup or selector.regex))
+    if selector.table:
+        return "column"
+    if decodes_last or selector.metadata or selector.pairs is not None or selector.value:
+        return "jmespath"
+    if selector.attr or selector.regex or selector.split:
+        return "regex"
+    if finds_markup or selector.column:
+        return "xpath" if page == "xpath" else "css"
+    return start
+
+
+def _selector(build: Build, node: Node, site: Site) -> Selector:
+    if isinstance(node.value, str):
+        return _bare(build, node, site)
+    _check_steps(build, node)
+    steps: dict[str, Any] = {"locale": build.locale}
+    steps |= {key: build.checked(node[key], check) for key, check in CHECKS.items() if key in node}
+    steps |= {key: node.get(key) for key in AS_GIVEN if key in node}
+    steps["css"] = steps.get("css", "").strip() or None
+    selector = Selector(
+        **steps,
+        from_page="from" in node,
+        value=build.optional(node, "value", site.visible),
+        replace=tuple(_replacement(build, *entry) for entry in node.section("replace").entries()),
+    )
+    if "fields" not in node:
+        return selector
+    inner = replace(site, row=UNKNOWN if node.refused else _language_found(selector, site.row, site.page))
+    return replace(selector, fields=build_fields(build, node["fields"], inner))
+
+
+def _bare(build: Build, node: Node, site: Site) -> Selector:
+    if not node.value.strip() or site.row == UNKNOWN:
+        return Selector(locale=build.locale)
+    if LOOKS_TEMPLATED.search(node.value):
+        message = "a selector cannot be a template. Write {value: ...} for a computed value"
+        build.problems.add(node, f"{message}, or name the step, as in {{css: ...}}, to build it from vars.")
+    elif site.row == MIXED:
+        message = 'the selectors of "each" give different kinds of rows, so this could mean several things.'
+        build.problems.add(node, f"{message} Name its step, as in {{css: ...}} or {{jmespath: ...}}.")
+    else:
+        step: dict[str, Any] = {site.row: build.checked(node, CHECKS[site.row])}
+        return Selector(**step, locale=build.locale)
+    return Selector()
+
+
+def _replacement(build: Build, pattern: str, node: Node) -> tuple[str, str]:
+    if problem := regex_problem(pattern, node.value):
+        build.problems.add(node.at_key, problem)
+    return pattern, node.value
+
+
+def _check_steps(build: Build, node: Node) -> None:
+    for key, others in CONFLICTS.items():
+        if key in node:
+            cure = "Remove one, or list two selectors to try them in turn."
+            build.refuse(node, others, f'cannot be used with "{key}". {cure}')
+    if not node.mentions("css"):
+        build.refuse(node, ["until"], 'needs "css". Add the selector of the element that starts a row.')
+    if node.get("type") not in ("date", "datetime") and "type" not in node.refused:
+        build.refuse(node, ["pattern"], 'reads dates. Add "type: date", or use "regex" to cut text.')

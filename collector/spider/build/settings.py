@@ -1,0 +1,129 @@
+"""The sections that apply to a whole spider: scope, http, auth, limits and processors."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from collector.spider.build.context import Build, Visible
+from collector.spider.definition import RECORDS, Auth, Http, Limits, Processor, Scope
+from collector.spider.hints import one_of
+from collector.spider.templates.template import Template
+from collector.spider.yaml.nodes import Node
+from collector.spider.yaml.scalars import byte_count, seconds
+from collector.urls import hostname_of, origin_of, resolve
+
+AUTH_KINDS = ("bearer", "basic", "headers", "query", "oauth2")
+
+
+def _secret(section: str) -> Visible:
+    return Visible(section, built_in=("vars",), env=True)
+
+
+def _given(node: Node, *keys: str) -> dict[str, Any]:
+    return {key: node.get(key) for key in keys if key in node}
+
+
+def _deadlines(build: Build, node: Node, *keys: str) -> dict[str, Any]:
+    durations = {key: seconds(value) for key, value in _given(node, *keys).items() if value is not None}
+    zero = (key for key, value in durations.items() if not value)
+    build.refuse(node, zero, "cannot be 0. Give it a duration such as 30s, or leave it out.")
+    return durations
+
+
+def build_scope(build: Build, node: Node) -> Scope:
+    domains = tuple(_domain(build, item) for item in node.listed("domains"))
+    return Scope(domains, build.url_filter(node), node.get("private", False))
+
+
+def _domain(build: Build, node: Node) -> str:
+    if node.value == "*":
+        return "*"
+    host = re.sub(r"^(https?://|\*?\.)|/$", "", node.value.strip())
+    url = resolve(f"http://[{host}]/" if host.count(":") > 1 and "[" not in host else f"http://{host}/")
+    if url is None or re.search(r"[/*?#@,\s]", host):
+        cure = 'Give one such as example.com, and use "match" for paths.'
+        build.problems.add(node, f'"{node.value}" is not a host name. {cure}')
+    return hostname_of(url) if url else host
+
+
+def build_http(build: Build, node: Node) -> Http:
+    visible = _secret("http")
+    texts = (key for key in ("user_agent", "proxy", "ca_bundle") if key in node)
+    values = _given(node, "concurrency", "per_host", "rate", "retries", "max_redirects")
+    values |= {key: build.template(node[key], visible) for key in texts}
+    return Http(
+        **values,
+        **_deadlines(build, node, "timeout"),
+        backoff=seconds(node.get("backoff", Http.backoff)),
+        obey_robots=node.get("robots") != "ignore",
+        headers=build.templates(node.section("headers"), visible),
+    )
+
+
+def build_auth(build: Build, node: Node) -> Auth:
+    origins = tuple(_origin(build, item) for item in node.listed("origins"))
+    kinds: list[Any] = [key for key in node.value if key in AUTH_KINDS]
+    if not kinds:
+        return Auth(origins=origins)
+    kind, *others = kinds
+    build.refuse(node, others, f'and "{kind}" cannot be used together. Keep one of {one_of(AUTH_KINDS)}.')
+    given = node.holding({"token": node[kind]}) if kind == "bearer" else node[kind]
+    values = build.templates(given, _secret("auth"))
+    if kind == "oauth2" and "scope" in values:
+        values["scope"] = Template(" ".join(values["scope"].source))
+    return Auth(kind, values, origins)
+
+
+def _origin(build: Build, node: Node) -> str:
+    url = resolve(node.value)
+    if url is None or url != f"{origin_of(url)}/":
+        build.problems.add(node, f'"{node.value}" is not an origin. Write it as https://api.example.com.')
+    return origin_of(url) if url else ""
+
+
+def build_limits(build: Build, node: Node) -> Limits:
+    max_body = byte_count(node.get("max_body", Limits.max_body))
+    if not max_body:
+        build.problems.add(node["max_body"], '"max_body" cannot be 0. Give it a size such as 32MB.')
+    durations = _deadlines(build, node, "max_time", "extract_timeout")
+    return Limits(**_given(node, "max_pages", "max_depth"), **durations, max_body=max_body)
+
+
+def build_processors(build: Build, nodes: list[Node], own_datasets: list[str]) -> tuple[Processor, ...]:
+    untagged = RECORDS if len(nodes) == 1 and not own_datasets else ""
+    taken = {name.casefold(): "the spider's own records" for name in own_datasets}
+    processors = []
+    for node in nodes:
+        tag = node.get("tag") or node.get("use") or untagged
+        if not tag and not node.refused:
+            build.problems.add(
+                node, 'this processor has no "tag". Add one, to name the dataset for its data.'
+            )
+        elif tag and tag.casefold() in taken:
+            message = f'the dataset "{tag}" already takes {taken[tag.casefold()]}. Give this another "tag".'
+            build.problems.add(node.value.get("tag", node), message)
+        taken[tag.casefold()] = "another processor's data"
+        processors.append(_processor(build, node, tag))
+    return tuple(processors)
+
+
+def _processor(build: Build, node: Node, tag: str) -> Processor:
+    visible = _secret("processors")
+    if not node.mentions("url"):
+        build.refuse(node, ["headers"], 'are sent only to a processor that has a "url". Remove them.')
+    processor = Processor(
+        tag=tag,
+        **_given(node, "use", "python", "channels"),
+        **_deadlines(build, node, "timeout"),
+        url=build.optional(node, "url", visible),
+        command=tuple(build.template(word, visible) for word in node.listed("command")),
+        headers=build.templates(node.section("headers"), visible),
+        config=build.optional(node, "config", visible),
+        pages=frozenset(map(build.page_name, node.listed("pages"))) if "pages" in node else None,
+    )
+    config = node.section("config")
+    if processor.use == "crawler-html" and isinstance(config.value, dict) and "validate" in config:
+        if not isinstance(config.get("validate"), bool):
+            build.problems.add(config["validate"], '"validate" is not true or false. Give it one of them.')
+        return replace(processor, validate=config.get("validate") is True)
+    return processor

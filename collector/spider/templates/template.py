@@ -1,0 +1,103 @@
+"""Sandboxed Jinja templates. Jinja is imported only when one does more than look a value up."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+from urllib.parse import quote
+
+from collector.spider.templates.lookups import compile_lookups
+from collector.spider.templates.values import Program, Read, TemplateError, UndefinedName, as_text
+
+__all__ = ["Template", "TemplateError", "UndefinedName", "as_text", "is_template"]
+
+
+def is_template(value: object) -> bool:
+    return isinstance(value, str) and ("{{" in value or "{%" in value)
+
+
+@dataclass(frozen=True)
+class Template:
+    """A value from the spider file: a constant, a string with `{{ }}`, or lists and mappings of those."""
+
+    source: Any
+
+    @cached_property
+    def reads(self) -> frozenset[Read]:
+        """Each name that it reads, with the key that it looks up there. Raises if its syntax is bad."""
+        return frozenset(read for text in _templates_in(self.source) for read in _compile(text).reads)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The top-level names that it reads."""
+        return frozenset(name for name, _ in self.reads)
+
+    @cached_property
+    def env_names(self) -> frozenset[str]:
+        """The environment variables that it reads."""
+        return frozenset(key for name, key in self.reads if name == "env" and key)
+
+    @property
+    def is_expression(self) -> bool:
+        """Whether it is one `{{ }}`, and so keeps its value's type."""
+        return is_template(self.source) and _compile(self.source).is_expression
+
+    def render(self, names: Mapping[str, Any]) -> Any:
+        """Its value as plain JSON data. `env` is supplied here, from the process's environment."""
+        return _render(self.source, self._with_env(names))
+
+    def render_text(self, names: Mapping[str, Any]) -> str | None:
+        """Its value as text, or None if that is null."""
+        value = self.render(names)
+        return None if value is None else as_text(value)
+
+    def render_url(self, names: Mapping[str, Any]) -> str | None:
+        """Its text with each value percent-encoded, except one that opens it. None if a value is null."""
+        if not is_template(self.source) or (program := _compile(self.source)).is_expression:
+            return self.render_text(names)
+        pieces = program.pieces(self._with_env(names))
+        if pieces is None:
+            return None
+        url = ""
+        for piece in pieces:
+            url += quote(piece.text, safe="", errors="replace") if piece.escapes and url else piece.text
+        return url
+
+    def _with_env(self, names: Mapping[str, Any]) -> Mapping[str, Any]:
+        if not self.env_names:
+            return names
+        if unset := sorted(name for name in self.env_names if name not in os.environ):
+            raise TemplateError(f"The environment variable {unset[0]} is not set.")
+        return {**names, "env": {name: os.environ[name] for name in self.env_names}}
+
+
+@lru_cache(maxsize=4096)
+def _compile(source: str) -> Program:
+    if lookups := compile_lookups(source):
+        return lookups
+    from collector.spider.templates.sandbox import Sandboxed
+
+    return Sandboxed(source)
+
+
+def _templates_in(source: Any) -> Iterator[str]:
+    if isinstance(source, dict | list | tuple):
+        for item in source.values() if isinstance(source, dict) else source:
+            yield from _templates_in(item)
+    elif is_template(source):
+        yield source
+
+
+def _render(source: Any, names: Mapping[str, Any]) -> Any:
+    if isinstance(source, dict):
+        return {key: _render(item, names) for key, item in source.items()}
+    if isinstance(source, list | tuple):
+        return [_render(item, names) for item in source]
+    if not is_template(source):
+        return source
+    program = _compile(source)
+    if program.is_expression:
+        return program.value(names)
+    pieces = program.pieces(names)
+    return None if pieces is None else "".join(["", *(piece.text for piece in pieces)])

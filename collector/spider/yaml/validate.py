@@ -1,0 +1,220 @@
+"""Checks nodes against a JSON Schema, and types each scalar by what the schema expects there.
+
+A validator cannot do the second: `1.10` is text as a label and a number as a rate. So this walks the
+schema itself, and the tests hold it to the verdicts of the jsonschema library.
+"""
+
+import re
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from collector.spider.hints import as_clause, closest, did_you_mean, one_of
+from collector.spider.schema import Schema
+from collector.spider.templates.template import as_text
+from collector.spider.yaml.mistakes import quoted
+from collector.spider.yaml.nodes import Node, Problems
+from collector.spider.yaml.scalars import as_json, as_verbatim
+from collector.text import shorten
+
+MAX_NUMBER = 2**53
+TYPES: dict[type, tuple[str, ...]] = {
+    dict: ("object",),
+    list: ("array",),
+    str: ("string",),
+    bool: ("boolean",),
+    int: ("integer", "number"),
+    float: ("number",),
+    type(None): ("null",),
+}
+CONSTRAINTS: dict[str, tuple[tuple[type, ...], Callable[[Any, Any], Any]]] = {
+    "enum": ((str,), lambda value, allowed: value in allowed),
+    # Patterns admit "{{" for the sake of editors. By now each such template has been filled in.
+    "pattern": ((str,), lambda value, pattern: re.search(pattern, value) and not re.search("{{|\n", value)),
+    "minLength": ((str,), lambda value, least: len(value) >= least),
+    "maxLength": ((str,), lambda value, most: len(value) <= most),
+    "minimum": ((int, float), lambda value, least: least <= value <= MAX_NUMBER),
+    "maximum": ((int, float), lambda value, most: value <= most),
+    "minItems": ((list,), lambda value, least: len(value) >= least),
+    "minProperties": ((dict,), lambda value, least: len(value) >= least),
+}
+NULLS = ("", "null", "~")
+INHERITED = ("x-read", "x-template")
+
+Filler = Callable[[Node, str], Node | None]  # given a node and the top-level key that it lies under
+
+
+def cut_by_comment(node: Node) -> str:
+    whole = shorten(f"{node.value or ''} {node.comment}")
+    return (
+        f'YAML reads "{shorten(node.comment)}" as a comment. Put quotes around the value: {quoted(whole)}. '
+        'If it is a comment, put a space after the "#".'
+    )
+
+
+class Conformer:
+    """`fill` renders a template that stands where the schema takes none, or reports it and gives None."""
+
+    def __init__(self, root: Schema, problems: Problems, fill: Filler = lambda node, _: node) -> None:
+        self._root = root
+        self._problems = problems
+        self._fill = fill
+        self._section = ""
+
+    def conform(self, node: Node, schema: Schema, name: str) -> Node | None:
+        """A typed copy, without the parts that were reported. None if nothing of it can be used."""
+        schema = self._resolved(schema)
+        if isinstance(node.value, str) and not self._takes_template(node, schema):
+            filled = self._fill(node, self._section)
+            if filled is None:
+                return None
+            node = filled
+        if "anyOf" in schema:
+            return self._alternative(node, schema, name)
+        typed = node if isinstance(node.value, dict | list) else node.holding(_typed(node, schema))
+        if not _satisfies(typed.value, schema) or (_is_blank(node) and node.comment):
+            self._problems.add(node, _complaint(node, schema, name))
+            return None
+        if isinstance(node.value, dict):
+            return self._mapping(node, schema, name)
+        if isinstance(node.value, list):
+            each = schema.get("items") or _anything(schema)
+            items = (self.conform(item, each, name) for item in node.value)
+            return node.holding([item for item in items if item is not None])
+        return typed
+
+    def _resolved(self, schema: Schema) -> Schema:
+        while "$ref" in schema:
+            target: Schema = reduce(dict.__getitem__, schema["$ref"].split("/")[1:], self._root)
+            schema = target | {key: value for key, value in schema.items() if key != "$ref"}
+        return schema
+
+    def _takes_template(self, node: Node, schema: Schema) -> bool:
+        branch = self._branch(node, schema) if "anyOf" in schema else None
+        return self._takes_template(node, branch) if branch else bool(schema.get("x-template"))
+
+    def _branch(self, node: Node, schema: Schema) -> Schema | None:
+        shape = type(node.value) if isinstance(node.value, dict | list) else str
+        for branch in map(self._resolved, schema["anyOf"]):
+            if self._branch(node, branch) if "anyOf" in branch else TYPES[shape][0] in _types(branch):
+                return branch
+        return None
+
+    def _alternative(self, node: Node, schema: Schema, name: str) -> Node | None:
+        """One item where a list may stand comes back as a list."""
+        first, *_, last = schema["anyOf"]
+        if last.get("items") == first and not isinstance(node.value, list):
+            item = self.conform(node, first, name)
+            return None if item is None else node.holding([item])
+        if branch := self._branch(node, schema):
+            wording = {"title": schema.get("title", "at least one item")}
+            return self.conform(node, branch | wording, name)
+        self._problems.add(node, _complaint(node, schema, name))
+        return None
+
+    def _mapping(self, node: Node, schema: Schema, name: str) -> Node:
+        result = node.holding({})
+        properties = schema.get("properties", {})
+        others = schema.get("additionalProperties", _anything(schema))
+        for key, child in node.entries():
+            if schema is self._root:
+                self._section = key
+            if key not in properties and others is False:
+                self._problems.add(child.at_key, self._unknown(key, schema))
+                result.refused.add(closest(key, properties) or key)
+            elif not _satisfies(key, names := schema.get("propertyNames", {})):
+                self._problems.add(child.at_key, f'"{key}" is not {names["title"]}. Change it.')
+            elif (typed := self.conform(child, properties.get(key, others), f'"{key}"')) is not None:
+                result.value[key] = typed
+            else:
+                result.refused.add(key)
+        self._check_presence(result, schema, name)
+        return result
+
+    def _check_presence(self, node: Node, schema: Schema, name: str) -> None:
+        for key in schema.get("required", ()):
+            if not node.mentions(key):
+                about = schema["properties"][key]["description"]
+                self._problems.add(node, f'{name} has no "{key}". Add it: {as_clause(about)}')
+        choices = [option["required"][0] for option in schema.get("oneOf", ())]
+        chosen = [key for key in node.value if key in choices]
+        if choices and not any(map(node.mentions, choices)):
+            self._problems.add(node, f"{name} is incomplete. Give it one of {one_of(choices)}.")
+        elif len(chosen) > 1:
+            message = f"{one_of(chosen, 'and')} cannot be used together. Keep one of them."
+            self._problems.add(node[chosen[1]].at_key, message)
+
+    def _unknown(self, key: str, schema: Schema) -> str:
+        known = schema["properties"]
+        homes = [
+            section
+            for section, inner in self._root["properties"].items()
+            if key in self._resolved(inner).get("properties", ())
+        ]
+        if schema["properties"] is self._root["properties"] and homes:
+            return f'unknown key "{key}" at the top level. Put it under {one_of(homes)}.'
+        if key in self._root["properties"] and not closest(key, known):
+            return f'unknown key "{key}" here. It belongs at the top level: check its indentation.'
+        hint = did_you_mean(key, known) or " Remove it, or see `collector schema` for the keys."
+        return f'unknown key "{shorten(key)}".{hint}'
+
+
+def _types(schema: Schema) -> list[str]:
+    types = schema["type"]
+    return [types] if isinstance(types, str) else list(types)
+
+
+def _anything(schema: Schema) -> Schema:
+    """The schema for what lies inside a value that may be any JSON."""
+    types = sorted({name for names in TYPES.values() for name in names})
+    return {"type": types} | {key: schema[key] for key in INHERITED if key in schema}
+
+
+def _is_blank(node: Node) -> bool:
+    return node.plain and node.value == ""
+
+
+def _typed(node: Node, schema: Schema) -> Any:
+    read = schema.get("x-read")
+    if node.value is None or (node.plain and node.value in NULLS):
+        return None
+    if read == "text":
+        return as_text(node.value)
+    if not node.plain:
+        return node.value
+    value = as_verbatim(node.value) if read == "verbatim" else as_json(node.value)
+    if isinstance(value, float) and value.is_integer() and "integer" in _types(schema):
+        return int(value)
+    return value if _satisfies(value, {"type": schema["type"]}) else node.value
+
+
+def _satisfies(value: Any, schema: Schema) -> bool:
+    if "type" in schema and not any(name in _types(schema) for name in TYPES[type(value)]):
+        return False
+    return all(
+        holds(value, schema[keyword])
+        for keyword, (kinds, holds) in CONSTRAINTS.items()
+        if keyword in schema and type(value) in kinds
+    )
+
+
+def _complaint(node: Node, schema: Schema, name: str) -> str:
+    if _is_blank(node) and node.comment:
+        return cut_by_comment(node)
+    if "enum" in schema and isinstance(node.value, str) and node.value:
+        return f'{name} cannot be "{node.value[:80]}".{did_you_mean(node.value, schema["enum"])}'
+    expected = one_of(schema["enum"]) if "enum" in schema else schema.get("title")
+    expected = expected or ("a mapping of keys to values" if "object" in _types(schema) else "a value")
+    if node.value in ("", [], {}, None):
+        return f"{name} is empty. Give it {expected}."
+    if isinstance(node.value, list):
+        cure = " If the brackets are part of the text, put quotes around it all." * (expected[:4] == "text")
+        return f"{name} cannot be a list. Give it {expected}.{cure}"
+    if isinstance(node.value, dict):
+        return f"{name} cannot be a mapping. Give it {expected}."
+    if node.plain and node.value in NULLS:
+        cure = f' If you mean the text, write "{node.value}".' * ("x-read" in schema)
+        return f"{name} cannot be null. Give it {expected}.{cure}"
+    only_quoted = "type" in schema and _satisfies(as_json(str(node.value)), schema)
+    cure = "Remove the quotes" if only_quoted else f"Give it {expected}"
+    return f'{name} cannot be "{shorten(as_text(node.value))}". {cure}.'

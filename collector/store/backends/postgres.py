@@ -1,0 +1,281 @@
+"""State in a PostgreSQL schema, shared by any number of processes."""
+
+import logging
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from hashlib import blake2b
+from typing import Any
+
+import psycopg
+from psycopg import conninfo, errors, pq, sql
+
+from collector import logs
+from collector.errors import StateError, UsageError
+from collector.store.backends.database import Database, Row, T
+
+OUTAGE_PATIENCE = 600
+NAME_LIMIT = 63
+LEADER, WORKER = 1, 2  # the classes of our advisory locks
+CONNECTION_DEFAULTS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 30_000,  # keepalives alone do not notice a cut while a query is on its way
+}
+SESSION_SETTINGS = {
+    # The statistics of a queue are always stale, and every query here has an index.
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "enable_hashjoin": "off",
+    "enable_mergejoin": "off",
+    "jit": "off",
+    "lock_timeout": "2s",
+    # So that the lock of a leader whose machine vanished is freed.
+    "tcp_keepalives_idle": "10",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "4",
+    "tcp_user_timeout": "30s",
+}
+EVICT_FROZEN = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE application_name = current_setting('application_name') AND datname = current_database()
+      AND backend_xid IS NOT NULL AND wait_event_type = 'Client' AND pid <> pg_backend_pid()
+      AND state_change < clock_timestamp() - ? * interval '1 second'
+"""
+OWN_SESSION = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()"
+END_SESSION = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = ? AND backend_start = ?"
+
+# It would print a line of its own about each broken connection.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
+
+
+def parse_url(url: str) -> dict[str, Any]:
+    """An unencoded @ or / spills a password into the host, port or database, which messages show."""
+    # libpq's own complaint would quote the URL, password and all.
+    with suppress(psycopg.ProgrammingError, UnicodeError):
+        given = conninfo.conninfo_to_dict(url)
+        host, port, database = (str(given.get(part, "")) for part in ("host", "port", "dbname"))
+        if "@" not in host + database and re.fullmatch(r"[0-9,]*", port):
+            return given
+    raise UsageError(
+        "--state is not a PostgreSQL URL. Write postgresql://user:password@host:port/database, "
+        "with any @, / or % in the password percent-encoded."
+    )
+
+
+def schema_name(spider: str) -> str:
+    """PostgreSQL cuts long names, which could give two spiders one schema."""
+    name = f"collector_{spider}"
+    if len(name.encode()) <= NAME_LIMIT:
+        return name
+    start = name.encode()[: NAME_LIMIT - 17].decode(errors="ignore")
+    return f"{start}_{blake2b(name.encode(), digest_size=8).hexdigest()}"
+
+
+def interruption_behind(error: BaseException | None) -> KeyboardInterrupt | None:
+    if error is None or isinstance(error, KeyboardInterrupt):
+        return error
+    return interruption_behind(error.__context__)
+
+
+@lru_cache(maxsize=256)
+def translated(statement: str) -> bytes:
+    return statement.replace("IN (?)", "= ANY(?)").replace("?", "%s").encode()
+
+
+class PostgresDatabase(Database):
+    shared = True
+    blob = "BYTEA"
+    id = "BIGINT"
+    for_update = " FOR UPDATE"
+    skip_locked = " FOR UPDATE SKIP LOCKED"
+
+    def __init__(self, url: str, spider: str, frozen_after: float, *, reached: bool = False) -> None:
+        """`reached`: the URL has already led to a server."""
+        super().__init__()
+        self.url, self.spider, self.frozen_after = url, spider, frozen_after
+        self.schema = schema_name(spider)
+        self.lock_key = int.from_bytes(blake2b(self.schema.encode(), digest_size=4).digest()) >> 1
+        self.leads = self.works = self.in_transaction = False
+        self.session: Row | None = None
+        self.connected = False
+        given = parse_url(url)
+        fixed = {"application_name": self.schema, "client_encoding": "utf8"}
+        self.options: dict[str, Any] = {**CONNECTION_DEFAULTS, **given, **fixed}
+        place = ":".join(str(given[part]) for part in ("host", "port") if part in given)
+        self.label = f"postgresql://{place}/{given.get('dbname', '')} (schema {self.schema})"
+        if reached:
+            return  # the first transaction connects, and so waits out an outage
+        try:
+            self.connect()
+        except psycopg.Error as error:
+            raise self.failed(error, "Check --state, and that the server is running.") from None
+
+    @property
+    def is_open(self) -> bool:
+        return self.connected and not self.connection.closed
+
+    def connect(self) -> None:
+        self.connection = psycopg.connect(autocommit=True, **self.options)
+        self.cursor = self.connection.cursor()
+        self.connected = True
+        settings = {**SESSION_SETTINGS, "search_path": sql.Identifier(self.schema).as_string()}
+        self.execute_each("SELECT set_config(?, ?, false)", settings.items())
+        if self.session:
+            # After a cut in the network, the server may not know that it is dead, and it keeps our locks.
+            self.query(END_SESSION, *self.session)
+        [self.session] = self.query(OWN_SESSION)
+        if self.works:
+            self.enlist()
+        if self.leads and not self.take_lock():
+            self.close()
+            raise StateError(f"Another process took over the run in {self.label}. Let that one finish.")
+
+    def failed(self, error: BaseException, cure: str) -> StateError:
+        detail = str(error).strip().partition("\n")[0]
+        if password := self.options.get("password"):
+            detail = detail.replace(password, "***")
+        return StateError(f"Could not use {self.label}: {detail}. {cure}")
+
+    def write(self, work: Callable[[], T]) -> T:
+        return self.transaction("BEGIN ISOLATION LEVEL READ COMMITTED", work)
+
+    def read(self, work: Callable[[], T]) -> T:
+        return self.transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", work)
+
+    def transaction(self, begin: str, work: Callable[[], T]) -> T:
+        if self.in_transaction:
+            return work()
+        try:
+            return self.persevering(begin, work)
+        except (KeyboardInterrupt, psycopg.Error) as error:
+            # Ctrl-C can leave psycopg halfway through a message, and an error of its own then hides it.
+            interruption = interruption_behind(error)
+            if interruption is None:
+                cure = "Put that right and run the command again."
+                raise self.failed(
+                    error, cure if self.is_open else "Run the command again when it is back."
+                ) from None
+            self.impatient.set()
+            self.close()
+            raise interruption from None
+
+    def persevering(self, begin: str, work: Callable[[], T]) -> T:
+        began, blocked, down_since = time.monotonic(), False, None
+        while True:
+            try:
+                if not self.is_open:
+                    self.connect()
+                if blocked:
+                    self.evict_frozen()
+                return self.attempt(begin, work)
+            except (errors.LockNotAvailable, errors.DeadlockDetected):
+                blocked = True
+                if self.impatient.is_set() and time.monotonic() - began > 2 * self.frozen_after:
+                    raise
+            except psycopg.Error as error:
+                if self.is_open or interruption_behind(error):
+                    raise
+                if down_since is None:
+                    down_since = time.monotonic()
+                    logs.warning("Lost the database; waiting for it", state=self.label)
+                if self.impatient.wait(0.25) or time.monotonic() - down_since > OUTAGE_PATIENCE:
+                    raise
+
+    def attempt(self, begin: str, work: Callable[[], T]) -> T:
+        self.query(begin)
+        self.in_transaction = True
+        try:
+            result = work()
+            self.query("COMMIT")
+        except Exception:
+            if self.is_open:
+                self.connection.rollback()
+            raise
+        finally:
+            self.in_transaction = False
+        return result
+
+    def evict_frozen(self) -> None:
+        self.query(EVICT_FROZEN, self.frozen_after)
+
+    def query(self, sql: str, *parameters: Any) -> list[Row]:
+        self.cursor.execute(translated(sql), parameters or None)
+        return self.cursor.fetchall() if self.cursor.rownumber is not None else []
+
+    def query_among(self, sql: str, values: Sequence[Any]) -> list[Row]:
+        return self.query(sql, list(values)) if values else []
+
+    def query_each(self, sql: str, parameters: Sequence[Row]) -> list[list[Row]]:
+        if not parameters:
+            return []
+        self.pipeline(sql, parameters, returning=True)
+        results = [self.cursor.fetchall()]
+        while self.cursor.nextset():
+            results.append(self.cursor.fetchall())
+        return results
+
+    def execute_each(self, sql: str, parameters: Iterable[Row]) -> None:
+        if rows := list(parameters):
+            self.pipeline(sql, rows, returning=False)
+
+    def pipeline(self, sql: str, rows: Sequence[Row], *, returning: bool) -> None:
+        try:
+            self.cursor.executemany(translated(sql), rows, returning=returning)
+        finally:
+            # If the server ends the session halfway, the connection looks open but takes no more commands.
+            if self.is_open and self.connection.info.pipeline_status != pq.PipelineStatus.OFF:
+                self.close()
+
+    def now(self) -> float:
+        return float(self.value("SELECT extract(epoch FROM clock_timestamp())::float8"))
+
+    def format_version(self) -> int:
+        if not self.value("SELECT to_regclass('format')"):
+            return 0
+        return int(self.value("SELECT version FROM format"))
+
+    def set_format_version(self, version: int) -> None:
+        if not self.value("SELECT current_schema()"):
+            self.cursor.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(self.schema)))
+        self.query("CREATE TABLE IF NOT EXISTS format (version INTEGER NOT NULL)")
+        self.query("DELETE FROM format")
+        self.query("INSERT INTO format VALUES (?)", version)
+
+    def take_lock(self) -> bool:
+        # The server takes a moment to notice that the last leader has died.
+        for _ in range(10):
+            if self.value("SELECT pg_try_advisory_lock(?, ?)", LEADER, self.lock_key):
+                return True
+            time.sleep(0.05)
+        return False
+
+    def try_lock(self) -> bool:
+        self.leads = self.read(self.take_lock)
+        return self.leads
+
+    def enlist(self) -> None:
+        self.works = True
+        self.query("SELECT pg_advisory_lock_shared(?, ?)", WORKER, self.lock_key)
+
+    def is_held(self, kind: int) -> bool:
+        holders = """SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database
+                     WHERE locktype = 'advisory' AND datname = current_database()
+                       AND classid::bigint = ? AND objid::bigint = ?"""
+        return bool(self.read(lambda: self.query(holders, kind, self.lock_key)))
+
+    def is_locked(self) -> bool:
+        return self.is_held(LEADER)
+
+    def has_workers(self) -> bool:
+        return self.is_held(WORKER)
+
+    def another(self) -> Database:
+        return PostgresDatabase(self.url, self.spider, self.frozen_after, reached=True)
+
+    def close(self) -> None:
+        if self.connected:
+            self.connection.close()

@@ -1,0 +1,156 @@
+"""State in one SQLite file, worked by one process and readable by any number."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from collector.errors import StateError
+from collector.store.backends.database import Database, Row, T
+
+STATE_FILE = "state.db"
+APPLICATION_ID = 0x434F4C4C
+LIST_LIMIT = 500
+CHECKED_WHOLE_UP_TO = 16 * 2**20  # a larger file would delay the first request; damage shows when it is met
+OUT_OF_SPACE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class SqliteDatabase(Database):
+    shared = False
+    blob = "BLOB"
+    id = "INTEGER"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+        self.label = str(path)
+        self.lock: sqlite3.Connection | None = None
+        with self.translating():
+            if not path.exists():
+                path.touch(mode=0o600)
+            self.connection = sqlite3.connect(
+                path, timeout=60, isolation_level=None, check_same_thread=False, cached_statements=512
+            )
+            # In WAL mode this survives any kill. A power cut may undo the last commits, each as a whole.
+            self.connection.execute("PRAGMA synchronous = NORMAL")
+            self.connection.execute("PRAGMA cache_size = -16000")
+            self.connection.execute("PRAGMA wal_autocheckpoint = 8000")
+            if not self.value("PRAGMA page_count"):
+                self.connection.execute("PRAGMA journal_mode = WAL")
+
+    @contextmanager
+    def translating(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in DAMAGED:
+                raise self.damaged(str(error)) from error
+            cure = "Free some disk space" if code in OUT_OF_SPACE else "Put that right"
+            raise StateError(
+                f"Could not save to {self.label}: {error}. {cure} and run the command again; nothing is lost."
+            ) from error
+        except OSError as error:
+            raise StateError(
+                f"Could not use {self.label}: {error.strerror}. Put that right and run the command again."
+            ) from error
+
+    def damaged(self, detail: str) -> StateError:
+        return StateError(
+            f"{self.label} is damaged or is not collector's state ({detail}), and was left as it is. "
+            "Restore it from a backup, move it away to start afresh, or choose another folder with --dir."
+        )
+
+    @contextmanager
+    def transaction(self, begin: str) -> Iterator[None]:
+        if self.connection.in_transaction:
+            yield
+            return
+        with self.translating():
+            self.connection.execute(begin)
+            try:
+                yield
+                self.connection.execute("COMMIT")
+            finally:
+                self.connection.rollback()
+
+    def together(self) -> AbstractContextManager[None]:
+        return self.transaction("BEGIN IMMEDIATE")
+
+    def write(self, work: Callable[[], T]) -> T:
+        with self.transaction("BEGIN IMMEDIATE"):
+            return work()
+
+    def read(self, work: Callable[[], T]) -> T:
+        with self.transaction("BEGIN"):
+            return work()
+
+    def query(self, sql: str, *parameters: Any) -> list[Row]:
+        return self.connection.execute(sql, parameters).fetchall()
+
+    def query_among(self, sql: str, values: Sequence[Any]) -> list[Row]:
+        rows: list[Row] = []
+        for start in range(0, len(values), LIST_LIMIT):
+            piece = values[start : start + LIST_LIMIT]
+            rows += self.connection.execute(sql.replace("?", ",".join("?" * len(piece))), piece)
+        return rows
+
+    def query_each(self, sql: str, parameters: Sequence[Row]) -> list[list[Row]]:
+        return [self.connection.execute(sql, row).fetchall() for row in parameters]
+
+    def execute_each(self, sql: str, parameters: Iterable[Row]) -> None:
+        self.connection.executemany(sql, parameters)
+
+    def now(self) -> float:
+        return time.time()
+
+    def format_version(self) -> int:
+        version: int = self.value("PRAGMA user_version")
+        if self.value("PRAGMA application_id") != APPLICATION_ID and self.value("PRAGMA schema_version"):
+            raise self.damaged("it is some other database")
+        return version
+
+    def set_format_version(self, version: int) -> None:
+        self.query(f"PRAGMA application_id = {APPLICATION_ID}")
+        self.query(f"PRAGMA user_version = {version:d}")
+
+    def try_lock(self) -> bool:
+        # The wait outlasts another process's `is_locked`.
+        self.lock = self.open_lock(wait=0.5)
+        if self.lock and self.path.stat().st_size <= CHECKED_WHOLE_UP_TO:
+            verdict = self.read(lambda: self.value("PRAGMA quick_check(1)"))
+            if verdict != "ok":
+                raise self.damaged("its pages do not fit together")
+        return self.lock is not None
+
+    def is_locked(self) -> bool:
+        lock = self.open_lock(wait=0.05)
+        if lock is None:
+            return True
+        with closing(lock):
+            return False
+
+    def open_lock(self, wait: float) -> sqlite3.Connection | None:
+        """SQLite's own file lock works on every platform, and the system frees it when its holder dies."""
+        with self.translating():
+            lock = sqlite3.connect(self.path.with_name("lock"), timeout=wait, check_same_thread=False)
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError as error:
+                lock.close()
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+                return None
+        return lock
+
+    def another(self) -> Database:
+        return SqliteDatabase(self.path)
+
+    def close(self) -> None:
+        self.connection.close()
+        if self.lock:
+            self.lock.close()

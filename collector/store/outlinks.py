@@ -1,0 +1,64 @@
+"""Where a result leads. It is stored with the result, so a page's links cost one row, not one each."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from collector.store.codec import to_json
+from collector.store.encoder import Entry
+
+
+class Edge(NamedTuple):
+    target: int  # a request's id, less the run's root
+    step: int
+    rule: str
+    spelling: str | None  # the URL as this page gave it, where that is not how the request spells it
+
+
+@dataclass(slots=True)
+class Outline:
+    held: dict[int, tuple[str, list[Edge]]] = field(default_factory=dict)  # by position among the records
+    links: list[Edge] = field(default_factory=list)
+
+    def edges(self) -> Iterator[Edge]:
+        for _, edges in self.held.values():
+            yield from edges
+        yield from self.links
+
+
+def encode_outline(
+    held: list[tuple[int, str, list[Entry]]], links: list[Entry], targets: Mapping[bytes, tuple[int, str]]
+) -> str | None:
+    if not held and not links:
+        return None
+    rules: dict[str, int] = {}
+
+    def edges(entries: list[Entry]) -> list[tuple[Any, ...]]:
+        encoded: list[tuple[Any, ...]] = []
+        for entry in entries:
+            target, url = targets[entry.key]
+            edge = (target, entry.step, rules.setdefault(entry.rule, len(rules)))
+            encoded.append(edge if url == entry.url else (*edge, entry.url))
+        return encoded
+
+    rows = [(position, dataset, edges(entries)) for position, dataset, entries in held]
+    return to_json([rows, edges(links), list(rules)])
+
+
+def decode_outline(text: str | None) -> Outline:
+    if text is None:
+        return Outline()
+    rows, links, rules = json.loads(text)
+
+    def edges(encoded: list[list[Any]]) -> list[Edge]:
+        return [
+            Edge(
+                target=edge[0], step=edge[1], rule=rules[edge[2]], spelling=edge[3] if len(edge) > 3 else None
+            )
+            for edge in encoded
+        ]
+
+    return Outline(
+        held={position: (dataset, edges(row)) for position, dataset, row in rows}, links=edges(links)
+    )

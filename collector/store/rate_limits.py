@@ -1,0 +1,41 @@
+"""What a host's answers teach about how often to ask it."""
+
+from collections.abc import Sequence
+
+from collector.store.backends.database import Database
+from collector.store.runs import Policy
+from collector.store.work import Outcome
+
+RECOVERY = 0.85  # of the slowdown is left after each good answer
+NEGLIGIBLE = 0.005
+
+
+def slowed(slowdown: float, policy: Policy) -> float:
+    least = max(2 * policy.gap, policy.backoff / 4, 0.05)
+    most = max(4 * policy.gap, 16 * policy.backoff, 0.25)
+    return min(max(2 * slowdown, least), most)
+
+
+def adjust_pace(db: Database, policy: Policy, outcomes: Sequence[Outcome], now: float) -> None:
+    telling = [o for o in outcomes if o.pause or o.strained or o.crawl_delay is not None or o.claim.slowdown]
+    rows = db.query_among(
+        f"SELECT host, due, next_slot, crawl_delay, slowdown FROM hosts WHERE host IN (?){db.for_update}",
+        sorted({outcome.claim.host for outcome in telling}),
+    )
+    updates = []
+    for host, due, next_slot, crawl_delay, slowdown in rows:
+        for outcome in (outcome for outcome in telling if outcome.claim.host == host):
+            if outcome.crawl_delay is not None:
+                crawl_delay = outcome.crawl_delay
+                next_slot = max(next_slot, now + crawl_delay)
+            if outcome.strained:
+                # Requests that were already out when the host was slowed say nothing new.
+                slowdown = slowed(slowdown, policy) if outcome.claim.slowdown >= slowdown else slowdown
+                next_slot = max(next_slot, now + slowdown)
+            elif outcome.strained is False:
+                slowdown = slowdown * RECOVERY if slowdown > NEGLIGIBLE else 0
+            next_slot = max(next_slot, now + outcome.pause)
+        updates.append((due and max(due, next_slot), next_slot, crawl_delay, slowdown, host))
+    db.execute_each(
+        "UPDATE hosts SET due = ?, next_slot = ?, crawl_delay = ?, slowdown = ? WHERE host = ?", updates
+    )

@@ -1,0 +1,178 @@
+"""Putting work back in the queue: for a replay, or for limits that have changed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from collector.errors import UsageError
+from collector.model import Role
+from collector.store.backends.database import Row
+from collector.store.cache import expire_robots
+from collector.store.codec import EMPTY_NOTES, decode_failure, decode_visit, encode_visit
+from collector.store.encoder import OWN, PAGE_KEY_SIZE, Entry, rank_after
+from collector.store.frontier import BATCH, UNREACHED, Frontier
+from collector.store.outlinks import decode_outline
+from collector.store.runs import Policy
+from collector.store.schema import DONE, FAILED, LEASED, PARKED, QUEUED, SKIPPED, WAITING
+from collector.urls import host_of
+
+COUNTED = f"follower = 0 AND role <> '{Role.SITEMAP}'"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which pages a replay is for."""
+
+    kinds: frozenset[str] = frozenset()
+    match: str | None = None
+    empty: bool = False  # pages that had no rows, as well as failed ones
+
+    def __post_init__(self) -> None:
+        try:
+            re.compile(self.match or "")
+        except re.error as error:
+            raise UsageError(
+                f"--match is not a regex: {error}. Put \\ before a ( [ * or ? that stands for itself."
+            ) from None
+
+    def takes(self, url: str, failure: str | None) -> bool:
+        if self.match and not re.search(self.match, url):
+            return False
+        return not self.kinds or not failure or decode_failure(failure).kind in self.kinds
+
+
+def scan(frontier: Frontier, columns: str, condition: str) -> Iterator[Row]:
+    """The run's requests that meet a condition, a batch at a time. Each row starts with the id."""
+    after = frontier.run.root
+    while rows := frontier.db.query(
+        f"""SELECT id, {columns} FROM requests WHERE id > ? AND id < ? AND ({condition})
+            ORDER BY id LIMIT {BATCH}""",
+        *(after, frontier.run.ceiling),
+    ):
+        yield from rows
+        after = rows[-1][0]
+
+
+def read_again(
+    frontier: Frontier, id: int, key: bytes, url: str, state: int, counted: bool, mark: int
+) -> None:
+    """`mark` is any number but 0, and tells the commit that there are results to replace."""
+    follows = key[:PAGE_KEY_SIZE] in frontier.leaders
+    frontier.leaders.add(key[:PAGE_KEY_SIZE])
+    frontier.db.query(
+        """UPDATE requests SET state = ?, host = ?, ready_at = ?, refetch = ?, attempts = 0, hops = 0,
+           hop = NULL, failure = NULL WHERE id = ?""",
+        *(PARKED if follows else QUEUED, host_of(url), frontier.now, mark, id),
+    )
+    frontier.wake(host_of(url), frontier.now)
+    frontier.run.has_parked |= follows
+    frontier.run.failed -= bool(counted) and state == FAILED
+    frontier.run.done -= bool(counted) and state == DONE
+
+
+def renew_carried(frontier: Frontier, entries: Iterable[Entry]) -> None:
+    """A replayed page's rows may have new values, which the pages that they lead to must now carry."""
+    fresh = {entry.key: entry for entry in entries if entry.may_follow}
+    mark = 1 + frontier.run.replays  # once a replay, so that a cycle of links comes to an end
+    for id, key, url, role, visit, state, refetch, counted in frontier.db.query_among(
+        f"SELECT id, key, url, role, visit, state, refetch, {COUNTED} FROM requests WHERE key IN (?)",
+        list(fresh),
+    ):
+        old, entry = decode_visit(url, role, visit), fresh[key]
+        carried = decode_visit(entry.url, entry.role, entry.visit).carried
+        if refetch == mark or list(carried.items()) == list(old.carried.items()):
+            continue
+        frontier.db.query(
+            "UPDATE requests SET visit = ? WHERE id = ?", encode_visit(replace(old, carried=carried)), id
+        )
+        if state in (LEASED, DONE, FAILED):
+            read_again(frontier, id, key, url, state, counted, mark)
+
+
+def requeue_pages(frontier: Frontier, selection: Selection) -> int:
+    run, wanted = frontier.run, f"state = {FAILED}"
+    if selection.empty:
+        wanted += f""" OR state = {DONE} AND EXISTS (SELECT 1 FROM results WHERE request = requests.id
+                       AND source = {OWN} AND substr(notes, 1, {len(EMPTY_NOTES)}) = '{EMPTY_NOTES}')"""
+    frontier.leaders.clear()
+    disallowed = False
+    for id, key, url, state, failure, counted in scan(
+        frontier, f"key, url, state, failure, {COUNTED}", f"rank < {UNREACHED} AND ({wanted})"
+    ):
+        if not selection.takes(url, failure):
+            continue
+        disallowed = disallowed or (failure and decode_failure(failure).kind == "robots")
+        read_again(frontier, id, key, url, state, counted, mark=1)
+    if disallowed:
+        expire_robots(frontier.db, run)
+    return len(frontier.leaders)
+
+
+def requeue_tasks(frontier: Frontier, selection: Selection) -> int:
+    """Not those of a page that is being fetched again: that queues its own."""
+    rows = frontier.db.query(
+        f"""SELECT tasks.id, url, tasks.failure FROM tasks JOIN requests ON requests.id = tasks.request
+            WHERE tasks.state = {FAILED} AND tasks.id > ? AND requests.state > {PARKED}""",
+        frontier.run.root,
+    )
+    chosen = [(frontier.now, id) for id, url, failure in rows if selection.takes(url, failure)]
+    frontier.db.execute_each(
+        f"UPDATE tasks SET state = {QUEUED}, attempts = 0, failure = NULL, ready_at = ? WHERE id = ?", chosen
+    )
+    return len(chosen)
+
+
+def drop_other_tasks(frontier: Frontier, tags: set[str]) -> None:
+    """A mended spider may no longer have the processor that failed."""
+    for (tag,) in frontier.db.query("SELECT DISTINCT tag FROM tasks WHERE id > ?", frontier.run.root):
+        if tag not in tags:
+            frontier.db.query("DELETE FROM tasks WHERE id > ? AND tag = ?", frontier.run.root, tag)
+
+
+def hold_back(frontier: Frontier, count: int | None = None) -> None:
+    """Move the newest queued pages, or all of them, back behind max_pages."""
+    rows = frontier.db.query(
+        f"""UPDATE requests SET state = {WAITING} WHERE id IN (
+                SELECT id FROM requests WHERE state = {QUEUED} AND {COUNTED} ORDER BY id DESC LIMIT ?
+            ) RETURNING id""",
+        frontier.run.request_count if count is None else count,
+    )
+    frontier.run.admitted -= len(rows)
+    frontier.run.waiting += len(rows)
+
+
+def apply_policy(frontier: Frontier, policy: Policy) -> None:
+    run = frontier.run
+    before, run.policy = run.policy, policy
+    run.robots_ignored |= not policy.obey_robots
+    skipped = f"id > {run.root} AND skip = ?"
+    if policy.max_depth != before.max_depth:
+        skip_too_deep(frontier)
+        frontier.reopen_where(skipped, "depth")
+    if before.obey_robots and not policy.obey_robots:
+        frontier.reopen_where(skipped, "robots")
+    if policy.max_pages is not None and run.admitted > policy.max_pages and not run.replaying:
+        hold_back(frontier, run.admitted - policy.max_pages)
+
+
+def skip_too_deep(frontier: Frontier) -> None:
+    run = frontier.run
+    for id, key, rank, state, counted in scan(frontier, f"key, rank, state, {COUNTED}", f"state <= {PARKED}"):
+        if frontier.too_deep(rank):
+            frontier.db.query(f"UPDATE requests SET state = {SKIPPED}, skip = 'depth' WHERE id = ?", id)
+            frontier.release_followers(key, None, 0)
+            run.waiting -= state == WAITING
+            run.admitted -= bool(counted) and state != WAITING
+
+
+def mend_ranks(frontier: Frontier) -> None:
+    """Work every rank out again from the seeds. What a replay cut off is left unreached."""
+    db, run = frontier.db, frontier.run
+    db.query(f"UPDATE requests SET rank = {UNREACHED} WHERE id > ? AND id < ?", run.root, run.ceiling)
+    for (result,) in db.query("SELECT id FROM results WHERE request = ?", run.root):
+        outline = decode_outline(db.value("SELECT outline FROM results WHERE id = ?", result))
+        frontier.lowered.update(
+            (run.root + edge.target, rank_after(0, edge.step)) for edge in outline.edges()
+        )
+        frontier.lower()
+    run.stale_ranks = False

@@ -1,0 +1,129 @@
+"""What a crawling process asks of the store: take back finished work, and lease more."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from collector.spider.definition import Spider
+from collector.store.backends.database import Database
+from collector.store.claims import Appetite, Claimer
+from collector.store.commits import PageCommit
+from collector.store.frontier import Frontier
+from collector.store.runs import Run, load_run, save_run
+from collector.store.schema import LEASED, QUEUED
+from collector.store.tasks import claim_tasks, commit_tasks, is_backed_up
+from collector.store.work import Claim, Handover, Task
+
+ANY_WORK = f"""
+    SELECT EXISTS (SELECT 1 FROM hosts WHERE due IS NOT NULL)
+        OR EXISTS (SELECT 1 FROM requests WHERE state = {LEASED})
+        OR EXISTS (SELECT 1 FROM tasks WHERE state IN ({QUEUED}, {LEASED}))
+"""
+
+
+@contextmanager
+def changing(db: Database, number: int) -> Iterator[Frontier]:
+    """Every change to a run goes through here, inside a transaction and under the run's lock."""
+    run = load_run(db, number, lock=True)
+    frontier = Frontier(db, run, db.now())
+    yield frontier
+    frontier.close()
+    save_run(db, run)
+
+
+def free_leases(frontier: Frontier, before: float = math.inf) -> None:
+    expired = f"SET state = {QUEUED} WHERE state = {LEASED} AND lease_until < ?"
+    for (host,) in frontier.db.query(f"UPDATE requests {expired} RETURNING host", before):
+        frontier.wake(host, frontier.now)
+    frontier.db.query(f"UPDATE tasks {expired}", before)
+
+
+@dataclass(slots=True)
+class Offer:
+    run: Run
+    claims: list[Claim] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    cookies: list[tuple[str, str | None]] = field(default_factory=list)
+    cookie_version: int = 0
+    per_host: int = 1
+    backlog: bool = True  # more would be given to a process with room for it
+    wait: float = math.inf  # seconds until a host is due
+    over: bool = False  # no process has or will get any more to do
+
+
+class Dispatcher:
+    def __init__(self, db: Database, spider: Spider, number: int, lease: float) -> None:
+        self.db = db
+        self.number = number
+        self.lease = lease
+        self.seeds_set_scope = not spider.scope.domains
+        self.tags = [processor.tag for processor in spider.processors]
+        self.claimer = Claimer(db, lease)
+        self.cookie_version = 0
+        self.has_claimed = False
+
+    def exchange(self, handover: Handover, appetite: Appetite) -> Offer:
+        with self.db.together():
+            self.commit(handover)
+            offer = self.db.write(lambda: self.offer(appetite))
+        self.cookie_version = offer.cookie_version
+        self.has_claimed |= bool(offer.claims)
+        return offer
+
+    def commit(self, handover: Handover) -> None:
+        if handover or handover.cookies:
+            self.db.write(lambda: self.apply(handover))
+
+    def apply(self, handover: Handover) -> None:
+        with changing(self.db, self.number) as frontier:
+            run = frontier.run
+            run.last_commit = frontier.now
+            if handover.pages:
+                PageCommit(frontier, self.seeds_set_scope).apply(handover.pages)
+            if handover.tasks:
+                commit_tasks(frontier, handover.tasks)
+            if handover.cookies:
+                run.cookie_version += 1
+                self.db.execute_each(
+                    """INSERT INTO cookies VALUES (?, ?, ?) ON CONFLICT (name)
+                       DO UPDATE SET version = excluded.version, cookie = excluded.cookie""",
+                    [(name, run.cookie_version, cookie) for name, cookie in handover.cookies],
+                )
+
+    def offer(self, appetite: Appetite) -> Offer:
+        offer = Offer(load_run(self.db, self.number), cookie_version=self.cookie_version)
+        if offer.run.finished or offer.run.status == "limited":
+            offer.over = True
+            return offer
+        if appetite.tasks:
+            offer.tasks = claim_tasks(self.db, appetite.tasks, self.lease)
+        if appetite.pages > 0 and not is_backed_up(self.db, self.tags):
+            offer.claims, offer.wait = self.claimer.claim(offer.run, appetite)
+            offer.backlog = self.claimer.backlog
+        offer.per_host = self.claimer.per_host
+        if offer.claims and (self.db.shared or not self.has_claimed):
+            # Read after the claims, so that a page never arrives before the cookie that its parent set.
+            rows = self.db.query(
+                "SELECT name, cookie, version FROM cookies WHERE version > ?", self.cookie_version
+            )
+            offer.cookies = [(name, cookie) for name, cookie, _ in rows]
+            offer.cookie_version = max((row[2] for row in rows), default=self.cookie_version)
+        if not offer.claims and not offer.tasks:
+            offer.over = not self.db.value(ANY_WORK)
+        return offer
+
+    def keep_up(self, claims: Sequence[Claim], tasks: Sequence[Task]) -> None:
+        """Renew this process's leases, and take back those that others have let lapse."""
+
+        def work() -> None:
+            self.db.evict_frozen()
+            with changing(self.db, self.number) as frontier:
+                for table, held in (("requests", claims), ("tasks", tasks)):
+                    self.db.execute_each(
+                        f"UPDATE {table} SET lease_until = ? WHERE id = ? AND fence = ? AND state = {LEASED}",
+                        [(frontier.now + self.lease, item.id, item.fence) for item in held],
+                    )
+                free_leases(frontier, before=frontier.now)
+
+        self.db.write(work)
