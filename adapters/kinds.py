@@ -11,7 +11,7 @@ INT64 = range(-(2**63), 2**63)
 NUMERAL = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*", re.ASCII)
 
 
-class Kind(IntEnum):
+class ValueKind(IntEnum):
     BOOLEAN = auto()
     INTEGER = auto()
     LONG = auto()  # an integer that a float would round
@@ -21,23 +21,29 @@ class Kind(IntEnum):
     JSON = auto()
 
 
-INTEGERS = frozenset({Kind.INTEGER, Kind.LONG})
-FLOATS = frozenset({Kind.INTEGER, Kind.FLOAT})
-TEXTS = frozenset({Kind.TEXT, Kind.NUMERAL})
+INTEGERS = frozenset({ValueKind.INTEGER, ValueKind.LONG})
+FLOATS = frozenset({ValueKind.INTEGER, ValueKind.FLOAT})
+TEXTS = frozenset({ValueKind.TEXT, ValueKind.NUMERAL})
 
 
-def kind_of(value: Any) -> Kind:
+def kind_of(value: Any) -> ValueKind:
     if isinstance(value, str):
-        return Kind.NUMERAL if NUMERAL.fullmatch(value) else Kind.TEXT
+        return ValueKind.NUMERAL if NUMERAL.fullmatch(value) else ValueKind.TEXT
     if isinstance(value, bool):
-        return Kind.BOOLEAN
+        return ValueKind.BOOLEAN
     if isinstance(value, int):
-        return Kind.INTEGER if value in EXACT_IN_A_FLOAT else Kind.LONG if value in INT64 else Kind.NUMERAL
-    return Kind.FLOAT if isinstance(value, float) else Kind.JSON
+        return (
+            ValueKind.INTEGER
+            if value in EXACT_IN_A_FLOAT
+            else ValueKind.LONG
+            if value in INT64
+            else ValueKind.NUMERAL
+        )
+    return ValueKind.FLOAT if isinstance(value, float) else ValueKind.JSON
 
 
-def survey(dataset: Dataset) -> dict[str, set[Kind]]:
-    kinds: dict[str, set[Kind]] = {name: set() for name in (*dataset.columns, *dataset.key)}
+def survey(dataset: Dataset) -> dict[str, set[ValueKind]]:
+    kinds: dict[str, set[ValueKind]] = {name: set() for name in (*dataset.columns, *dataset.key)}
     for record in dataset:
         for name, value in record.items():
             if value is not None:

@@ -8,9 +8,9 @@ from collector.output import Adapter, Dataset, Destination, json_line
 from collector.text import printable
 from collector.urls import digest
 
-from .kinds import FLOATS, INTEGERS, Kind
+from .kinds import FLOATS, INTEGERS, ValueKind
 from .names import NameRules, storable
-from .tables import Engine, listed, quoted, write_tables
+from .tables import TableBackend, listed, quoted, write_tables
 
 if TYPE_CHECKING:
     import psycopg
@@ -45,7 +45,7 @@ def as_text(value: Any) -> str | None:
     return storable(value if isinstance(value, str) else json_line(value))
 
 
-class PostgresEngine(Engine):
+class PostgresBackend(TableBackend):
     row_id = "ctid"
     names = NameRules(max_bytes=63, reserved=SYSTEM_COLUMNS)
     text_type = "text"
@@ -53,12 +53,12 @@ class PostgresEngine(Engine):
     def __init__(self, connection: "psycopg.Connection[Any]") -> None:
         self.connection = connection
         self.types = {
-            "boolean": {Kind.BOOLEAN},
+            "boolean": {ValueKind.BOOLEAN},
             "bigint": INTEGERS,
             "double precision": FLOATS,
             "numeric": INTEGERS | FLOATS,
-            "jsonb": {Kind.JSON},
-            "text": set(Kind),
+            "jsonb": {ValueKind.JSON},
+            "text": set(ValueKind),
         }
 
     def execute(self, sql: str) -> Any:
@@ -72,7 +72,7 @@ class PostgresEngine(Engine):
         )
         return dict(self.connection.execute(query, [quoted(table)]).fetchall())
 
-    def wider_type(self, current: str, kinds: Set[Kind], is_key: bool) -> str:
+    def wider_type(self, current: str, kinds: Set[ValueKind], is_key: bool) -> str:
         """A type that is not one of ours was the user's choice, and the server converts to it."""
         return self.type_for(self.types[current] | kinds) if current in self.types else current
 
@@ -131,7 +131,7 @@ class PostgresAdapter(Adapter):
 
         try:
             with psycopg.connect(**self._settings) as connection:
-                engine = PostgresEngine(connection)
+                engine = PostgresBackend(connection)
                 engine.execute(
                     f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})"
                 )  # two at once would double rows

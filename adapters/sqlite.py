@@ -9,13 +9,13 @@ from collector.errors import OutputError
 from collector.output import Adapter, Dataset, Destination, json_line
 
 from .files import explained, path_option, require_plain_file
-from .kinds import FLOATS, INT64, INTEGERS, TEXTS, Kind
+from .kinds import FLOATS, INT64, INTEGERS, TEXTS, ValueKind
 from .names import NameRules, storable
-from .tables import Engine, listed, quoted, write_tables
+from .tables import TableBackend, listed, quoted, write_tables
 
 LOCK_WAIT = 10
 ANY_TYPE = "BLOB"  # SQLite's name for a column that converts nothing
-NUMBERS = INTEGERS | FLOATS | {Kind.BOOLEAN}
+NUMBERS = INTEGERS | FLOATS | {ValueKind.BOOLEAN}
 CURES = {
     "SQLITE_NOTADB": "It was left as it is. Move it away, or name another output",
     "SQLITE_CORRUPT": "Move it away, or name another output",
@@ -26,17 +26,17 @@ CURES = {
 }
 
 
-def converted_kinds(declared: str) -> Set[Kind]:
+def converted_kinds(declared: str) -> Set[ValueKind]:
     """The kinds that a column of this declared type would change, by SQLite's rules of affinity."""
     declared = declared.upper()
     if "INT" in declared:
-        return {Kind.NUMERAL}
+        return {ValueKind.NUMERAL}
     if any(word in declared for word in ("CHAR", "CLOB", "TEXT")):
         return NUMBERS
     if declared in ("", ANY_TYPE):
         return set()
     is_real = any(word in declared for word in ("REAL", "FLOA", "DOUB"))
-    return {Kind.NUMERAL, Kind.LONG} if is_real else {Kind.NUMERAL}
+    return {ValueKind.NUMERAL, ValueKind.LONG} if is_real else {ValueKind.NUMERAL}
 
 
 def stored(value: Any) -> Any:
@@ -47,7 +47,7 @@ def stored(value: Any) -> Any:
     return value
 
 
-class SqliteEngine(Engine):
+class SqliteBackend(TableBackend):
     row_id = "_rowid_"
     names = NameRules(ignores_case=True, reserved=frozenset({row_id}))
     text_type = "TEXT"
@@ -55,10 +55,10 @@ class SqliteEngine(Engine):
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         self.types = {
-            "INTEGER": INTEGERS | {Kind.BOOLEAN},
+            "INTEGER": INTEGERS | {ValueKind.BOOLEAN},
             "REAL": FLOATS,
-            "TEXT": TEXTS | {Kind.JSON},
-            ANY_TYPE: set(Kind),
+            "TEXT": TEXTS | {ValueKind.JSON},
+            ANY_TYPE: set(ValueKind),
         }
 
     def execute(self, sql: str) -> Any:
@@ -68,7 +68,7 @@ class SqliteEngine(Engine):
     def columns(self, table: str) -> dict[str, str]:
         return dict(self.connection.execute("SELECT name, type FROM pragma_table_info(?)", [table]))
 
-    def wider_type(self, current: str, kinds: Set[Kind], is_key: bool) -> str:
+    def wider_type(self, current: str, kinds: Set[ValueKind], is_key: bool) -> str:
         converted = converted_kinds(current)
         if not kinds & converted:
             return current
@@ -120,7 +120,7 @@ class SqliteAdapter(Adapter):
                 sqlite3.connect(self.path.absolute(), timeout=LOCK_WAIT, isolation_level=None)
             ) as connection:
                 connection.execute("BEGIN IMMEDIATE")
-                write_tables(SqliteEngine(connection), self.destination, datasets)
+                write_tables(SqliteBackend(connection), self.destination, datasets)
                 connection.execute("COMMIT")
         except sqlite3.Error as error:
             default = "Nothing was changed. Alter or drop the table, or name another output"

@@ -11,7 +11,7 @@ from typing import Any
 
 from collector.output import Dataset, Destination
 
-from .kinds import Kind, survey
+from .kinds import ValueKind, survey
 from .names import NameRules
 
 STAGE = "collector staged rows"
@@ -25,12 +25,12 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(map(quoted, names))
 
 
-class Engine(ABC):
+class TableBackend(ABC):
     """One database, inside a transaction. Names are given unquoted."""
 
     names: NameRules
     row_id: str
-    types: Mapping[str, Set[Kind]]  # the kinds that each type holds unchanged, narrowest type first
+    types: Mapping[str, Set[ValueKind]]  # the kinds that each type holds unchanged, narrowest type first
     text_type: str
 
     @abstractmethod
@@ -42,7 +42,7 @@ class Engine(ABC):
         """Each column's type. Empty if there is no such table."""
 
     @abstractmethod
-    def wider_type(self, current: str, kinds: Set[Kind], is_key: bool) -> str:
+    def wider_type(self, current: str, kinds: Set[ValueKind], is_key: bool) -> str:
         """A type for both the column's values and these kinds: `current`, if it will do."""
 
     @abstractmethod
@@ -56,12 +56,12 @@ class Engine(ABC):
     def prepare_join(self, table: str, key: Sequence[str]) -> None:
         """Make a join on these columns fast."""
 
-    def type_for(self, kinds: Set[Kind]) -> str:
+    def type_for(self, kinds: Set[ValueKind]) -> str:
         return next(name for name, held in self.types.items() if kinds <= held) if kinds else self.text_type
 
 
 class Table:
-    def __init__(self, engine: Engine, name: str, dataset: Dataset) -> None:
+    def __init__(self, engine: TableBackend, name: str, dataset: Dataset) -> None:
         self.engine = engine
         self.name = name
         self.sql = quoted(name)
@@ -163,7 +163,7 @@ class Table:
         )
 
 
-def write_tables(engine: Engine, destination: Destination, datasets: Sequence[Dataset]) -> None:
+def write_tables(engine: TableBackend, destination: Destination, datasets: Sequence[Dataset]) -> None:
     names = replace(engine.names, reserved=frozenset()).assign([dataset.name for dataset in datasets])
     for dataset in datasets:
         if destination.takes(dataset.name):

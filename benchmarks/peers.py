@@ -116,18 +116,18 @@ def compare_kills(contest: Contest, kills: int) -> None:
 def _kill_and_restart(contest: Contest, server: Nginx, name: str, kills: int) -> Counter[str]:
     """A crawler that ends by itself, thinking that it is done, is not started again."""
     folder, command = contest.empty_folder(), contest.command(name, server.url, durable=True)
-    tally: Counter[str] = Counter()
+    stats: Counter[str] = Counter()
 
     def is_time() -> bool:
-        tally["fetched"] += len(server.new_requests("/item/"))
-        return tally["kills"] < kills and tally["fetched"] >= contest.items * (tally["kills"] + 1) / (
+        stats["fetched"] += len(server.new_requests("/item/"))
+        return stats["kills"] < kills and stats["fetched"] >= contest.items * (stats["kills"] + 1) / (
             kills + 1
         )
 
     while measure(command, folder, kill_when=is_time).killed:
-        tally["kills"] += 1
-    tally["fetched"] += len(server.new_requests("/item/"))
-    return tally + contest.audit(folder)
+        stats["kills"] += 1
+    stats["fetched"] += len(server.new_requests("/item/"))
+    return stats + contest.audit(folder)
 
 
 def compare_start(contest: Contest) -> None:

@@ -36,7 +36,9 @@ async def through_transport(make: Callable[[], httpx.AsyncBaseTransport], url: s
 async def through_client(url: str, count: int) -> None:
     async with Client(Spider("transport", Path(__file__), (), {})) as client:
         for _ in range(count):
-            assert isinstance(await client.send(Request(url), trusted=True, named=True), Response)
+            assert isinstance(
+                await client.send(Request(url), send_secrets=True, allow_private=True), Response
+            )
 
 
 async def microseconds(connection: Connection, url: str, requests: int) -> float:

@@ -6,16 +6,16 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from collector.crawl.runner import Audience, Options, Session, open_session
+from collector.crawl.runner import Options, RunCallbacks, Runner, open_runner
 from collector.errors import UsageError
 from collector.model import Record
-from collector.results.collect import settle
+from collector.results.collect import collect_results
 from collector.results.queries import find_run
 from collector.results.report import Report
 from collector.spider.definition import RECORDS, Spider
 from collector.spider.load import load_spider
 from collector.store.opening import open_store, run_directory
-from collector.store.replay import Selection
+from collector.store.replay import ReplaySelection
 
 
 class RunOptions(TypedDict, total=False):
@@ -55,7 +55,7 @@ def replay(
 ) -> Report:
     """Fetch the last run's failed pages again, and what they lead to."""
     with _session(spider, options, create=False) as session:
-        return session.replay(Selection(frozenset(kinds), match, empty))
+        return session.replay(ReplaySelection(frozenset(kinds), match, empty))
 
 
 def records(
@@ -69,7 +69,7 @@ def records(
     """A run's stored records in output order: by default the last run's, from its main dataset."""
     with (
         open_store(spider, run_directory(spider, directory), state) as store,
-        settle(store, find_run(store, spider, run).number) as settled,
+        collect_results(store, find_run(store, spider, run).number) as settled,
     ):
         datasets = settled.spool.datasets
         name = dataset or (next(iter(datasets)) if len(datasets) == 1 else RECORDS)
@@ -78,9 +78,9 @@ def records(
         yield from datasets[name]
 
 
-def _session(spider: Spider, options: RunOptions, create: bool) -> AbstractContextManager[Session]:
+def _session(spider: Spider, options: RunOptions, create: bool) -> AbstractContextManager[Runner]:
     def command(name: str, *rest: str) -> str:
         place = ["--dir", str(options["directory"])] if "directory" in options else []
         return shlex.join(["collector", name, str(spider.path), *place, *rest])
 
-    return open_session(spider, Options(**options), Audience(command), create=create)
+    return open_runner(spider, Options(**options), RunCallbacks(command), create=create)

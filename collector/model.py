@@ -26,7 +26,7 @@ FailureKind = Literal[
 ]
 
 
-class QuickToPickle:
+class FastPickle:
     """A slotted dataclass that pickles as a call of its constructor, which is several times faster."""
 
     __slots__: tuple[str, ...] = ()
@@ -36,7 +36,7 @@ class QuickToPickle:
 
 
 @dataclass(frozen=True, slots=True)
-class Deferred:
+class SecretTemplate:
     """A part of a request whose template reads `env`. It is rendered at send time, so no secret is stored."""
 
     place: Literal["headers", "form", "json"]
@@ -46,7 +46,7 @@ class Deferred:
 
 
 @dataclass(frozen=True, slots=True)
-class Request(QuickToPickle):
+class Request(FastPickle):
     url: str  # absolute, as a browser would send it, without a fragment
     method: str = "GET"
     headers: Pairs = ()  # its own, without those of `http` and `auth`
@@ -54,11 +54,11 @@ class Request(QuickToPickle):
     json: Any = None
     multipart: bool = False  # send `form` as multipart/form-data
     form_charset: str = "utf-8"
-    deferred: tuple[Deferred, ...] = ()
+    deferred: tuple[SecretTemplate, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Response(QuickToPickle):
+class Response(FastPickle):
     """A whole answer to one request. The body is decompressed, and header names keep the server's casing."""
 
     url: str
@@ -102,7 +102,7 @@ class Chain:
 
 
 @dataclass(frozen=True, slots=True)
-class Visit(QuickToPickle):
+class Visit(FastPickle):
     """One reading of one request. A run makes one visit per request identity, page type and lineage."""
 
     request: Request
@@ -130,7 +130,7 @@ class HeldRow:
 
 
 @dataclass(frozen=True, slots=True)
-class Caution:
+class ExtractWarning:
     """A warning. Those with one `message` are counted together, so what varies belongs in `sample`."""
 
     message: str
@@ -140,7 +140,7 @@ class Caution:
 
 
 @dataclass(slots=True)
-class Harvest:
+class ExtractResult:
     """All that one reading of a page gave. Records lack `source_url`, which is added on the way out."""
 
     rows: list[Record | HeldRow] = field(default_factory=list)
@@ -153,7 +153,7 @@ class Harvest:
     chain_end: str | None = None  # why pagination stops here
     skipped: Counter[str] = field(default_factory=Counter)  # links and rows passed over, by reason
     skipped_by_rule: Counter[str] = field(default_factory=Counter)  # links among those, by Link.rule
-    warnings: list[Caution] = field(default_factory=list)
+    warnings: list[ExtractWarning] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,16 +2,16 @@
 
 from contextlib import ExitStack
 
-from collector.model import Failure, Harvest, Link, Request, Visit
-from collector.results.collect import settle
+from collector.model import ExtractResult, Failure, Link, Request, Visit
+from collector.results.collect import collect_results
 from collector.results.report import build_report
-from collector.seeds.stream import seed_harvests
+from collector.seeds.stream import stream_seeds
 from collector.spider.load import parse_spider
-from collector.store.claims import Appetite
-from collector.store.encoder import Filer, key_of
+from collector.store.claims import Capacity
+from collector.store.encoder import ResultEncoder, key_of
 from collector.store.opening import open_store
-from collector.store.runs import Policy
-from collector.store.work import Handover, Outcome, Verdict
+from collector.store.runs import RunSettings
+from collector.store.work import CommitBatch, Outcome, Verdict
 
 BASE = "http://site.test"
 
@@ -34,8 +34,8 @@ class Rig:
         text = f"seeds: {[url_of(seed) for seed in seeds]}\nfields: {{path: p}}\n{http}\n{settings}"
         self.spider = parse_spider(text, folder / f"{name}.yaml")
         self.directory, self.state = folder / name, state
-        self.policy = Policy.of(self.spider)
-        self.filer = Filer(1, self.spider.scope)
+        self.policy = RunSettings.of(self.spider)
+        self.encoder = ResultEncoder(1, self.spider.scope)
         self.stack = ExitStack()
 
     def __enter__(self):
@@ -43,8 +43,8 @@ class Rig:
         run = self.store.plan_run(self.spider, self.policy, None)
         self.store.set_owner(self.spider, self.directory)
         self.store.begin(run)
-        for position, harvest in enumerate(seed_harvests(self.spider, run.times)):
-            self.store.add_seeds(1, position, self.filer.seeds(harvest))
+        for position, extracted in enumerate(stream_seeds(self.spider, run.times)):
+            self.store.add_seeds(1, position, self.encoder.seeds(extracted))
         self.store.end_seeding(1)
         return self
 
@@ -57,7 +57,7 @@ class Rig:
     def open(self):
         self.store = self.connect()
         self.store.lead()
-        self.dispatcher = self.store.dispatcher(self.spider, 1)
+        self.scheduler = self.store.scheduler(self.spider, 1)
 
     def crash_and_resume(self):
         self.stack.close()
@@ -65,34 +65,36 @@ class Rig:
         self.store.resume(1, self.policy)
 
     def offer(self, pages=100, tasks=None):
-        return self.dispatcher.exchange(Handover(), Appetite(pages, 100, lambda claim: True, tasks or {}))
+        return self.scheduler.exchange(CommitBatch(), Capacity(pages, 100, lambda claim: True, tasks or {}))
 
     def claim(self, pages=100):
         return self.offer(pages).claims
 
     def commit(self, *outcomes):
-        self.dispatcher.commit(Handover(list(outcomes)))
+        self.scheduler.commit(CommitBatch(list(outcomes)))
 
     def done(self, claim, links=(), following=None, rows=None):
-        harvest = Harvest(
+        extracted = ExtractResult(
             rows=[{"path": path_of(claim)}] if rows is None else rows,
             links=[Link(visit(path)) for path in links],
             next=visit(following) if following else None,
         )
-        filing = self.filer.page(harvest, claim.visit, key_of(1, claim.visit), claim.request.url, 0)
-        return Outcome(claim, Verdict.DONE, filing)
+        encoded_result = self.encoder.page(
+            extracted, claim.visit, key_of(1, claim.visit), claim.request.url, 0
+        )
+        return Outcome(claim, Verdict.DONE, encoded_result)
 
     def failed(self, claim):
         return Outcome(claim, Verdict.FAILED, failure=Failure("http_status", "It failed.", 500))
 
     def paths(self):
-        with settle(self.store, 1) as settled:
+        with collect_results(self.store, 1) as settled:
             return [record["path"] for record in settled.spool.datasets["records"]]
 
     def failures(self):
-        with settle(self.store, 1) as settled:
-            return [failure["url"].removeprefix(BASE) for failure in settled.tally.first_failures]
+        with collect_results(self.store, 1) as settled:
+            return [failure["url"].removeprefix(BASE) for failure in settled.stats.first_failures]
 
     def stats(self):
-        with settle(self.store, 1) as settled:
+        with collect_results(self.store, 1) as settled:
             return build_report(self.spider, settled)["stats"]

@@ -14,7 +14,7 @@ from turbohtml import Element
 from collector.extract.formats.html import parse_html, text_of
 from collector.infer.examples import Example
 from collector.infer.propose import InferenceError, propose
-from collector.infer.source_page import Page, records_of
+from collector.infer.source_page import SourcePage, records_of
 from collector.model import Response
 from collector.urls import absolute
 
@@ -36,17 +36,19 @@ def comparable(value: Any) -> str:
 
 
 def score(task: dict[str, Any], root: Path, place: float) -> tuple[bool, str]:
-    page = Page(Response(URL, 200, (("Content-Type", "text/html"),), (root / task["path"]).read_bytes(), 0))
+    page = SourcePage(
+        Response(URL, 200, (("Content-Type", "text/html"),), (root / task["path"]).read_bytes(), 0)
+    )
     rows = parse_html(page.text).select(task["rows"])
     truth = [{name: true_value(row, xpath) for name, xpath in task["fields"].items()} for row in rows]
     full = [record for record in truth if all(record.values())]
     examples = [Example(name, value) for name, value in full[round(place * (len(full) - 1))].items()]
     try:
-        proposal, harvest = propose(page, examples)
+        proposal, extracted = propose(page, examples)
     except InferenceError as error:
         return False, str(error)
     wanted = Counter(tuple(map(comparable, record.values())) for record in truth)
-    got = Counter(tuple(map(comparable, record.values())) for record in records_of(harvest))
+    got = Counter(tuple(map(comparable, record.values())) for record in records_of(extracted))
     right = (wanted & got).total()
     strangers = max(0, (got - wanted).total() - _damaged(wanted - got, got - wanted))
     summary = f"{right}/{len(truth)} rows, {strangers} others; {proposal.each} {proposal.fields}"

@@ -7,14 +7,14 @@ from functools import partial
 import trio
 
 from collector import logs
-from collector.author.frontier import Trail
-from collector.author.page_result import Reading, read_page
-from collector.crawl.parsers.pool import Readers
+from collector.author.frontier import SampleFrontier
+from collector.author.page_result import PageResult, read_page
+from collector.crawl.parsers.pool import ParserPool
 from collector.fetch.http.client import Client
 from collector.fetch.redirects import may_redirect, out_of_scope
 from collector.fetch.retries import backoff
 from collector.fetch.single import fetch_page
-from collector.model import Failure, Harvest, Response, Role, RunTimes, Visit
+from collector.model import ExtractResult, Failure, Response, Role, RunTimes, Visit
 from collector.scope import site_of
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
@@ -26,7 +26,7 @@ SECTIONS_SENT = ("seeds", "pages", "follow", "pagination", "http", "auth")
 
 
 class Explorer:
-    def __init__(self, spider: Spider, seeds: Sequence[Visit], readers: Readers, client: Client) -> None:
+    def __init__(self, spider: Spider, seeds: Sequence[Visit], readers: ParserPool, client: Client) -> None:
         self.spider = spider
         self.readers = readers
         self.client = client
@@ -36,14 +36,16 @@ class Explorer:
         self._named = set(map(hostname_of, urls))
         self._sites = set(map(site_of, urls))
 
-    async def fetch(self, visit: Visit) -> Reading:
+    async def fetch(self, visit: Visit) -> PageResult:
         for attempts in range(1, self.spider.http.retries + 1):
-            if not (reading := await self._fetch_once(visit)).harvest.retry:
+            if not (reading := await self._fetch_once(visit)).extracted.retry:
                 return reading
             await trio.sleep(backoff(self.spider.http, attempts))
         return await self._fetch_once(visit)
 
-    async def walk(self, trail: Trail, wanted: Callable[[], str | None]) -> AsyncGenerator[Reading, None]:
+    async def walk(
+        self, trail: SampleFrontier, wanted: Callable[[], str | None]
+    ) -> AsyncGenerator[PageResult, None]:
         """Pages from the seeds on. `wanted` names the type to fetch next, or None to stop."""
         trail.add(self._seeds)
         for _ in range(MOST_PAGES):
@@ -54,9 +56,9 @@ class Explorer:
                 trail.follow(reading)
                 yield reading
 
-    async def _fetch_once(self, visit: Visit) -> Reading:
-        url, is_named = visit.request.url, visit.role is Role.SEED
-        if is_named:
+    async def _fetch_once(self, visit: Visit) -> PageResult:
+        url, allows_private = visit.request.url, visit.role is Role.SEED
+        if allows_private:
             self._named.add(hostname_of(url))
         answer = await fetch_page(
             self.client,
@@ -68,7 +70,7 @@ class Explorer:
         )
         logs.info("page", url=url, page=visit.page_type, status=answer.status)
         if isinstance(answer, Failure):
-            return Reading(visit, None, Harvest(failure=answer))
+            return PageResult(visit, None, ExtractResult(failure=answer))
         if visit.role is not Role.PAGE:
             self._sites |= {site_of(url), site_of(answer.url)}
         return await read(self.readers, visit, answer, self._sites)
@@ -86,20 +88,22 @@ class Explorer:
         return None if admitted else out_of_scope(url, redirect)
 
 
-def _is_skipped(reading: Reading) -> bool:
+def _is_skipped(reading: PageResult) -> bool:
     """A run skips a link that robots.txt disallows, or that redirects out of scope."""
-    failure = reading.harvest.failure
+    failure = reading.extracted.failure
     is_disallowed = failure is not None and failure.kind == "robots" and failure.status is None
     return reading.visit.role is Role.PAGE and (is_disallowed or failure is LEFT_SCOPE)
 
 
-async def read(readers: Readers, visit: Visit, response: Response, sites: set[str] | None) -> Reading:
-    harvest = await readers.call(read_page, visit, response, sites)
-    return Reading(visit, response, Harvest(failure=harvest) if isinstance(harvest, Failure) else harvest)
+async def read(readers: ParserPool, visit: Visit, response: Response, sites: set[str] | None) -> PageResult:
+    extracted = await readers.call(read_page, visit, response, sites)
+    return PageResult(
+        visit, response, ExtractResult(failure=extracted) if isinstance(extracted, Failure) else extracted
+    )
 
 
 @asynccontextmanager
 async def exploring(spider: Spider, run: RunTimes, seeds: Sequence[Visit]) -> AsyncIterator[Explorer]:
     require_env(spider, SECTIONS_SENT)
-    async with Client(spider, run) as client, Readers(spider, run) as readers:
+    async with Client(spider, run) as client, ParserPool(spider, run) as readers:
         yield Explorer(spider, seeds, readers, client)

@@ -3,14 +3,14 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
-from collector.author.page_result import Reading
+from collector.author.page_result import PageResult
 from collector.author.routes import reachable_types
 from collector.model import Role, Visit
 from collector.spider.definition import Spider
 from collector.urls import identity
 
 
-class Trail:
+class SampleFrontier:
     """The visits that a walk has found and not yet made, by page type."""
 
     def __init__(self, spider: Spider, spread: bool) -> None:
@@ -34,8 +34,8 @@ class Trail:
             else:
                 self._waiting[name].extend(found)
 
-    def follow(self, reading: Reading) -> None:
-        self.add([reading.harvest.next] if reading.harvest.next else [])
+    def follow(self, reading: PageResult) -> None:
+        self.add([reading.extracted.next] if reading.extracted.next else [])
         self.add((link.visit for link in reading.links), first=reading.visit.role is Role.SITEMAP)
 
     def has(self, page_type: str) -> bool:

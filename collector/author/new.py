@@ -15,9 +15,9 @@ from collector.fetch.single import fetch_page
 from collector.infer.examples import Example
 from collector.infer.proposal import Proposal
 from collector.infer.propose import InferenceError, propose
-from collector.infer.source_page import Page, records_of
+from collector.infer.source_page import SourcePage, records_of
 from collector.infer.spider_text import no_template, scalar, spider_text
-from collector.model import Caution, Failure, Record, Request, Response
+from collector.model import ExtractWarning, Failure, Record, Request, Response
 from collector.spider.load import parse_spider, require_env
 from collector.urls import hostname_of, origin_of, resolve
 
@@ -30,7 +30,7 @@ Fetch = Callable[[Request], Awaitable[Response | Failure]]
 class Draft:
     text: str
     records: list[Record]  # from the first page
-    warnings: list[Caution]
+    warnings: list[ExtractWarning]
     is_list: bool  # else the whole page is one record
     next_url: str | None
     may_go_on: bool  # there are signs of more pages, but no way to them was found
@@ -78,25 +78,25 @@ async def _draft(url: str, examples: Sequence[Example], settings: Mapping[str, s
             fetch_page, client, bare, trusted_origins=[origin_of(url)], named_hosts=[hostname_of(url)]
         )
         page = _page(url, await fetch(Request(url)))
-        proposal, harvest = propose(page, examples)
-        records = records_of(harvest)
+        proposal, extracted = propose(page, examples)
+        records = records_of(extracted)
         pagination, next_url = await _pagination(page, proposal, records, fetch)
     text = spider_text(url, proposal, pagination, records[0], len(records))
     is_list = proposal.each is not None or len(records) > 1
     may_go_on = pagination is None and bool(proposal.pagings)
-    return Draft(text, records, harvest.warnings, is_list, next_url, may_go_on)
+    return Draft(text, records, extracted.warnings, is_list, next_url, may_go_on)
 
 
-def _page(url: str, answer: Response | Failure) -> Page:
+def _page(url: str, answer: Response | Failure) -> SourcePage:
     if isinstance(answer, Failure):
         raise InferenceError(f"Could not fetch {url}: {answer.error}")
     if not 200 <= answer.status < 300:
         raise InferenceError(f"Could not fetch {url}: the server answered {answer.status}.")
-    return Page(answer)
+    return SourcePage(answer)
 
 
 async def _pagination(
-    page: Page, proposal: Proposal, records: list[Record], fetch: Fetch
+    page: SourcePage, proposal: Proposal, records: list[Record], fetch: Fetch
 ) -> tuple[dict[str, Any] | None, str | None]:
     """The first way to the next page that leads somewhere. A guessed one must lead to other records."""
     guesses = 0
@@ -104,7 +104,7 @@ async def _pagination(
         if paging in proposal.pagings[:place]:
             continue
         spider = page.spider(proposal, paging.block)
-        following = page.harvest(spider).next
+        following = page.extracted(spider).next
         if following is None:
             continue
         if not paging.guessed:
@@ -113,7 +113,7 @@ async def _pagination(
             break
         answer = await fetch(following.request)
         if isinstance(answer, Response):
-            more = records_of(Page(answer).harvest(spider, following))
+            more = records_of(SourcePage(answer).extracted(spider, following))
             if more and more[0] not in records:
                 return paging.block, following.request.url
     return None, None

@@ -4,17 +4,17 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from collector.extract.extractor import extract
-from collector.model import Harvest, HeldRow, Link, Record, Response, Role, RunTimes, Visit
+from collector.model import ExtractResult, HeldRow, Link, Record, Response, Role, RunTimes, Visit
 from collector.scope import site_of, within_scope
 from collector.seeds.sitemaps import read_sitemap
 from collector.spider.definition import Spider
 
 
 @dataclass(frozen=True)
-class Reading:
+class PageResult:
     visit: Visit
     response: Response | None  # None if the fetch failed
-    harvest: Harvest
+    extracted: ExtractResult
 
     @property
     def url(self) -> str:
@@ -23,16 +23,16 @@ class Reading:
     @property
     def failed(self) -> bool:
         """A page that only lacks a required field has been read."""
-        return self.harvest.failure is not None and self.harvest.failure.kind != "required"
+        return self.extracted.failure is not None and self.extracted.failure.kind != "required"
 
     @property
     def records(self) -> list[Record]:
         """A merged row is as it would be written if its links led to no record."""
-        return [row.record if isinstance(row, HeldRow) else row for row in self.harvest.rows]
+        return [row.record if isinstance(row, HeldRow) else row for row in self.extracted.rows]
 
     @property
     def links(self) -> list[Link]:
-        return links_of(self.harvest)
+        return links_of(self.extracted)
 
     def own_records(self, spider: Spider) -> list[Record]:
         """The records without the fields that only a later page can fill."""
@@ -47,32 +47,35 @@ class Reading:
         ]
 
 
-def links_of(harvest: Harvest) -> list[Link]:
+def links_of(extracted: ExtractResult) -> list[Link]:
     """In the order in which a run follows them."""
-    return [*(link for row in harvest.rows if isinstance(row, HeldRow) for link in row.links), *harvest.links]
+    return [
+        *(link for row in extracted.rows if isinstance(row, HeldRow) for link in row.links),
+        *extracted.links,
+    ]
 
 
 def read_page(
     spider: Spider, run: RunTimes, visit: Visit, response: Response, sites: Collection[str] | None
-) -> Harvest:
+) -> ExtractResult:
     """The harvest, with its links out of scope skipped. `sites` are the seeds', if they are known."""
-    harvest = (read_sitemap if visit.role is Role.SITEMAP else extract)(spider, visit, response, run)
+    extracted = (read_sitemap if visit.role is Role.SITEMAP else extract)(spider, visit, response, run)
 
     def admits(onward: Visit) -> bool:
         url = onward.request.url
         at_home = sites is None or bool(spider.scope.domains) or site_of(url) in sites
         if onward.role is Role.SITEMAP or (at_home and within_scope(spider.scope, url)):
             return True
-        harvest.skipped["scope"] += 1
+        extracted.skipped["scope"] += 1
         return False
 
-    harvest.links = [link for link in harvest.links if admits(link.visit)]
-    harvest.rows = [
+    extracted.links = [link for link in extracted.links if admits(link.visit)]
+    extracted.rows = [
         replace(row, links=tuple(link for link in row.links if admits(link.visit)))
         if isinstance(row, HeldRow)
         else row
-        for row in harvest.rows
+        for row in extracted.rows
     ]
-    if harvest.next and not admits(harvest.next):
-        harvest.next, harvest.chain_end = None, "scope"
-    return harvest
+    if extracted.next and not admits(extracted.next):
+        extracted.next, extracted.chain_end = None, "scope"
+    return extracted

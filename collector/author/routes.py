@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from collector.author.page_result import links_of
 from collector.model import RunTimes, Visit
-from collector.seeds.stream import seed_harvests
+from collector.seeds.stream import stream_seeds
 from collector.spider.definition import RequestTemplate, Seed, Spider
 
 SEEDS_PER_ENTRY = 1000
@@ -17,8 +17,8 @@ def leading_seeds(spider: Spider, run: RunTimes) -> Iterator[Visit]:
     """The first seeds of every entry of `seeds`, however many an earlier entry has."""
     entries = {f"seeds[{index}]": index for index in range(len(spider.seeds))}
     taken: Counter[str] = Counter()
-    for harvest in seed_harvests(spider, run):
-        for link in links_of(harvest):
+    for extracted in stream_seeds(spider, run):
+        for link in links_of(extracted):
             yield link.visit
             taken[link.rule] += 1
             if taken[link.rule] == SEEDS_PER_ENTRY:

@@ -9,14 +9,14 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 
 from collector.author.explorer import MOST_PAGES, Explorer, exploring, read
-from collector.author.frontier import Trail
+from collector.author.frontier import SampleFrontier
 from collector.author.misses import Miss, explain_misses
-from collector.author.page_result import Reading
+from collector.author.page_result import PageResult
 from collector.author.routes import carried_names, leading_seeds, reachable_types
-from collector.crawl.parsers.pool import Readers
+from collector.crawl.parsers.pool import ParserPool
 from collector.errors import CollectorError, UsageError
 from collector.extract.pagination import open_chain
-from collector.model import Caution, Failure, Request, Response, Role, RunTimes, Visit
+from collector.model import ExtractWarning, Failure, Request, Response, Role, RunTimes, Visit
 from collector.scope import site_of
 from collector.spider.definition import Spider
 from collector.spider.hints import did_you_mean
@@ -30,7 +30,7 @@ class NoSuchPage(CollectorError):
 
 @dataclass(frozen=True)
 class Trial:
-    reading: Reading
+    reading: PageResult
     source: str  # the page's final URL, or the file's
     misses: list[Miss]
 
@@ -83,7 +83,7 @@ async def _try_file(
     url = next((seed for seed in seeds if seed.page_type == page_type), seeds[0]).request.url
     visit = _stranger(spider, seeds, Request(url), page_type)
     sites = {site_of(seed.request.url) for seed in seeds}
-    async with Readers(spider, run) as readers:
+    async with ParserPool(spider, run) as readers:
         reading = await read(readers, visit, Response(url, 200, (), body, time.time()), sites)
         return await _explained(readers, reading, path.absolute().as_uri())
 
@@ -115,12 +115,12 @@ def _stranger(spider: Spider, seeds: Sequence[Visit], request: Request, page_typ
     return open_chain(spider, visit)
 
 
-async def _walk_to(explorer: Explorer, page_type: str) -> Reading:
+async def _walk_to(explorer: Explorer, page_type: str) -> PageResult:
     spider = explorer.spider
     advice = "Give the URL of one as well."
     if page_type not in reachable_types(spider, (seed.page for seed in spider.seeds)):
         raise UsageError(f'No seed or follow rule leads to a page of type "{page_type}". {advice}')
-    trail, passed = Trail(spider, spread=False), []
+    trail, passed = SampleFrontier(spider, spread=False), []
     async with aclosing(explorer.walk(trail, lambda: trail.towards(page_type))) as readings:
         async for reading in readings:
             if reading.visit.page_type == page_type and reading.visit.role is not Role.SITEMAP:
@@ -134,11 +134,13 @@ async def _walk_to(explorer: Explorer, page_type: str) -> Reading:
     raise NoSuchPage(f'No page of type "{page_type}" was reached {where}. {advice}')
 
 
-async def _explained(readers: Readers, reading: Reading, source: str) -> Trial:
+async def _explained(readers: ParserPool, reading: PageResult, source: str) -> Trial:
     if reading.failed:
         return Trial(reading, source, [])
     misses = await readers.call(explain_misses, reading.visit, reading.response)
     if isinstance(misses, Failure):
-        reading.harvest.warnings.append(Caution(f"The search for near misses failed. {misses.error}"))
+        reading.extracted.warnings.append(
+            ExtractWarning(f"The search for near misses failed. {misses.error}")
+        )
         return Trial(reading, source, [])
     return Trial(reading, source, misses)

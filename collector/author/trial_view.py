@@ -27,7 +27,7 @@ def as_json(trial: Trial) -> str:
     result = {
         "records": [{**record, "source_url": trial.source} for record in reading.records],
         "links": [link.visit.request.url for link in reading.links],
-        "next": reading.harvest.next.request.url if reading.harvest.next else None,
+        "next": reading.extracted.next.request.url if reading.extracted.next else None,
     }
     return json.dumps(result, indent=2)
 
@@ -52,7 +52,7 @@ def show(spider: Spider, trial: Trial) -> None:
             )
         _show_rest(console, len(reading.links) - LINKS_SHOWN)
     if page_type.pagination:
-        following, end = reading.harvest.next, reading.harvest.chain_end or "no_next"
+        following, end = reading.extracted.next, reading.extracted.chain_end or "no_next"
         words = _request(following.request) if following else f"None. {glossary.ending_meaning(end)}"
         console.print("\nNext page", style="bold")
         console.print(printable(f"  {words}"), soft_wrap=True)
@@ -60,14 +60,14 @@ def show(spider: Spider, trial: Trial) -> None:
 
 def remarks(spider: Spider, trial: Trial) -> Iterator[str]:
     """Paragraphs on what failed, was passed over or found nothing."""
-    reading, harvest = trial.reading, trial.reading.harvest
-    if harvest.failure:
-        yield f"{trial.source} failed ({harvest.failure.kind}). {harvest.failure.error}"
-    if trial.source != reading.url and (reading.links or harvest.next):
+    reading, extracted = trial.reading, trial.reading.extracted
+    if extracted.failure:
+        yield f"{trial.source} failed ({extracted.failure.kind}). {extracted.failure.error}"
+    if trial.source != reading.url and (reading.links or extracted.next):
         yield f"The file's links were resolved as if it were at {reading.url}"
-    for reason, count in sorted((+harvest.skipped).items()):
+    for reason, count in sorted((+extracted.skipped).items()):
         yield f"Skipped {count:,} ({reason}): {glossary.skip_meaning(reason)}"
-    for warning in harvest.warnings:
+    for warning in extracted.warnings:
         field = f" for {warning.field}" if warning.field else ""
         times = f" ({warning.count:,} times)" if warning.count > 1 else ""
         yield f"Warning{field}{times}: {warning.message}" + (

@@ -14,7 +14,7 @@ from collector.spider.definition import Spider
 from collector.text import counted, printable, shorten
 
 if TYPE_CHECKING:
-    from collector.results.diff import Difference
+    from collector.results.diff import RunDiff
 
 EXAMPLES = """\b
 Examples:
@@ -36,17 +36,17 @@ def command(spider: Spider, directory: Path | None, state: str | None, as_json: 
         open_store(spider, run_directory(spider, directory), state) as store,
         last_two_runs(store, spider) as difference,
     ):
-        for warning in cautions(spider, difference):
+        for warning in warnings(spider, difference):
             logs.say(f"Warning: {warning}", "warning")
         for line in json_lines(difference) if as_json else map(printable, plain_lines(difference)):
             click.echo(line)
 
 
-def cautions(spider: Spider, difference: "Difference") -> Iterator[str]:
+def warnings(spider: Spider, difference: "RunDiff") -> Iterator[str]:
     from collector.results.report import build_report
 
     for settled in (difference.before, difference.after):
-        run, failed = settled.run, settled.tally.failure_kinds.total()
+        run, failed = settled.run, settled.stats.failure_kinds.total()
         if failed or run.status != "completed":
             why = counted(failed, "failure") if run.status == "completed" else run.status
             yield f"run {run.number} is incomplete ({why}), so records that it missed show as differences."
@@ -57,7 +57,7 @@ def cautions(spider: Spider, difference: "Difference") -> Iterator[str]:
             yield f"{name} has no `key`, so a record that changed shows as one removed and one added."
 
 
-def json_lines(difference: "Difference") -> Iterator[str]:
+def json_lines(difference: "RunDiff") -> Iterator[str]:
     changed = ({"before": before, "after": after} for before, after, _ in difference.changed())
     yield "{"
     yield from json_list("added", difference.added(), ",")
@@ -76,7 +76,7 @@ def json_list(name: str, items: Iterable[Record], ending: str) -> Iterator[str]:
     yield from filter(None, [previous, f"  ]{ending}"])
 
 
-def plain_lines(difference: "Difference") -> Iterator[str]:
+def plain_lines(difference: "RunDiff") -> Iterator[str]:
     counts = dict.fromkeys(("added", "removed", "changed"), 0)
     for name, sign, records in (("added", "+", difference.added()), ("removed", "-", difference.removed())):
         for record in records:

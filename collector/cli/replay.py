@@ -36,7 +36,7 @@ def command(spider: Spider, kinds: tuple[str, ...], match: str | None, empty: bo
 
     It uses the spider as it is now, and puts the results in their places in the outputs.
     """
-    from collector.store.replay import Selection
+    from collector.store.replay import ReplaySelection
 
-    selection = Selection(frozenset(kinds), match, empty)
+    selection = ReplaySelection(frozenset(kinds), match, empty)
     lead(spider, given, lambda session: session.replay(selection))

@@ -13,7 +13,7 @@ from collector.crawl.parsers.launch import launch_spare
 from collector.spider.definition import Spider
 
 if TYPE_CHECKING:
-    from collector.crawl.runner import Session
+    from collector.crawl.runner import Runner
 
 
 def with_warm_reader(command: Command) -> Command:
@@ -28,11 +28,11 @@ def with_warm_reader(command: Command) -> Command:
 
 
 def lead(
-    spider: Spider, given: dict[str, Any], action: Callable[["Session"], Any], create: bool = False
+    spider: Spider, given: dict[str, Any], action: Callable[["Runner"], Any], create: bool = False
 ) -> None:
     from collector.cli.progress import ProgressDisplay
     from collector.cli.summary import summary
-    from collector.crawl.runner import Audience, Options, open_session
+    from collector.crawl.runner import Options, RunCallbacks, open_runner
     from collector.crawl.signals import Interrupted
     from collector.store.opening import run_directory
 
@@ -48,7 +48,7 @@ def lead(
     gc.freeze()  # what was imported stays, so the collector need not look at it again
     options = Options(**given)
     with ProgressDisplay() as display:
-        audience = Audience(next_command, logs.say, display.show, conclude, give_up)
-        with open_session(spider, options, audience, create=create) as session:
+        callbacks = RunCallbacks(next_command, logs.say, display.show, conclude, give_up)
+        with open_runner(spider, options, callbacks, create=create) as session:
             report = action(session)
     raise SystemExit(0 if report["ok"] else 1)

@@ -52,7 +52,7 @@ class Access:
         fresh = time.time() - stored.fetched_at < page_type.revisit
         return self.spider.cache and stored.good and fresh and not claim.refetch
 
-    def is_trusted(self, claim: Claim, url: str) -> bool:
+    def may_send_secrets(self, claim: Claim, url: str) -> bool:
         """Whether secrets may go to this URL, which is the claim's own or that of its robots.txt."""
         if self.spider.auth.origins:
             return origin_of(url) in self.spider.auth.origins
@@ -60,7 +60,7 @@ class Access:
             url is claim.request.url or origin_of(url) == origin_of(claim.request.url)
         )
 
-    def is_named(self, claim: Claim, url: str) -> bool:
+    def allows_private(self, claim: Claim, url: str) -> bool:
         """Whether this URL's host may have a private address."""
         if claim.seed_site and (url is claim.request.url or site_of(url) == site_of(claim.request.url)):
             return True

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import trio
 
-from collector.crawl.page_handler import Visits
-from collector.crawl.parsers.pool import Readers
-from collector.crawl.throttle import Gate
+from collector.crawl.page_handler import PageHandler
+from collector.crawl.parsers.pool import ParserPool
+from collector.crawl.throttle import Throttle
 from collector.errors import CollectorError
 from collector.fetch.http.client import Client
 from collector.spider.definition import Spider
-from collector.store.claims import AHEAD, Appetite
+from collector.store.claims import AHEAD, Capacity
 from collector.store.runs import Run
-from collector.store.scheduler import Offer
+from collector.store.scheduler import ClaimBatch
 from collector.store.store import Store
-from collector.store.work import Claim, Handover, Outcome, Task, TaskOutcome, Verdict
+from collector.store.work import Claim, CommitBatch, Outcome, Task, TaskOutcome, Verdict
 
 if TYPE_CHECKING:
     from collector.crawl.processor_queue import ProcessorQueue
@@ -38,11 +38,13 @@ class Engine:
     ) -> None:
         """With `only`, it works those processors' queues and fetches nothing."""
         self.spider, self.store, self.run, self.client, self.only = spider, store, run, client, only
-        self.dispatcher = store.dispatcher(spider, run.number)
-        self.gate = Gate(spider.http.concurrency, self.give_back, store.lease if store.db.shared else None)
+        self.scheduler = store.scheduler(spider, run.number)
+        self.throttle = Throttle(
+            spider.http.concurrency, self.give_back, store.lease if store.db.shared else None
+        )
         self.claims: dict[tuple[int, int], Claim] = {}
         self.tasks: dict[tuple[int, int], Task] = {}
-        self.handover = Handover()
+        self.batch = CommitBatch()
         self.queues: dict[str, ProcessorQueue] = {}
         self.rest, self.turn = trio.CancelScope(), trio.CancelScope()
         self.backlog = False
@@ -56,19 +58,21 @@ class Engine:
         try:
             async with (
                 client,
-                Readers(spider, self.run.times) as readers,
+                ParserPool(spider, self.run.times) as readers,
                 trio.open_nursery() as self.nursery,
             ):
-                self.visits = Visits(spider, self.run.number, client, readers, self.page_done, self.gate.hold)
+                self.visits = PageHandler(
+                    spider, self.run.number, client, readers, self.page_done, self.throttle.hold
+                )
                 self.start_processors(readers)
                 self.nursery.start_soon(self.keep_time)
                 await self.loop(on_progress)
                 self.nursery.cancel_scope.cancel()
         except BaseExceptionGroup as group:
             raise first_cause(group) from None
-        await self.call(self.dispatcher.commit, self.last_handover())
+        await self.call(self.scheduler.commit, self.last_batch())
 
-    def start_processors(self, readers: Readers) -> None:
+    def start_processors(self, readers: ParserPool) -> None:
         for processor in self.spider.processors:
             if self.only is None or processor.tag in self.only:
                 from collector.crawl.processor_queue import ProcessorQueue
@@ -82,7 +86,7 @@ class Engine:
         if self.stop_at < math.inf:
             return
         self.stop_at = time.monotonic() + DRAIN
-        self.gate.clear()
+        self.throttle.clear()
         for queue in self.queues.values():
             queue.clear()
         self.rest.cancel()
@@ -99,114 +103,118 @@ class Engine:
             if self.store.db.shared and time.monotonic() - self.kept_up_at > self.store.lease / 10:
                 self.kept_up_at = time.monotonic()
                 await self.call(
-                    self.dispatcher.keep_up, list(self.claims.values()), list(self.tasks.values())
+                    self.scheduler.renew_leases, list(self.claims.values()), list(self.tasks.values())
                 )
             self.wake_within(min(POLL if self.store.db.shared or self.queues else 5 * POLL, offer.wait))
             with self.rest:
                 await trio.sleep_forever()
 
-    async def exchange(self) -> Offer:
+    async def exchange(self) -> ClaimBatch:
         while self.starting:  # held up by a commit, a request would crowd its host's next one
             await trio.lowlevel.checkpoint()
-        handover, self.handover = self.handover, Handover()
-        handover.cookies += self.client.cookies.take_changes()
-        self.forget(handover)
-        appetite = self.appetite()
-        if self.store.db.shared or handover.weight > HEAVY:
-            return await self.call(self.dispatcher.exchange, handover, appetite)
+        batch, self.batch = self.batch, CommitBatch()
+        batch.cookies += self.client.cookies.take_changes()
+        self.forget(batch)
+        capacity = self.capacity()
+        if self.store.db.shared or batch.weight > HEAVY:
+            return await self.call(self.scheduler.exchange, batch, capacity)
         # A light commit to SQLite takes less than handing it to a thread, and the GIL back and forth.
         began = time.monotonic()
-        offer = self.dispatcher.exchange(handover, appetite)
+        offer = self.scheduler.exchange(batch, capacity)
         self.visits.readers.excuse(time.monotonic() - began)
         return offer
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
         return await trio.to_thread.run_sync(function, *arguments)
 
-    def forget(self, handover: Handover) -> None:
-        for outcome in handover.pages:
+    def forget(self, batch: CommitBatch) -> None:
+        for outcome in batch.pages:
             del self.claims[outcome.claim.id, outcome.claim.fence]
-        for result in handover.tasks:
+        for result in batch.tasks:
             del self.tasks[result.task.id, result.task.fence]
 
-    def appetite(self) -> Appetite:
+    def capacity(self) -> Capacity:
         concurrency, going = self.spider.http.concurrency, self.stop_at == math.inf
         pages = AHEAD * concurrency - len(self.claims) if going and self.only is None else 0
         if self.store.db.shared:
-            pages = min(pages, concurrency - self.gate.load)  # a turn that waits here is lost to all
+            pages = min(pages, concurrency - self.throttle.load)  # a turn that waits here is lost to all
         tasks = {tag: queue.capacity - queue.held for tag, queue in self.queues.items() if going}
-        return Appetite(pages, concurrency, self.visits.access.sends, tasks)
+        return Capacity(pages, concurrency, self.visits.access.sends, tasks)
 
-    def accept(self, offer: Offer) -> None:
-        self.run, self.gate.per_host, self.backlog = offer.run, offer.per_host, offer.backlog
+    def accept(self, offer: ClaimBatch) -> None:
+        self.run, self.throttle.per_host, self.backlog = offer.run, offer.per_host, offer.backlog
         if offer.cookies:
-            self.handover.cookies += self.client.cookies.take_changes()
-            self.client.cookies.load([*offer.cookies, *self.handover.cookies])
+            self.batch.cookies += self.client.cookies.take_changes()
+            self.client.cookies.load([*offer.cookies, *self.batch.cookies])
         self.claims.update(((claim.id, claim.fence), claim) for claim in offer.claims)
         self.tasks.update(((task.id, task.fence), task) for task in offer.tasks)
         if self.stop_at < math.inf:
             return
         for claim in offer.claims:
-            (self.gate.add if claim.sends else self.visits.resolve)(claim)
+            (self.throttle.add if claim.sends else self.visits.resolve)(claim)
         for task in offer.tasks:
             self.queues[task.tag].take(task)
-        self.open_gate()
+        self.start_requests()
 
-    def open_gate(self) -> None:
-        while claim := self.gate.admit():
+    def start_requests(self) -> None:
+        while claim := self.throttle.admit():
             self.starting += 1
             self.nursery.start_soon(self.fetch, claim)
-        if self.gate.next_turn < math.inf and self.gate.active < self.gate.concurrency:
-            self.turn.deadline = trio.current_time() + self.gate.next_turn - time.monotonic()
+        if self.throttle.next_turn < math.inf and self.throttle.active < self.throttle.concurrency:
+            self.turn.deadline = trio.current_time() + self.throttle.next_turn - time.monotonic()
 
     async def keep_time(self) -> None:
         while True:
             with self.turn:
                 await trio.sleep_forever()
             self.turn = trio.CancelScope()
-            self.open_gate()
+            self.start_requests()
 
     async def fetch(self, claim: Claim | None) -> None:
         self.starting -= 1
         while claim:
             await self.visits.send(claim)
-            self.gate.leave(claim)
-            claim = self.gate.admit()
-            self.open_gate()
+            self.throttle.leave(claim)
+            claim = self.throttle.admit()
+            self.start_requests()
 
     def give_back(self, claim: Claim) -> None:
-        self.handover.pages.append(Outcome(claim, Verdict.RELEASED))
+        self.batch.pages.append(Outcome(claim, Verdict.RELEASED))
         self.wake_within(GATHER)
 
     def page_done(self, outcome: Outcome) -> None:
-        self.handover.pages.append(outcome)
-        feeds_idle_gate = not self.gate.queued and outcome.filing is not None and outcome.filing.leads_on
+        self.batch.pages.append(outcome)
+        refills_queue = (
+            not self.throttle.queued
+            and outcome.encoded_result is not None
+            and outcome.encoded_result.leads_on
+        )
         # Room for more claims is worth a commit only if there are more to be had.
         enough = len(self.claims) / (2 if self.backlog else 1)
-        self.hurry(urgent=feeds_idle_gate or len(self.handover.pages) >= enough or outcome.pause > 0)
+        self.hurry(urgent=refills_queue or len(self.batch.pages) >= enough or outcome.pause > 0)
 
     def task_done(self, outcome: TaskOutcome) -> None:
-        self.handover.tasks.append(outcome)
+        self.batch.tasks.append(outcome)
         queue = self.queues[outcome.task.tag]
         self.hurry(urgent=queue.held <= queue.processor.channels)
 
     def hurry(self, urgent: bool) -> None:
         if urgent:
             self.rest.cancel()
-        elif len(self.handover) == 1:
+        elif len(self.batch) == 1:
             self.wake_within(GATHER)
 
     def wake_within(self, seconds: float) -> None:
         self.rest.deadline = min(self.rest.deadline, trio.current_time() + seconds)
 
-    def last_handover(self) -> Handover:
+    def last_batch(self) -> CommitBatch:
         """What was cut short goes back to the queue, with no attempt used up."""
-        handover = self.handover
-        self.forget(handover)
-        handover.cookies += self.client.cookies.take_changes()
-        handover.pages += [Outcome(claim, Verdict.RELEASED) for claim in self.claims.values()]
-        handover.tasks += [TaskOutcome(task, Verdict.RELEASED) for task in self.tasks.values()]
-        return handover
+        batch = self.batch
+        self.forget(batch)
+        batch.cookies += self.client.cookies.take_changes()
+        batch.pages += [Outcome(claim, Verdict.RELEASED) for claim in self.claims.values()]
+        batch.tasks += [TaskOutcome(task, Verdict.RELEASED) for task in self.tasks.values()]
+        return batch
 
 
 def first_cause(error: BaseException) -> BaseException:

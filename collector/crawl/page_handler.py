@@ -6,7 +6,7 @@ from functools import partial
 
 from collector import logs
 from collector.crawl.access import DISALLOWED, Access
-from collector.crawl.parsers.pool import Readers
+from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.processor_calls import address_processors
 from collector.fetch import redirects, retries
 from collector.fetch.http.client import Client
@@ -14,7 +14,7 @@ from collector.fetch.secrets import secret_parameters
 from collector.model import Failure, Request, Response, Role
 from collector.spider.definition import Spider
 from collector.store.codec import pack_response, unpack_response
-from collector.store.work import Claim, Outcome, Reading, StoredResponse, Verdict
+from collector.store.work import Claim, Outcome, ParseResult, StoredResponse, Verdict
 
 READ_PAGE = "collector.crawl.parsers.jobs:read_page"
 NOT_CACHED = Failure("not_cached", "No response is stored for this page. Run without --offline to fetch it.")
@@ -27,13 +27,13 @@ PERMANENT = (301, 308)
 PAUSE_WORTH_SAYING = 5
 
 
-class Visits:
+class PageHandler:
     def __init__(
         self,
         spider: Spider,
         run: int,
         client: Client,
-        readers: Readers,
+        readers: ParserPool,
         hand_over: Callable[[Outcome], None],
         hold_host: Callable[[str, float], None],
     ) -> None:
@@ -53,11 +53,11 @@ class Visits:
             and claim.stored.status == 200
         )
         logs.debug("Requesting", method=request.method, url=request.url, attempt=claim.attempts + 1)
-        trusted = self.access.is_trusted(claim, request.url)
+        send_secrets = self.access.may_send_secrets(claim, request.url)
         answer = await self.client.send(
             request,
-            trusted=trusted,
-            named=self.access.is_named(claim, request.url),
+            send_secrets=send_secrets,
+            allow_private=self.access.allows_private(claim, request.url),
             stored=stored_response(claim) if usable else None,
         )
         masked, self.masked = self.client.masked > self.masked, self.client.masked
@@ -71,8 +71,8 @@ class Visits:
         elif isinstance(answer, Failure):
             self.conclude(Outcome(claim, Verdict.FAILED, failure=answer), None)
         else:
-            cautions = (MASKED,) * masked + (WITHHELD,) * (bool(request.deferred) and not trusted)
-            self.receive(self.heed(claim, answer), answer, cautions)
+            warnings = (MASKED,) * masked + (WITHHELD,) * (bool(request.deferred) and not send_secrets)
+            self.receive(self.apply_backoff(claim, answer), answer, warnings)
 
     def resolve(self, claim: Claim) -> None:
         """Settle a claim that needs no network."""
@@ -84,7 +84,7 @@ class Visits:
         else:
             self.conclude(Outcome(claim, Verdict.FAILED, failure=refusal or NOT_CACHED), None)
 
-    def heed(self, claim: Claim, response: Response) -> Outcome:
+    def apply_backoff(self, claim: Claim, response: Response) -> Outcome:
         """An outcome that so far holds only what the answer says of its host."""
         outcome = Outcome(claim, Verdict.DONE, strained=response.status in STRAINED)
         if response.status >= 400:
@@ -94,7 +94,7 @@ class Visits:
             self.hold_host(claim.host, max(outcome.pause, 0.05))
         return outcome
 
-    def receive(self, outcome: Outcome, response: Response, cautions: tuple[str, ...]) -> None:
+    def receive(self, outcome: Outcome, response: Response, warnings: tuple[str, ...]) -> None:
         claim, visit = outcome.claim, outcome.claim.visit
         keeps = claim.sends and (self.spider.cache or bool(visit.lineage))
         if redirects.is_redirect(response) and not self.allows_status(claim, response.status):
@@ -107,7 +107,7 @@ class Visits:
         else:
             hop = claim.request if claim.hops else None
             reply = partial(self.have_read, outcome, response)
-            arguments = (self.run, visit, hop, response, keeps, cautions)
+            arguments = (self.run, visit, hop, response, keeps, warnings)
             # The rest of a chain waits for this page, so it is read while its neighbours still keep us busy.
             self.readers.submit(reply, READ_PAGE, *arguments, urgent=visit.chain is not None)
 
@@ -137,15 +137,15 @@ class Visits:
             outcome.failure = redirects.out_of_scope(hop.url, response)
         return outcome
 
-    def have_read(self, outcome: Outcome, response: Response, result: Reading | Failure) -> None:
+    def have_read(self, outcome: Outcome, response: Response, result: ParseResult | Failure) -> None:
         if isinstance(result, Failure):
             packed = pack_response(response) if outcome.claim.sends and self.spider.cache else None
-            result = Reading(None, replace(result, status=response.status), packed=packed)
-        outcome.filing, outcome.failure = result.filing, result.failure
+            result = ParseResult(None, replace(result, status=response.status), packed=packed)
+        outcome.encoded_result, outcome.failure = result.encoded_result, result.failure
         if result.packed:
             good = result.failure is None and response.status < 300
             outcome.response = StoredResponse(good, response.status, response.fetched_at, result.packed)
-            outcome.keeps_good_response = result.filing is None and response.status not in GONE
+            outcome.keeps_good_response = result.encoded_result is None and response.status not in GONE
         self.conclude(outcome, response, result.retry)
 
     def conclude(self, outcome: Outcome, response: Response | None, retry: bool = False) -> None:
@@ -188,7 +188,9 @@ class Visits:
     def lacked_auth(self, claim: Claim, failure: Failure) -> bool:
         refused = failure.status in (401, 403) and claim.visit.role is not Role.PROBE
         return (
-            refused and bool(self.spider.auth.kind) and not self.access.is_trusted(claim, claim.request.url)
+            refused
+            and bool(self.spider.auth.kind)
+            and not self.access.may_send_secrets(claim, claim.request.url)
         )
 
 

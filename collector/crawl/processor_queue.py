@@ -6,14 +6,14 @@ from functools import partial
 import trio
 
 from collector import logs
-from collector.crawl.parsers.pool import Readers
+from collector.crawl.parsers.pool import ParserPool
 from collector.fetch.retries import backoff
 from collector.model import Failure
 from collector.processors.messages import Call, ProcessorError
 from collector.processors.pool import open_processor
 from collector.spider.definition import Processor, Spider
 from collector.store.codec import decompress
-from collector.store.encoder import Filing
+from collector.store.encoder import EncodedResult
 from collector.store.work import Task, TaskOutcome, Verdict
 
 READ_REPLY = "collector.crawl.parsers.jobs:read_reply"
@@ -26,7 +26,7 @@ class ProcessorQueue:
         spider: Spider,
         processor: Processor,
         run: int,
-        readers: Readers,
+        readers: ParserPool,
         hand_over: Callable[[TaskOutcome], None],
     ) -> None:
         self.spider, self.processor, self.run = spider, processor, run
@@ -66,7 +66,7 @@ class ProcessorQueue:
             for _ in range(self.processor.channels):
                 nursery.start_soon(channel)
 
-    def have_read(self, task: Task, result: Filing | Failure) -> None:
+    def have_read(self, task: Task, result: EncodedResult | Failure) -> None:
         if isinstance(result, Failure):
             self.fail(task, result.error)
         else:

@@ -15,18 +15,18 @@ from collector.crawl.page_handler import announce_pause
 from collector.crawl.signals import Interrupted, Signals, give_up
 from collector.errors import CollectorError, UsageError
 from collector.fetch.http.client import Client
-from collector.model import Harvest, Record
+from collector.model import ExtractResult, Record
 from collector.output import Adapter
-from collector.results.collect import prune, settle
+from collector.results.collect import collect_results, prune
 from collector.results.destinations import open_adapters
-from collector.results.outputs import Publisher, raise_if_failed
+from collector.results.outputs import OutputWriter, raise_if_failed
 from collector.results.report import Report, brief_report, build_report, write_report_json, write_reports
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
-from collector.store.encoder import Filer
+from collector.store.encoder import ResultEncoder
 from collector.store.opening import make_private, no_run_yet, open_store, run_directory
-from collector.store.replay import Selection
-from collector.store.runs import Policy, Run, Status, seed_files_digest
+from collector.store.replay import ReplaySelection
+from collector.store.runs import Run, RunSettings, Status, seed_files_digest
 from collector.store.store import Store
 from collector.text import counted
 
@@ -43,7 +43,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Audience:
+class RunCallbacks:
     """Who is watching the command."""
 
     command: Callable[..., str]  # the line to type for another command on this run
@@ -54,20 +54,20 @@ class Audience:
 
 
 @dataclass
-class Session:
+class Runner:
     spider: Spider
     options: Options
-    audience: Audience
+    callbacks: RunCallbacks
     store: Store
     directory: Path
     began: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:
         self.store.lead()
-        self.policy = Policy.of(self.spider, self.options.offline)
+        self.policy = RunSettings.of(self.spider, self.options.offline)
         self.last = next(reversed(self.store.runs()), None)
         self.signals = Signals(self.stop_at_once)
-        self.seeds: Iterator[Harvest] | None = None
+        self.seeds: Iterator[ExtractResult] | None = None
 
     def run(self, restart: bool = False) -> Report:
         if self.last is None or self.last.finished or restart:
@@ -85,7 +85,7 @@ class Session:
     def resume(self) -> Report:
         run = self.existing_run()
         if run.finished and run.status == "completed":
-            self.audience.say(f"Run {run.number} is complete. Writing its outputs again.")
+            self.callbacks.say(f"Run {run.number} is complete. Writing its outputs again.")
             require_env(self.spider, ["outputs"])
             return self.carry_on(run.number, None, self.adapters(run))
         if change := self.change_since(run):
@@ -94,25 +94,25 @@ class Session:
             raise UsageError(
                 f"Run {run.number} of {self.spider.name} is not complete, and {change} since it began. "
                 "Only http, auth, limits, expect and outputs may change during a run. Undo the change to "
-                f"carry on, or start afresh with `{self.audience.command('run', '--restart')}`."
+                f"carry on, or start afresh with `{self.callbacks.command('run', '--restart')}`."
             )
         client, adapters = self.prepare(run)
-        self.audience.say(f"Resuming run {run.number}, with {counted(run.done + run.failed, 'page')} done.")
+        self.callbacks.say(f"Resuming run {run.number}, with {counted(run.done + run.failed, 'page')} done.")
         self.store.resume(run.number, self.policy)
         return self.carry_on(run.number, client, adapters)
 
-    def replay(self, selection: Selection) -> Report:
+    def replay(self, selection: ReplaySelection) -> Report:
         run = self.existing_run()
         if not run.seeded:
             raise UsageError(
-                f"Run {run.number} has fetched nothing yet. Use `{self.audience.command('run')}`."
+                f"Run {run.number} has fetched nothing yet. Use `{self.callbacks.command('run')}`."
             )
         client, adapters = self.prepare(replace(run, layout={}))
         count = self.store.replay(run.number, self.spider, self.policy, selection)
         rest = "" if run.finished else " The run was interrupted, so it carries on too."
-        self.audience.say(f"Replaying {counted(count, 'page')} of run {run.number}.{rest}")
+        self.callbacks.say(f"Replaying {counted(count, 'page')} of run {run.number}.{rest}")
         if run.spider != self.spider.fingerprint:
-            self.audience.say(
+            self.callbacks.say(
                 "The spider has changed. Other pages keep their records, and each request keeps its URL, "
                 "own headers and body. To change those too, start a new run."
             )
@@ -144,10 +144,13 @@ class Session:
     def carry_on(self, number: int, client: Client | None, adapters: list[Adapter]) -> Report:
         make_private(self.directory)
         self.current = self.store.run(number)
-        with self.signals, Publisher(self.spider, self.store, self.current, adapters, live=True) as publisher:
+        with (
+            self.signals,
+            OutputWriter(self.spider, self.store, self.current, adapters, live=True) as output_writer,
+        ):
             try:
-                status = self.crawl(client, publisher) if client else self.current.status
-                report = self.conclude(status, publisher)
+                status = self.crawl(client, output_writer) if client else self.current.status
+                report = self.conclude(status, output_writer)
             except Interrupted:
                 if client:
                     self.conclude("interrupted", None)
@@ -161,11 +164,11 @@ class Session:
         raise_if_failed(report)
         return report
 
-    def crawl(self, client: Client, publisher: Publisher) -> Status:
+    def crawl(self, client: Client, output_writer: OutputWriter) -> Status:
         write_report_json(self.directory, brief_report(self.spider, self.current, "running"))
         if not self.current.seeded:
             self.seed(self.current)
-        publisher.start_streams()
+        output_writer.start_streams()
         if not self.options.offline:
             for host, seconds in self.store.pauses():
                 announce_pause(host, seconds)
@@ -173,20 +176,20 @@ class Session:
         drive(engine, self.signals, self.began, self.watch)
         return "limited" if self.store.has_pending(self.current.number) else "completed"
 
-    def read_seeds(self, run: Run) -> Iterator[Harvest]:
+    def read_seeds(self, run: Run) -> Iterator[ExtractResult]:
         """The first are read at once, so that a mistake in them is refused before the state is touched."""
-        from collector.seeds.stream import seed_harvests
+        from collector.seeds.stream import stream_seeds
 
-        harvests = seed_harvests(self.spider, run.times)
-        return chain(list(islice(harvests, SEED_CHUNKS_CHECKED)), harvests)
+        seed_batches = stream_seeds(self.spider, run.times)
+        return chain(list(islice(seed_batches, SEED_CHUNKS_CHECKED)), seed_batches)
 
     def seed(self, run: Run) -> None:
         """All seeds are stored before the first request, since their hosts are the default scope."""
-        filer = Filer(run.number, self.spider.scope)
+        encoder = ResultEncoder(run.number, self.spider.scope)
         try:
             seeds = self.seeds or self.read_seeds(run)
-            for position, harvest in islice(enumerate(seeds), run.seed_chunks, None):
-                self.watch(self.store.add_seeds(run.number, position, filer.seeds(harvest)))
+            for position, extracted in islice(enumerate(seeds), run.seed_chunks, None):
+                self.watch(self.store.add_seeds(run.number, position, encoder.seeds(extracted)))
         except UsageError:
             # An empty run stays the last: the one before has lost its queue and scope, and cannot go on.
             self.store.begin(self.store.plan_run(self.spider, self.policy, run))
@@ -195,35 +198,37 @@ class Session:
 
     def watch(self, run: Run) -> None:
         self.current = run
-        self.audience.progress(run)
+        self.callbacks.progress(run)
 
-    def conclude(self, status: Status, publisher: Publisher | None) -> Report:
+    def conclude(self, status: Status, output_writer: OutputWriter | None) -> Report:
         number = self.current.number
         self.store.stop(number, status)
-        with settle(self.store, number) as settled:
+        with collect_results(self.store, number) as settled:
             report = build_report(self.spider, settled)
-            if publisher:
-                publisher.publish(settled, report)
+            if output_writer:
+                output_writer.publish(settled, report)
             if report["error"]:
                 report.update(status="interrupted", ended=None)
-            write_reports(self.directory, report, settled, self.audience.command)
+            write_reports(self.directory, report, settled, self.callbacks.command)
             clean = status == "completed" and not report["failure_kinds"] and not settled.run.policy.offline
         written = report["status"] != "interrupted"
         with self.signals.deferred(lambda: None):  # the run is over, and must not be called interrupted
             self.store.finish(number, report, written=written, clean=clean and written)
             if written:
                 prune(self.store, self.spider)
-            self.audience.conclude(report, settled.tally.first_failures)
+            self.callbacks.conclude(report, settled.stats.first_failures)
         return report
 
     def stop_at_once(self, interruption: Interrupted) -> None:
         with suppress(OSError):
             write_report_json(self.directory, brief_report(self.spider, self.current, "interrupted"))
-        self.audience.give_up(interruption)
+        self.callbacks.give_up(interruption)
 
 
 @contextmanager
-def open_session(spider: Spider, options: Options, audience: Audience, *, create: bool) -> Iterator[Session]:
+def open_runner(
+    spider: Spider, options: Options, callbacks: RunCallbacks, *, create: bool
+) -> Iterator[Runner]:
     directory = run_directory(spider, options.directory)
     with open_store(spider, directory, options.state, create=create) as store:
-        yield Session(spider, options, audience, store, directory)
+        yield Runner(spider, options, callbacks, store, directory)

@@ -26,7 +26,7 @@ TEMPLATES = Environment(
 
 
 @dataclass(frozen=True)
-class Question:
+class DemoRequest:
     shop: Shop
     base: str  # the site's own URL
     path: str
@@ -34,38 +34,38 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Page:
+class DemoResponse:
     text: str
     content_type: str
     status: int = 200
 
 
-View = Callable[[Question], Page]
+View = Callable[[DemoRequest], DemoResponse]
 
 
-def answer(question: Question) -> Page:
+def answer(question: DemoRequest) -> DemoResponse:
     view = next((view for path, view in ROUTES.items() if re.fullmatch(path, question.path)), not_found)
     return view(question)
 
 
-def rendered(question: Question, template: str, status: int = 200, **names: object) -> Page:
+def rendered(question: DemoRequest, template: str, status: int = 200, **names: object) -> DemoResponse:
     text = TEMPLATES.get_template(template).render(shop=question.shop, base=question.base, **names)
-    return Page(text, CONTENT_TYPES[Path(template).suffix], status)
+    return DemoResponse(text, CONTENT_TYPES[Path(template).suffix], status)
 
 
-def as_json(value: object, status: int = 200) -> Page:
-    return Page(json.dumps(value, indent=2), "application/json", status)
+def as_json(value: object, status: int = 200) -> DemoResponse:
+    return DemoResponse(json.dumps(value, indent=2), "application/json", status)
 
 
 def fixed(template: str) -> View:
     return lambda question: rendered(question, template)
 
 
-def not_found(question: Question) -> Page:
+def not_found(question: DemoRequest) -> DemoResponse:
     return rendered(question, "missing.html", 404)
 
 
-def plant_list(question: Question) -> Page:
+def plant_list(question: DemoRequest) -> DemoResponse:
     plants = question.shop.plants
     starts = {str(number): start for number, start in enumerate(range(0, len(plants), PER_PAGE), 1)}
     number = question.parameters.get("page", "1")
@@ -75,12 +75,12 @@ def plant_list(question: Question) -> Page:
     return rendered(question, "list.html", plants=shown, number=int(number), last=len(starts))
 
 
-def plant_page(question: Question) -> Page:
+def plant_page(question: DemoRequest) -> DemoResponse:
     plant = next((plant for plant in question.shop.plants if plant.path == question.path), None)
     return rendered(question, "plant.html", plant=plant) if plant else not_found(question)
 
 
-def search_results(question: Question) -> Page:
+def search_results(question: DemoRequest) -> DemoResponse:
     if question.parameters.get("token") != FORM_TOKEN:
         return rendered(question, "search.html", 403, token=FORM_TOKEN, found=None)
     words, kind = question.parameters.get("q", "").lower(), question.parameters.get("kind", "")
@@ -90,17 +90,17 @@ def search_results(question: Question) -> Page:
     return rendered(question, "search.html", token=FORM_TOKEN, found=found)
 
 
-def search_form(question: Question) -> Page:
+def search_form(question: DemoRequest) -> DemoResponse:
     return rendered(question, "search.html", token=FORM_TOKEN, found=None)
 
 
-def api_list(question: Question) -> Page:
+def api_list(question: DemoRequest) -> DemoResponse:
     rest = [plant for plant in question.shop.plants if plant.sku > question.parameters.get("after", "")]
     cursor = rest[PER_API_PAGE - 1].sku if len(rest) > PER_API_PAGE else None
     return as_json({"items": [api_item(plant) for plant in rest[:PER_API_PAGE]], "next_cursor": cursor})
 
 
-def api_lookup(question: Question) -> Page:
+def api_lookup(question: DemoRequest) -> DemoResponse:
     sku = question.path.rpartition("/")[2]
     plant = next((plant for plant in question.shop.plants if plant.sku == sku), None)
     return as_json(api_item(plant)) if plant else as_json({"error": "No such plant."}, 404)

@@ -9,7 +9,7 @@ from typing import Self
 from urllib.parse import parse_qsl
 
 from collector.demo.catalogue import EDITIONS
-from collector.demo.pages import Question, answer
+from collector.demo.pages import DemoRequest, answer
 
 ADDRESS = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -52,7 +52,9 @@ class Responder(BaseHTTPRequestHandler):
             return
         path, _, query = self.path.partition("?")
         form = self.rfile.read(int(length)).decode(errors="replace")
-        page = answer(Question(self.server.shop, self.server.url, path, dict(parse_qsl(f"{query}&{form}"))))
+        page = answer(
+            DemoRequest(self.server.shop, self.server.url, path, dict(parse_qsl(f"{query}&{form}")))
+        )
         body = page.text.encode()
         tag = f'"{sha256(body).hexdigest()[:16]}"'
         unchanged = page.status == HTTPStatus.OK and self.headers.get("If-None-Match") == tag

@@ -1,26 +1,26 @@
 """A page type with its selectors compiled, made once in each process."""
 
-from collector.extract.links import Follower
+from collector.extract.links import CompiledRule
 from collector.extract.merging import RowHolder, helper_names
 from collector.extract.paginators import Paginator
-from collector.extract.selectors.pipeline import Choice, Fields
+from collector.extract.selectors.pipeline import Alternatives, Fields
 from collector.spider.definition import PageType, Selectors, Spider
 
 MAX_PLANS = 256
 
 
-class Plan:
+class CompiledPageType:
     def __init__(self, spider: Spider, page_type: PageType) -> None:
         self.spider = spider
-        self.each = Choice(page_type.each, "each", many=True)
+        self.each = Alternatives(page_type.each, "each", many=True)
         self.fields = None if page_type.fields is None else Fields(page_type.fields)
-        self.fail_if = Choice(page_type.fail_if, "fail_if", many=True)
-        self.retry_if = Choice(page_type.retry_if, "retry_if", many=True)
+        self.fail_if = Alternatives(page_type.fail_if, "fail_if", many=True)
+        self.retry_if = Alternatives(page_type.retry_if, "retry_if", many=True)
         self.paginator = Paginator(page_type.pagination) if page_type.pagination else None
         self.helpers = helper_names(spider)
 
         in_table = any(one.table is not None for one in page_type.each)
-        followers = [Follower(rule, index, in_table) for index, rule in enumerate(page_type.follow)]
+        followers = [CompiledRule(rule, index, in_table) for index, rule in enumerate(page_type.follow)]
         self.merging = [one for one in followers if one.rule.merge]
         self.per_record = [one for one in followers if one.per_record and not one.rule.merge]
         self.per_page = [one for one in followers if not one.per_record and not one.rule.merge]
@@ -43,15 +43,15 @@ class Plan:
         )
 
 
-_plans: dict[tuple[int, str], Plan] = {}
+_plans: dict[tuple[int, str], CompiledPageType] = {}
 
 
-def plan_for(spider: Spider, type_name: str) -> Plan:
+def plan_for(spider: Spider, type_name: str) -> CompiledPageType:
     key = (id(spider), type_name)  # a plan keeps its spider alive, so the id is not reused
     if key not in _plans:
         if len(_plans) >= MAX_PLANS:
             _plans.clear()
-        _plans[key] = Plan(spider, spider.pages[type_name])
+        _plans[key] = CompiledPageType(spider, spider.pages[type_name])
     return _plans[key]
 
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from turbohtml import Element, Node
 
-from collector.extract.context import Scope
+from collector.extract.context import RowContext
 from collector.extract.errors import ExtractionError, FormatError
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_data, as_string
-from collector.extract.selectors.pipeline import Choice
+from collector.extract.selectors.pipeline import Alternatives
 from collector.text import printable, shorten
 
 PLACEHOLDER_ATTRIBUTES = ("class", "id", "style", "role", "hidden", "aria-")
@@ -22,7 +22,7 @@ def holds(item: Any, page: Page) -> bool:
     return bool(value) or (isinstance(item, Node) and page.type.format == "html")
 
 
-def asks_for_retry(page: Page, choice: Choice) -> str | None:
+def asks_for_retry(page: Page, choice: Alternatives) -> str | None:
     """An error page is often not in the type's format, so then the selector sees its text."""
     try:
         root = page.parsed.root
@@ -36,9 +36,9 @@ def asks_for_retry(page: Page, choice: Choice) -> str | None:
         return None
 
 
-def finding(choice: Choice, root: Any, page: Page) -> str | None:
+def finding(choice: Alternatives, root: Any, page: Page) -> str | None:
     """What `fail_if` or `retry_if` found, as the page's error. False, 0 and empty values are nothing."""
-    found = choice.answer(root, Scope(page), _as_finding)
+    found = choice.answer(root, RowContext(page), _as_finding)
     return found and f"{choice.place} {found}"
 
 

@@ -9,7 +9,7 @@ from collector.model import Record
 from collector.spider.templates.template import Template, TemplateError
 
 
-class Scope:
+class RowContext:
     __slots__ = ("fields", "lacking", "page")
 
     def __init__(self, page: Page, fields: Record | None = None, lacking: list[str] | None = None) -> None:

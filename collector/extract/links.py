@@ -4,22 +4,22 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from collector.extract.context import Scope
+from collector.extract.context import RowContext
 from collector.extract.errors import SelectorError
 from collector.extract.forms import submission
 from collector.extract.ordering import in_document_order
 from collector.extract.page import Page
 from collector.extract.pagination import open_chain
 from collector.extract.references import goes_nowhere, reference_in, web_url, without_secrets
-from collector.extract.selectors.pipeline import Choice
-from collector.model import Harvest, Link, Record, Request, Visit
+from collector.extract.selectors.pipeline import Alternatives
+from collector.model import ExtractResult, Link, Record, Request, Visit
 from collector.spider.definition import RequestTemplate, Rule
 from collector.spider.requests import build_request
 from collector.spider.templates.template import TemplateError
 from collector.urls import canonical, identity
 
 
-class Lead(NamedTuple):
+class FoundRequest(NamedTuple):
     """A request that a rule makes, and what in the page it was made from."""
 
     source: Any
@@ -27,7 +27,7 @@ class Lead(NamedTuple):
     rule: Rule
 
 
-class Follower:
+class CompiledRule:
     """A compiled rule."""
 
     def __init__(self, rule: Rule, index: int, in_table: bool) -> None:
@@ -36,11 +36,11 @@ class Follower:
         in_cells = any(selector.column is not None and not selector.from_page for selector in rule.links)
         self.per_record = self._is_templated or (in_cells and in_table)
         key = "submit" if rule.submit else "links"
-        self._choice = Choice(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
+        self._choice = Alternatives(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
         self._is_bare = rule.request == RequestTemplate()
         self._filters = bool(rule.filter.match or rule.filter.exclude)
 
-    def leads(self, row: Any, scope: Scope, harvest: Harvest) -> Iterator[Lead]:
+    def leads(self, row: Any, scope: RowContext, extracted: ExtractResult) -> Iterator[FoundRequest]:
         """Its requests from a row or a whole page. What it passes over is counted in the harvest."""
         rule = self.rule
         try:
@@ -48,14 +48,14 @@ class Follower:
                 if not isinstance(request, str) and self._filters and not rule.filter.admits(request.url):
                     request = "filtered"
                 if isinstance(request, str):
-                    harvest.skipped[request] += 1
-                    harvest.skipped_by_rule[rule.name] += 1
+                    extracted.skipped[request] += 1
+                    extracted.skipped_by_rule[rule.name] += 1
                 else:
-                    yield Lead(source, request, rule)
+                    yield FoundRequest(source, request, rule)
         except TemplateError as error:
             raise SelectorError(f"The request of {rule.name} cannot be made.", str(error)) from None
 
-    def _requests(self, row: Any, scope: Scope) -> Iterator[tuple[Any, Request | str]]:
+    def _requests(self, row: Any, scope: RowContext) -> Iterator[tuple[Any, Request | str]]:
         rule, page = self.rule, scope.page
         if self._is_templated:
             yield row, self._build(scope, base=page.base_url)
@@ -73,27 +73,27 @@ class Follower:
                     made[reference] = self._link(reference, scope)
                 yield item, made[reference]
 
-    def _link(self, reference: str, scope: Scope) -> Request | str:
+    def _link(self, reference: str, scope: RowContext) -> Request | str:
         url, reason = web_url(reference, scope.page)
         if url is None:
             return reason
         return Request(url) if self._is_bare else self._build(scope, url=url)
 
-    def _build(self, scope: Scope, **target: Any) -> Request | str:
+    def _build(self, scope: RowContext, **target: Any) -> Request | str:
         request = build_request(self.rule.request, scope.names, **target)
         if isinstance(request, str):
             return request
         return replace(request, url=without_secrets(request.url, scope.page))
 
 
-class Linker:
+class LinkCollector:
     """Turns one page's leads into links. Of its several spellings of a request, the first is used."""
 
     def __init__(self, page: Page) -> None:
         self._page = page
         self._spellings: dict[Hashable, Request] = {}
 
-    def links(self, leads: Iterable[Lead], carried: Record, lineage: str) -> list[Link]:
+    def links(self, leads: Iterable[FoundRequest], carried: Record, lineage: str) -> list[Link]:
         page = self._page
         ordered = list(leads)
         if len(page.type.follow) > 1 and any(lead.rule is not ordered[0].rule for lead in ordered):

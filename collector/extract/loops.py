@@ -7,7 +7,7 @@ from collector.model import Chain
 from collector.urls import digest
 
 
-class Trail:
+class LoopDetector:
     """A page's content, beside what is remembered of the pages before it."""
 
     def __init__(self, chain: Chain, content: list[Any]) -> None:

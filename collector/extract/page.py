@@ -10,9 +10,9 @@ from turbohtml import Document
 
 from collector.extract.formats.charsets import Decoded, decode_fully, encoder_for
 from collector.extract.formats.registry import READERS, Parsed
-from collector.extract.formats.trees import Memo
-from collector.extract.selector_log import Misses
-from collector.model import Caution, Response, RunTimes, Visit
+from collector.extract.formats.trees import PageCache
+from collector.extract.selector_log import SelectorLog
+from collector.model import ExtractWarning, Response, RunTimes, Visit
 from collector.spider.definition import PageType, Spider
 from collector.spider.encodings import UTF8
 from collector.text import shorten, timestamp
@@ -43,7 +43,7 @@ class Headers(dict[str, str]):
 
 class Page:
     def __init__(
-        self, spider: Spider, visit: Visit, response: Response, run: RunTimes, misses: Misses | None
+        self, spider: Spider, visit: Visit, response: Response, run: RunTimes, misses: SelectorLog | None
     ) -> None:
         self.spider = spider
         self.visit = visit
@@ -51,7 +51,7 @@ class Page:
         self.run = run
         self.misses = misses
         self.type: PageType = spider.pages[visit.page_type]
-        self.memo = Memo()
+        self.memo = PageCache()
         self._warnings: dict[tuple[str, str | None], tuple[str | None, int]] = {}
 
     def warn(self, message: str, sample: str | None = None, field: str | None = None, count: int = 1) -> None:
@@ -63,8 +63,8 @@ class Page:
         self._warnings.clear()
 
     @property
-    def warnings(self) -> list[Caution]:
-        return [Caution(*about, *seen) for about, seen in self._warnings.items()]
+    def warnings(self) -> list[ExtractWarning]:
+        return [ExtractWarning(*about, *seen) for about, seen in self._warnings.items()]
 
     @lazy
     def content_type(self) -> str:

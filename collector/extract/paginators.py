@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from collector.extract.conditions import holds
-from collector.extract.context import Scope
+from collector.extract.context import RowContext
 from collector.extract.errors import SelectorError
 from collector.extract.forms import submission
 from collector.extract.page import Page
 from collector.extract.pagination import with_parameter
 from collector.extract.references import goes_nowhere, reference_in, web_url, without_secrets
 from collector.extract.selectors.items import has_value
-from collector.extract.selectors.pipeline import Choice
-from collector.model import Chain, Harvest, Request, Role
+from collector.extract.selectors.pipeline import Alternatives
+from collector.model import Chain, ExtractResult, Request, Role
 from collector.spider.definition import Pagination, RequestTemplate
 from collector.spider.requests import build_request
 from collector.spider.templates.template import TemplateError, as_text
@@ -31,31 +31,31 @@ class Paginator:
         self.counts = pagination.kind in COUNTERS
         self.compares_pages = pagination.kind not in ("next", "link_header")
         selectors = pagination.next or pagination.cursor or pagination.submit
-        self.choice = Choice(selectors, f"pagination.{pagination.kind}", many=pagination.kind == "next")
-        self._while = Choice(pagination.while_, "pagination.while")
+        self.choice = Alternatives(selectors, f"pagination.{pagination.kind}", many=pagination.kind == "next")
+        self._while = Alternatives(pagination.while_, "pagination.while")
 
-    def advance(self, scope: Scope, harvest: Harvest, trail: str) -> None:
+    def advance(self, scope: RowContext, extracted: ExtractResult, trail: str) -> None:
         """Give the harvest its next visit, or the reason why there is none."""
         page, settings = scope.page, self.settings
         chain = page.visit.chain or Chain()
         n = self._next_number(chain)
         if self._while and not self._while.answer(page.root, scope, holds):
-            harvest.chain_end = "while"
+            extracted.chain_end = "while"
             return
         try:
             request = WAYS_ON[settings.kind](self, scope, n)
         except TemplateError as error:
             raise SelectorError("The request for the next page cannot be made.", str(error)) from None
         if isinstance(request, str):
-            harvest.chain_end = request
+            extracted.chain_end = request
         elif settings.max_pages is not None and chain.position >= settings.max_pages:
-            harvest.chain_end = "max_pages"
+            extracted.chain_end = "max_pages"
             page.warn(f"Pagination stopped at its max_pages of {settings.max_pages:,}.", page.response.url)
         else:
             request = replace(request, url=without_secrets(request.url, page))
             first = _first_page(page) if settings.kind == "url" else ()
             onward = Chain(chain.position + 1, n, trail, *first)
-            harvest.next = replace(page.visit, request=request, role=Role.PAGE, chain=onward)
+            extracted.next = replace(page.visit, request=request, role=Role.PAGE, chain=onward)
 
     def _next_number(self, chain: Chain) -> int | None:
         settings = self.settings
@@ -66,7 +66,7 @@ class Paginator:
         return 2 if settings.start is None else int(settings.start)
 
 
-def _by_link(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+def _by_link(paginator: Paginator, scope: RowContext, n: int | None) -> Request | str:
     page = scope.page
     reference = paginator.choice.answer(page.root, scope, _next_reference)
     if reference is None:
@@ -83,7 +83,7 @@ def _next_reference(item: Any, page: Page) -> str | None:
     return None if goes_nowhere(reference) else reference
 
 
-def _by_header(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+def _by_header(paginator: Paginator, scope: RowContext, n: int | None) -> Request | str:
     response = scope.page.response
     wanted = (paginator.settings.link_header or "next").lower()
     for reference, relations in _header_links(response.header("link") or ""):
@@ -92,18 +92,18 @@ def _by_header(paginator: Paginator, scope: Scope, n: int | None) -> Request | s
     return "no_next"
 
 
-def _by_counter(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+def _by_counter(paginator: Paginator, scope: RowContext, n: int | None) -> Request | str:
     return with_parameter(scope.page.visit.request, paginator.settings, n)
 
 
-def _by_cursor(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+def _by_cursor(paginator: Paginator, scope: RowContext, n: int | None) -> Request | str:
     cursor = paginator.choice.whole(scope.page.root, scope)
     if not has_value(cursor) or cursor is False or cursor == {}:
         return "no_cursor"
     return with_parameter(scope.page.visit.request, paginator.settings, cursor)
 
 
-def _by_url(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+def _by_url(paginator: Paginator, scope: RowContext, n: int | None) -> Request | str:
     """From the chain's first page, or `page/{{ n }}/` would lead from page/2/ to page/2/page/3/."""
     page = scope.page
     url, base = _first_page(page)
@@ -119,7 +119,7 @@ def _first_page(page: Page) -> tuple[str, str]:
     return chain.first_url or page.response.url, chain.first_base or page.base_url
 
 
-def _by_form(paginator: Paginator, scope: Scope, n: int | None) -> Request | str:
+def _by_form(paginator: Paginator, scope: RowContext, n: int | None) -> Request | str:
     page, settings = scope.page, paginator.settings
     form = next(iter(paginator.choice.items(page.root, scope)), None)
     sent = submission(form, page, settings.click, settings.form, again=True)
@@ -129,7 +129,7 @@ def _by_form(paginator: Paginator, scope: Scope, n: int | None) -> Request | str
     return build_request(RequestTemplate(form=settings.form or None), {**scope.names, "n": n}, onto=sent)
 
 
-WAYS_ON: dict[str, Callable[[Paginator, Scope, int | None], Request | str]] = {
+WAYS_ON: dict[str, Callable[[Paginator, RowContext, int | None], Request | str]] = {
     "next": _by_link,
     "link_header": _by_header,
     "counter": _by_counter,

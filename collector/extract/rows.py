@@ -4,15 +4,15 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from collector.extract.compiled import Plan
-from collector.extract.context import Scope
+from collector.extract.compiled import CompiledPageType
+from collector.extract.context import RowContext
 from collector.extract.formats.registry import Lines
-from collector.extract.links import Linker
+from collector.extract.links import LinkCollector
 from collector.extract.merging import without
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.tables import TableRow
-from collector.model import Failure, Harvest, HeldRow, Record
+from collector.model import ExtractResult, Failure, HeldRow, Record
 from collector.text import counted
 from collector.urls import digest, identity
 
@@ -21,21 +21,21 @@ SOURCE_URL = "source_url"
 
 class ReadRow(NamedTuple):
     item: Any
-    scope: Scope
+    scope: RowContext
     ordinal: int
 
 
-def read_rows(page: Page, plan: Plan, harvest: Harvest) -> list[ReadRow]:
+def read_rows(page: Page, plan: CompiledPageType, extracted: ExtractResult) -> list[ReadRow]:
     """Every row with its fields, before any is dropped."""
     root = page.root
     own_rows = root if isinstance(root, Lines) else [root]
-    items = plan.each.items(root, Scope(page)) if plan.each else own_rows
+    items = plan.each.items(root, RowContext(page)) if plan.each else own_rows
     rows = []
     for ordinal, item in enumerate(items):
         if item is None and (plan.each or isinstance(root, Lines)):
-            harvest.skipped["null_row"] += 1
+            extracted.skipped["null_row"] += 1
             continue
-        scope = Scope(page)
+        scope = RowContext(page)
         if plan.fields:
             plan.fields.read(item, scope)
         elif page.type.whole_rows:
@@ -63,7 +63,7 @@ def _check_key(rows: list[ReadRow], page: Page) -> None:
             page.warn(message, f"The columns: {', '.join(rows[0].scope.fields)}")
 
 
-def keep_rows(rows: list[ReadRow], page: Page, harvest: Harvest) -> list[ReadRow]:
+def keep_rows(rows: list[ReadRow], page: Page, extracted: ExtractResult) -> list[ReadRow]:
     """The rows that pass. Those that do not are counted, and a missing required field fails the page."""
     where, limit = page.type.where, page.type.max_results
     wanted = rows if where is None else [row for row in rows if row.scope.render(where)]
@@ -72,7 +72,7 @@ def keep_rows(rows: list[ReadRow], page: Page, harvest: Harvest) -> list[ReadRow
         return rows
     kept = whole[:limit]
     dropped = {"where": len(rows) - len(wanted), "required": len(wanted) - len(whole)}
-    harvest.skipped += Counter({**dropped, "max_results": len(whole) - len(kept)})
+    extracted.skipped += Counter({**dropped, "max_results": len(whole) - len(kept)})
     if dropped["required"]:
         names = dict.fromkeys(name for row in wanted for name in row.scope.lacking)
         listed = ", ".join(f'"{name}"' for name in names)
@@ -80,7 +80,7 @@ def keep_rows(rows: list[ReadRow], page: Page, harvest: Harvest) -> list[ReadRow
             f"Dropped {dropped['required']:,} of {counted(len(wanted), 'row')} "
             f"for lack of the required field{'s' if len(names) > 1 else ''} {listed}."
         )
-        harvest.failure = Failure("required", error, page.response.status)
+        extracted.failure = Failure("required", error, page.response.status)
     if len(kept) < len(whole):
         page.warn(
             f"A page had more rows than its max_results of {limit:,}, so it was cut.", page.response.url
@@ -88,13 +88,15 @@ def keep_rows(rows: list[ReadRow], page: Page, harvest: Harvest) -> list[ReadRow
     return kept
 
 
-def record_of(row: ReadRow, plan: Plan, linker: Linker, harvest: Harvest) -> Record | HeldRow:
+def record_of(
+    row: ReadRow, plan: CompiledPageType, linker: LinkCollector, extracted: ExtractResult
+) -> Record | HeldRow:
     """The row as it is written, or as it waits for the pages that it is merged into."""
     page = row.scope.page
     values = _merged(page.visit.carried, row.scope.fields)
     if plan.holder is None:
         return without(values, plan.helpers)
-    leads = [lead for follower in plan.merging for lead in follower.leads(row.item, row.scope, harvest)]
+    leads = [lead for follower in plan.merging for lead in follower.leads(row.item, row.scope, extracted)]
     lineage = digest(page.memo.once("lineage", lambda: _page_lineage(page)), str(row.ordinal)).hex()
     return plan.holder.hold(values, linker.links(leads, values, lineage))
 

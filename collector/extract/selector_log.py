@@ -7,7 +7,7 @@ from collector.spider.definition import Selectors
 
 
 @dataclass
-class Search:
+class SelectorUse:
     """One place in the spider, such as "each", "fields.price", "follow[0].links" or "pagination.next"."""
 
     place: str
@@ -18,19 +18,19 @@ class Search:
     )  # where it found none: nodes, JSON data, columns.Row or text
 
 
-class Misses:
+class SelectorLog:
     """Pass one to `extract`. Afterwards `unmatched` has the selectors that found nothing in any row."""
 
     def __init__(self) -> None:
-        self.searches: dict[str, Search] = {}
+        self.searches: dict[str, SelectorUse] = {}
 
     def note(self, place: str, selectors: Selectors, row: Any, found: bool) -> None:
-        search = self.searches.setdefault(place, Search(place, selectors))
+        search = self.searches.setdefault(place, SelectorUse(place, selectors))
         if found:
             search.found += 1
         else:
             search.rows.append(row)
 
     @property
-    def unmatched(self) -> list[Search]:
+    def unmatched(self) -> list[SelectorUse]:
         return [search for search in self.searches.values() if not search.found]

@@ -5,7 +5,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import trio
 
-from collector.fetch.errors import Refusal
+from collector.fetch.errors import FetchError
 
 NAT64 = ip_network("64:ff9b::/96")
 IPV4_COMPATIBLE = ip_network("::/96")
@@ -31,7 +31,7 @@ def check_public(hostname: str, addresses: list[str]) -> None:
     for address in addresses:
         if not is_public(address):
             subject = hostname if address == hostname else f"{hostname} resolves to {address}, which"
-            raise Refusal(
+            raise FetchError(
                 "blocked_address",
                 f"{subject} is a private or local address, and the spider does not name this host. "
                 "To allow it, add it to scope.domains or set scope.private: true.",

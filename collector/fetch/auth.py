@@ -6,7 +6,7 @@ from collector.errors import UsageError
 from collector.fetch.http.compression import ACCEPTED
 from collector.fetch.http.messages import BadMessage, Headers, encode_headers
 from collector.fetch.secrets import basic_token
-from collector.fetch.settings import Settings
+from collector.fetch.settings import RenderedSettings
 from collector.spider.definition import Http
 
 DEFAULT_HEADERS: Headers = {
@@ -31,8 +31,8 @@ AUTH_HEADERS: dict[str | None, Callable[[dict[str, str]], dict[str, str]]] = {
 }
 
 
-class Identity:
-    def __init__(self, settings: Settings) -> None:
+class Credentials:
+    def __init__(self, settings: RenderedSettings) -> None:
         http, kind = settings.spider.http, settings.spider.auth.kind
         self.public: Headers = DEFAULT_HEADERS.copy()
         self.private: Headers = DEFAULT_HEADERS.copy()

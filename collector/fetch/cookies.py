@@ -91,7 +91,7 @@ class CookieJar:
             else:
                 self._domains.setdefault(domain, {})[path, name] = decode_cookie(text)
 
-    def matching(self, host: str, path: str, *, secure: bool, trusted: bool) -> list[Cookie]:
+    def matching(self, host: str, path: str, *, secure: bool, send_secrets: bool) -> list[Cookie]:
         """The cookies to send, in the order to send them."""
         now = time.time()
         found = [
@@ -101,7 +101,7 @@ class CookieJar:
             for cookie in self._domains[domain].values()
             if (domain == host or not cookie.host_only)
             and (secure or not cookie.secure)
-            and (trusted or not cookie.secret)
+            and (send_secrets or not cookie.secret)
             and cookie.covers(path)
             and not cookie.expired(now)
         ]

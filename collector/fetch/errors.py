@@ -3,7 +3,7 @@
 from collector.model import Failure, FailureKind
 
 
-class Refusal(Exception):
+class FetchError(Exception):
     """Carries a Failure out to `Client.send`, which returns it."""
 
     def __init__(self, kind: FailureKind, error: str, status: int | None = None) -> None:

@@ -11,7 +11,7 @@ from urllib.parse import quote_plus
 import trio
 
 from collector.errors import UsageError
-from collector.fetch.errors import Refusal
+from collector.fetch.errors import FetchError
 from collector.fetch.retries import is_passing
 from collector.fetch.secrets import Secrets, basic_token
 from collector.model import Failure, Request, Response
@@ -47,14 +47,14 @@ class Tokens:
                     await self._renew()
                     self._fetches += 1
         if isinstance(self._outcome, Failure):
-            raise Refusal(self._outcome.kind, self._outcome.error, self._outcome.status)
+            raise FetchError(self._outcome.kind, self._outcome.error, self._outcome.status)
         return self._outcome
 
     async def _renew(self) -> None:
         began = trio.current_time()
         try:
             token, lifetime = _read_token(await self._ask())
-        except Refusal as refusal:
+        except FetchError as refusal:
             failure = refusal.failure
             self._outcome = Failure(
                 failure.kind, f"No OAuth2 token was given. {failure.error}", failure.status
@@ -95,10 +95,10 @@ def _read_token(response: Response) -> tuple[str, float]:
     if not 200 <= response.status < 300:
         code = f" ({reply['error']})" if re.fullmatch("[a-z_]{1,40}", str(reply.get("error"))) else ""
         error = f"The token endpoint answered with status {response.status}{code}. {ADVICE}"
-        raise Refusal("http_status", error, response.status)
+        raise FetchError("http_status", error, response.status)
     token = reply.get("access_token")
     if not isinstance(token, str) or not re.fullmatch("[!-~]+", token):
-        raise Refusal("parse", f"The token endpoint's answer holds no usable access_token. {ADVICE}")
+        raise FetchError("parse", f"The token endpoint's answer holds no usable access_token. {ADVICE}")
     lifetime = str(reply.get("expires_in"))
     return token, float(lifetime) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", lifetime) else math.inf
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from urllib.parse import quote, quote_plus, unquote
 
 from collector.errors import UsageError
-from collector.fetch.settings import Settings
+from collector.fetch.settings import RenderedSettings
 from collector.model import Response
 from collector.spider.definition import Spider
 
@@ -110,7 +110,7 @@ def _credentials(spider: Spider) -> Iterator[str]:
     sent = {name for name in sent if not NO_CREDENTIAL.fullmatch(name)}
     yield from _env_values(sent.union(*(template.env_names for template in proofs.values())))
     with suppress(UsageError):  # a command that sends nothing needs no variable to be set
-        values = Settings(spider).auth()
+        values = RenderedSettings(spider).auth()
         for name in proofs.keys() & values.keys():
             value = values[name].strip()
             yield value.rpartition(" ")[2] if name.lower() == "authorization" else value

@@ -11,7 +11,7 @@ from collector.spider.templates.template import Template, TemplateError
 from collector.text import timestamp
 
 
-class Settings:
+class RenderedSettings:
     def __init__(self, spider: Spider, run: RunTimes | None = None) -> None:
         self.spider = spider
         self._names = {"vars": spider.vars, "run": asdict(run or RunTimes(timestamp(time.time())))}

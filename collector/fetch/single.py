@@ -106,8 +106,10 @@ class _Fetch:
 
     async def _send(self, request: Request) -> Response | Failure:
         await self._wait_for_turn(self._site(request.url))
-        trusted = origin_of(request.url) in self.trusted_origins
-        return await self.client.send(request, trusted=trusted, named=self._is_named(request.url))
+        send_secrets = origin_of(request.url) in self.trusted_origins
+        return await self.client.send(
+            request, send_secrets=send_secrets, allow_private=self._is_named(request.url)
+        )
 
     async def _wait_for_turn(self, site: _Site) -> None:
         rate = self.spider.http.rate

@@ -35,7 +35,7 @@ MODULE = re.compile(r"(_?[A-Za-z][\w-]*?[A-Za-z])(_{1,3})((?=[\w-]*[\dA-Z])[A-Za
 GENERATED = re.compile(r"(?:css|sc|jsx|svelte|emotion|jss|astro|ng|tw)-.+|_.*\d.*|.*\d[a-zA-Z]+\d.*")
 
 
-class Kind(Enum):
+class ClassKind(Enum):
     NAME = "name"
     MODULE = "module"  # a name with a hash after it
     LOOK = "look"
@@ -44,14 +44,14 @@ class Kind(Enum):
 
 
 @lru_cache(maxsize=4096)
-def class_kind(name: str) -> Kind:
+def class_kind(name: str) -> ClassKind:
     if LOOK.fullmatch(name):
-        return Kind.LOOK
+        return ClassKind.LOOK
     if module_stem(name):
-        return Kind.MODULE
+        return ClassKind.MODULE
     if is_generated(name):
-        return Kind.GENERATED
-    return Kind.STATE if STATE.fullmatch(name) and not name.startswith("toctree") else Kind.NAME
+        return ClassKind.GENERATED
+    return ClassKind.STATE if STATE.fullmatch(name) and not name.startswith("toctree") else ClassKind.NAME
 
 
 def module_stem(name: str) -> str | None:
@@ -111,14 +111,14 @@ def hint_words(element: Element) -> frozenset[str]:
 @lru_cache(maxsize=4096)
 def _sorted_out(attribute: str) -> tuple[frozenset[str], frozenset[str]]:
     kinds = {name: class_kind(name) for name in attribute.split()}
-    names = frozenset(name for name, kind in kinds.items() if kind in (Kind.NAME, Kind.MODULE))
-    return names, frozenset(name for name, kind in kinds.items() if kind is not Kind.STATE)
+    names = frozenset(name for name, kind in kinds.items() if kind in (ClassKind.NAME, ClassKind.MODULE))
+    return names, frozenset(name for name, kind in kinds.items() if kind is not ClassKind.STATE)
 
 
 @lru_cache(maxsize=4096)
 def _words(attribute: str, *others: str) -> frozenset[str]:
     about_content = re.compile(r"(?:has|with|no|tag|category|product_cat|product_tag)-")
-    names = [name for name in attribute.split() if class_kind(name) is not Kind.LOOK]
+    names = [name for name in attribute.split() if class_kind(name) is not ClassKind.LOOK]
     return frozenset(
         words_of(" ".join([*(name for name in names if not about_content.match(name)), *others]))
     )

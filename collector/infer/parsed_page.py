@@ -3,21 +3,21 @@
 from turbohtml import Element
 
 from collector.extract.formats.html import parse_html
-from collector.extract.formats.trees import Memo
+from collector.extract.formats.trees import PageCache
 from collector.infer.rows.regions import Regions
-from collector.infer.source_page import Page
+from collector.infer.source_page import SourcePage
 from collector.urls import absolute
 
 
-class Scene:
-    def __init__(self, page: Page) -> None:
+class ParsedPage:
+    def __init__(self, page: SourcePage) -> None:
         self.page = page
         self.url = page.url
         self.document = parse_html(page.text)
         declared = self.document.select_one("base[href]")
         self.base = (declared and absolute(declared.attr("href") or "", page.url)) or page.url
         self.regions = Regions(self.document)
-        self.memo = Memo()
+        self.memo = PageCache()
 
     def precedes(self, one: Element, other: Element) -> bool:
         positions = self.memo.positions(self.document)

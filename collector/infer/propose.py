@@ -13,8 +13,8 @@ from collector.infer.formats.data_files import JsonPage, LinesPage
 from collector.infer.formats.html import WebPage
 from collector.infer.formats.xml import XmlPage
 from collector.infer.proposal import Paging, Proposal
-from collector.infer.source_page import Page, records_of
-from collector.model import Harvest, Record
+from collector.infer.source_page import SourcePage, records_of
+from collector.model import ExtractResult, Record
 from collector.text import shorten
 
 JAVASCRIPT = (
@@ -29,7 +29,7 @@ class InferenceError(CollectorError):
     exit_code = 1
 
 
-class Reader(Protocol):
+class Proposer(Protocol):
     def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
         """The likeliest first."""
 
@@ -42,7 +42,7 @@ class Reader(Protocol):
     def has(self, example: Example) -> bool: ...
 
 
-READERS: dict[str, Callable[[Page], Reader]] = {
+READERS: dict[str, Callable[[SourcePage], Proposer]] = {
     "html": WebPage,
     "json": JsonPage,
     "jsonl": LinesPage,
@@ -51,15 +51,15 @@ READERS: dict[str, Callable[[Page], Reader]] = {
 }
 
 
-def propose(page: Page, examples: Sequence[Example]) -> tuple[Proposal, Harvest]:
+def propose(page: SourcePage, examples: Sequence[Example]) -> tuple[Proposal, ExtractResult]:
     """A proposal, with what it reads from the page."""
     try:
         reader = READERS[page.format](page)
         for proposal in reader.proposals(examples) if examples else reader.main_proposals():
-            harvest = page.harvest(page.spider(proposal))
-            if any(_gives(record, examples, page.url) for record in records_of(harvest)):
-                proposal, harvest = _without_empty_rows(page, proposal, harvest)
-                return replace(proposal, pagings=[*_link_header(page), *proposal.pagings]), harvest
+            extracted = page.extracted(page.spider(proposal))
+            if any(_gives(record, examples, page.url) for record in records_of(extracted)):
+                proposal, extracted = _without_empty_rows(page, proposal, extracted)
+                return replace(proposal, pagings=[*_link_header(page), *proposal.pagings]), extracted
     except FormatError as error:
         raise InferenceError(f"Could not read {page.url}: {error}") from None
     raise InferenceError(_why_not(page, reader, examples))
@@ -69,31 +69,33 @@ def _gives(record: Record, examples: Sequence[Example], url: str) -> bool:
     return all(example.is_met_by(record[example.name], url) for example in examples)
 
 
-def _without_empty_rows(page: Page, proposal: Proposal, harvest: Harvest) -> tuple[Proposal, Harvest]:
+def _without_empty_rows(
+    page: SourcePage, proposal: Proposal, extracted: ExtractResult
+) -> tuple[Proposal, ExtractResult]:
     """A few matches that give no value at all are placeholders or other content. Many are a fault to show."""
-    records = records_of(harvest)
+    records = records_of(extracted)
     full = [record for record in records if any(value not in (None, "", []) for value in record.values())]
     if not len(records) * 0.6 < len(full) < len(records) or not all(map(str.isidentifier, proposal.fields)):
-        return proposal, harvest
+        return proposal, extracted
     tests = (
         f"{name} is number" if steps[0].get("type") == "number" else name
         for name, steps in proposal.fields.items()
     )
     narrowed = replace(proposal, where=f"{{{{ {' or '.join(tests)} }}}}")
     with suppress(CollectorError):  # a field may be named like a keyword of templates
-        if records_of(kept := page.harvest(page.spider(narrowed))) == full:
+        if records_of(kept := page.extracted(page.spider(narrowed))) == full:
             return narrowed, kept
-    return proposal, harvest
+    return proposal, extracted
 
 
-def _link_header(page: Page) -> list[Paging]:
+def _link_header(page: SourcePage) -> list[Paging]:
     has_next = re.search(
         r"""rel\s*=\s*(?:"[^"]*\b)?next\b""", page.response.header("link") or "", re.IGNORECASE
     )
     return [Paging({"link_header": "next"})] if has_next else []
 
 
-def _why_not(page: Page, reader: Reader, examples: Sequence[Example]) -> str:
+def _why_not(page: SourcePage, reader: Proposer, examples: Sequence[Example]) -> str:
     hint = [JAVASCRIPT] if page.format == "html" else []
     if not examples:
         return "\n".join(

@@ -7,10 +7,16 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import Kind, class_kind, classes_of, is_generated, module_stem
+from collector.infer.class_names import ClassKind, class_kind, classes_of, is_generated, module_stem
 from collector.infer.fields.names import USUAL_NAMES, resembles
 
-CLASS_COSTS = {Kind.NAME: 1.0, Kind.MODULE: 1.5, Kind.LOOK: 4.0, Kind.STATE: 4.5, Kind.GENERATED: 7.0}
+CLASS_COSTS = {
+    ClassKind.NAME: 1.0,
+    ClassKind.MODULE: 1.5,
+    ClassKind.LOOK: 4.0,
+    ClassKind.STATE: 4.5,
+    ClassKind.GENERATED: 7.0,
+}
 NAMING_ATTRIBUTES = """
     itemprop itemtype property data-testid data-test data-test-id data-qa data-cy data-field data-label
     data-component data-component-type data-type role
@@ -20,66 +26,70 @@ POSITION_COST = 5.0
 WEAK = 3.5  # a class that costs more is used all over a site, so it is never written without the tag
 
 
-class Hook(NamedTuple):
+class SimpleSelector(NamedTuple):
     cost: float
     css: str
 
-    def then(self, combinator: str, other: "Hook") -> "Hook":
-        return Hook(self.cost + other.cost, f"{self.css}{combinator}{other.css}")
+    def then(self, combinator: str, other: "SimpleSelector") -> "SimpleSelector":
+        return SimpleSelector(self.cost + other.cost, f"{self.css}{combinator}{other.css}")
 
 
-def hooks_of(element: Element, about: str = "", most: int = 6) -> list[Hook]:
+def hooks_of(element: Element, about: str = "", most: int = 6) -> list[SimpleSelector]:
     """The cheapest hooks, and always the tag. A class that shares a word with `about` costs less."""
     tag = tag_hook(element)
     marks = sorted(
-        Hook(cost - 0.3 * resembles(about, css) - 0.1 * resembles(USUAL_NAMES, css), css)
+        SimpleSelector(cost - 0.3 * resembles(about, css) - 0.1 * resembles(USUAL_NAMES, css), css)
         for cost, css in _marks(element)
     )[:most]
     telling = [hook for hook in marks if hook.cost < WEAK]
     tagged = [
-        Hook(hook.cost + 0.4 * (hook in telling), tag.css + hook.css)
+        SimpleSelector(hook.cost + 0.4 * (hook in telling), tag.css + hook.css)
         for hook in marks
         if hook not in telling[2:]
     ]
     return sorted([*telling, *tagged, tag])
 
 
-def tag_hook(element: Element) -> Hook:
-    return Hook(TAG_COSTS.get(element.tag, 1.3), identifier(element.tag))
+def tag_hook(element: Element) -> SimpleSelector:
+    return SimpleSelector(TAG_COSTS.get(element.tag, 1.3), identifier(element.tag))
 
 
-def id_hooks(element: Element) -> list[Hook]:
+def id_hooks(element: Element) -> list[SimpleSelector]:
     name = element.attr("id")
     if not name:
         return []
-    return [Hook(6 if is_generated(name) or re.search(r"\d{2}", name) else 0.9, f"#{identifier(name)}")]
+    return [
+        SimpleSelector(6 if is_generated(name) or re.search(r"\d{2}", name) else 0.9, f"#{identifier(name)}")
+    ]
 
 
-def position_hook(element: Element) -> Hook:
+def position_hook(element: Element) -> SimpleSelector:
     place = 1 + sum(other.tag == element.tag for other in elements(element.previous_siblings))
-    return Hook(POSITION_COST, f"{identifier(element.tag)}:nth-of-type({place})")
+    return SimpleSelector(POSITION_COST, f"{identifier(element.tag)}:nth-of-type({place})")
 
 
 def class_css(name: str) -> str:
-    stem = module_stem(name) if class_kind(name) is Kind.MODULE else None
+    stem = module_stem(name) if class_kind(name) is ClassKind.MODULE else None
     return f"[class*={quoted(stem)}]" if stem else f".{identifier(name)}"
 
 
-def _marks(element: Element) -> Iterator[Hook]:
+def _marks(element: Element) -> Iterator[SimpleSelector]:
     for place, name in enumerate(classes_of(element)):
         kind = class_kind(name)
         css = class_css(name)
-        yield Hook(
+        yield SimpleSelector(
             CLASS_COSTS[kind] + place / 50 + len(name) / 200 + 0.2 * (len(name) < 3) + 1.5 * ("\\" in css),
             css,
         )
     for name in NAMING_ATTRIBUTES.split():
         if value := element.attr(name):
             numbered = re.fullmatch(r"(\D+[-_])\d+", value)
-            yield Hook(1.2, f"[{name}^={quoted(numbered[1])}]" if numbered else f"[{name}={quoted(value)}]")
+            yield SimpleSelector(
+                1.2, f"[{name}^={quoted(numbered[1])}]" if numbered else f"[{name}={quoted(value)}]"
+            )
     for name in element.attrs:
         if re.fullmatch(r"data-(?:[a-z-]+-)?(?:id|sku|key|asin)", name):
-            yield Hook(2, f"[{name}]")
+            yield SimpleSelector(2, f"[{name}]")
 
 
 def identifier(name: str) -> str:

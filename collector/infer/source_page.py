@@ -11,7 +11,7 @@ from collector.extract.formats.charsets import decode
 from collector.extract.pagination import open_chain
 from collector.infer.proposal import Proposal
 from collector.infer.spider_text import spider_text
-from collector.model import Harvest, Record, Request, Response, Role, RunTimes, Visit
+from collector.model import ExtractResult, Record, Request, Response, Role, RunTimes, Visit
 from collector.spider.definition import START, Spider
 from collector.spider.load import parse_spider
 from collector.text import timestamp
@@ -24,7 +24,7 @@ OPENINGS = (
 )
 
 
-class Page:
+class SourcePage:
     def __init__(self, response: Response) -> None:
         self.response = response
         self.url = response.url
@@ -51,17 +51,17 @@ class Page:
     def spider(self, proposal: Proposal, pagination: dict[str, Any] | None = None) -> Spider:
         return parse_spider(spider_text(self.url, proposal, pagination, {}, 0), Path("new.yaml"))
 
-    def harvest(self, spider: Spider, visit: Visit | None = None) -> Harvest:
+    def extracted(self, spider: Spider, visit: Visit | None = None) -> ExtractResult:
         visit = visit or open_chain(spider, Visit(Request(self.url), START, Role.SEED))
         return extract(spider, visit, self.response, RunTimes(timestamp(self.response.fetched_at)))
 
     def records(self, proposal: Proposal) -> list[Record]:
         """Raises FormatError if the page is not in the proposal's format."""
-        harvest = self.harvest(self.spider(proposal))
-        if harvest.failure and harvest.failure.kind == "parse":
-            raise FormatError(harvest.failure.error)
-        return records_of(harvest)
+        extracted = self.extracted(self.spider(proposal))
+        if extracted.failure and extracted.failure.kind == "parse":
+            raise FormatError(extracted.failure.error)
+        return records_of(extracted)
 
 
-def records_of(harvest: Harvest) -> list[Record]:
-    return [row for row in harvest.rows if isinstance(row, dict)]
+def records_of(extracted: ExtractResult) -> list[Record]:
+    return [row for row in extracted.rows if isinstance(row, dict)]

@@ -12,7 +12,7 @@ from collector.extract.formats.trees import elements
 from collector.infer.examples import Example, Fit, fold
 from collector.infer.fields.names import resembles
 from collector.infer.fields.numbers import BARE
-from collector.infer.parsed_page import Scene
+from collector.infer.parsed_page import ParsedPage
 from collector.infer.rows.regions import Regions
 
 URL_ATTRIBUTES = ("href", "src", "data-src", "data-href", "data-url", "data-original", "poster", "content")
@@ -25,7 +25,7 @@ LONGEST_ATTRIBUTE = 2000
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ValueMatch:
     element: Element
     fit: Fit
     attribute: str | None = None
@@ -42,34 +42,34 @@ class Sighting:
         )
 
 
-class Sightings:
+class ValueMatches:
     """Every sighting of one example, and the best one inside each element."""
 
-    def __init__(self, example: Example, found: Sequence[Sighting], regions: Regions) -> None:
+    def __init__(self, example: Example, found: Sequence[ValueMatch], regions: Regions) -> None:
         self.example = example
         cents = re.search(r"[.,](00)$", example.value)
 
-        def rank(sighting: Sighting) -> tuple[float, bool, bool, bool, Fit]:
-            element = sighting.element
+        def rank(value_match: ValueMatch) -> tuple[float, bool, bool, bool, Fit]:
+            element = value_match.element
             named = resembles(example.name, f"{element.attr('class')} {element.attr('itemprop')}")
             named = named or _has_unit(example, element)
-            doubt = sighting.doubt + 0.7 * bool(regions.around(element))
+            doubt = value_match.doubt + 0.7 * bool(regions.around(element))
             # Shops set the cents apart, and "89." alone would lose them in the other rows.
             cut_short = bool(example.numbers and cents and cents[1] not in element.text)
-            return doubt, element.tag != "h1", cut_short, not named, sighting.fit
+            return doubt, element.tag != "h1", cut_short, not named, value_match.fit
 
         self.all = sorted(found, key=rank)
-        self._inside: dict[Node, Sighting] = {}
-        for sighting in self.all:
-            node: Node | None = sighting.element
+        self._inside: dict[Node, ValueMatch] = {}
+        for value_match in self.all:
+            node: Node | None = value_match.element
             while node is not None and node not in self._inside:
-                self._inside[node] = sighting
+                self._inside[node] = value_match
                 node = node.parent
 
-    def inside(self, node: Node) -> Sighting | None:
+    def inside(self, node: Node) -> ValueMatch | None:
         return self._inside.get(node)
 
-    def another(self, node: Element, taken: Sighting) -> Sighting:
+    def another(self, node: Element, taken: ValueMatch) -> ValueMatch:
         """Where another example has taken this one's element: another place in the node, if it is as sure."""
         others = (one for one in self.all[:2000] if one.element != taken.element and one.doubt <= taken.doubt)
         return next((one for one in others if node in one.element.ancestors), taken)
@@ -82,8 +82,8 @@ def _has_unit(example: Example, element: Element) -> bool:
     return bool(example.numbers and len(text) < 60 and re.search(rf"\d{re.escape(stem)}", fold(text)))
 
 
-def find_sightings(scene: Scene, examples: Sequence[Example]) -> list[Sightings]:
-    document, base, regions = scene.document, scene.base, scene.regions
+def find_sightings(parsed: ParsedPage, examples: Sequence[Example]) -> list[ValueMatches]:
+    document, base, regions = parsed.document, parsed.base, parsed.regions
     attributes: dict[tuple[str, str], list[Element]] = defaultdict(list)
     for element in document.select("body *, meta, link[rel=canonical]"):
         for name in element.attrs:
@@ -93,11 +93,11 @@ def find_sightings(scene: Scene, examples: Sequence[Example]) -> list[Sightings]
     seen = []
     for example in examples:
         found = [*_in_text(example, body), *_in_attributes(example, attributes, base)]
-        seen.append(Sightings(example, found or _in_text(example, title), regions))
+        seen.append(ValueMatches(example, found or _in_text(example, title), regions))
     return seen
 
 
-def _in_text(example: Example, top: Element | None) -> list[Sighting]:
+def _in_text(example: Example, top: Element | None) -> list[ValueMatch]:
     """The innermost elements whose text holds the value."""
     holders, pending = [], [top] if top else []
     while pending:
@@ -105,7 +105,7 @@ def _in_text(example: Example, top: Element | None) -> list[Sighting]:
         if element.tag not in UNSEEN and example.may_be_in(element.text):
             holders.append(element)
             pending.extend(reversed(list(elements(element))))
-    found: list[Sighting] = []
+    found: list[ValueMatch] = []
     covered: set[Node | None] = set()
     for element in reversed(holders):
         if element in covered:
@@ -115,7 +115,7 @@ def _in_text(example: Example, top: Element | None) -> list[Sighting]:
             fit = example.fit(text_of(element))
         if fit is not None:
             found.append(
-                Sighting(element, fit, stands_apart=fit is Fit.PART and _stands_apart(example, element))
+                ValueMatch(element, fit, stands_apart=fit is Fit.PART and _stands_apart(example, element))
             )
         if fit is not None or element in covered:
             covered.add(element.parent)
@@ -141,12 +141,12 @@ def _reference(attribute: str, value: str) -> str:
 
 def _in_attributes(
     example: Example, attributes: dict[tuple[str, str], list[Element]], base: str
-) -> Iterator[Sighting]:
+) -> Iterator[ValueMatch]:
     for (name, value), holders in attributes.items():
         if example.may_be_url and example.is_url(_reference(name, value), base):
-            yield from (Sighting(element, Fit.WHOLE, name, is_url=True) for element in holders)
+            yield from (ValueMatch(element, Fit.WHOLE, name, is_url=True) for element in holders)
         elif len(value) < LONGEST_ATTRIBUTE and example.may_be_in(value):
             fit = example.fit(value)
             if fit is Fit.WHOLE or (fit is not None and name in WORDY_ATTRIBUTES):
                 fit = Fit.PART if name in ("class", "href", "style") and fit is Fit.NUMBER else fit
-                yield from (Sighting(element, fit, name) for element in holders)
+                yield from (ValueMatch(element, fit, name) for element in holders)

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from collector.results.order import Walk
+from collector.results.order import OrderedWalk
 from collector.results.spool import Spool
-from collector.results.stats import Tally
+from collector.results.stats import Stats
 from collector.spider.definition import DatasetLayout, Spider
 from collector.store.backends.database import Database
 from collector.store.codec import decode_lines
@@ -19,10 +19,10 @@ Layouts = dict[str, DatasetLayout]
 
 
 @dataclass
-class Settled:
+class RunResults:
     run: Run
     spool: Spool
-    tally: Tally
+    stats: Stats
     found: int  # records, before `key`, and without those of earlier runs
     now: float
 
@@ -39,7 +39,7 @@ class Settled:
 
 
 @contextmanager
-def settle(store: Store, number: int, datasets: Layouts | None = None) -> Iterator[Settled]:
+def collect_results(store: Store, number: int, datasets: Layouts | None = None) -> Iterator[RunResults]:
     store.mend_ranks(number)
     settled = store.db.read(lambda: gather(store.db, load_run(store.db, number), datasets))
     try:
@@ -48,20 +48,20 @@ def settle(store: Store, number: int, datasets: Layouts | None = None) -> Iterat
         settled.spool.close()
 
 
-def gather(db: Database, run: Run, datasets: Layouts | None) -> Settled:
+def gather(db: Database, run: Run, datasets: Layouts | None) -> RunResults:
     spool = Spool(datasets or run.datasets)
     if run.layout["incremental"]:
         for dataset, records in RunView(db, run).archive():
             spool.add(dataset, decode_lines(records), 0)
         for earlier in load_runs(db):
             if earlier.number < run.number:
-                Walk(RunView(db, earlier), Tally(), partial(spool.add, run=earlier.number)).run()
-    tally = Tally(spool.add_failure)
-    walk = Walk(RunView(db, run), tally, partial(spool.add, run=run.number))
+                OrderedWalk(RunView(db, earlier), Stats(), partial(spool.add, run=earlier.number)).run()
+    stats = Stats(spool.add_failure)
+    walk = OrderedWalk(RunView(db, run), stats, partial(spool.add, run=run.number))
     walk.run()
-    tally.warn_of_run(run)
+    stats.warn_of_run(run)
     spool.flush()
-    return Settled(run, spool, tally, walk.own_records + walk.processor_records, db.now())
+    return RunResults(run, spool, stats, walk.own_records + walk.processor_records, db.now())
 
 
 def prune(store: Store, spider: Spider) -> None:

@@ -6,16 +6,16 @@ from itertools import groupby, islice
 
 from collector.model import Record
 from collector.output import Delivery
-from collector.results.order import Walk
+from collector.results.order import OrderedWalk
 from collector.results.spool import key_of, scratch_database, write_scratch
-from collector.results.stats import Tally
+from collector.results.stats import Stats
 from collector.spider.definition import DatasetLayout
 from collector.store.backends.database import Database
 from collector.store.codec import decode_lines
 from collector.store.encoder import OWN
-from collector.store.outlinks import decode_outline
+from collector.store.outlinks import decode_outlinks
 from collector.store.runs import Run, load_run
-from collector.store.views import Result, RunView
+from collector.store.views import RunView, StoredResult
 from collector.text import timestamp
 from collector.urls import digest, origin_of
 
@@ -35,12 +35,12 @@ class Deliveries:
     def close(self) -> None:
         self.scratch.close()
 
-    def of_result(self, result: Result) -> Delivery | None:
+    def of_result(self, result: StoredResult) -> Delivery | None:
         page = result.page + result.part.to_bytes(4)
         if result.request == self.run.root or not self._is_first(page, result.request, result.retrieved):
             return None
         outline, lines = self.db.read(lambda: self.view.contents(result))
-        held = decode_outline(outline).held
+        held = decode_outlinks(outline).held
         bare = [json.loads(line) for at, line in enumerate(decode_lines(lines)) if at not in held]
         records = [record | {"source_url": result.url} for record in bare]
         records = self._fresh(result.dataset, records, result.request, result.retrieved)
@@ -73,7 +73,7 @@ class Deliveries:
 
         self.scratch.execute("DELETE FROM unmerged")
         run = load_run(self.db, self.run.number)
-        Walk(RunView(self.db, run), Tally(), lambda dataset, lines: None, keep).run()
+        OrderedWalk(RunView(self.db, run), Stats(), lambda dataset, lines: None, keep).run()
 
     def _key(self, dataset: str) -> tuple[str, ...]:
         return self.run.datasets.get(dataset, DatasetLayout()).key

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 
 from collector.errors import UsageError
 from collector.model import Record
-from collector.results.collect import Settled, settle
+from collector.results.collect import RunResults, collect_results
 from collector.results.spool import SpooledDataset, key_of
 from collector.spider.definition import Spider
 from collector.store.store import Store
 
 
 @dataclass(frozen=True)
-class Difference:
+class RunDiff:
     """Between two runs' records. Those without a key are compared whole."""
 
-    before: Settled
-    after: Settled
+    before: RunResults
+    after: RunResults
 
     def pairs(self) -> Iterator[tuple[SpooledDataset | None, SpooledDataset | None]]:
         old, new = self.before.spool.datasets, self.after.spool.datasets
@@ -65,14 +65,14 @@ def fingerprint(record: Record) -> int:
 
 
 @contextmanager
-def last_two_runs(store: Store, spider: Spider) -> Iterator[Difference]:
+def last_two_runs(store: Store, spider: Spider) -> Iterator[RunDiff]:
     runs = store.runs()
     if len(runs) < 2:
         cure = "Run it again" if spider.keep_runs > 1 else "Raise keep_runs to 2 and run it again"
         raise UsageError(f"diff compares two runs, and {spider.name} has {len(runs)}. {cure}.")
     datasets = runs[-2].datasets | runs[-1].datasets | spider.datasets  # both go by today's keys
     with (
-        settle(store, runs[-2].number, datasets) as before,
-        settle(store, runs[-1].number, datasets) as after,
+        collect_results(store, runs[-2].number, datasets) as before,
+        collect_results(store, runs[-1].number, datasets) as after,
     ):
-        yield Difference(before, after)
+        yield RunDiff(before, after)

@@ -7,18 +7,18 @@ import json
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import NamedTuple
 
-from collector.results.stats import Tally
+from collector.results.stats import Stats
 from collector.store.codec import decode_lines, decode_visit, to_unicode_json
-from collector.store.encoder import OWN, Step, rank_after
-from collector.store.outlinks import Edge, Outline, decode_outline
+from collector.store.encoder import OWN, LinkKind, rank_after
+from collector.store.outlinks import Edge, Outlinks, decode_outlinks
 from collector.store.schema import DONE, SKIPPED
-from collector.store.views import Page, Result, RunView
+from collector.store.views import RunView, StoredPage, StoredResult
 
 PREFETCH = 200
 
 
 class Arrival(NamedTuple):
-    page: Page
+    page: StoredPage
     edge: Edge
     found_on: str | None
 
@@ -32,10 +32,10 @@ def sourced(lines: Sequence[str], url: str | None) -> list[str]:
     return [f"{line[:-1]}, {ending}" if len(line) > 2 else "{" + ending for line in lines]
 
 
-class Walk:
-    def __init__(self, view: RunView, tally: Tally, sink: Sink, unmerged_sink: Sink | None = None) -> None:
+class OrderedWalk:
+    def __init__(self, view: RunView, stats: Stats, sink: Sink, unmerged_sink: Sink | None = None) -> None:
         """`unmerged_sink` takes the held rows that are written as they are, in place of `sink`."""
-        self.view, self.tally, self.sink = view, tally, sink
+        self.view, self.stats, self.sink = view, stats, sink
         self.unmerged_sink = unmerged_sink or sink
         self.root = view.run.root
         self.ranks, self.skipped = view.ranks()
@@ -57,9 +57,9 @@ class Walk:
 
     def seeds(self) -> Descent:
         for result in self.view.seed_results():
-            self.tally.note(result.notes, None)
+            self.stats.note(result.notes, None)
             text, records = self.view.contents(result)
-            outline = decode_outline(text)
+            outline = decode_outlinks(text)
             yield from self.rows(result.dataset, decode_lines(records), outline, 0, None)
             yield from self.arrivals(outline.links, 0, None)
         return None
@@ -73,40 +73,40 @@ class Walk:
         for result in page.results:
             url = asked if result.url == page.url else result.url
             text, records = self.view.contents(result)
-            outline = decode_outline(text)
+            outline = decode_outlinks(text)
             if outline.links:
                 onward.append((result.source, url, outline.links))
             if result.page in self.repeated and not self.wins(result, rank):
                 repeats |= result.source == OWN
                 continue
-            self.tally.note(result.notes, url)
+            self.stats.note(result.notes, url)
             lines = self.completed(decode_lines(records), page, result)
             if outline.held:
                 yield from self.rows(result.dataset, lines, outline, rank, url)
             else:
                 self.write(result.dataset, lines, url, result.source)
-        self.tally.page(page, asked, arrival.found_on, repeats, paginated=edge.step == Step.NEXT)
+        self.stats.page(page, asked, arrival.found_on, repeats, paginated=edge.step == LinkKind.NEXT)
         if not onward:
             return None
         return (yield from self.follow(sorted(onward, key=lambda item: item[0]), rank))
 
     def follow(self, onward: list[tuple[int, str, list[Edge]]], rank: int) -> Descent:
         for _, url, edges in onward:
-            yield from self.arrivals([edge for edge in edges if edge.step != Step.NEXT], rank, url)
+            yield from self.arrivals([edge for edge in edges if edge.step != LinkKind.NEXT], rank, url)
         _, url, edges = onward[0]
-        if edges[-1].step != Step.NEXT:
+        if edges[-1].step != LinkKind.NEXT:
             return None
         following = next(self.arrivals(edges[-1:], rank, url), None)
         if following is None:
-            self.tally.pagination_ended["repeated_request"] += 1
+            self.stats.pagination_ended["repeated_request"] += 1
         return following
 
-    def wins(self, result: Result, rank: int) -> bool:
+    def wins(self, result: StoredResult, rank: int) -> bool:
         """Of several readings of one page, the first at the lowest rank counts."""
         reading = (result.request, result.hop)
         return rank == self.repeated[result.page] and self.winners.setdefault(result.page, reading) == reading
 
-    def completed(self, lines: list[str], page: Page, result: Result) -> list[str]:
+    def completed(self, lines: list[str], page: StoredPage, result: StoredResult) -> list[str]:
         """After a replay, records from before it lack the fields that the spider has gained."""
         if not self.view.run.replays or result.source != OWN:
             return lines
@@ -126,9 +126,9 @@ class Walk:
             self.sink(dataset, sourced(lines, url))
 
     def rows(
-        self, dataset: str, lines: list[str], outline: Outline, rank: int, url: str | None
+        self, dataset: str, lines: list[str], outline: Outlinks, rank: int, url: str | None
     ) -> Iterator[Arrival]:
-        pages: dict[int, Page] = {}
+        pages: dict[int, StoredPage] = {}
         for position, line in enumerate(lines):
             if position % PREFETCH == 0:
                 batch = [
@@ -141,13 +141,19 @@ class Walk:
                 self.write(dataset, [line], url, OWN)
 
     def held_row(
-        self, line: str, dataset: str, edges: list[Edge], rank: int, url: str | None, pages: dict[int, Page]
+        self,
+        line: str,
+        dataset: str,
+        edges: list[Edge],
+        rank: int,
+        url: str | None,
+        pages: dict[int, StoredPage],
     ) -> Iterator[Arrival]:
-        made, unsettled, held = self.made(), self.unsettled_pages, self.tally.held_records
+        made, unsettled, held = self.made(), self.unsettled_pages, self.stats.held_records
         yield from self.arrivals(edges, rank, url, pages)
         if self.unsettled_pages > unsettled:
             # A row further down that waits is this row too.
-            self.tally.held_records += self.tally.held_records == held
+            self.stats.held_records += self.stats.held_records == held
         elif self.made() == made:
             self.own_records += 1
             self.unmerged_sink(dataset, sourced([line], url or self.seed_url(edges, pages)))
@@ -155,17 +161,17 @@ class Walk:
     def made(self) -> int:
         return self.own_records + (0 if self.view.run.layout["makes_records"] else self.processor_records)
 
-    def seed_url(self, edges: list[Edge], pages: dict[int, Page]) -> str | None:
+    def seed_url(self, edges: list[Edge], pages: dict[int, StoredPage]) -> str | None:
         if not edges:
             return None
         page = pages[self.root + edges[0].target]
         return page.results[-1].url if page.results else page.url
 
     def arrivals(
-        self, edges: list[Edge], rank: int, url: str | None, loaded: dict[int, Page] | None = None
+        self, edges: list[Edge], rank: int, url: str | None, loaded: dict[int, StoredPage] | None = None
     ) -> Iterator[Arrival]:
         ranks, seen, loaded = self.ranks, self.seen, loaded or {}
-        self.tally.links(edges, self.skipped)
+        self.stats.links(edges, self.skipped)
         tight = [e for e in edges if not seen[e.target] and ranks[e.target] == rank_after(rank, e.step)]
         for start in range(0, len(tight), PREFETCH):
             batch = tight[start : start + PREFETCH]

@@ -6,21 +6,21 @@ from typing import Self
 
 from collector.errors import CollectorError, OutputError
 from collector.output import Adapter, StreamAdapter
-from collector.results.collect import Settled
+from collector.results.collect import RunResults
 from collector.results.report import Report
-from collector.results.streams import Feed
+from collector.results.streams import StreamSender
 from collector.spider.definition import Spider
 from collector.store.runs import Run
 from collector.store.store import Store
 
 
-class Publisher:
+class OutputWriter:
     def __init__(
         self, spider: Spider, store: Store, run: Run, adapters: Sequence[Adapter], live: bool
     ) -> None:
         """`live`: streams keep their place in the store. Otherwise they are sent the whole run."""
         self.adapters = adapters
-        self.feeds: dict[Adapter, Feed] = {}
+        self.feeds: dict[Adapter, StreamSender] = {}
         self.closing = ExitStack()
         for adapter in adapters:
             if (
@@ -28,7 +28,9 @@ class Publisher:
                 and adapter.streams
                 and not (adapter.rewinds and run.replays)
             ):
-                self.feeds[adapter] = Feed(store.db.another(), run, adapter, spider.http, resumes=live)
+                self.feeds[adapter] = StreamSender(
+                    store.db.another(), run, adapter, spider.http, resumes=live
+                )
                 self.closing.callback(self.feeds[adapter].close)
 
     def __enter__(self) -> Self:
@@ -41,7 +43,7 @@ class Publisher:
         for feed in self.feeds.values():
             feed.thread.start()
 
-    def publish(self, settled: Settled, report: Report) -> None:
+    def publish(self, settled: RunResults, report: Report) -> None:
         """The places written, and what went wrong, go into the report."""
         errors = []
         spare_earlier = not settled.found and not (report["ok"] and report["status"] == "completed")
@@ -57,7 +59,7 @@ class Publisher:
         if errors:
             report.update(ok=False, error="\n".join(errors))
 
-    def write(self, adapter: Adapter, settled: Settled, spare_earlier: bool) -> Sequence[str]:
+    def write(self, adapter: Adapter, settled: RunResults, spare_earlier: bool) -> Sequence[str]:
         if feed := self.feeds.get(adapter):
             feed.finish()
             # A stream carries one run, and an incremental spider's file must hold the earlier ones too.

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from collector.errors import UsageError
-from collector.results.collect import Settled, settle
+from collector.results.collect import RunResults, collect_results
 from collector.results.destinations import open_adapters
-from collector.results.outputs import Publisher, raise_if_failed
+from collector.results.outputs import OutputWriter, raise_if_failed
 from collector.results.report import Report, build_report
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
@@ -28,7 +28,7 @@ def find_run(store: Store, spider: Spider, number: int | None = None) -> Run:
     return runs[number or max(runs)]
 
 
-def report_now(store: Store, spider: Spider, settled: Settled) -> Report:
+def report_now(store: Store, spider: Spider, settled: RunResults) -> Report:
     """A run that no process is working on was interrupted, whatever it last said."""
     if not settled.run.finished:
         settled.run.status = "running" if store.db.is_locked() or store.db.has_workers() else "interrupted"
@@ -42,7 +42,7 @@ def status(store: Store, spider: Spider) -> Report:
         output_failed = report["error"] and run.ended and not store.db.is_locked()
         if run.finished or output_failed:
             return report
-    with settle(store, run.number) as settled:
+    with collect_results(store, run.number) as settled:
         return report_now(store, spider, settled)
 
 
@@ -56,10 +56,10 @@ def export(
         replace(spider, datasets=run.datasets), outputs, Path("records.json"), run=run.times
     )
     with (
-        settle(store, run.number) as settled,
-        Publisher(spider, store, run, adapters, live=False) as publisher,
+        collect_results(store, run.number) as settled,
+        OutputWriter(spider, store, run, adapters, live=False) as output_writer,
     ):
         report = report_now(store, spider, settled)
-        publisher.publish(settled, report)
+        output_writer.publish(settled, report)
     raise_if_failed(report)
     return report

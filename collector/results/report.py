@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from collector.files import replacing
-from collector.results.collect import Settled
-from collector.results.stats import Tally
+from collector.results.collect import RunResults
+from collector.results.stats import Stats
 from collector.spider.definition import Expect, Spider
 from collector.store.runs import Run, Status
 from collector.text import counted, timestamp
@@ -23,7 +23,7 @@ STEP_SIZES = (0.1, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600
 def brief_report(spider: Spider, run: Run, status: Status, error: str | None = None) -> Report:
     """From the run's own counters, for when there is no time to read it through."""
     requested, duration = run.done + run.failed, run.elapsed(run.last_commit)
-    stats = {
+    counts = {
         "requested_pages": requested,
         "successful_pages": run.done,
         "failed_pages": run.failed,
@@ -40,10 +40,10 @@ def brief_report(spider: Spider, run: Run, status: Status, error: str | None = N
         "spider": spider.name,
         "run": run.number,
         "status": status,
-        **pace(stats, duration, ended=False),
+        **pace(counts, duration, ended=False),
         "began": timestamp(run.began),
         "ended": None,
-        "stats": stats,
+        "stats": counts,
         "fields": {},
         "warnings": [],
         "unmet": [],
@@ -52,28 +52,28 @@ def brief_report(spider: Spider, run: Run, status: Status, error: str | None = N
     }
 
 
-def build_report(spider: Spider, settled: Settled) -> Report:
-    run, tally, datasets = settled.run, settled.tally, settled.spool.datasets
+def build_report(spider: Spider, settled: RunResults) -> Report:
+    run, stats, datasets = settled.run, settled.stats, settled.spool.datasets
     fields = {
         name: {column: count / (len(dataset) or 1) for column, count in dataset.filled.items()}
         for name, dataset in datasets.items()
     }
     ended = run.status in ("completed", "limited")
     unmet = list(unmet_expectations(spider.expect, settled, fields)) if ended else []
-    stats = stats_of(settled)
+    counts = stats_of(settled)
     return brief_report(spider, run, run.status) | {
-        "ok": ended and not unmet and not tally.failure_kinds,
-        **pace(stats, run.elapsed(settled.now if run.status == "running" else run.last_commit), ended),
+        "ok": ended and not unmet and not stats.failure_kinds,
+        **pace(counts, run.elapsed(settled.now if run.status == "running" else run.last_commit), ended),
         "ended": timestamp(run.ended) if run.ended else None,
-        "stats": stats,
+        "stats": counts,
         "fields": {name: {k: rounded_down(v) for k, v in shares.items()} for name, shares in fields.items()},
-        "warnings": list(tally.warnings.values()),
+        "warnings": list(stats.warnings.values()),
         "unmet": unmet,
         "max_pages_reached": max_pages_reached(run),
         "datasets": {name: len(dataset) for name, dataset in datasets.items()},
-        "failure_kinds": dict(tally.failure_kinds.most_common()),
-        "skipped_examples": dict(tally.skipped_examples),
-        "timeline": timeline(run, tally),
+        "failure_kinds": dict(stats.failure_kinds.most_common()),
+        "skipped_examples": dict(stats.skipped_examples),
+        "timeline": timeline(run, stats),
     }
 
 
@@ -83,24 +83,24 @@ def max_pages_reached(run: Run) -> int | None:
     return most if run.status == "limited" and most is not None and run.done + run.failed >= most else None
 
 
-def stats_of(settled: Settled) -> dict[str, Any]:
-    tally, datasets = settled.tally, settled.spool.datasets.values()
+def stats_of(settled: RunResults) -> dict[str, Any]:
+    stats, datasets = settled.stats, settled.spool.datasets.values()
     return {
-        "requested_pages": tally.successful + len(tally.failed),
-        "successful_pages": tally.successful,
-        "failed_pages": len(tally.failed),
-        "pending_pages": tally.pending,
-        "empty_pages": tally.empty,
+        "requested_pages": stats.successful + len(stats.failed),
+        "successful_pages": stats.successful,
+        "failed_pages": len(stats.failed),
+        "pending_pages": stats.pending,
+        "empty_pages": stats.empty,
         "records": settled.records,
-        "held_records": tally.held_records,
+        "held_records": stats.held_records,
         "duplicate_records": sum(dataset.duplicates[settled.run.number] for dataset in datasets),
-        "skipped": {reason: count for reason, count in sorted(tally.skipped.items()) if count},
-        "pagination_ended": dict(sorted(tally.pagination_ended.items())),
+        "skipped": {reason: count for reason, count in sorted(stats.skipped.items()) if count},
+        "pagination_ended": dict(sorted(stats.pagination_ended.items())),
     }
 
 
-def pace(stats: dict[str, Any], duration: float, ended: bool) -> dict[str, float]:
-    requested, pending = stats["requested_pages"], stats["pending_pages"]
+def pace(counts: dict[str, Any], duration: float, ended: bool) -> dict[str, float]:
+    requested, pending = counts["requested_pages"], counts["pending_pages"]
     return {
         "progress": rounded_down(requested / (requested + pending)) if requested + pending else float(ended),
         "duration": round(duration, 3),
@@ -114,19 +114,19 @@ def rounded_down(share: float) -> float:
 
 
 def unmet_expectations(
-    expect: Expect, settled: Settled, fields: dict[str, dict[str, float]]
+    expect: Expect, settled: RunResults, fields: dict[str, dict[str, float]]
 ) -> Iterator[str]:
-    tally = settled.tally
+    stats = settled.stats
     least, got = expect.min_records, settled.records
     if least is None:
         # A run that a limit stopped before its first page with rows has not had the chance.
-        had_chance = settled.run.status != "limited" or tally.record_pages > 0
+        had_chance = settled.run.status != "limited" or stats.record_pages > 0
         least, got = int(settled.run.layout["makes_records"] and had_chance), settled.own_records
     if got < least:
         yield f"Expected at least {counted(least, 'record')} (expect.min_records), and got {got:,}."
-    if expect.max_empty is not None and tally.empty > expect.max_empty * tally.record_pages:
+    if expect.max_empty is not None and stats.empty > expect.max_empty * stats.record_pages:
         yield (
-            f"{tally.empty:,} of {counted(tally.record_pages, 'page')} had no rows; "
+            f"{stats.empty:,} of {counted(stats.record_pages, 'page')} had no rows; "
             f"expect.max_empty allows {expect.max_empty:.0%}."
         )
     for wanted, least_share in expect.filled.items():
@@ -145,7 +145,7 @@ def unmet_expectations(
                 )
 
 
-def timeline(run: Run, tally: Tally) -> dict[str, Any]:
+def timeline(run: Run, stats: Stats) -> dict[str, Any]:
     span = max(0, run.last_commit - run.began)
     step = next(
         (size for size in STEP_SIZES if span < size * TIMELINE_STEPS), span // (TIMELINE_STEPS - 1) + 1
@@ -158,7 +158,7 @@ def timeline(run: Run, tally: Tally) -> dict[str, Any]:
             buckets[min(steps - 1, max(0, int((time - run.began) / step)))] += 1
         return buckets
 
-    return {"step": step, "pages": counts(tally.success_times), "failed": counts(tally.failure_times)}
+    return {"step": step, "pages": counts(stats.success_times), "failed": counts(stats.failure_times)}
 
 
 def write_report_json(directory: Path, report: Report) -> None:
@@ -166,7 +166,7 @@ def write_report_json(directory: Path, report: Report) -> None:
         file.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
 
 
-def write_reports(directory: Path, report: Report, settled: Settled, command: Callable[..., str]) -> None:
+def write_reports(directory: Path, report: Report, settled: RunResults, command: Callable[..., str]) -> None:
     from collector.results.html import render_report
 
     with replacing(directory / "failures.json") as file:
@@ -174,8 +174,8 @@ def write_reports(directory: Path, report: Report, settled: Settled, command: Ca
         file.writelines(
             f"{',' * bool(at)}\n  {line}" for at, line in enumerate(settled.spool.failure_lines())
         )
-        file.write("\n]\n" if settled.tally.failure_kinds else "]\n")
+        file.write("\n]\n" if settled.stats.failure_kinds else "]\n")
     samples = {name: list(islice(dataset, SAMPLES)) for name, dataset in settled.spool.datasets.items()}
     with replacing(directory / "report.html") as file:
-        file.write(render_report(report, settled.tally.first_failures, samples, command))
+        file.write(render_report(report, settled.stats.first_failures, samples, command))
     write_report_json(directory, report)

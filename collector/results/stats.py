@@ -12,14 +12,14 @@ from collector.store.encoder import PAGE_KEY_SIZE
 from collector.store.outlinks import Edge
 from collector.store.runs import Run
 from collector.store.schema import DONE, FAILED, SKIPPED
-from collector.store.views import Page
+from collector.store.views import StoredPage
 
 EXAMPLES = 3
 FAILURES_SHOWN = 50
 DISTINCT_WARNINGS = 200
 
 
-class Tally:
+class Stats:
     def __init__(self, on_failure: Callable[[Record], None] = lambda failure: None) -> None:
         self.on_failure = on_failure
         self.successful = self.pending = self.empty = self.record_pages = self.held_records = 0
@@ -34,7 +34,7 @@ class Tally:
         self.rule_skips: Counter[str] = Counter()
         self.success_times, self.failure_times = array("d"), array("d")
 
-    def page(self, page: Page, url: str, found_on: str | None, repeats: bool, paginated: bool) -> None:
+    def page(self, page: StoredPage, url: str, found_on: str | None, repeats: bool, paginated: bool) -> None:
         if page.state == FAILED and page.failure and not repeats:
             self.fail(page, url, found_on, page.failure, page.attempts)
         for task in page.tasks:
@@ -56,7 +56,7 @@ class Tally:
         else:
             self.pending += 1
 
-    def fail(self, page: Page, url: str, found_on: str | None, stored: str, attempts: int) -> None:
+    def fail(self, page: StoredPage, url: str, found_on: str | None, stored: str, attempts: int) -> None:
         failure, visit = decode_failure(stored), decode_visit(page.url, page.role, page.visit)
         entry = {
             "url": url,

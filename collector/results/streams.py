@@ -20,7 +20,7 @@ LONGEST_WAIT = 30
 EXTRA_TRIES = 3
 
 
-class Feed:
+class StreamSender:
     """It reads the run from the start even when resuming, and sends what lies past its cursor."""
 
     def __init__(self, db: Database, run: Run, adapter: StreamAdapter, http: Http, resumes: bool) -> None:

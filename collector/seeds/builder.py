@@ -5,7 +5,7 @@ from typing import Any
 
 from collector.extract.merging import RowHolder
 from collector.extract.pagination import open_chain
-from collector.model import Caution, Harvest, Link, Record, Request, Role, RunTimes, Visit
+from collector.model import ExtractResult, ExtractWarning, Link, Record, Request, Role, RunTimes, Visit
 from collector.spider.definition import RequestTemplate, Spider, UrlFilter
 from collector.spider.requests import build_request
 from collector.text import shorten
@@ -17,18 +17,20 @@ CAUSES = {
     "bad_row": "is not JSON",
     "template": "made a template fail",
 }
-RENAMED = Caution("A seed row's source_url was renamed source_url_2: every record ends with its page's URL.")
+RENAMED = ExtractWarning(
+    "A seed row's source_url was renamed source_url_2: every record ends with its page's URL."
+)
 
 Names = Mapping[str, Any]
 
 
-class Sower:
+class SeedBuilder:
     def __init__(self, spider: Spider, index: int, run: RunTimes, role: Role, subject: str) -> None:
         """`subject` opens its warnings, as in "A line of shops.csv"."""
         self.seed = seed = spider.seeds[index]
         self.rule = f"seeds[{index}]"
         self.names = {"vars": spider.vars, "run": {"began": run.began, "previous": run.previous}}
-        self.harvest = Harvest()
+        self.extracted = ExtractResult()
         self.sown = 0
         self._spider = spider
         self._role = role
@@ -38,9 +40,9 @@ class Sower:
         self._filters = seed.filter != UrlFilter()
         self._is_bare = seed.request == RequestTemplate()
 
-    def take(self) -> Harvest:
-        harvest, self.harvest = self.harvest, Harvest()
-        return harvest
+    def take(self) -> ExtractResult:
+        extracted, self.extracted = self.extracted, ExtractResult()
+        return extracted
 
     def sow(self, names: Names, url: str | None, lineage: Callable[[Record], str]) -> str | None:
         """Add a seed to the harvest, or give the reason why its URL cannot be used. Raises TemplateError.
@@ -49,11 +51,11 @@ class Sower:
         """
         seed = self.seed
         if seed.where and not seed.where.render(names):
-            self.harvest.skipped["where"] += 1
+            self.extracted.skipped["where"] += 1
             return None
         request = self._request(names, url)
         if self._filters and isinstance(request, Request) and not seed.filter.admits(request.url):
-            self.harvest.skipped["filtered"] += 1
+            self.extracted.skipped["filtered"] += 1
             return None
         carried = self._carried(names) if seed.carry or seed.carry_row else {}
         links = []
@@ -62,17 +64,17 @@ class Sower:
             links.append(Link(open_chain(self._spider, visit) if self._paginates else visit, self.rule))
             self.sown += 1
         if self._holder:  # even without a link, since no row vanishes
-            self.harvest.rows.append(self._holder.hold(carried, links))
+            self.extracted.rows.append(self._holder.hold(carried, links))
         else:
-            self.harvest.links += links
+            self.extracted.links += links
         return request if isinstance(request, str) else None
 
     def skip(self, reason: str, sample: str, detail: str = "") -> None:
-        self.harvest.skipped[reason] += 1
+        self.extracted.skipped[reason] += 1
         self.warn(f"{self._subject} {CAUSES[reason]}, and was skipped.", f"{shorten(sample, 100)} {detail}")
 
     def warn(self, message: str, sample: str | None) -> None:
-        self.harvest.warnings.append(Caution(message, sample=sample and shorten(sample, 200)))
+        self.extracted.warnings.append(ExtractWarning(message, sample=sample and shorten(sample, 200)))
 
     def _request(self, names: Names, url: str | None) -> Request | str:
         if url is None:
@@ -91,5 +93,5 @@ class Sower:
             return {"value": row}
         if "source_url" not in row:
             return dict(row)
-        self.harvest.warnings.append(RENAMED)
+        self.extracted.warnings.append(RENAMED)
         return {"source_url_2" if name == "source_url" else name: value for name, value in row.items()}

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from collector.errors import UsageError
 from collector.extract.errors import FormatError
-from collector.extract.formats.columns import Header, Row
+from collector.extract.formats.columns import Header, NamedCells
 from collector.extract.formats.csv_rows import read_csv
 from collector.seeds.json_stream import json_lines, json_values
 from collector.spider.text_files import open_text
@@ -39,7 +39,7 @@ class Remark:
 Numbered = Iterator[tuple[int, Any]]
 
 
-class JsonRow(Row[Any]):
+class JsonRow(NamedCells[Any]):
     """A key that other rows of the file have, and this one lacks, is null."""
 
     __slots__ = ()

@@ -9,8 +9,8 @@ from functools import partial
 
 from collector.extract.errors import FormatError
 from collector.extract.formats.charsets import decode
-from collector.model import Failure, Harvest, Link, Record, Response, Role, RunTimes, Visit
-from collector.seeds.builder import Names, Sower
+from collector.model import ExtractResult, Failure, Link, Record, Response, Role, RunTimes, Visit
+from collector.seeds.builder import Names, SeedBuilder
 from collector.seeds.sitemap_formats import Entry, parse_listing
 from collector.spider.definition import Spider
 from collector.spider.templates.template import TemplateError
@@ -21,43 +21,45 @@ GZIP = b"\x1f\x8b"
 MAX_LAYERS = 3
 
 
-def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes) -> Harvest:
+def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes) -> ExtractResult:
     """Its pages get Role.PAGE, and the sitemaps that it names Role.SITEMAP."""
     origin = visit.seed or {}
     index = origin.get("index", len(spider.seeds))
     if index >= len(spider.seeds) or spider.seeds[index].sitemap is None:
-        return Harvest(failure=Failure("parse", "The spider no longer has the seed that named this sitemap."))
+        return ExtractResult(
+            failure=Failure("parse", "The spider no longer has the seed that named this sitemap.")
+        )
     text = _text_of(response, spider.limits.max_body)
     if isinstance(text, Failure):
-        return Harvest(failure=text)
+        return ExtractResult(failure=text)
     try:
         listing = parse_listing(text)
     except FormatError as error:
         began = f'It begins "{shorten(text)}".' if text.strip() else "It is empty."
-        return Harvest(
+        return ExtractResult(
             failure=Failure("parse", f"The sitemap cannot be read. {error} {began}", response.status)
         )
 
-    sower = Sower(spider, index, run, Role.PAGE, "An entry of a sitemap")
+    builder = SeedBuilder(spider, index, run, Role.PAGE, "An entry of a sitemap")
     for reference in listing.sitemaps:
         if reference and (url := resolve(reference, response.url)):
             nested = replace(visit, request=replace(visit.request, url=url))
-            sower.harvest.links.append(Link(nested, sower.rule))
+            builder.extracted.links.append(Link(nested, builder.rule))
         else:
-            sower.skip("bad_url", reference)
+            builder.skip("bad_url", reference)
     for entry in listing.pages:
-        _sow(sower, sower.names | origin["for"] | {"row": entry}, entry, origin, response.url)
-    return sower.harvest
+        _sow(builder, builder.names | origin["for"] | {"row": entry}, entry, origin, response.url)
+    return builder.extracted
 
 
-def _sow(sower: Sower, names: Names, entry: Entry, origin: Record, base: str) -> None:
+def _sow(builder: SeedBuilder, names: Names, entry: Entry, origin: Record, base: str) -> None:
     listed = entry["loc"] or ""
     url = (resolve(listed, base) or listed) if listed.startswith("/") else listed
     try:
-        if reason := sower.sow(names, url, partial(_lineage, origin, url)):
-            sower.skip(reason, listed)
+        if reason := builder.sow(names, url, partial(_lineage, origin, url)):
+            builder.skip(reason, listed)
     except TemplateError as error:
-        sower.skip("template", listed, str(error))
+        builder.skip("template", listed, str(error))
 
 
 def _lineage(origin: Record, url: str, carried: Record) -> str:

@@ -5,8 +5,8 @@ from datetime import date
 from typing import Any
 
 from collector.errors import UsageError
-from collector.model import Harvest, Link, Record, Request, Role, RunTimes, Visit
-from collector.seeds.builder import CAUSES, Names, Sower
+from collector.model import ExtractResult, Link, Record, Request, Role, RunTimes, Visit
+from collector.seeds.builder import CAUSES, Names, SeedBuilder
 from collector.seeds.files import Remark, Unusable, read_rows, read_urls
 from collector.spider.build.seeds import ordinal
 from collector.spider.definition import Range, RequestTemplate, Seed, Spider
@@ -14,20 +14,20 @@ from collector.spider.requests import build_request
 from collector.spider.templates.template import TemplateError, UndefinedName, as_text
 
 
-def seed_harvests(spider: Spider, run: RunTimes, size: int = 1000) -> Iterator[Harvest]:
+def stream_seeds(spider: Spider, run: RunTimes, size: int = 1000) -> Iterator[ExtractResult]:
     """Each harvest has about `size` seeds, all in `.rows` or all in `.links`. Raises UsageError."""
-    chunk = Harvest()
+    chunk = ExtractResult()
     for index, seed in enumerate(spider.seeds):
         if chunk.links if seed.carry_row and not seed.sitemap else chunk.rows:
             yield chunk
-            chunk = Harvest()
+            chunk = ExtractResult()
         source = _Source(spider, index, run)
-        source.harvest = chunk
+        source.extracted = chunk
         for _ in source.steps():
-            chunk = source.harvest
+            chunk = source.extracted
             if len(chunk.links) + len(chunk.rows) >= size or len(chunk.warnings) >= size:
                 yield source.take()
-        chunk = source.harvest
+        chunk = source.extracted
     if chunk.links or chunk.rows or chunk.skipped or chunk.warnings:
         yield chunk
 
@@ -51,7 +51,7 @@ def _range_values(values: Range) -> Iterator[int | str]:
     return (date.fromordinal(day).isoformat() for day in numbers)
 
 
-class _Source(Sower):
+class _Source(SeedBuilder):
     """One entry of `seeds`."""
 
     def __init__(self, spider: Spider, index: int, run: RunTimes) -> None:
@@ -108,7 +108,7 @@ class _Source(Sower):
         if not isinstance(request, Request):
             return request
         visit = Visit(request, self.seed.page, Role.SITEMAP, seed={"index": self._index, "for": chosen})
-        self.harvest.links.append(Link(visit, self.rule))
+        self.extracted.links.append(Link(visit, self.rule))
         return None
 
 

@@ -12,9 +12,9 @@ from collector.spider.definition import Spider
 from collector.spider.hints import closest
 from collector.spider.schema import load_schema
 from collector.spider.text_files import open_text
-from collector.spider.yaml.nodes import Node, Place, Problems
+from collector.spider.yaml.nodes import Node, Position, Problems
 from collector.spider.yaml.reader import MAX_CHARACTERS, read_yaml
-from collector.spider.yaml.validate import Conformer
+from collector.spider.yaml.validate import Validator
 
 READ_ENV = frozenset({"auth", "http", "outputs", "processors"})
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -48,7 +48,7 @@ def parse_spider(
 ) -> Spider:
     """Like `load_spider`, for text. The path names the spider and locates its input files."""
     problems = Problems()
-    root = read_yaml(text, Place(str(path)), problems)
+    root = read_yaml(text, Position(str(path)), problems)
     if not isinstance(root.value, dict):
         found = "is not a mapping of keys to values" if root.value else "is empty"
         raise problems.fatal(
@@ -65,7 +65,7 @@ def parse_spider(
     def fill(node: Node, section: str) -> Node | None:
         return fill_now(node, variables, problems, env=section in READ_ENV)
 
-    typed = Conformer(schema, problems, fill).conform(root, schema, "the spider")
+    typed = Validator(schema, problems, fill).conform(root, schema, "the spider")
     assert typed is not None
     spider = assemble(typed, Path(os.path.abspath(path)), variables, problems, reads_seeds)
     problems.raise_any()
@@ -85,7 +85,7 @@ def require_env(spider: Spider, sections: Iterable[str] | None = None) -> None:
 def _declared_vars(root: Node) -> Node:
     """They are needed before the rest can be conformed. Their mistakes are reported with the rest."""
     schema = load_schema("spider")
-    typed = Conformer(schema, Problems()).conform(root.section("vars"), schema["properties"]["vars"], "")
+    typed = Validator(schema, Problems()).conform(root.section("vars"), schema["properties"]["vars"], "")
     return typed if typed is not None and typed.value else Node({}, root.place)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Literal
 from urllib.parse import quote, unquote_plus
 
-from collector.model import Deferred, Pairs, Record, Request
+from collector.model import Pairs, Record, Request, SecretTemplate
 from collector.spider.definition import RequestTemplate
 from collector.spider.templates.template import Template, TemplateError, as_text
 from collector.spider.templates.values import plain
@@ -151,7 +151,7 @@ def _with_json(request: Request, template: Template, names: Names) -> Request:
         leaf = Template(source)
         if not leaf.env_names:
             return leaf.render(names)
-        deferred.append(Deferred("json", path, source, _values_read(leaf, names)))
+        deferred.append(SecretTemplate("json", path, source, _values_read(leaf, names)))
         return None
 
     body = render(template.source, ())
@@ -160,10 +160,10 @@ def _with_json(request: Request, template: Template, names: Names) -> Request:
 
 def _defer(
     request: Request, place: Literal["headers", "form"], templates: Mapping[str, Template], names: Names
-) -> tuple[Deferred, ...]:
+) -> tuple[SecretTemplate, ...]:
     kept = (item for item in request.deferred if item.place != place or item.path[0] not in templates)
     secret = ((name, item) for name, item in templates.items() if item.env_names)
-    added = (Deferred(place, (name,), item.source, _values_read(item, names)) for name, item in secret)
+    added = (SecretTemplate(place, (name,), item.source, _values_read(item, names)) for name, item in secret)
     return (*kept, *added)
 
 

@@ -28,7 +28,7 @@ CANDIDATES = f"""
 
 
 @dataclass(frozen=True, slots=True)
-class Appetite:
+class Capacity:
     """What one process can take on."""
 
     pages: int
@@ -65,14 +65,14 @@ class Claimer:
         self.backlog = False  # whether the last claim left requests in the queue
         self.per_host = 1  # what one host may have in flight just now
 
-    def claim(self, run: Run, appetite: Appetite) -> tuple[list[Claim], float]:
+    def claim(self, run: Run, capacity: Capacity) -> tuple[list[Claim], float]:
         """The claims, and the seconds until another host is due."""
         began, now = time.monotonic(), self.db.now()
         clock_offset = time.monotonic() - now
         first, last = now + self.lead, now + self.lead + HORIZON + self.lead
-        hosts, crowded = self.due_hosts(run, appetite, last)
+        hosts, crowded = self.due_hosts(run, capacity, last)
         self.load_candidates(run, hosts, now)
-        claims = [claim for host in hosts for claim in self.take(host, appetite, now, first, last)]
+        claims = [claim for host in hosts for claim in self.take(host, capacity, now, first, last)]
         for claim in claims:
             claim.start_at += clock_offset
         self.db.execute_each(
@@ -86,18 +86,18 @@ class Claimer:
         self.backlog = self.backlog or any(host.due is not None for host in hosts)
         if self.db.shared and any(claim.gap for claim in claims):
             self.lead = min(1.0, max(0.9 * self.lead, 2 * (time.monotonic() - began) + 0.005))
-        if crowded and claims and len(claims) < appetite.pages:
+        if crowded and claims and len(claims) < capacity.pages:
             return claims, 0
-        if len(claims) == appetite.pages and not self.db.shared:
+        if len(claims) == capacity.pages and not self.db.shared:
             return claims, math.inf  # it has no room for more until its next commit
         due = self.db.value("SELECT due FROM hosts WHERE due > ? ORDER BY due LIMIT 1", now)
         return claims, math.inf if due is None else max(0.002, due - last + HORIZON / 2)
 
-    def due_hosts(self, run: Run, appetite: Appetite, until: float) -> tuple[list[Host], bool]:
+    def due_hosts(self, run: Run, capacity: Capacity, until: float) -> tuple[list[Host], bool]:
         """The hosts to serve, each with its share, and whether they had room for more than that."""
         count_leased = f"SELECT host, count(*) FROM requests WHERE state = {LEASED} GROUP BY host"
         leased: Counter[str] = Counter(dict(self.db.query(count_leased)))
-        wanted = appetite.pages + len(leased)
+        wanted = capacity.pages + len(leased)
         rows = self.db.query(
             "SELECT host, next_slot, crawl_delay, slowdown FROM hosts WHERE due <= ? ORDER BY due LIMIT ?"
             + self.db.skip_locked,
@@ -108,23 +108,23 @@ class Claimer:
             leased = Counter(dict(self.db.query(count_leased)))
             self.per_host = most = run.policy.per_host
         else:
-            most = self.most_per_host(run, appetite, set(leased))
+            most = self.most_per_host(run, capacity, set(leased))
         obeyed = run.policy.obey_robots
         hosts = [
             Host(name, next_slot, max(run.policy.gap, delay * obeyed, slowdown), slowdown, leased[name])
             for name, next_slot, delay, slowdown in rows
             if leased[name] < most
         ]
-        share_out(hosts, appetite.pages, most)
+        share_out(hosts, capacity.pages, most)
         crowded = len(rows) == wanted or any(host.leased + host.share < most for host in hosts)
         served = [host for host in hosts if host.share]
         self.backlog = len(served) < len(rows)
         return served, crowded
 
-    def most_per_host(self, run: Run, appetite: Appetite, busy: set[str]) -> int:
+    def most_per_host(self, run: Run, capacity: Capacity, busy: set[str]) -> int:
         """While other hosts have work, a quarter of the slots is kept from any one: it may be slow."""
         self.per_host = run.policy.per_host
-        fair = max(1, appetite.concurrency - max(1, appetite.concurrency // 4))
+        fair = max(1, capacity.concurrency - max(1, capacity.concurrency // 4))
         if self.per_host > fair:
             busy.update(
                 host for (host,) in self.db.query("SELECT host FROM hosts WHERE due IS NOT NULL LIMIT 2")
@@ -172,10 +172,10 @@ class Claimer:
             for name in unknown:
                 self.origins[name].robots = files.get(name)
 
-    def take(self, host: Host, appetite: Appetite, now: float, first: float, last: float) -> list[Claim]:
+    def take(self, host: Host, capacity: Capacity, now: float, first: float, last: float) -> list[Claim]:
         taken: list[Claim] = []
         for ready_at, claim in host.candidates:
-            claim.sends = appetite.sends(claim)
+            claim.sends = capacity.sends(claim)
             claim.start_at = max(ready_at, host.next_slot, first if host.gap else now) if claim.sends else now
             # Until robots.txt has been read, one request is out at a time: the one that reads it.
             reads_robots = claim.sends and claim.robots is not None and not claim.robots.settled

@@ -10,7 +10,17 @@ from typing import Any
 
 import zstandard
 
-from collector.model import Chain, Deferred, Failure, Harvest, Pairs, Request, Response, Role, Visit
+from collector.model import (
+    Chain,
+    ExtractResult,
+    Failure,
+    Pairs,
+    Request,
+    Response,
+    Role,
+    SecretTemplate,
+    Visit,
+)
 from collector.store.work import PageCall, RobotsFile
 
 EMPTY_NOTES = '{"empty":true'  # how the notes of a page without rows begin
@@ -58,9 +68,9 @@ def request_from(url: str, details: dict[str, Any]) -> Request:
     )
 
 
-def deferred_from(items: list[list[Any]]) -> tuple[Deferred, ...]:
+def deferred_from(items: list[list[Any]]) -> tuple[SecretTemplate, ...]:
     return tuple(
-        Deferred(place=place, path=tuple(path), source=source, names=names)
+        SecretTemplate(place=place, path=tuple(path), source=source, names=names)
         for place, path, source, names in items
     )
 
@@ -164,13 +174,13 @@ def decode_robots(text: str) -> RobotsFile:
     )
 
 
-def encode_notes(harvest: Harvest, **more: Any) -> str | None:
-    warnings = [(item.message, item.field, item.sample, item.count) for item in harvest.warnings]
+def encode_notes(extracted: ExtractResult, **more: Any) -> str | None:
+    warnings = [(item.message, item.field, item.sample, item.count) for item in extracted.warnings]
     notes = {
-        "empty": harvest.empty,  # first, because a query looks for EMPTY_NOTES at the start of the text
-        "chain_end": harvest.chain_end,
-        "skipped": harvest.skipped,
-        "skipped_by_rule": harvest.skipped_by_rule,
+        "empty": extracted.empty,  # first, because a query looks for EMPTY_NOTES at the start of the text
+        "chain_end": extracted.chain_end,
+        "skipped": extracted.skipped,
+        "skipped_by_rule": extracted.skipped_by_rule,
         "warnings": warnings,
     }
     kept = {name: value for name, value in notes.items() if value} | more

@@ -10,7 +10,7 @@ from collector.store.codec import encode_failure, encode_request
 from collector.store.encoder import OWN
 from collector.store.frontier import Frontier
 from collector.store.rate_limits import adjust_pace
-from collector.store.results import Placed, drop_results, store_filings
+from collector.store.results import ResultToStore, drop_results, store_results
 from collector.store.schema import DONE, FAILED, LEASED, QUEUED, SKIPPED
 from collector.store.tasks import drop_tasks, queue_tasks
 from collector.store.work import Outcome, Verdict
@@ -43,11 +43,11 @@ class PageCommit:
                 self.forget_earlier_fetch(outcome)
             if outcome.robots:
                 save_robots(self.db, self.run, origin_of(claim.request.url), outcome.robots, self.now)
-            if outcome.filing:
-                placed.append(Placed(outcome.filing, claim.id, claim.hops, rank))
+            if outcome.encoded_result:
+                placed.append(ResultToStore(outcome.encoded_result, claim.id, claim.hops, rank))
             self.settle(outcome, key)
         self.save_states()
-        store_filings(self.frontier, placed)
+        store_results(self.frontier, placed)
         queue_tasks(self.frontier, current)
         save_responses(self.db, self.run, current)
         adjust_pace(self.db, self.run.policy, outcomes, self.now)
@@ -55,7 +55,7 @@ class PageCommit:
     def forget_earlier_fetch(self, outcome: Outcome) -> None:
         """Rows from before a replay stay until there are new ones: the site may be down by now."""
         claim = outcome.claim
-        if outcome.filing:
+        if outcome.encoded_result:
             drop_results(self.frontier, f"request = ? AND source = {OWN}", claim.id)
         if outcome.call:
             drop_results(self.frontier, f"request = ? AND source <> {OWN} AND hop >= ?", claim.id, claim.hops)

@@ -4,7 +4,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from collector.model import Harvest, HeldRow, Link, Record, Role, Visit
+from collector.model import ExtractResult, HeldRow, Link, Record, Role, Visit
 from collector.scope import site_of, within_domains, within_scope
 from collector.spider.definition import START, Scope
 from collector.store.codec import encode_lines, encode_notes, encode_visit, to_json
@@ -15,7 +15,7 @@ PAGE_KEY_SIZE = 24  # the part of a request's key that all the readings of one p
 OWN = 0  # the source of the spider's own records; processors count from 1
 
 
-class Step(IntEnum):
+class LinkKind(IntEnum):
     """How a page leads to another. The values are stored in outlines."""
 
     LINK = 0
@@ -25,12 +25,12 @@ class Step(IntEnum):
 
 def rank_after(rank: int, step: int) -> int:
     """Twice the depth, plus one by pagination. A page stands under the parent that gives it the lowest."""
-    if step == Step.LINK:
+    if step == LinkKind.LINK:
         return (rank | 1) + 1
-    return rank | 1 if step == Step.NEXT else 0
+    return rank | 1 if step == LinkKind.NEXT else 0
 
 
-class Entry(NamedTuple):
+class NewRequest(NamedTuple):
     """A request to add to the run, unless it is there."""
 
     key: bytes
@@ -46,20 +46,22 @@ class Entry(NamedTuple):
     inside_if_seeded: str | None = None  # a probe is needless if its site is a seed's
 
 
-class Part(NamedTuple):
+class RecordChunk(NamedTuple):
     records: bytes
     size: int
-    held: list[tuple[int, str, list[Entry]]]  # which of the records are held rows, their datasets and links
+    held: list[
+        tuple[int, str, list[NewRequest]]
+    ]  # which of the records are held rows, their datasets and links
 
 
-class Filing(NamedTuple):
+class EncodedResult(NamedTuple):
     source: int
     page: bytes  # two filings with one of these are the same page, reached through a redirect
     url: str
     retrieved: float
     dataset: str
-    parts: list[Part]
-    links: list[Entry]
+    parts: list[RecordChunk]
+    links: list[NewRequest]
     notes: str | None
 
     @property
@@ -85,12 +87,12 @@ def readings_of(key: bytes) -> tuple[bytes, bytes]:
     return key[:PAGE_KEY_SIZE], key[:PAGE_KEY_SIZE] + b"\xff" * 13
 
 
-class Filer:
+class ResultEncoder:
     def __init__(self, run: int, scope: Scope) -> None:
         self.run = run
         self.scope = scope
 
-    def entry(self, link: Link, step: Step, checked: bool = True) -> Entry:
+    def entry(self, link: Link, step: LinkKind, checked: bool = True) -> NewRequest:
         visit, url = link.visit, link.visit.request.url
         site, outside = None, False
         if checked and visit.role is Role.PAGE:
@@ -98,7 +100,7 @@ class Filer:
         elif checked and visit.role is Role.SITEMAP:
             site, outside = None if self.scope.domains else site_of(url), not within_domains(self.scope, url)
         key, role = key_of(self.run, visit), visit.role.value
-        return Entry(
+        return NewRequest(
             key,
             url,
             host_of(url),
@@ -111,16 +113,16 @@ class Filer:
             link.rule,
         )
 
-    def probe(self, visit: Visit) -> Entry | None:
+    def probe(self, visit: Visit) -> NewRequest | None:
         """A check of a link that may be out of scope."""
         url = visit.request.url
         outside = not within_scope(self.scope, url)
         if self.scope.domains and not outside:
             return None
-        entry = self.entry(Link(Visit(visit.request, START, Role.PROBE)), Step.LINK, checked=False)
+        entry = self.entry(Link(Visit(visit.request, START, Role.PROBE)), LinkKind.LINK, checked=False)
         return entry._replace(inside_if_seeded=None if outside else site_of(url))
 
-    def parts(self, rows: list[Record | HeldRow], step: Step, checked: bool) -> list[Part]:
+    def parts(self, rows: list[Record | HeldRow], step: LinkKind, checked: bool) -> list[RecordChunk]:
         parts = []
         for start in range(0, len(rows) or 1, ROWS_PER_PART):
             records, held = [], []
@@ -130,22 +132,22 @@ class Filer:
                         (position, row.dataset, [self.entry(link, step, checked) for link in row.links])
                     )
                 records.append(row.record if isinstance(row, HeldRow) else row)
-            parts.append(Part(encode_lines(records), len(records), held))
+            parts.append(RecordChunk(encode_lines(records), len(records), held))
         return parts
 
-    def seeds(self, harvest: Harvest) -> Filing:
-        links = [self.entry(link, Step.SEED, checked=False) for link in harvest.links]
-        parts = self.parts(harvest.rows, Step.SEED, checked=False)
-        return Filing(OWN, b"", "", 0, harvest.dataset, parts, links, encode_notes(harvest))
+    def seeds(self, extracted: ExtractResult) -> EncodedResult:
+        links = [self.entry(link, LinkKind.SEED, checked=False) for link in extracted.links]
+        parts = self.parts(extracted.rows, LinkKind.SEED, checked=False)
+        return EncodedResult(OWN, b"", "", 0, extracted.dataset, parts, links, encode_notes(extracted))
 
     def page(
-        self, harvest: Harvest, visit: Visit, page: bytes, url: str, retrieved: float, **notes: Any
-    ) -> Filing:
-        step = Step.SEED if visit.role is Role.SITEMAP else Step.LINK
-        links = [self.entry(link, step) for link in harvest.links]
-        if harvest.next:
-            links.append(self.entry(Link(harvest.next), Step.NEXT))
-        parts = self.parts(harvest.rows, step, checked=True)
-        return Filing(
-            OWN, page, url, retrieved, harvest.dataset, parts, links, encode_notes(harvest, **notes)
+        self, extracted: ExtractResult, visit: Visit, page: bytes, url: str, retrieved: float, **notes: Any
+    ) -> EncodedResult:
+        step = LinkKind.SEED if visit.role is Role.SITEMAP else LinkKind.LINK
+        links = [self.entry(link, step) for link in extracted.links]
+        if extracted.next:
+            links.append(self.entry(Link(extracted.next), LinkKind.NEXT))
+        parts = self.parts(extracted.rows, step, checked=True)
+        return EncodedResult(
+            OWN, page, url, retrieved, extracted.dataset, parts, links, encode_notes(extracted, **notes)
         )

@@ -9,8 +9,8 @@ from itertools import islice
 from collector.model import Role
 from collector.store.backends.database import Database, Row
 from collector.store.codec import decode_failure
-from collector.store.encoder import PAGE_KEY_SIZE, Entry, Step, rank_after, readings_of
-from collector.store.outlinks import decode_outline
+from collector.store.encoder import PAGE_KEY_SIZE, LinkKind, NewRequest, rank_after, readings_of
+from collector.store.outlinks import decode_outlinks
 from collector.store.runs import Run
 from collector.store.schema import FAILED, PARKED, QUEUED, SKIPPED, WAITING
 from collector.urls import host_of
@@ -31,7 +31,7 @@ class Frontier:
         self.leaders: set[bytes] = set()
         self.lowered: dict[int, int] = {}
 
-    def add(self, found: Sequence[tuple[Entry, int]]) -> dict[bytes, tuple[int, str]]:
+    def add(self, found: Sequence[tuple[NewRequest, int]]) -> dict[bytes, tuple[int, str]]:
         """Add entries, each at a rank. Gives each key's place in the run and the URL that is asked for."""
         ranks: dict[bytes, int] = {}
         for entry, rank in found:
@@ -60,13 +60,13 @@ class Frontier:
         )
         return targets
 
-    def new_row(self, entry: Entry, rank: int, outside: bool) -> Row:
+    def new_row(self, entry: NewRequest, rank: int, outside: bool) -> Row:
         skip = "scope" if outside else "depth" if self.too_deep(rank) else None
         state, follower = SKIPPED, False
         if not skip:
             state, follower = self.admit(entry.key, entry.host, entry.role, entry.may_follow)
         # A next page goes ahead of its list's items, so that the queue is refilled before it runs dry.
-        ready_at = self.now - 0.001 if entry.step == Step.NEXT else self.now
+        ready_at = self.now - 0.001 if entry.step == LinkKind.NEXT else self.now
         id = self.run.root + self.run.request_count
         site = entry.site if outside and not entry.outside else None  # a seed's redirect may yet bring it in
         what = (id, entry.key, entry.host, entry.role, entry.url, entry.visit)
@@ -124,7 +124,7 @@ class Frontier:
             for parent, outline in self.db.query_among(
                 "SELECT request, outline FROM results WHERE request IN (?)", [row[0] for row in rows]
             ):
-                for edge in decode_outline(outline).edges():
+                for edge in decode_outlinks(outline).edges():
                     child, rank = self.run.root + edge.target, rank_after(batch[parent], edge.step)
                     ranks[child] = min(rank, ranks.get(child, rank))
 

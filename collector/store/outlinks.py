@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from collector.store.codec import to_json
-from collector.store.encoder import Entry
+from collector.store.encoder import NewRequest
 
 
 class Edge(NamedTuple):
@@ -17,7 +17,7 @@ class Edge(NamedTuple):
 
 
 @dataclass(slots=True)
-class Outline:
+class Outlinks:
     held: dict[int, tuple[str, list[Edge]]] = field(default_factory=dict)  # by position among the records
     links: list[Edge] = field(default_factory=list)
 
@@ -27,14 +27,16 @@ class Outline:
         yield from self.links
 
 
-def encode_outline(
-    held: list[tuple[int, str, list[Entry]]], links: list[Entry], targets: Mapping[bytes, tuple[int, str]]
+def encode_outlinks(
+    held: list[tuple[int, str, list[NewRequest]]],
+    links: list[NewRequest],
+    targets: Mapping[bytes, tuple[int, str]],
 ) -> str | None:
     if not held and not links:
         return None
     rules: dict[str, int] = {}
 
-    def edges(entries: list[Entry]) -> list[tuple[Any, ...]]:
+    def edges(entries: list[NewRequest]) -> list[tuple[Any, ...]]:
         encoded: list[tuple[Any, ...]] = []
         for entry in entries:
             target, url = targets[entry.key]
@@ -46,9 +48,9 @@ def encode_outline(
     return to_json([rows, edges(links), list(rules)])
 
 
-def decode_outline(text: str | None) -> Outline:
+def decode_outlinks(text: str | None) -> Outlinks:
     if text is None:
-        return Outline()
+        return Outlinks()
     rows, links, rules = json.loads(text)
 
     def edges(encoded: list[list[Any]]) -> list[Edge]:
@@ -59,6 +61,6 @@ def decode_outline(text: str | None) -> Outline:
             for edge in encoded
         ]
 
-    return Outline(
+    return Outlinks(
         held={position: (dataset, edges(row)) for position, dataset, row in rows}, links=edges(links)
     )

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from collector.store.backends.database import Database
-from collector.store.runs import Policy
+from collector.store.runs import RunSettings
 from collector.store.work import Outcome
 
 RECOVERY = 0.85  # of the slowdown is left after each good answer
 NEGLIGIBLE = 0.005
 
 
-def slowed(slowdown: float, policy: Policy) -> float:
+def slowed(slowdown: float, policy: RunSettings) -> float:
     least = max(2 * policy.gap, policy.backoff / 4, 0.05)
     most = max(4 * policy.gap, 16 * policy.backoff, 0.25)
     return min(max(2 * slowdown, least), most)
 
 
-def adjust_pace(db: Database, policy: Policy, outcomes: Sequence[Outcome], now: float) -> None:
+def adjust_pace(db: Database, policy: RunSettings, outcomes: Sequence[Outcome], now: float) -> None:
     telling = [o for o in outcomes if o.pause or o.strained or o.crawl_delay is not None or o.claim.slowdown]
     rows = db.query_among(
         f"SELECT host, due, next_slot, crawl_delay, slowdown FROM hosts WHERE host IN (?){db.for_update}",

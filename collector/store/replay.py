@@ -9,10 +9,10 @@ from collector.model import Role
 from collector.store.backends.database import Row
 from collector.store.cache import expire_robots
 from collector.store.codec import EMPTY_NOTES, decode_failure, decode_visit, encode_visit
-from collector.store.encoder import OWN, PAGE_KEY_SIZE, Entry, rank_after
+from collector.store.encoder import OWN, PAGE_KEY_SIZE, NewRequest, rank_after
 from collector.store.frontier import BATCH, UNREACHED, Frontier
-from collector.store.outlinks import decode_outline
-from collector.store.runs import Policy
+from collector.store.outlinks import decode_outlinks
+from collector.store.runs import RunSettings
 from collector.store.schema import DONE, FAILED, LEASED, PARKED, QUEUED, SKIPPED, WAITING
 from collector.urls import host_of
 
@@ -20,7 +20,7 @@ COUNTED = f"follower = 0 AND role <> '{Role.SITEMAP}'"
 
 
 @dataclass(frozen=True)
-class Selection:
+class ReplaySelection:
     """Which pages a replay is for."""
 
     kinds: frozenset[str] = frozenset()
@@ -70,7 +70,7 @@ def read_again(
     frontier.run.done -= bool(counted) and state == DONE
 
 
-def renew_carried(frontier: Frontier, entries: Iterable[Entry]) -> None:
+def renew_carried(frontier: Frontier, entries: Iterable[NewRequest]) -> None:
     """A replayed page's rows may have new values, which the pages that they lead to must now carry."""
     fresh = {entry.key: entry for entry in entries if entry.may_follow}
     mark = 1 + frontier.run.replays  # once a replay, so that a cycle of links comes to an end
@@ -89,7 +89,7 @@ def renew_carried(frontier: Frontier, entries: Iterable[Entry]) -> None:
             read_again(frontier, id, key, url, state, counted, mark)
 
 
-def requeue_pages(frontier: Frontier, selection: Selection) -> int:
+def requeue_pages(frontier: Frontier, selection: ReplaySelection) -> int:
     run, wanted = frontier.run, f"state = {FAILED}"
     if selection.empty:
         wanted += f""" OR state = {DONE} AND EXISTS (SELECT 1 FROM results WHERE request = requests.id
@@ -108,7 +108,7 @@ def requeue_pages(frontier: Frontier, selection: Selection) -> int:
     return len(frontier.leaders)
 
 
-def requeue_tasks(frontier: Frontier, selection: Selection) -> int:
+def requeue_tasks(frontier: Frontier, selection: ReplaySelection) -> int:
     """Not those of a page that is being fetched again: that queues its own."""
     rows = frontier.db.query(
         f"""SELECT tasks.id, url, tasks.failure FROM tasks JOIN requests ON requests.id = tasks.request
@@ -141,7 +141,7 @@ def hold_back(frontier: Frontier, count: int | None = None) -> None:
     frontier.run.waiting += len(rows)
 
 
-def apply_policy(frontier: Frontier, policy: Policy) -> None:
+def apply_policy(frontier: Frontier, policy: RunSettings) -> None:
     run = frontier.run
     before, run.policy = run.policy, policy
     run.robots_ignored |= not policy.obey_robots
@@ -170,7 +170,7 @@ def mend_ranks(frontier: Frontier) -> None:
     db, run = frontier.db, frontier.run
     db.query(f"UPDATE requests SET rank = {UNREACHED} WHERE id > ? AND id < ?", run.root, run.ceiling)
     for (result,) in db.query("SELECT id FROM results WHERE request = ?", run.root):
-        outline = decode_outline(db.value("SELECT outline FROM results WHERE id = ?", result))
+        outline = decode_outlinks(db.value("SELECT outline FROM results WHERE id = ?", result))
         frontier.lowered.update(
             (run.root + edge.target, rank_after(0, edge.step)) for edge in outline.edges()
         )

@@ -5,54 +5,69 @@ from typing import NamedTuple
 
 from collector.model import Role
 from collector.store.backends.database import Row
-from collector.store.encoder import Entry, Filing, rank_after
+from collector.store.encoder import EncodedResult, NewRequest, rank_after
 from collector.store.frontier import Frontier
-from collector.store.outlinks import decode_outline, encode_outline
+from collector.store.outlinks import decode_outlinks, encode_outlinks
 from collector.store.replay import renew_carried
 
 
-class Placed(NamedTuple):
-    filing: Filing
+class ResultToStore(NamedTuple):
+    encoded_result: EncodedResult
     request: int
     hop: int
     rank: int
 
 
-def entries_of(filing: Filing) -> list[Entry]:
-    return [entry for part in filing.parts for *_, entries in part.held for entry in entries] + filing.links
+def entries_of(encoded_result: EncodedResult) -> list[NewRequest]:
+    return [
+        entry for part in encoded_result.parts for *_, entries in part.held for entry in entries
+    ] + encoded_result.links
 
 
-def store_filings(frontier: Frontier, placed: Sequence[Placed]) -> None:
+def store_results(frontier: Frontier, placed: Sequence[ResultToStore]) -> None:
     run = frontier.run
-    placed = [without_needless_probes(frontier, item) if item.filing.source else item for item in placed]
+    placed = [
+        without_needless_probes(frontier, item) if item.encoded_result.source else item for item in placed
+    ]
     if run.replays:
-        renew_carried(frontier, (entry for item in placed for entry in entries_of(item.filing)))
+        renew_carried(frontier, (entry for item in placed for entry in entries_of(item.encoded_result)))
     targets = frontier.add(
-        [(entry, rank_after(item.rank, entry.step)) for item in placed for entry in entries_of(item.filing)]
+        [
+            (entry, rank_after(item.rank, entry.step))
+            for item in placed
+            for entry in entries_of(item.encoded_result)
+        ]
     )
     rows: list[Row] = []
-    for filing, request, hop, _ in placed:
-        for number, part in enumerate(filing.parts):
-            links = filing.links if number == len(filing.parts) - 1 else []
+    for encoded_result, request, hop, _ in placed:
+        for number, part in enumerate(encoded_result.parts):
+            links = encoded_result.links if number == len(encoded_result.parts) - 1 else []
             run.result_count += 1
             run.records += part.size - len(part.held)
-            where = (run.root + run.result_count, request, hop, filing.source, number, filing.page)
+            where = (
+                run.root + run.result_count,
+                request,
+                hop,
+                encoded_result.source,
+                number,
+                encoded_result.page,
+            )
             what = (
                 part.size,
-                filing.retrieved,
-                filing.dataset,
-                filing.url,
-                None if number else filing.notes,
+                encoded_result.retrieved,
+                encoded_result.dataset,
+                encoded_result.url,
+                None if number else encoded_result.notes,
             )
-            rows.append((*where, *what, encode_outline(part.held, links, targets), part.records))
+            rows.append((*where, *what, encode_outlinks(part.held, links, targets), part.records))
     frontier.db.execute_each("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
-def without_needless_probes(frontier: Frontier, item: Placed) -> Placed:
-    links = item.filing.links
+def without_needless_probes(frontier: Frontier, item: ResultToStore) -> ResultToStore:
+    links = item.encoded_result.links
     inside = frontier.seeded({entry.inside_if_seeded for entry in links if entry.inside_if_seeded})
     kept = [entry for entry in links if entry.role != Role.PROBE or entry.inside_if_seeded not in inside]
-    return item._replace(filing=item.filing._replace(links=kept))
+    return item._replace(encoded_result=item.encoded_result._replace(links=kept))
 
 
 def drop_results(frontier: Frontier, condition: str, *parameters: object) -> None:
@@ -60,5 +75,5 @@ def drop_results(frontier: Frontier, condition: str, *parameters: object) -> Non
     for count, outline in frontier.db.query(
         f"DELETE FROM results WHERE {condition} RETURNING count, outline", *parameters
     ):
-        frontier.run.records -= count - len(decode_outline(outline).held)
+        frontier.run.records -= count - len(decode_outlinks(outline).held)
         frontier.run.stale_ranks |= outline is not None

@@ -16,7 +16,7 @@ Status = Literal["running", "interrupted", "limited", "completed"]
 
 
 @dataclass(frozen=True)
-class Policy:
+class RunSettings:
     """The settings that hold for the whole run. The leader sets them, and every worker obeys."""
 
     rate: float
@@ -28,7 +28,7 @@ class Policy:
     offline: bool = False
 
     @classmethod
-    def of(cls, spider: Spider, offline: bool = False) -> "Policy":
+    def of(cls, spider: Spider, offline: bool = False) -> "RunSettings":
         http, limits = spider.http, spider.limits
         return cls(
             http.rate,
@@ -50,7 +50,7 @@ class Run:
     number: int
     began: float
     previous: str | None
-    policy: Policy
+    policy: RunSettings
     spider: str = ""  # the spider's fingerprint
     seed_files: str = ""  # a digest of their contents
     layout: dict[str, Any] = field(
@@ -186,7 +186,7 @@ def decode_run(text: str) -> Run:
         number=facts["number"],
         began=facts["began"],
         previous=facts["previous"],
-        policy=Policy(
+        policy=RunSettings(
             rate=policy["rate"],
             per_host=policy["per_host"],
             backoff=policy["backoff"],

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 
 from collector.spider.definition import Spider
 from collector.store.backends.database import Database
-from collector.store.claims import Appetite, Claimer
+from collector.store.claims import Capacity, Claimer
 from collector.store.commits import PageCommit
 from collector.store.frontier import Frontier
 from collector.store.runs import Run, load_run, save_run
 from collector.store.schema import LEASED, QUEUED
 from collector.store.tasks import claim_tasks, commit_tasks, is_backed_up
-from collector.store.work import Claim, Handover, Task
+from collector.store.work import Claim, CommitBatch, Task
 
 ANY_WORK = f"""
     SELECT EXISTS (SELECT 1 FROM hosts WHERE due IS NOT NULL)
@@ -40,7 +40,7 @@ def free_leases(frontier: Frontier, before: float = math.inf) -> None:
 
 
 @dataclass(slots=True)
-class Offer:
+class ClaimBatch:
     run: Run
     claims: list[Claim] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Offer:
     over: bool = False  # no process has or will get any more to do
 
 
-class Dispatcher:
+class Scheduler:
     def __init__(self, db: Database, spider: Spider, number: int, lease: float) -> None:
         self.db = db
         self.number = number
@@ -63,43 +63,43 @@ class Dispatcher:
         self.cookie_version = 0
         self.has_claimed = False
 
-    def exchange(self, handover: Handover, appetite: Appetite) -> Offer:
+    def exchange(self, batch: CommitBatch, capacity: Capacity) -> ClaimBatch:
         with self.db.together():
-            self.commit(handover)
-            offer = self.db.write(lambda: self.offer(appetite))
+            self.commit(batch)
+            offer = self.db.write(lambda: self.offer(capacity))
         self.cookie_version = offer.cookie_version
         self.has_claimed |= bool(offer.claims)
         return offer
 
-    def commit(self, handover: Handover) -> None:
-        if handover or handover.cookies:
-            self.db.write(lambda: self.apply(handover))
+    def commit(self, batch: CommitBatch) -> None:
+        if batch or batch.cookies:
+            self.db.write(lambda: self.apply(batch))
 
-    def apply(self, handover: Handover) -> None:
+    def apply(self, batch: CommitBatch) -> None:
         with changing(self.db, self.number) as frontier:
             run = frontier.run
             run.last_commit = frontier.now
-            if handover.pages:
-                PageCommit(frontier, self.seeds_set_scope).apply(handover.pages)
-            if handover.tasks:
-                commit_tasks(frontier, handover.tasks)
-            if handover.cookies:
+            if batch.pages:
+                PageCommit(frontier, self.seeds_set_scope).apply(batch.pages)
+            if batch.tasks:
+                commit_tasks(frontier, batch.tasks)
+            if batch.cookies:
                 run.cookie_version += 1
                 self.db.execute_each(
                     """INSERT INTO cookies VALUES (?, ?, ?) ON CONFLICT (name)
                        DO UPDATE SET version = excluded.version, cookie = excluded.cookie""",
-                    [(name, run.cookie_version, cookie) for name, cookie in handover.cookies],
+                    [(name, run.cookie_version, cookie) for name, cookie in batch.cookies],
                 )
 
-    def offer(self, appetite: Appetite) -> Offer:
-        offer = Offer(load_run(self.db, self.number), cookie_version=self.cookie_version)
+    def offer(self, capacity: Capacity) -> ClaimBatch:
+        offer = ClaimBatch(load_run(self.db, self.number), cookie_version=self.cookie_version)
         if offer.run.finished or offer.run.status == "limited":
             offer.over = True
             return offer
-        if appetite.tasks:
-            offer.tasks = claim_tasks(self.db, appetite.tasks, self.lease)
-        if appetite.pages > 0 and not is_backed_up(self.db, self.tags):
-            offer.claims, offer.wait = self.claimer.claim(offer.run, appetite)
+        if capacity.tasks:
+            offer.tasks = claim_tasks(self.db, capacity.tasks, self.lease)
+        if capacity.pages > 0 and not is_backed_up(self.db, self.tags):
+            offer.claims, offer.wait = self.claimer.claim(offer.run, capacity)
             offer.backlog = self.claimer.backlog
         offer.per_host = self.claimer.per_host
         if offer.claims and (self.db.shared or not self.has_claimed):
@@ -113,7 +113,7 @@ class Dispatcher:
             offer.over = not self.db.value(ANY_WORK)
         return offer
 
-    def keep_up(self, claims: Sequence[Claim], tasks: Sequence[Task]) -> None:
+    def renew_leases(self, claims: Sequence[Claim], tasks: Sequence[Task]) -> None:
         """Renew this process's leases, and take back those that others have let lapse."""
 
         def work() -> None:

@@ -12,11 +12,11 @@ from collector.spider.definition import Spider
 from collector.store import replay
 from collector.store.backends.database import Database, T
 from collector.store.cache import expire_robots
-from collector.store.encoder import Filing
+from collector.store.encoder import EncodedResult
 from collector.store.frontier import Frontier
-from collector.store.results import Placed, entries_of, store_filings
-from collector.store.runs import Policy, Run, Status, load_run, load_runs, save_run
-from collector.store.scheduler import ANY_WORK, Dispatcher, changing, free_leases
+from collector.store.results import ResultToStore, entries_of, store_results
+from collector.store.runs import Run, RunSettings, Status, load_run, load_runs, save_run
+from collector.store.scheduler import ANY_WORK, Scheduler, changing, free_leases
 from collector.store.schema import LEASED, QUEUED, WAITING, check_format, migrate
 from collector.urls import origin_of
 
@@ -88,7 +88,7 @@ class Store:
 
         self.db.write(work)
 
-    def plan_run(self, spider: Spider, policy: Policy, last: Run | None) -> Run:
+    def plan_run(self, spider: Spider, policy: RunSettings, last: Run | None) -> Run:
         """The next run, not yet stored. One that never got past seeding gives up its number."""
         number, previous = 1, None
         if last:
@@ -122,15 +122,15 @@ class Store:
         run.finished, run.status = True, "interrupted" if run.status == "running" else run.status
         save_run(self.db, run)
 
-    def add_seeds(self, number: int, position: int, filing: Filing) -> Run:
+    def add_seeds(self, number: int, position: int, encoded_result: EncodedResult) -> Run:
         def work(frontier: Frontier) -> Run:
             if frontier.run.seed_chunks == position:
                 frontier.run.seed_chunks += 1
                 frontier.run.last_commit = frontier.now
-                origins = {origin_of(entry.url) for entry in entries_of(filing)}
+                origins = {origin_of(entry.url) for entry in entries_of(encoded_result)}
                 names = sorted(origins.union(map(site_of, origins)))
                 self.db.execute_each("INSERT INTO seeded VALUES (?, 0) ON CONFLICT DO NOTHING", zip(names))
-                store_filings(frontier, [Placed(filing, frontier.run.root, 0, 0)])
+                store_results(frontier, [ResultToStore(encoded_result, frontier.run.root, 0, 0)])
             return frontier.run
 
         return self.change(number, work)
@@ -138,7 +138,7 @@ class Store:
     def end_seeding(self, number: int) -> None:
         self.change(number, lambda frontier: setattr(frontier.run, "seeded", True))
 
-    def take_up(self, frontier: Frontier, policy: Policy) -> None:
+    def take_up(self, frontier: Frontier, policy: RunSettings) -> None:
         run = frontier.run
         run.stop_clock(run.last_commit)
         run.status, run.finished, run.clean, run.ended = "running", False, False, None
@@ -148,7 +148,7 @@ class Store:
         expire_robots(self.db, run, only_failed=True)
         replay.apply_policy(frontier, policy)
 
-    def resume(self, number: int, policy: Policy) -> None:
+    def resume(self, number: int, policy: RunSettings) -> None:
         def work(frontier: Frontier) -> None:
             if not frontier.run.replaying:
                 frontier.run.shelf = 0
@@ -156,7 +156,9 @@ class Store:
 
         self.change(number, work)
 
-    def replay(self, number: int, spider: Spider, policy: Policy, selection: replay.Selection) -> int:
+    def replay(
+        self, number: int, spider: Spider, policy: RunSettings, selection: replay.ReplaySelection
+    ) -> int:
         """Queue the selected pages again, for the spider as it is now, and count them."""
 
         def work(frontier: Frontier) -> int:
@@ -173,8 +175,8 @@ class Store:
 
         return self.change(number, work)
 
-    def dispatcher(self, spider: Spider, number: int) -> Dispatcher:
-        return Dispatcher(self.db, spider, number, self.lease)
+    def scheduler(self, spider: Spider, number: int) -> Scheduler:
+        return Scheduler(self.db, spider, number, self.lease)
 
     def has_pending(self, number: int) -> bool:
         return bool(self.run(number).waiting or self.db.read(lambda: self.db.value(ANY_WORK)))

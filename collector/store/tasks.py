@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from collector.store.backends.database import Database
 from collector.store.codec import decode_call, decode_visit, encode_call, encode_failure
 from collector.store.frontier import Frontier
-from collector.store.results import Placed, store_filings
+from collector.store.results import ResultToStore, store_results
 from collector.store.schema import FAILED, LEASED, QUEUED
 from collector.store.work import Outcome, Task, TaskOutcome, Verdict
 
@@ -83,15 +83,17 @@ def commit_tasks(frontier: Frontier, outcomes: Sequence[TaskOutcome]) -> None:
         task = outcome.task
         if (task.id, task.fence) not in ranks:
             continue
-        if outcome.filing:
-            placed.append(Placed(outcome.filing, task.request, task.hop, ranks[task.id, task.fence]))
+        if outcome.encoded_result:
+            placed.append(
+                ResultToStore(outcome.encoded_result, task.request, task.hop, ranks[task.id, task.fence])
+            )
             done.append(task)
         else:
             state = FAILED if outcome.verdict is Verdict.FAILED else QUEUED
             attempts = task.attempts + (outcome.verdict is not Verdict.RELEASED)
             failure = encode_failure(outcome.failure) if outcome.failure else None
             others.append((state, frontier.now + outcome.delay, attempts, failure, task.id))
-    store_filings(frontier, placed)
+    store_results(frontier, placed)
     db.execute_each(
         "UPDATE tasks SET state = ?, ready_at = ?, attempts = ?, failure = ? WHERE id = ?", others
     )

@@ -15,7 +15,7 @@ RESULT = f"""id, request, hop, source, part, page, count, retrieved, dataset, ur
              CASE WHEN count <= {SMALL} THEN outline END, CASE WHEN count <= {SMALL} THEN records END"""
 
 
-class Result(NamedTuple):
+class StoredResult(NamedTuple):
     id: int
     request: int
     hop: int
@@ -39,7 +39,7 @@ class UnfinishedTask(NamedTuple):
 
 
 @dataclass(slots=True)
-class Page:
+class StoredPage:
     id: int
     key: bytes
     state: int
@@ -51,7 +51,7 @@ class Page:
     url: str
     visit: str
     failure: str | None
-    results: list[Result] = field(default_factory=list)
+    results: list[StoredResult] = field(default_factory=list)
     tasks: list[UnfinishedTask] = field(default_factory=list)
 
 
@@ -81,17 +81,17 @@ class RunView:
             )
         )
 
-    def pages(self, ids: Sequence[int]) -> dict[int, Page]:
+    def pages(self, ids: Sequence[int]) -> dict[int, StoredPage]:
         rows = self.db.query_among(
             """SELECT id, key, state, role, follower, skip, attempts, finished_at, url, visit, failure
                FROM requests WHERE id IN (?)""",
             ids,
         )
-        pages = {row[0]: Page(*row) for row in rows}
+        pages = {row[0]: StoredPage(*row) for row in rows}
         for row in self.db.query_among(
             f"SELECT {RESULT} FROM results WHERE request IN (?) ORDER BY request, hop, source, id", ids
         ):
-            pages[row[1]].results.append(Result._make(row))
+            pages[row[1]].results.append(StoredResult._make(row))
         if self.run.task_count:
             for request, *task in self.db.query_among(
                 """SELECT request, tag, state, attempts, failure FROM tasks
@@ -101,19 +101,19 @@ class RunView:
                 pages[request].tasks.append(UnfinishedTask(*task))
         return pages
 
-    def seed_results(self) -> Iterator[Result]:
+    def seed_results(self) -> Iterator[StoredResult]:
         for (id,) in self.db.query("SELECT id FROM results WHERE request = ? ORDER BY id", self.run.root):
-            yield Result._make(self.db.query(f"SELECT {RESULT} FROM results WHERE id = ?", id)[0])
+            yield StoredResult._make(self.db.query(f"SELECT {RESULT} FROM results WHERE id = ?", id)[0])
 
-    def results_after(self, position: int, limit: int) -> list[Result]:
+    def results_after(self, position: int, limit: int) -> list[StoredResult]:
         """In the order of their commits."""
         rows = self.db.query(
             f"SELECT {RESULT} FROM results WHERE id > ? AND id < ? ORDER BY id LIMIT ?",
             *(max(position, self.run.root), self.run.ceiling, limit),
         )
-        return [Result._make(row) for row in rows]
+        return [StoredResult._make(row) for row in rows]
 
-    def contents(self, result: Result) -> tuple[str | None, bytes]:
+    def contents(self, result: StoredResult) -> tuple[str | None, bytes]:
         """Its outline and its records."""
         if result.records is not None:
             return result.outline, result.records

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from collector.model import Failure, Pairs, Request, Visit
 
 if TYPE_CHECKING:  # filing imports the codec, which imports this module
-    from collector.store.encoder import Filing
+    from collector.store.encoder import EncodedResult
 
 
 class StoredResponse(NamedTuple):
@@ -73,10 +73,10 @@ class PageCall(NamedTuple):
     redirect: str | None  # where the crawl goes next by itself
 
 
-class Reading(NamedTuple):
+class ParseResult(NamedTuple):
     """What a reader process made of a response."""
 
-    filing: "Filing | None"
+    encoded_result: "EncodedResult | None"
     failure: Failure | None
     retry: bool = False
     packed: bytes | None = None
@@ -95,7 +95,7 @@ class Verdict(Enum):
 class Outcome:
     claim: Claim
     verdict: Verdict
-    filing: "Filing | None" = None
+    encoded_result: "EncodedResult | None" = None
     failure: Failure | None = None
     skip: str | None = None
     hop: Request | None = None
@@ -130,13 +130,13 @@ class Task:
 class TaskOutcome:
     task: Task
     verdict: Verdict
-    filing: "Filing | None" = None
+    encoded_result: "EncodedResult | None" = None
     failure: Failure | None = None
     delay: float = 0
 
 
 @dataclass(slots=True)
-class Handover:
+class CommitBatch:
     """Work done, to be committed together."""
 
     pages: list[Outcome] = field(default_factory=list)
@@ -149,5 +149,7 @@ class Handover:
     @property
     def weight(self) -> int:
         """How many links and rows it holds."""
-        filings = [outcome.filing for outcome in self.pages] + [outcome.filing for outcome in self.tasks]
-        return sum(len(f.links) + sum(part.size for part in f.parts) for f in filings if f)
+        encoded_results = [outcome.encoded_result for outcome in self.pages] + [
+            outcome.encoded_result for outcome in self.tasks
+        ]
+        return sum(len(f.links) + sum(part.size for part in f.parts) for f in encoded_results if f)

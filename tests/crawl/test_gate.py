@@ -1,6 +1,6 @@
 import time
 
-from collector.crawl.throttle import Gate
+from collector.crawl.throttle import Throttle
 from collector.model import Request, Visit
 from collector.store.work import Claim
 
@@ -14,31 +14,31 @@ def claim(host, start_at=0.0, gap=0.0):
 
 def gate_with(claims, concurrency=4, lease=None):
     returned = []
-    gate = Gate(concurrency, returned.append, lease)
-    gate.per_host = 3
+    throttle = Throttle(concurrency, returned.append, lease)
+    throttle.per_host = 3
     for each in claims:
-        gate.add(each)
-    return gate, returned
+        throttle.add(each)
+    return throttle, returned
 
 
 def test_the_host_with_the_fewest_in_flight_goes_first():
-    gate, _ = gate_with([claim("a")] * 5 + [claim("b")] * 5)
-    assert [each.host for each in iter(gate.admit, None)] == ["a", "b", "a", "b"]
+    throttle, _ = gate_with([claim("a")] * 5 + [claim("b")] * 5)
+    assert [each.host for each in iter(throttle.admit, None)] == ["a", "b", "a", "b"]
 
 
 def test_a_gap_is_counted_from_when_the_last_request_really_left():
-    gate, _ = gate_with([claim("a", gap=1000)] * 2)
-    assert len(list(iter(gate.admit, None))) == 1
-    assert gate.next_turn > time.monotonic() + 900
+    throttle, _ = gate_with([claim("a", gap=1000)] * 2)
+    assert len(list(iter(throttle.admit, None))) == 1
+    assert throttle.next_turn > time.monotonic() + 900
 
 
 def test_a_pause_returns_what_was_waiting_and_what_was_on_its_way():
-    gate, returned = gate_with([claim("a")] * 2)
-    gate.hold("a", 1000)
-    gate.add(claim("a"))
-    assert (gate.admit(), len(returned)) == (None, 3)
+    throttle, returned = gate_with([claim("a")] * 2)
+    throttle.hold("a", 1000)
+    throttle.add(claim("a"))
+    assert (throttle.admit(), len(returned)) == (None, 3)
 
 
 def test_a_worker_that_slept_through_its_turn_does_not_send():
-    gate, returned = gate_with([claim("a", start_at=time.monotonic() - 10, gap=1)], lease=30)
-    assert (gate.admit(), len(returned)) == (None, 1)
+    throttle, returned = gate_with([claim("a", start_at=time.monotonic() - 10, gap=1)], lease=30)
+    assert (throttle.admit(), len(returned)) == (None, 1)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from local_site import Reply
 
 import collector
-from collector.crawl.runner import Audience, Options, open_session
+from collector.crawl.runner import Options, RunCallbacks, open_runner
 
 numbers = itertools.count()
 
@@ -54,8 +54,8 @@ def test_delays_failures_and_crashes_change_nothing(project, site, graph, moods,
     )
     options = Options(project.folder / str(next(numbers)))
     for commits in [*crashes, -1]:
-        audience = Audience(lambda *words: "", progress=crash_after(commits))
-        with suppress(Crash), open_session(spider, options, audience, create=True) as session:
+        callbacks = RunCallbacks(lambda *words: "", progress=crash_after(commits))
+        with suppress(Crash), open_runner(spider, options, callbacks, create=True) as session:
             session.resume() if session.last else session.run()
     records, failures = sequential_crawl(graph)
     assert [record["name"] for record in collector.records(spider, directory=options.directory)] == records

@@ -6,7 +6,7 @@ import time
 
 import trio
 
-from collector.crawl.parsers.pool import HELP_AFTER, Readers
+from collector.crawl.parsers.pool import HELP_AFTER, ParserPool
 from collector.model import RunTimes
 from collector.spider.load import parse_spider
 
@@ -21,7 +21,7 @@ async def test_a_crash_costs_only_its_own_job(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(os.path.dirname(__file__))
     spider = parse_spider("seeds: http://site.test/", tmp_path / "spider.yaml")
     send, results = trio.open_memory_channel(8)
-    async with Readers(spider, RunTimes("now")) as readers:
+    async with ParserPool(spider, RunTimes("now")) as readers:
         for number in range(8):
             readers.submit(
                 lambda result, n=number: send.send_nowait((n, result)), "test_readers:double", number
@@ -41,7 +41,7 @@ async def test_a_large_result_arrives_whole_through_a_slow_pipe(tmp_path, monkey
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
     spider = parse_spider("seeds: http://site.test/", tmp_path / "spider.yaml")
     send, results = trio.open_memory_channel(2)
-    async with Readers(spider, RunTimes("now")) as readers:
+    async with ParserPool(spider, RunTimes("now")) as readers:
         for _ in range(2):
             readers.submit(send.send_nowait, "test_readers:bulk")
         await results.receive()
@@ -54,7 +54,7 @@ async def test_an_urgent_job_passes_those_not_yet_sent_and_blame_follows_the_new
     monkeypatch.syspath_prepend(os.path.dirname(__file__))
     spider = parse_spider("seeds: http://site.test/", tmp_path / "spider.yaml")
     send, results = trio.open_memory_channel(3)
-    async with Readers(spider, RunTimes("now")) as readers:
+    async with ParserPool(spider, RunTimes("now")) as readers:
         for number in (1, 3, 4):
             readers.submit(send.send_nowait, "test_readers:double", number, urgent=number == 4)
         found = [await results.receive() for _ in range(3)]
@@ -69,7 +69,7 @@ def nap(spider, times, seconds):
 async def test_another_process_helps_one_that_is_stuck(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(os.path.dirname(__file__))
     spider = parse_spider("seeds: http://site.test/", tmp_path / "spider.yaml")
-    async with Readers(spider, RunTimes("now")) as readers:
+    async with ParserPool(spider, RunTimes("now")) as readers:
         send, results = trio.open_memory_channel(2)
         readers.submit(send.send_nowait, "test_readers:nap", 0)
         first = await results.receive()

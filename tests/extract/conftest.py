@@ -29,12 +29,12 @@ class Reader:
             body = (body if isinstance(body, str) else json.dumps(body)).encode()
         response = Response(visit.request.url, status, tuple(dict(headers).items()), body, 1_700_000_000)
         response = replace(response, url=url or response.url)
-        harvest = extract(self.spider, visit, response, RunTimes("2025-01-01T00:00:00Z"), misses=misses)
+        extracted = extract(self.spider, visit, response, RunTimes("2025-01-01T00:00:00Z"), misses=misses)
         json.dumps(
-            [getattr(row, "record", row) for row in harvest.rows], allow_nan=False, ensure_ascii=False
+            [getattr(row, "record", row) for row in extracted.rows], allow_nan=False, ensure_ascii=False
         ).encode()
-        assert b"collector.extract" not in pickle.dumps(harvest), "only plain data leaves a worker"
-        return harvest
+        assert b"collector.extract" not in pickle.dumps(extracted), "only plain data leaves a worker"
+        return extracted
 
 
 @pytest.fixture(scope="session")
@@ -52,8 +52,8 @@ def field(read):
     """The value of one field, which must come without a warning."""
 
     def value(selector, body, format="html"):
-        harvest = read(f"format: {format}\nfields:\n  x: {selector}", body)
-        assert (harvest.failure, harvest.warnings) == (None, [])
-        return harvest.rows[0]["x"]
+        extracted = read(f"format: {format}\nfields:\n  x: {selector}", body)
+        assert (extracted.failure, extracted.warnings) == (None, [])
+        return extracted.rows[0]["x"]
 
     return value

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collector.extract.formats.html import parse_html, select
-from collector.extract.formats.trees import Memo
+from collector.extract.formats.trees import PageCache
 from collector.extract.selectors.xpath import compile_xpath
 from collector.spider.css import css_problem, xpath_problem
 
@@ -65,7 +65,7 @@ def test_xpath_from_a_row(page):
     paths = ["./span/@id", ".//text()", "following-sibling::span[1]/@id", "//*[has-class('b')]/@id", "../@id"]
     for axis in ("following", "preceding", "following-sibling", "preceding-sibling"):
         paths += [f"{axis}::div[1]/@id", f"{axis}::*[@class='a'][1]/text()", f"{axis}::span/@id"]
-    memo = Memo()
+    memo = PageCache()
     for ours, theirs in zip(
         parse_html(page).select("div"), parsel.Selector(text=page).css("div"), strict=True
     ):

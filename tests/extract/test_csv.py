@@ -42,13 +42,13 @@ def test_one_column_is_not_cut(values):
 
 
 def test_blank_and_repeated_headers_and_ragged_rows(read):
-    harvest = read("format: csv", ",a,a\n1,2,3\n4\n5,6,7,8\n9,9,9\n")
-    assert harvest.rows[:3] == [
+    extracted = read("format: csv", ",a,a\n1,2,3\n4\n5,6,7,8\n9,9,9\n")
+    assert extracted.rows[:3] == [
         {"column_1": "1", "a": "2", "a_2": "3"},
         {"column_1": "4", "a": "", "a_2": ""},
         {"column_1": "5", "a": "6", "a_2": "7", "column_4": "8"},
     ]
-    assert [(warning.sample, warning.count) for warning in harvest.warnings] == [("line 3", 2)]
+    assert [(warning.sample, warning.count) for warning in extracted.warnings] == [("line 3", 2)]
 
 
 def test_years_can_be_the_header_under_titles():
@@ -61,8 +61,8 @@ def test_a_key_that_no_whole_row_has_is_pointed_out(read):
 
 
 def test_a_total_is_kept_and_pointed_out(read):
-    harvest = read("format: csv", "item,n\ntea,1\nTotal,1\n")
-    assert (len(harvest.rows), harvest.warnings[0].sample) == (2, "Total")
+    extracted = read("format: csv", "item,n\ntea,1\nTotal,1\n")
+    assert (len(extracted.rows), extracted.warnings[0].sample) == (2, "Total")
 
 
 def test_an_open_quote_does_not_swallow_the_rest():
@@ -87,10 +87,10 @@ def test_columns_are_found_in_any_case(read):
     ],
 )
 def test_a_semicolon_files_own_numbers_show_its_decimal_mark(read, other, locale, expected, warns):
-    harvest = read(
+    extracted = read(
         f"format: csv\n{locale}\nfields: {{n: {{column: n, type: number}}}}", f"k;n\na;1,250\nb;{other}\n"
     )
-    assert (harvest.rows[0]["n"], bool(harvest.warnings)) == (expected, warns)
+    assert (extracted.rows[0]["n"], bool(extracted.warnings)) == (expected, warns)
 
 
 CELLS = st.text('ab1 ,;"\n|é', max_size=6).map(str.strip)

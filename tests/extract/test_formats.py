@@ -37,8 +37,8 @@ def test_latin_1_and_unlabelled_bytes_are_windows_1252():
 
 
 def test_bytes_outside_the_charset_are_a_warning(read):
-    harvest = read("fields: {x: p}", b"<p>\xe9", headers={"Content-Type": "text/html; charset=utf-8"})
-    assert "encoding" in harvest.warnings[0].message
+    extracted = read("fields: {x: p}", b"<p>\xe9", headers={"Content-Type": "text/html; charset=utf-8"})
+    assert "encoding" in extracted.warnings[0].message
 
 
 @pytest.mark.parametrize(
@@ -61,9 +61,9 @@ def test_bytes_outside_the_charset_are_a_warning(read):
     ids=lambda value: repr(value)[:20],
 )
 def test_a_page_that_is_not_what_its_type_says_fails(read, format, body, says):
-    harvest = read(f"format: {format}\nfields: {{x: ''}}", body)
-    assert (harvest.failure.kind, harvest.rows) == ("parse", [])
-    assert says in harvest.failure.error
+    extracted = read(f"format: {format}\nfields: {{x: ''}}", body)
+    assert (extracted.failure.kind, extracted.rows) == ("parse", [])
+    assert says in extracted.failure.error
 
 
 def test_a_file_is_no_failure_where_no_row_is_read_from_it(read):
@@ -79,9 +79,9 @@ def test_rows_that_never_close_are_all_read(read):
 
 def test_json_rows_are_kept_whole_as_plain_data(read):
     body = ')]}\',\n[{"_id": 1, "n": NaN, "s": "\\ud83d", "source_url": "x"}, null, 5]'
-    harvest = read("format: json\neach: '@'", body)
-    assert harvest.rows == [{"_id": 1, "n": None, "s": "\ufffd", "source_url_2": "x"}, {"value": 5}]
-    assert (len(harvest.warnings), harvest.skipped) == (3, {"null_row": 1})
+    extracted = read("format: json\neach: '@'", body)
+    assert extracted.rows == [{"_id": 1, "n": None, "s": "\ufffd", "source_url_2": "x"}, {"value": 5}]
+    assert (len(extracted.warnings), extracted.skipped) == (3, {"null_row": 1})
 
 
 def test_json_lines(read):
@@ -106,7 +106,7 @@ def test_a_feed_is_read_without_its_namespaces(read):
         <link> page.html </link><media:content url="i"/>
         <dc:creator>Zo&euml;</dc:creator><pubDate>Mon, 04 Mar 2024 10:00:00 GMT</pubDate>
         <description><![CDATA[<b>A&amp;B</b>]]></description></item></channel></rss>"""
-    harvest = read(spider, feed)
+    extracted = read(spider, feed)
     expected = {
         "by": "Zoë",
         "day": "2024-03-04",
@@ -114,18 +114,18 @@ def test_a_feed_is_read_without_its_namespaces(read):
         "html": "<b>A&amp;B</b>",
         "bold": {"text": "A&B"},
     }
-    assert harvest.rows == [expected]
-    assert harvest.links[0].visit.request.url == "https://shop.test/list/page.html"
+    assert extracted.rows == [expected]
+    assert extracted.links[0].visit.request.url == "https://shop.test/list/page.html"
 
 
 def test_no_entity_is_resolved(read, tmp_path):
     (tmp_path / "note").write_text("private")
     entities = f'<!ENTITY a "inner"><!ENTITY b "&a;&a;"><!ENTITY c SYSTEM "{(tmp_path / "note").as_uri()}">'
-    harvest = read(
+    extracted = read(
         "format: xml\nfields: {x: '', y: '@k'}", f'<!DOCTYPE r [{entities}]><r k="&a;">&b; &c;</r>'
     )
-    assert harvest.rows == [{"x": "&b; &c;", "y": "&a;"}]
-    assert "entity" in harvest.warnings[0].message
+    assert extracted.rows == [{"x": "&b; &c;", "y": "&a;"}]
+    assert "entity" in extracted.warnings[0].message
 
 
 def test_text_rows_come_from_a_regex_or_a_separator(read):

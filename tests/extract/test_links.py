@@ -12,10 +12,10 @@ def paths(links):
 def test_links_resolve_once_each_and_the_rest_are_counted(read):
     page = """<base href=/b/><a href="p?y=1&x=2#f"></a><a href="/b/p?x=2&y=1&utm_a=1"></a><a href=//[></a>
         <a href=mailto:a@b.test></a><a name=top></a><a href=print></a><a href="q?key=s&n=1"></a>"""
-    harvest = read("follow: {links: a, exclude: print}\nauth: {query: {key: k}}", page)
-    assert paths(harvest.links) == ["/b/p?y=1&x=2", "/b/q?n=1"]
-    assert harvest.skipped == {"bad_url": 1, "not_http": 1, "null_url": 1, "filtered": 1}
-    assert harvest.skipped_by_rule == {"follow[0]": 4}
+    extracted = read("follow: {links: a, exclude: print}\nauth: {query: {key: k}}", page)
+    assert paths(extracted.links) == ["/b/p?y=1&x=2", "/b/q?n=1"]
+    assert extracted.skipped == {"bad_url": 1, "not_http": 1, "null_url": 1, "filtered": 1}
+    assert extracted.skipped_by_rule == {"follow[0]": 4}
 
 
 def test_a_query_is_sent_in_the_pages_charset(read):
@@ -30,8 +30,8 @@ def test_links_of_all_rules_are_in_document_order(read):
         follow: [{links: a.x}, {links: "a.y::attr(href)"}, {url: "/row/{{ id }}"}]
     """
     page = "<a class=y href=/1></a><p id=2></p><a class=x href=/3></a><p></p><a class=y href=/4></a>"
-    harvest = read(spider, page)
-    assert (paths(harvest.links), harvest.skipped) == (["/1", "/row/2", "/3", "/4"], {"null_url": 1})
+    extracted = read(spider, page)
+    assert (paths(extracted.links), extracted.skipped) == (["/1", "/row/2", "/3", "/4"], {"null_url": 1})
     data = {"b": ["/1", None], "a": "/2"}
     assert paths(read("format: json\nfollow: [{links: a}, {links: b}]", data).links) == ["/1", "/2"]
 
@@ -84,8 +84,8 @@ def test_a_rows_lineage_is_the_same_however_its_page_was_reached(reader):
     read = reader(MERGING)
 
     def lineage(url, **request):
-        harvest = read("<p><a href=/d></a>", read.visit(url, **request), url=f"{SITE}/final")
-        return harvest.rows[0].links[0].visit.lineage
+        extracted = read("<p><a href=/d></a>", read.visit(url, **request), url=f"{SITE}/final")
+        return extracted.rows[0].links[0].visit.lineage
 
     assert (
         lineage(f"{SITE}/old") == lineage(f"{SITE}/final") != lineage(f"{SITE}/final", method="POST", json=1)
@@ -139,8 +139,8 @@ def test_a_row_is_not_merged_with_its_own_list(read):
     spider = (
         "each: p\nfields: {n: a}\nfollow: {links: a, merge: true, page: d}\npages: {d: {fields: {t: h1}}}"
     )
-    harvest = read(spider, "<p><a href=#>Sold out</a>")
-    assert (harvest.rows[0].links, harvest.skipped) == ((), {"null_url": 1})
+    extracted = read(spider, "<p><a href=#>Sold out</a>")
+    assert (extracted.rows[0].links, extracted.skipped) == ((), {"null_url": 1})
 
 
 def test_links_can_come_from_a_column_of_a_table(read):
@@ -150,6 +150,6 @@ def test_links_can_come_from_a_column_of_a_table(read):
 
 def test_a_key_that_only_some_whole_rows_have_is_null_in_the_others(read):
     spider = "format: json\neach: ''\nwhere: '{{ not gone }}'\nfollow: {url: '/{{ id }}'}"
-    harvest = read(spider, [{"id": 1}, {"id": 2, "gone": True}, {"n": 3}])
-    assert (harvest.rows, paths(harvest.links)) == ([{"id": 1}, {"n": 3}], ["/1"])
-    assert harvest.skipped == {"where": 1, "null_url": 1}
+    extracted = read(spider, [{"id": 1}, {"id": 2, "gone": True}, {"n": 3}])
+    assert (extracted.rows, paths(extracted.links)) == ([{"id": 1}, {"n": 3}], ["/1"])
+    assert extracted.skipped == {"where": 1, "null_url": 1}

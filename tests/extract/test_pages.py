@@ -11,12 +11,12 @@ def test_where_then_required_then_max_results(read):
         fields: {_kind: {attr: class}, name: {css: b, required: true}}
         follow: {links: a}
     """
-    harvest = read(spider, "<p class=ad><p class=x><a href=/a></a><p class=x><b>1</b><p class=x><b>2</b>")
-    assert harvest.rows == [{"name": "1"}]
-    assert harvest.skipped == {"where": 1, "required": 1, "max_results": 1}
-    assert (harvest.failure.kind, len(harvest.links), harvest.empty) == ("required", 1, False)
-    assert '"name"' in harvest.failure.error
-    assert "max_results" in harvest.warnings[0].message
+    extracted = read(spider, "<p class=ad><p class=x><a href=/a></a><p class=x><b>1</b><p class=x><b>2</b>")
+    assert extracted.rows == [{"name": "1"}]
+    assert extracted.skipped == {"where": 1, "required": 1, "max_results": 1}
+    assert (extracted.failure.kind, len(extracted.links), extracted.empty) == ("required", 1, False)
+    assert '"name"' in extracted.failure.error
+    assert "max_results" in extracted.warnings[0].message
 
 
 def test_a_page_without_rows_is_empty_only_if_it_should_have_some(read):
@@ -55,8 +55,8 @@ def test_the_order_of_judgement(read, body, status, outcome):
     spider = (
         "format: json\nretry_if: [{value: '{{ page.status == 418 }}'}, busy]\nfail_if: error\nfields: {x: x}"
     )
-    harvest = read(spider, body, status=status)
-    assert (harvest.failure and harvest.failure.kind, harvest.retry) == outcome
+    extracted = read(spider, body, status=status)
+    assert (extracted.failure and extracted.failure.kind, extracted.retry) == outcome
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,12 @@ def page(*numbers, **rest):
 
 def walk(read, bodies, visit=None):
     """The harvest of each page, until the chain or the bodies end."""
-    harvests, visit = [], visit or read.visit()
+    seed_batches, visit = [], visit or read.visit()
     for body in bodies:
-        harvests.append(read(body, visit))
-        if (visit := harvests[-1].next) is None:
+        seed_batches.append(read(body, visit))
+        if (visit := seed_batches[-1].next) is None:
             break
-    return harvests
+    return seed_batches
 
 
 def test_a_next_link_keeps_headers_and_carried_values_but_not_a_forms_body(reader):
@@ -70,9 +70,9 @@ def test_where_the_counter_or_cursor_goes(reader, settings, asked, part, first, 
 
 @pytest.mark.parametrize("template", ["page/{{ n }}/", "{{ page.url }}page/{{ n }}/"])
 def test_a_numbered_url_starts_from_the_first_page(reader, template):
-    harvests = walk(reader(f"{API}{{url: '{template}'}}"), [page(1), page(2), page(3)])
-    assert [one.next.request.url for one in harvests] == [f"{SITE}/list/page/{n}/" for n in (2, 3, 4)]
-    onward = harvests[-1].next
+    seed_batches = walk(reader(f"{API}{{url: '{template}'}}"), [page(1), page(2), page(3)])
+    assert [one.next.request.url for one in seed_batches] == [f"{SITE}/list/page/{n}/" for n in (2, 3, 4)]
+    onward = seed_batches[-1].next
     assert decode_visit(onward.request.url, onward.role, encode_visit(onward)) == onward
 
 
@@ -96,10 +96,10 @@ def test_a_numbered_url_starts_from_the_first_page(reader, template):
     ],
 )
 def test_why_chains_end(reader, settings, bodies, rows, reason):
-    harvests = walk(reader(API + settings), bodies)
-    assert [row["n"] for harvest in harvests for row in harvest.rows] == rows
-    assert [harvest.chain_end for harvest in harvests] == [None] * (len(harvests) - 1) + [reason]
-    assert bool(harvests[-1].warnings) == (reason == "max_pages")
+    seed_batches = walk(reader(API + settings), bodies)
+    assert [row["n"] for extracted in seed_batches for row in extracted.rows] == rows
+    assert [extracted.chain_end for extracted in seed_batches] == [None] * (len(seed_batches) - 1) + [reason]
+    assert bool(seed_batches[-1].warnings) == (reason == "max_pages")
 
 
 @pytest.mark.parametrize("length", [2, 3, 7])
@@ -110,9 +110,9 @@ def test_a_chain_that_wraps_round_ends(reader, length):
 
 
 def test_the_first_page_is_not_doubled_when_it_comes_again_past_the_end(reader):
-    harvests = walk(reader(API + "{param: p}"), [page(1, 2), page(3, 4), page(5), page(1, 2), page(1, 2)])
-    assert [row["n"] for harvest in harvests for row in harvest.rows] == [1, 2, 3, 4, 5]
-    assert "first page again" in harvests[-1].warnings[0].message
+    seed_batches = walk(reader(API + "{param: p}"), [page(1, 2), page(3, 4), page(5), page(1, 2), page(1, 2)])
+    assert [row["n"] for extracted in seed_batches for row in extracted.rows] == [1, 2, 3, 4, 5]
+    assert "first page again" in seed_batches[-1].warnings[0].message
 
 
 def test_a_404_ends_a_counter_only_after_its_first_page(reader):
@@ -123,10 +123,14 @@ def test_a_404_ends_a_counter_only_after_its_first_page(reader):
 
 
 def test_a_counter_ends_where_a_one_row_page_has_no_values(reader):
-    harvests = walk(
+    seed_batches = walk(
         reader("fields: {t: {css: h1, required: true}}\npagination: {param: p}"), ["<h1>a", "<p>none"]
     )
-    assert (harvests[1].rows, harvests[1].failure, harvests[1].chain_end) == ([], None, "empty_page")
+    assert (seed_batches[1].rows, seed_batches[1].failure, seed_batches[1].chain_end) == (
+        [],
+        None,
+        "empty_page",
+    )
 
 
 def test_a_form_is_sent_again_with_each_pages_state(reader):
@@ -138,14 +142,14 @@ def test_a_form_is_sent_again_with_each_pages_state(reader):
     form = (
         "<p>{0}</p><form method=post><input type=hidden name=s value={0}><input type=submit name=find></form>"
     )
-    harvests = walk(
+    seed_batches = walk(
         read, [form.format(1) + "<a class=more>", form.format(2) + "<a class=more>", form.format(3)]
     )
-    assert [harvest.next.request.form for harvest in harvests[:2]] == [
+    assert [extracted.next.request.form for extracted in seed_batches[:2]] == [
         (("s", "1"), ("__EVENTTARGET", "page2")),
         (("s", "2"), ("__EVENTTARGET", "page3")),
     ]
-    assert harvests[2].chain_end == "while"
+    assert seed_batches[2].chain_end == "while"
 
 
 def test_a_disabled_next_link_is_passed_over(read):
@@ -154,5 +158,5 @@ def test_a_disabled_next_link_is_passed_over(read):
 
 
 def test_a_next_that_is_an_object_is_pointed_out(read):
-    harvest = read("format: json\npagination: {next: next}", {"next": {"href": "/2"}})
-    assert (harvest.next, harvest.warnings[0].sample) == (None, '{"href": "/2"}')
+    extracted = read("format: json\npagination: {next: next}", {"next": {"href": "/2"}})
+    assert (extracted.next, extracted.warnings[0].sample) == (None, '{"href": "/2"}')

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from collector.extract.selector_log import Misses
+from collector.extract.selector_log import SelectorLog
 
 PAGE = """
 <h1 id=top class="big  title"> Tea <small>and</small>&nbsp;cake </h1>
@@ -215,9 +215,9 @@ def test_metadata(read):
     page = """<meta property=og:title content=T><script type=application/ld+json>broken</script>
         <script type=application/ld+json>[{"name": "a",}, {"@graph": [{"name": "b"}]}]</script>
         <div itemscope><p itemprop=offers itemscope><b itemprop=price>$3.50</b></div>"""
-    harvest = read(spider, page)
-    assert harvest.rows == [{"names": ["a", "b"], "price": 3.5, "title": "T"}]
-    assert [warning.sample for warning in harvest.warnings] == ["broken"]
+    extracted = read(spider, page)
+    assert extracted.rows == [{"names": ["a", "b"], "price": 3.5, "title": "T"}]
+    assert [warning.sample for warning in extracted.warnings] == ["broken"]
 
 
 @pytest.mark.parametrize(
@@ -231,15 +231,15 @@ def test_metadata(read):
     ],
 )
 def test_what_goes_wrong_in_a_field_is_a_counted_warning(read, selector, kept, sample):
-    harvest = read(f"each: p\nfields: {{x: {selector}}}", "<p>a<p>b")
-    (warning,) = harvest.warnings
-    assert harvest.rows[0] == {"x": kept}
+    extracted = read(f"each: p\nfields: {{x: {selector}}}", "<p>a<p>b")
+    (warning,) = extracted.warnings
+    assert extracted.rows[0] == {"x": kept}
     assert (warning.field, warning.count) == ("x", 2)
     assert sample in warning.sample
 
 
 def test_misses_name_the_selectors_that_found_nothing(read):
-    misses = Misses()
+    misses = SelectorLog()
     spider = "each: p\nfields: {a: b, c: u}\nfollow: {links: a}\npagination: {next: .more}\nfail_if: .error"
     read(spider, "<p><b>1</b><p>2", misses=misses)
     assert [search.place for search in misses.unmatched] == ["fields.c", "follow[0].links", "pagination.next"]

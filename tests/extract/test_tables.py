@@ -48,8 +48,8 @@ def test_a_table_without_th_loses_no_row_of_figures(read):
     ],
 )
 def test_one_table_however_its_header_is_marked(read, rows):
-    harvest = read(WHOLE, f"<table>{rows}</table>")
-    assert (harvest.rows, harvest.warnings) == ([{"A": "x", "B": "1"}, {"A": "y", "B": "2"}], [])
+    extracted = read(WHOLE, f"<table>{rows}</table>")
+    assert (extracted.rows, extracted.warnings) == ([{"A": "x", "B": "1"}, {"A": "y", "B": "2"}], [])
 
 
 def test_a_header_of_years_or_under_a_title(read):
@@ -73,9 +73,9 @@ def test_a_row_answers_to_css_and_names_a_missing_column(read):
     spider = (
         "each: {table: div}\nfields: {id: {attr: id}, link: {css: a, attr: href}, part: section, x: Prize}"
     )
-    harvest = read(spider, "<div><table><tr><th>Name<th>Price<tr id=r><td><a href=/a>A</a><td>1")
-    assert harvest.rows == [{"id": "r", "link": "/a", "part": None, "x": None}]
-    assert [(warning.field, warning.sample) for warning in harvest.warnings] == [
+    extracted = read(spider, "<div><table><tr><th>Name<th>Price<tr id=r><td><a href=/a>A</a><td>1")
+    assert extracted.rows == [{"id": "r", "link": "/a", "part": None, "x": None}]
+    assert [(warning.field, warning.sample) for warning in extracted.warnings] == [
         ("x", "The columns: Name, Price")
     ]
 

@@ -216,8 +216,8 @@ def test_the_locales_word_for_pm_counts():
     ],
 )
 def test_words_are_no_relative_url(read, cell, expected):
-    harvest = read("fields: {x: {css: p, type: url}}", f"<p>{cell}</p>")
-    assert (harvest.rows[0]["x"], len(harvest.warnings)) == (expected, int(expected is None))
+    extracted = read("fields: {x: {css: p, type: url}}", f"<p>{cell}</p>")
+    assert (extracted.rows[0]["x"], len(extracted.warnings)) == (expected, int(expected is None))
 
 
 @given(st.dates(date(1970, 1, 1), date(2060, 1, 1)), LOCALES, st.sampled_from(["short", "medium", "long"]))

@@ -59,8 +59,10 @@ def spider_with(tmp_path):
 
 
 class TrustingClient(Client):
-    async def get(self, url, *, trusted=True, named=True, stored=None, **request):
-        return await self.send(Request(url, **request), trusted=trusted, named=named, stored=stored)
+    async def get(self, url, *, send_secrets=True, allow_private=True, stored=None, **request):
+        return await self.send(
+            Request(url, **request), send_secrets=send_secrets, allow_private=allow_private, stored=stored
+        )
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import trio
 from local_site import Reply, json_reply, redirect
 
 from collector.fetch.secrets import Secrets, secret_parameters
-from collector.model import Deferred
+from collector.model import SecretTemplate
 
 SECRET = 's3cr/et"va+lue'
 
@@ -31,16 +31,20 @@ def secret_in_environment(monkeypatch):
 )
 async def test_secrets_go_to_trusted_origins_only(client_with, site, keys, sent):
     async with client_with(**keys) as client:
-        answers = [await client.get(site.url + "/?a=1", trusted=trusted) for trusted in (True, False)]
+        answers = [
+            await client.get(site.url + "/?a=1", send_secrets=send_secrets) for send_secrets in (True, False)
+        ]
     assert [sent in f"{seen.path}\n{seen.headers}" for seen in site.log] == [True, False]
     assert {answer.url for answer in answers} == {site.url + "/?a=1"}
 
 
 async def test_deferred_values_are_filled_for_trusted_origins_only(direct_client, site):
-    deferred = (Deferred("form", ("password",), "{{ env.KEY }}", {}),)
+    deferred = (SecretTemplate("form", ("password",), "{{ env.KEY }}", {}),)
     async with direct_client() as client:
-        for trusted in (True, False):
-            await client.get(site.url + "/", trusted=trusted, method="POST", form=(), deferred=deferred)
+        for send_secrets in (True, False):
+            await client.get(
+                site.url + "/", send_secrets=send_secrets, method="POST", form=(), deferred=deferred
+            )
     assert [parse_qs(seen.body.decode()) for seen in site.log] == [{"password": [SECRET]}, {}]
 
 
@@ -65,8 +69,8 @@ async def test_values_that_no_server_gets_are_left_in_pages(direct_client, site)
 async def test_a_cookie_that_holds_a_secret_works_but_is_not_stored(direct_client, site):
     site.pages["/"] = Reply(headers={"Set-Cookie": "session=long-token"})
     async with direct_client(auth={"bearer": "long-token"}) as client:
-        for trusted in (True, True, False):
-            await client.get(site.url + "/", trusted=trusted)
+        for send_secrets in (True, True, False):
+            await client.get(site.url + "/", send_secrets=send_secrets)
             client.cookies.load(changes := client.cookies.take_changes())
             assert not any(text for _, text in changes)
     assert [seen.headers["Cookie"] for seen in site.log] == [None, "session=long-token", None]
@@ -125,7 +129,10 @@ async def test_requests_share_a_token_and_its_refresh(client_with, site, other_s
 async def test_a_401_is_refreshed_once_and_never_for_other_origins(direct_client, site, other_site, oauth):
     site.pages["/"] = Reply(status=401)
     async with direct_client(auth=oauth) as client:
-        assert [(await client.get(site.url + "/", trusted=t)).status for t in (True, False)] == [401, 401]
+        assert [(await client.get(site.url + "/", send_secrets=t)).status for t in (True, False)] == [
+            401,
+            401,
+        ]
     assert [seen.headers["Authorization"] for seen in site.log] == [
         "Bearer token-no-1",
         "Bearer token-no-2",

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from local_site import Reply
 
-from collector.fetch.errors import Refusal
+from collector.fetch.errors import FetchError
 from collector.fetch.http.compression import codings_in, decode
 
 TEXT = b"".join(b"<p>line %d</p>" % number for number in range(3000))
@@ -25,7 +25,7 @@ CODINGS = {
 
 
 def refusal(body, header, limit=10**6):
-    with pytest.raises(Refusal) as caught:
+    with pytest.raises(FetchError) as caught:
         decode(body, codings_in(header), limit)
     return caught.value.failure.kind
 

@@ -7,7 +7,7 @@ from collector.fetch.cookies import MAX_PER_DOMAIN, CookieJar
 
 
 def sent(jar, host="www.shop.co.uk", path="/a/b", secure=False):
-    return [f"{c.name}={c.value}" for c in jar.matching(host, path, secure=secure, trusted=True)]
+    return [f"{c.name}={c.value}" for c in jar.matching(host, path, secure=secure, send_secrets=True)]
 
 
 async def test_cookies_come_back_and_outlive_the_client(client_with, site, other_site):

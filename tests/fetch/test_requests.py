@@ -41,7 +41,7 @@ async def test_bodies(client_with, site):
 
 async def test_a_user_in_the_url_becomes_basic_auth(client_with, site):
     async with client_with() as client:
-        await client.get(site.url.replace("//", "//me:p%40ss@") + "/", trusted=False)
+        await client.get(site.url.replace("//", "//me:p%40ss@") + "/", send_secrets=False)
     assert site.log[0].headers["Authorization"] == "Basic bWU6cEBzcw=="
     assert "@" not in site.log[0].headers["Host"]
 

@@ -115,7 +115,7 @@ async def test_an_unnamed_host_may_not_be_private_even_over_a_kept_connection(cl
     names["inside.test"] = ["127.0.0.1"]
     async with client_with() as client:
         assert (await client.get(at(site, host))).status == 404
-        failure = await client.get(at(site, host), named=False)
+        failure = await client.get(at(site, host), allow_private=False)
     assert (failure.kind, len(site.log)) == ("blocked_address", 1)
 
 
@@ -127,13 +127,13 @@ async def test_the_address_that_was_checked_is_the_one_connected_to(direct_clien
     names["moving.test"] = ["127.0.0.1"]
     monkeypatch.setattr("collector.fetch.addresses.is_public", approve_then_rebind)
     async with direct_client() as client:
-        assert (await client.get(at(site, "moving.test"), named=False)).status == 404
+        assert (await client.get(at(site, "moving.test"), allow_private=False)).status == 404
     assert site.log[0].headers["Host"].startswith("moving.test:")
 
 
 async def test_a_name_that_only_the_proxy_knows_is_left_to_it(direct_client, proxy, site, names):
     async with direct_client(http={"proxy": proxy.url}) as client:
-        assert (await client.get(at(site, "far.test"), named=False)).status == 404
+        assert (await client.get(at(site, "far.test"), allow_private=False)).status == 404
 
 
 async def test_a_dead_address_gives_way_to_the_next(direct_client, closed_port, names):

@@ -8,7 +8,7 @@ from local_site import redirect
 from collector.fetch.redirects import is_redirect, next_request
 from collector.fetch.retries import backoff, is_passing, retry_after
 from collector.fetch.robots import MAX_SIZE, Robots, robots_text
-from collector.model import Deferred, Failure, Request, Response
+from collector.model import Failure, Request, Response, SecretTemplate
 from collector.spider.definition import Http
 
 URL = "http://a.test/dir/page"
@@ -41,7 +41,7 @@ def test_a_redirect_needs_its_status_and_a_location():
     ],
 )
 def test_method_and_body_change_as_in_a_browser(method, status, then):
-    deferred = (Deferred("form", ("p",), "{{ env.P }}", {}),)
+    deferred = (SecretTemplate("form", ("p",), "{{ env.P }}", {}),)
     request = follow(Request(URL, method, (("Content-Type", "x"),), (("a", "1"),), deferred=deferred), status)
     assert request.method == then
     assert [bool(part) for part in (request.form, request.headers, request.deferred)] == [then != "GET"] * 3

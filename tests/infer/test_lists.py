@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from collector.infer.examples import Example
 from collector.infer.propose import propose
-from collector.infer.source_page import Page
+from collector.infer.source_page import SourcePage
 from collector.model import Response
 
 TREES = [
@@ -280,7 +280,7 @@ ODD = st.text("a1-_:.[]/\\'{}#é\u0661%(", min_size=1, max_size=6)
 def test_any_class_or_id_is_escaped(row, part, holder):
     item = f'<div class="{row}"><span>by</span> <span class="{part}">NAME</span></div>'
     html = f'<div id="{holder}">{item.replace("NAME", "Oak")}{item.replace("NAME", "Elm")}</div>'
-    _, harvest = propose(
-        Page(Response("https://a.example/", 200, (), html.encode(), 0)), [Example("x", "Oak")]
+    _, extracted = propose(
+        SourcePage(Response("https://a.example/", 200, (), html.encode(), 0)), [Example("x", "Oak")]
     )
-    assert harvest.rows == [{"x": "Oak"}, {"x": "Elm"}]
+    assert extracted.rows == [{"x": "Oak"}, {"x": "Elm"}]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from collector.model import Response, Role, RunTimes
 from collector.seeds.sitemaps import read_sitemap
-from collector.seeds.stream import seed_harvests
+from collector.seeds.stream import stream_seeds
 from collector.spider.load import parse_spider
 
 SITE = "https://a.example"
@@ -27,17 +27,17 @@ PAGES = ["/a?x=1&y=2&z=3", "/b?x&y"]
 def read(body, options="", status=200, encode=str.encode):
     text = f"seeds: {{sitemap: {SITE}/map, {options}}}\nfields: {{t: h1}}\nlimits: {{max_body: 100KB}}"
     spider = parse_spider(text, "shop.yaml")
-    [harvest] = seed_harvests(spider, RUN)
-    [link] = harvest.links
+    [extracted] = stream_seeds(spider, RUN)
+    [link] = extracted.links
     assert link.visit.role == Role.SITEMAP
     response = Response(f"{SITE}/map", status, (), encode(body.replace("SITE", SITE)), 0.0)
     return read_sitemap(spider, link.visit, response, RUN)
 
 
-def found(harvest, role=Role.PAGE):
-    assert harvest.failure is None
-    assert {link.visit.role for link in harvest.links} <= {role}
-    return [link.visit.request.url.removeprefix(SITE) for link in harvest.links]
+def found(extracted, role=Role.PAGE):
+    assert extracted.failure is None
+    assert {link.visit.role for link in extracted.links} <= {role}
+    return [link.visit.request.url.removeprefix(SITE) for link in extracted.links]
 
 
 @pytest.mark.parametrize(
@@ -100,9 +100,9 @@ def test_carry_row_holds_each_entry():
 
 
 def test_a_bad_entry_is_skipped_and_named():
-    harvest = read("<urlset><url><loc>nowhere</loc></url><url/><url><loc>SITE/a</loc></url></urlset>")
-    assert (found(harvest), harvest.skipped) == (["/a"], {"bad_url": 2})
-    assert harvest.warnings[0].sample == "nowhere"
+    extracted = read("<urlset><url><loc>nowhere</loc></url><url/><url><loc>SITE/a</loc></url></urlset>")
+    assert (found(extracted), extracted.skipped) == (["/a"], {"bad_url": 2})
+    assert extracted.warnings[0].sample == "nowhere"
 
 
 @pytest.mark.parametrize(
@@ -117,9 +117,9 @@ def test_a_bad_entry_is_skipped_and_named():
     ],
 )
 def test_junk_is_a_failure(body, says):
-    harvest = read(body)
-    assert (harvest.failure.kind, harvest.links) == ("parse", [])
-    assert says in harvest.failure.error
+    extracted = read(body)
+    assert (extracted.failure.kind, extracted.links) == ("parse", [])
+    assert says in extracted.failure.error
 
 
 def test_an_error_status_a_cut_archive_and_a_huge_one_are_failures():
@@ -130,8 +130,8 @@ def test_an_error_status_a_cut_archive_and_a_huge_one_are_failures():
 
 @given(st.integers(0, len(URLSET)), st.binary(max_size=4))
 def test_any_damage_gives_pages_or_a_failure(position, noise):
-    harvest = read(URLSET, encode=lambda text: text.encode()[:position] + noise + text.encode()[position:])
-    assert harvest.failure or harvest.links or harvest.skipped
+    extracted = read(URLSET, encode=lambda text: text.encode()[:position] + noise + text.encode()[position:])
+    assert extracted.failure or extracted.links or extracted.skipped
 
 
 def test_a_seeds_headers_go_to_its_sitemaps_and_its_pages():

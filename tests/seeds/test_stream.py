@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from collector.errors import UsageError
 from collector.model import Role, RunTimes
 from collector.seeds import json_stream
-from collector.seeds.stream import seed_harvests
+from collector.seeds.stream import stream_seeds
 from collector.spider.load import parse_spider
 
 SITE = "https://a.example"
@@ -18,83 +18,86 @@ RUN = RunTimes("2025-01-02T03:04:05Z")
 
 
 @pytest.fixture
-def harvests(tmp_path):
+def seed_batches(tmp_path):
     def stream(text, files=(), size=1000):
         for name, content in dict(files).items():
             content = content if isinstance(content, bytes) else content.replace("SITE", SITE).encode()
             (tmp_path / name).write_bytes(content)
         spider = parse_spider(textwrap.dedent(text).replace("SITE", SITE), tmp_path / "shop.yaml")
-        return seed_harvests(spider, RUN, size)
+        return stream_seeds(spider, RUN, size)
 
     return stream
 
 
-def visits(harvests):
-    held = (harvest.links or [link for row in harvest.rows for link in row.links] for harvest in harvests)
+def visits(seed_batches):
+    held = (
+        extracted.links or [link for row in extracted.rows for link in row.links]
+        for extracted in seed_batches
+    )
     return [link.visit for links in held for link in links]
 
 
-def paths(harvests):
-    return [visit.request.url.removeprefix(SITE) for visit in visits(harvests)]
+def paths(seed_batches):
+    return [visit.request.url.removeprefix(SITE) for visit in visits(seed_batches)]
 
 
-def test_combinations_go_first_name_slowest_with_both_ends(harvests):
+def test_combinations_go_first_name_slowest_with_both_ends(seed_batches):
     text = """
         seeds:
           url: SITE/{{ day }}/{{ n }}
           for: {day: {from: 2024-02-28, to: 2024-03-01, step: 2}, n: {from: 2, to: 1, step: -1}}
     """
-    assert paths(harvests(text)) == ["/2024-02-28/2", "/2024-02-28/1", "/2024-03-01/2", "/2024-03-01/1"]
+    assert paths(seed_batches(text)) == ["/2024-02-28/2", "/2024-02-28/1", "/2024-03-01/2", "/2024-03-01/1"]
 
 
-def test_seeds_that_are_left_out_are_counted(harvests):
-    [harvest] = harvests("""
+def test_seeds_that_are_left_out_are_counted(seed_batches):
+    [extracted] = seed_batches("""
         seeds:
           - {url: "SITE/{{ n }}", for: {n: [1, 2, 3, null]}, where: "{{ not n == 2 }}", exclude: 3$}
           - {url: SITE/new, query: {since: "{{ run.previous }}"}}
     """)
-    assert paths([harvest]) == ["/1", "/new"]
-    assert harvest.skipped == {"where": 1, "filtered": 1, "null_url": 1}
+    assert paths([extracted]) == ["/1", "/new"]
+    assert extracted.skipped == {"where": 1, "filtered": 1, "null_url": 1}
 
 
-def test_each_carrying_seed_has_its_own_lineage_in_every_run(harvests):
+def test_each_carrying_seed_has_its_own_lineage_in_every_run(seed_batches):
     text = (
         'seeds: [SITE/, {url: SITE/, for: {n: [1, 1]}, carry: {n: "{{ n }}"}}, {url: SITE/, carry: {n: 1}}]'
     )
-    bare, *carrying = visits(harvests(text))
+    bare, *carrying = visits(seed_batches(text))
     assert (bare.lineage, bare.role) == ("", Role.SEED)
     assert [visit.carried for visit in carrying] == [{"n": 1}] * 3
     assert len({visit.lineage for visit in carrying} - {""}) == 3
-    assert visits(harvests(text, size=1)) == [bare, *carrying]
+    assert visits(seed_batches(text, size=1)) == [bare, *carrying]
 
 
-def test_a_counter_is_sent_from_the_first_request(harvests):
-    assert paths(harvests("seeds: SITE/\npagination: {param: offset, start: 0}")) == ["/?offset=0"]
+def test_a_counter_is_sent_from_the_first_request(seed_batches):
+    assert paths(seed_batches("seeds: SITE/\npagination: {param: offset, start: 0}")) == ["/?offset=0"]
 
 
-def test_chunks_keep_order_and_never_mix_rows_with_links(harvests):
+def test_chunks_keep_order_and_never_mix_rows_with_links(seed_batches):
     text = 'seeds: [SITE/a, SITE/b, {rows_from: in.csv, url: "SITE/{{ row.id }}", carry: row}, SITE/z]'
-    chunks = list(harvests(text, {"in.csv": "id\n1\n2\n3\n4\n"}, size=3))
+    chunks = list(seed_batches(text, {"in.csv": "id\n1\n2\n3\n4\n"}, size=3))
     assert [(len(chunk.links), len(chunk.rows)) for chunk in chunks] == [(2, 0), (0, 3), (0, 1), (1, 0)]
     assert paths(chunks) == ["/a", "/b", "/1", "/2", "/3", "/4", "/z"]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
-def test_url_lists_as_people_save_them(harvests, encoding, ending):
+def test_url_lists_as_people_save_them(seed_batches, encoding, ending):
     lines = ["# shops", f" {SITE}/café ", "", f'"{SITE}/a,b"', f"{SITE}/c  # closed?", f"{SITE}/d#top"]
-    [harvest] = harvests("seeds: {urls_from: in.txt}", {"in.txt": ending.join(lines).encode(encoding)})
-    assert paths([harvest]) == ["/caf%C3%A9", "/a,b", "/c", "/d"]
-    assert not harvest.warnings
+    [extracted] = seed_batches("seeds: {urls_from: in.txt}", {"in.txt": ending.join(lines).encode(encoding)})
+    assert paths([extracted]) == ["/caf%C3%A9", "/a,b", "/c", "/d"]
+    assert not extracted.warnings
 
 
-def test_a_bad_line_costs_only_itself_and_is_named(harvests):
-    [harvest] = harvests(
+def test_a_bad_line_costs_only_itself_and_is_named(seed_batches):
+    [extracted] = seed_batches(
         "seeds: {urls_from: in.txt}", {"in.txt": "SITE/1\n\na.example\nSITE/2\tnote\nSITE/3"}
     )
-    assert (paths([harvest]), harvest.skipped) == (["/1", "/3"], {"bad_url": 2})
-    assert harvest.warnings[0].sample == "line 3: a.example"
-    assert "in.txt" in harvest.warnings[0].message
+    assert (paths([extracted]), extracted.skipped) == (["/1", "/3"], {"bad_url": 2})
+    assert extracted.warnings[0].sample == "line 3: a.example"
+    assert "in.txt" in extracted.warnings[0].message
 
 
 @pytest.mark.parametrize(
@@ -108,27 +111,27 @@ def test_a_bad_line_costs_only_itself_and_is_named(harvests):
         ("in.jsonl", '{"id": "007"}\r\n\r\n{"id": "a/b"}'),
     ],
 )
-def test_rows_as_people_save_them(harvests, name, content):
+def test_rows_as_people_save_them(seed_batches, name, content):
     text = f'seeds: {{rows_from: {name}, url: "SITE/{{{{ row.id }}}}"}}'
-    assert paths(harvests(text, {name: content})) == ["/007", "/a%2Fb"]
+    assert paths(seed_batches(text, {name: content})) == ["/007", "/a%2Fb"]
 
 
-def test_a_carried_row_is_held_even_without_a_url(harvests):
+def test_a_carried_row_is_held_even_without_a_url(seed_batches):
     text = 'seeds: {rows_from: in.jsonl, url: "SITE/{{ row.id }}", carry: row}\nfields: {state: h1}'
-    [harvest] = harvests(text, {"in.jsonl": '{"id": 1}\n{"name": "Bo"}\n{oops\n'})
-    assert [(row.record, len(row.links)) for row in harvest.rows] == [
+    [extracted] = seed_batches(text, {"in.jsonl": '{"id": 1}\n{"name": "Bo"}\n{oops\n'})
+    assert [(row.record, len(row.links)) for row in extracted.rows] == [
         ({"id": 1, "state": None}, 1),
         ({"name": "Bo", "state": None}, 0),
     ]
-    assert harvest.skipped == {"null_url": 1, "bad_row": 1}
-    assert [warning.sample for warning in harvest.warnings] == ['line 2: {"name": "Bo"}', "line 3: {oops"]
+    assert extracted.skipped == {"null_url": 1, "bad_row": 1}
+    assert [warning.sample for warning in extracted.warnings] == ['line 2: {"name": "Bo"}', "line 3: {oops"]
 
 
-def test_a_row_that_breaks_a_template_is_skipped_and_named(harvests):
+def test_a_row_that_breaks_a_template_is_skipped_and_named(seed_batches):
     text = 'seeds: {rows_from: in.csv, url: "SITE/{{ row.id | int }}"}'
-    [harvest] = harvests(text, {"in.csv": "id,n\nx,1\n02,2\n"})
-    assert (paths([harvest]), harvest.skipped) == (["/2"], {"template": 1})
-    assert harvest.warnings[0].sample.startswith("line 2")
+    [extracted] = seed_batches(text, {"in.csv": "id,n\nx,1\n02,2\n"})
+    assert (paths([extracted]), extracted.skipped) == (["/2"], {"template": 1})
+    assert extracted.warnings[0].sample.startswith("line 2")
 
 
 @pytest.mark.parametrize(
@@ -141,14 +144,14 @@ def test_a_row_that_breaks_a_template_is_skipped_and_named(harvests):
         ("in.json", '[{"id": 1},\n{"id": ', "Line 2 is not valid JSON"),
     ],
 )
-def test_a_file_that_cannot_be_used_is_refused(harvests, name, content, message):
+def test_a_file_that_cannot_be_used_is_refused(seed_batches, name, content, message):
     with pytest.raises(UsageError, match=message):
-        list(harvests(f'seeds: {{rows_from: {name}, url: "SITE/{{{{ row.id }}}}"}}', {name: content}))
+        list(seed_batches(f'seeds: {{rows_from: {name}, url: "SITE/{{{{ row.id }}}}"}}', {name: content}))
 
 
-def test_a_var_that_was_left_blank_is_asked_for(harvests):
+def test_a_var_that_was_left_blank_is_asked_for(seed_batches):
     with pytest.raises(UsageError, match="--var"):
-        list(harvests('vars: {base: ""}\nseeds: "{{ vars.base }}/shop"'))
+        list(seed_batches('vars: {base: ""}\nseeds: "{{ vars.base }}/shop"'))
 
 
 VALUES = st.recursive(
@@ -174,9 +177,9 @@ def test_a_json_array_reads_the_same_in_blocks_of_any_size(values, block, indent
         '{url: "SITE/{{ a }}/{{ b }}", for: {a: {from: 1, to: 999999999}, b: {from: 1, to: 999999999}}}',
     ],
 )
-def test_the_first_seeds_come_without_reading_the_rest(harvests, seed):
+def test_the_first_seeds_come_without_reading_the_rest(seed_batches, seed):
     files = {"in.txt": "SITE/1\n" * 300_000, "in.json": json.dumps([{"id": 1}] * 500_000)}
-    stream = harvests(f"seeds: {seed}", files, size=10)
+    stream = seed_batches(f"seeds: {seed}", files, size=10)
     tracemalloc.start()
     try:
         assert len(next(stream).links) == 10
@@ -185,10 +188,10 @@ def test_the_first_seeds_come_without_reading_the_rest(harvests, seed):
         tracemalloc.stop()
 
 
-def test_an_earlier_output_can_be_the_seed_file(harvests):
+def test_an_earlier_output_can_be_the_seed_file(seed_batches):
     text = 'seeds: {rows_from: in.csv, url: "{{ row.source_url }}", carry: row}'
-    [harvest] = harvests(text, {"in.csv": "name,source_url\nOak,SITE/oak\n"})
-    assert (paths([harvest]), harvest.rows[0].record) == (
+    [extracted] = seed_batches(text, {"in.csv": "name,source_url\nOak,SITE/oak\n"})
+    assert (paths([extracted]), extracted.rows[0].record) == (
         ["/oak"],
         {"name": "Oak", "source_url_2": f"{SITE}/oak"},
     )
@@ -202,7 +205,7 @@ def test_an_earlier_output_can_be_the_seed_file(harvests):
         ("Trees\nid,name\n1,Oak\n2,Elm\n", "taken for a title"),
     ],
 )
-def test_what_is_odd_about_a_sheet_is_a_warning(harvests, content, says):
-    [harvest] = harvests('seeds: {rows_from: in.csv, url: "SITE/{{ row.id }}"}', {"in.csv": content})
-    [warning] = harvest.warnings
+def test_what_is_odd_about_a_sheet_is_a_warning(seed_batches, content, says):
+    [extracted] = seed_batches('seeds: {rows_from: in.csv, url: "SITE/{{ row.id }}"}', {"in.csv": content})
+    [warning] = extracted.warnings
     assert says in warning.message

@@ -9,9 +9,9 @@ from jsonschema import Draft202012Validator
 
 from collector.errors import SpiderError
 from collector.spider.schema import load_schema
-from collector.spider.yaml.nodes import Place, Problems
+from collector.spider.yaml.nodes import Position, Problems
 from collector.spider.yaml.reader import read_yaml
-from collector.spider.yaml.validate import CONSTRAINTS, Conformer
+from collector.spider.yaml.validate import CONSTRAINTS, Validator
 
 STRUCTURE = {"$ref", "type", "anyOf", "oneOf", "required", "properties", "propertyNames", "items"}
 NOTES = {"$schema", "$defs", "$comment", "title", "description", "default", "x-read", "x-template"}
@@ -38,8 +38,8 @@ def test_a_schema_is_valid_described_and_within_what_the_loader_knows(name):
 
 def conforms(data):
     problems = Problems()
-    root = read_yaml(json.dumps(data), Place("shop.json"), problems)
-    Conformer(SCHEMA, problems).conform(root, SCHEMA, "the spider")
+    root = read_yaml(json.dumps(data), Position("shop.json"), problems)
+    Validator(SCHEMA, problems).conform(root, SCHEMA, "the spider")
     try:
         problems.raise_any()
     except SpiderError:

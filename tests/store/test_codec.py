@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collector.model import Chain, Deferred, Request, Response, Role, Visit
+from collector.model import Chain, Request, Response, Role, SecretTemplate, Visit
 from collector.store import codec
 from collector.urls import canonical, identity
 
@@ -15,7 +15,7 @@ values = st.recursive(
 )
 records = st.dictionaries(texts, values, max_size=3)
 pairs = st.lists(st.tuples(texts, texts), max_size=3).map(tuple)
-deferred = st.builds(Deferred, st.just("json"), st.tuples(texts, st.integers()), texts, records)
+deferred = st.builds(SecretTemplate, st.just("json"), st.tuples(texts, st.integers()), texts, records)
 requests = st.builds(
     Request,
     url=st.just("http://site.test/"),

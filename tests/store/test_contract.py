@@ -10,11 +10,11 @@ from store_rig import path_of, url_of, visit
 
 from collector.errors import StateError
 from collector.model import HeldRow, Link, Request
-from collector.results.collect import settle
+from collector.results.collect import collect_results
 from collector.store import commits
-from collector.store.replay import Selection
+from collector.store.replay import ReplaySelection
 from collector.store.scheduler import free_leases
-from collector.store.work import Handover, Outcome, RobotsFile, Verdict
+from collector.store.work import CommitBatch, Outcome, RobotsFile, Verdict
 
 
 def paths(claims):
@@ -54,9 +54,9 @@ def test_an_expired_claim_cannot_commit(make_rig):
 
 def test_only_renewed_leases_outlast_their_time(make_rig):
     rig = make_rig(["/kept", "/lapsed"])
-    rig.dispatcher.claimer.lease = -1
+    rig.scheduler.claimer.lease = -1
     kept, _ = rig.claim()
-    rig.dispatcher.keep_up([kept], [])
+    rig.scheduler.renew_leases([kept], [])
     assert paths(rig.claim()) == ["/lapsed"]
 
 
@@ -166,14 +166,14 @@ def test_source_url_is_spelled_as_the_first_parent_spells_it(make_rig):
     first, second = rig.claim()
     rig.commit(rig.done(second, links=["/p?utm_source=b"]), rig.done(first, links=["/p?utm_source=a"]))
     rig.commit(rig.done(rig.claim()[0]))
-    with settle(rig.store, 1) as settled:
+    with collect_results(rig.store, 1) as settled:
         assert list(settled.spool.datasets["records"])[1]["source_url"] == url_of("/p?utm_source=a")
 
 
 def test_cookies_reach_the_next_process(make_rig):
     rig = make_rig()
-    rig.dispatcher.commit(Handover(cookies=[("kept", "1"), ("gone", "2")]))
-    rig.dispatcher.commit(Handover(cookies=[("gone", None)]))
+    rig.scheduler.commit(CommitBatch(cookies=[("kept", "1"), ("gone", "2")]))
+    rig.scheduler.commit(CommitBatch(cookies=[("gone", None)]))
     rig.crash_and_resume()
     assert dict(rig.offer().cookies) == {"kept": "1", "gone": None}
 
@@ -208,4 +208,4 @@ def test_any_order_of_commits_and_crashes_gives_the_sequential_result(make_rig, 
         records, failures = sequential_crawl(graph, mended)
         assert rig.paths() == [f"/{page}" for page in records]
         assert rig.failures() == [f"/{page}" for page in failures]
-        rig.store.replay(1, rig.spider, rig.policy, Selection())
+        rig.store.replay(1, rig.spider, rig.policy, ReplaySelection())

@@ -6,11 +6,21 @@ from collections import Counter
 import pytest
 
 from collector.fetch.cookies import Cookie, decode_cookie, encode_cookie
-from collector.model import Caution, Chain, Deferred, Failure, Harvest, Request, Response, Role, Visit
+from collector.model import (
+    Chain,
+    ExtractResult,
+    ExtractWarning,
+    Failure,
+    Request,
+    Response,
+    Role,
+    SecretTemplate,
+    Visit,
+)
 from collector.store import codec
 from collector.store.encoder import key_of
-from collector.store.outlinks import Edge, Outline, decode_outline
-from collector.store.runs import Policy, Run, decode_run, encode_run
+from collector.store.outlinks import Edge, Outlinks, decode_outlinks
+from collector.store.runs import Run, RunSettings, decode_run, encode_run
 from collector.store.work import PageCall, RobotsFile
 
 URL = "http://a.test/"
@@ -24,7 +34,7 @@ REQUEST = Request(
     json={"j": 1},
     multipart=True,
     form_charset="cp1252",
-    deferred=(Deferred(place="json", path=("k", 0), source="{{ env.K }}", names={"n": 2}),),
+    deferred=(SecretTemplate(place="json", path=("k", 0), source="{{ env.K }}", names={"n": 2}),),
 )
 RUN_TEXT = (
     '{"number": 1, "began": 2.5, "previous": "then", "policy": {"rate": 0.5, "per_host": 20, '
@@ -40,7 +50,7 @@ RUN = Run(
     number=1,
     began=2.5,
     previous="then",
-    policy=Policy(
+    policy=RunSettings(
         rate=0.5, per_host=20, backoff=21.5, obey_robots=True, max_pages=22, max_depth=23, offline=False
     ),
     spider="abc",
@@ -193,24 +203,24 @@ def test_a_response():
 
 
 def test_notes():
-    harvest = Harvest(
+    extracted = ExtractResult(
         empty=True,
         chain_end="end",
         skipped=Counter(scope=1),
         skipped_by_rule=Counter(rule=2),
-        warnings=[Caution(message="m", field="f", sample="s", count=3)],
+        warnings=[ExtractWarning(message="m", field="f", sample="s", count=3)],
     )
     text = (
         '{"empty":true,"chain_end":"end","skipped":{"scope":1},"skipped_by_rule":{"rule":2},'
         '"warnings":[["m","f","s",3]],"rows":true}'
     )
-    assert codec.encode_notes(harvest, rows=True) == text
+    assert codec.encode_notes(extracted, rows=True) == text
     assert text.startswith(codec.EMPTY_NOTES)
-    assert codec.encode_notes(Harvest()) is None
+    assert codec.encode_notes(ExtractResult()) is None
 
 
 def test_an_outline():
-    assert decode_outline('[[[3,"rows",[[4,0,1]]]],[[5,2,0,"u"]],["a","b"]]') == Outline(
+    assert decode_outlinks('[[[3,"rows",[[4,0,1]]]],[[5,2,0,"u"]],["a","b"]]') == Outlinks(
         held={3: ("rows", [Edge(target=4, step=0, rule="b", spelling=None)])},
         links=[Edge(target=5, step=2, rule="a", spelling="u")],
     )

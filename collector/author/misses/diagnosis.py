@@ -11,7 +11,7 @@ from collector.author.misses.probe import Probe, sample
 from collector.author.misses.scripts import script_hints
 from collector.extract.extractor import extract
 from collector.extract.page import Page
-from collector.extract.selector_log import Misses, Search
+from collector.extract.selector_log import SelectorLog, SelectorUse
 from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.tables import TableRow
 from collector.model import Response, RunTimes, Visit
@@ -44,7 +44,7 @@ class Miss:
 
 def explain_misses(spider: Spider, run: RunTimes, visit: Visit, response: Response) -> list[Miss]:
     """Each selector that found nothing in any row of a page that did not fail."""
-    misses = Misses()
+    misses = SelectorLog()
     extract(spider, visit, response, run, misses=misses)
     page = Page(spider, visit, response, run, None)
     searches = [search for search in misses.unmatched if any(row is not None for row in search.rows)]
@@ -59,7 +59,7 @@ def explain_misses(spider: Spider, run: RunTimes, visit: Visit, response: Respon
     return explained
 
 
-def _summary(search: Search) -> str:
+def _summary(search: SelectorUse) -> str:
     spelled = " or ".join(map(_spelled, search.selectors))
     rows = f" in any of {counted(len(search.rows), 'row')}" if len(search.rows) > 1 else ""
     if any(selector.default is not None for selector in search.selectors):
@@ -79,7 +79,7 @@ def _spelled(selector: Selector) -> str:
     return f"{{{', '.join(pairs)}}}" if steps else '""'
 
 
-def _hints(search: Search, page: Page) -> Iterator[str]:
+def _hints(search: SelectorUse, page: Page) -> Iterator[str]:
     for selector in search.selectors:
         if selector.value is None:
             rows = Probe(page, [page.root] if selector.from_page else search.rows[:ROWS_PROBED])

@@ -12,7 +12,7 @@ from collector.author.misses.similar_names import MOST_SUGGESTIONS, MOST_TRIES
 from collector.extract.errors import ExtractionError
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_html_node, as_node, as_string
-from collector.extract.selectors.pipeline import Pipeline, Scope
+from collector.extract.selectors.pipeline import Pipeline, RowContext
 from collector.spider.definition import Selector
 from collector.text import shorten
 
@@ -27,7 +27,7 @@ class Probe:
         found: list[Any] = []
         for item in self.items:
             with suppress(ExtractionError):
-                found += pipeline.items(item, Scope(self.page))
+                found += pipeline.items(item, RowContext(self.page))
         return found
 
     def among(self, items: list[Any]) -> "Probe":

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from collector.author.samples import file
 from collector.author.samples.file import Sample
 from collector.author.samples.results import results_of
-from collector.crawl.parsers.pool import Readers
+from collector.crawl.parsers.pool import ParserPool
 from collector.errors import UsageError
 from collector.model import Failure, Record
 from collector.spider.definition import Spider
@@ -27,11 +27,11 @@ async def check(spider: Spider) -> list[tuple[Sample, list[str]]]:
     if not path.exists():
         raise UsageError(f"There is no {path.name}. Add --record to make it.")
     samples = file.load(path)
-    async with Readers(spider, samples[0].run) as readers:
+    async with ParserPool(spider, samples[0].run) as readers:
         return [(sample, await _check(spider, readers, sample)) for sample in samples]
 
 
-async def _check(spider: Spider, readers: Readers, sample: Sample) -> list[str]:
+async def _check(spider: Spider, readers: ParserPool, sample: Sample) -> list[str]:
     if sample.visit.page_type not in spider.pages:
         return [f'The spider no longer has the page type "{sample.visit.page_type}".']
     results = await readers.call(results_of, sample)

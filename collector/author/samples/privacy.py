@@ -27,7 +27,7 @@ def without_userinfo(url: str) -> str:
     return USERINFO.sub("", url, count=1)
 
 
-class Censor:
+class Redactor:
     """The client has masked the long credentials in a response. This adds the short ones, and cookies."""
 
     def __init__(self, spider: Spider) -> None:

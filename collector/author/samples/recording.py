@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from collector.author.explorer import Explorer, exploring
-from collector.author.frontier import Trail
-from collector.author.page_result import Reading
+from collector.author.frontier import SampleFrontier
+from collector.author.page_result import PageResult
 from collector.author.routes import leading_seeds, reachable_types
 from collector.author.samples import file
 from collector.author.samples.file import Sample
-from collector.author.samples.privacy import Censor
+from collector.author.samples.privacy import Redactor
 from collector.author.samples.results import results_of
 from collector.errors import UsageError
 from collector.model import Failure, Role, RunTimes
@@ -32,7 +32,7 @@ class Recording:
     def unsampled(self) -> list[str]:
         return [name for name, samples in self.fresh.items() if not samples]
 
-    def next_type(self, trail: Trail) -> str | None:
+    def next_type(self, trail: SampleFrontier) -> str | None:
         """Pages that are not needed themselves are fetched only on the way to a type that has no sample."""
         for name, samples in self.fresh.items():
             if len(samples) < SAMPLES_PER_TYPE and trail.has(name):
@@ -70,13 +70,13 @@ def _earlier_samples(path: Path) -> list[Sample]:
 
 
 async def _gather(explorer: Explorer, run: RunTimes, recording: Recording) -> None:
-    censor, trail = Censor(explorer.spider), Trail(explorer.spider, spread=True)
+    censor, trail = Redactor(explorer.spider), SampleFrontier(explorer.spider, spread=True)
     async with aclosing(explorer.walk(trail, lambda: recording.next_type(trail))) as readings:
         async for reading in readings:
             censor.learn_cookies(explorer.client)
             samples = recording.fresh[reading.visit.page_type]
-            if reading.failed and reading.harvest.failure:
-                recording.failures.append((reading.url, reading.harvest.failure))
+            if reading.failed and reading.extracted.failure:
+                recording.failures.append((reading.url, reading.extracted.failure))
             elif reading.visit.role is not Role.SITEMAP and len(samples) < SAMPLES_PER_TYPE:
                 sample = await _sample_of(explorer, run, censor, reading)
                 if isinstance(sample, Failure):
@@ -85,7 +85,9 @@ async def _gather(explorer: Explorer, run: RunTimes, recording: Recording) -> No
                     samples.append(sample)
 
 
-async def _sample_of(explorer: Explorer, run: RunTimes, censor: Censor, reading: Reading) -> Sample | Failure:
+async def _sample_of(
+    explorer: Explorer, run: RunTimes, censor: Redactor, reading: PageResult
+) -> Sample | Failure:
     """The results are those of the page as it is kept, which is all that a later check will have."""
     assert reading.response is not None
     sample = Sample(censor.visit(reading.visit), censor.response(reading.response), run, {})

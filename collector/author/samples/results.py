@@ -2,7 +2,7 @@
 
 import json
 
-from collector.author.page_result import Reading, read_page
+from collector.author.page_result import PageResult, read_page
 from collector.author.samples.file import Sample
 from collector.author.samples.privacy import is_private_header, without_userinfo
 from collector.model import Record, RunTimes, Visit
@@ -11,14 +11,14 @@ from collector.spider.definition import Spider
 
 def results_of(spider: Spider, _: RunTimes, sample: Sample) -> Record:
     """Runs in a supervised process. It uses the sample's own times, so that the clock changes nothing."""
-    harvest = read_page(spider, sample.run, sample.visit, sample.response, None)
-    reading = Reading(sample.visit, sample.response, harvest)
+    extracted = read_page(spider, sample.run, sample.visit, sample.response, None)
+    reading = PageResult(sample.visit, sample.response, extracted)
     results = {
         "dataset": spider.pages[sample.visit.page_type].dataset,
-        "failure": harvest.failure and {"kind": harvest.failure.kind, "error": harvest.failure.error},
+        "failure": extracted.failure and {"kind": extracted.failure.kind, "error": extracted.failure.error},
         "records": reading.own_records(spider),
         "links": [_request(link.visit) for link in reading.links],
-        "next": harvest.next and _request(harvest.next),
+        "next": extracted.next and _request(extracted.next),
     }
     plain: Record = json.loads(json.dumps(results))
     return plain

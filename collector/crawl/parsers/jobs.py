@@ -6,11 +6,22 @@ from typing import Any
 from collector.extract.extractor import extract
 from collector.extract.merging import helper_names, without
 from collector.extract.pagination import open_chain
-from collector.model import Caution, Failure, Harvest, Link, Record, Request, Response, Role, RunTimes, Visit
+from collector.model import (
+    ExtractResult,
+    ExtractWarning,
+    Failure,
+    Link,
+    Record,
+    Request,
+    Response,
+    Role,
+    RunTimes,
+    Visit,
+)
 from collector.spider.definition import Spider
 from collector.store.codec import pack_response
-from collector.store.encoder import Filer, Filing, key_of
-from collector.store.work import PageCall, Reading
+from collector.store.encoder import EncodedResult, ResultEncoder, key_of
+from collector.store.work import PageCall, ParseResult
 from collector.urls import WEB_SCHEMES, absolute, canonical, digest, without_parameters
 
 
@@ -22,33 +33,35 @@ def read_page(
     hop: Request | None,
     response: Response,
     pack: bool,
-    cautions: tuple[str, ...],
-) -> Reading:
-    harvest = harvest_of(spider, times, visit, response)
-    harvest.warnings += map(Caution, cautions)
-    filing = None
-    if harvest.failure is None or harvest.failure.kind == "required":
+    warnings: tuple[str, ...],
+) -> ParseResult:
+    extracted = extract_visit(spider, times, visit, response)
+    extracted.warnings += map(ExtractWarning, warnings)
+    encoded_result = None
+    if extracted.failure is None or extracted.failure.kind == "required":
         page = page_key(run, visit, hop, response)
         page_type = spider.pages[visit.page_type]
-        has_rows = page_type.has_rows and bool(harvest.rows or harvest.empty or harvest.skipped)
+        has_rows = page_type.has_rows and bool(extracted.rows or extracted.empty or extracted.skipped)
         notes = {"rows": True} if has_rows and visit.role in (Role.PAGE, Role.SEED) else {}
-        filing = Filer(run, spider.scope).page(
-            harvest, visit, page, response.url, response.fetched_at, **notes
+        encoded_result = ResultEncoder(run, spider.scope).page(
+            extracted, visit, page, response.url, response.fetched_at, **notes
         )
-    return Reading(filing, harvest.failure, harvest.retry, pack_response(response) if pack else None)
+    return ParseResult(
+        encoded_result, extracted.failure, extracted.retry, pack_response(response) if pack else None
+    )
 
 
-def harvest_of(spider: Spider, times: RunTimes, visit: Visit, response: Response) -> Harvest:
+def extract_visit(spider: Spider, times: RunTimes, visit: Visit, response: Response) -> ExtractResult:
     if visit.page_type not in spider.pages:
         error = f'The spider no longer has the page type "{visit.page_type}". Put it back, or use --restart.'
-        return Harvest(failure=Failure("parse", error, response.status))
+        return ExtractResult(failure=Failure("parse", error, response.status))
     if visit.role is Role.SITEMAP:
         from collector.seeds.sitemaps import read_sitemap
 
         return read_sitemap(spider, visit, response, times)
     if visit.role is Role.PROBE:
         error = f"The server answered with status {response.status}."
-        return Harvest(
+        return ExtractResult(
             failure=Failure("http_status", error, response.status) if response.status >= 400 else None
         )
     return extract(spider, visit, response, times)
@@ -73,45 +86,51 @@ def read_reply(
     source: int,
     data: Any,
     urls: tuple[str, ...],
-) -> Filing:
+) -> EncodedResult:
     processor = spider.processors[source - 1]
     carried = without(visit.carried, helper_names(spider))
     items = [] if data is None else data if isinstance(data, list) else [data]
     records = [item if isinstance(item, dict) else {"data": item} for item in items]
-    harvest = Harvest(dataset=processor.tag)
-    harvest.rows.extend(carried | renamed_source(record, harvest) for record in records)
+    extracted = ExtractResult(dataset=processor.tag)
+    extracted.rows.extend(carried | renamed_source(record, extracted) for record in records)
     if visit.role is not Role.PROBE:
-        add_links(harvest, spider, visit, call, urls)
-    notes = {} if harvest.rows == data else {"sole": True} if harvest.rows == [data] else {"data": data}
-    filer = Filer(run, spider.scope)
+        add_links(extracted, spider, visit, call, urls)
+    notes = {} if extracted.rows == data else {"sole": True} if extracted.rows == [data] else {"data": data}
+    encoder = ResultEncoder(run, spider.scope)
     page = digest(call.page, processor.tag, visit.lineage)
-    filing = filer.page(harvest, visit, page, call.url, call.retrieved, **notes)._replace(source=source)
+    encoded_result = encoder.page(extracted, visit, page, call.url, call.retrieved, **notes)._replace(
+        source=source
+    )
     if processor.validate:
-        linked = [link.visit for link in harvest.links]
+        linked = [link.visit for link in extracted.links]
         if call.redirect and visit.role is Role.PAGE:  # the store may yet find it out of scope
             linked.append(Visit(Request(call.redirect), visit.page_type))
-        filing.links.extend(filter(None, map(filer.probe, linked)))
-    return filing
+        encoded_result.links.extend(filter(None, map(encoder.probe, linked)))
+    return encoded_result
 
 
-def renamed_source(record: Record, harvest: Harvest) -> Record:
+def renamed_source(record: Record, extracted: ExtractResult) -> Record:
     if "source_url" not in record:
         return record
-    harvest.warnings.append(Caution("A processor's own source_url was kept as source_url_2.", "source_url"))
+    extracted.warnings.append(
+        ExtractWarning("A processor's own source_url was kept as source_url_2.", "source_url")
+    )
     return {"source_url_2" if name == "source_url" else name: value for name, value in record.items()}
 
 
-def add_links(harvest: Harvest, spider: Spider, visit: Visit, call: PageCall, urls: tuple[str, ...]) -> None:
+def add_links(
+    extracted: ExtractResult, spider: Spider, visit: Visit, call: PageCall, urls: tuple[str, ...]
+) -> None:
     secret = frozenset(spider.auth.values if spider.auth.kind == "query" else ())
     # The crawl follows a redirect by itself, so the page it leads to is not asked for twice.
     seen = {canonical(call.redirect)} if call.redirect else set()
     for reference in urls:
         url = absolute(reference, call.url)
         if url is None or not url.startswith(WEB_SCHEMES):
-            harvest.skipped["not_http" if url else "bad_url"] += 1
+            extracted.skipped["not_http" if url else "bad_url"] += 1
             continue
         url = without_parameters(url.partition("#")[0], secret)
         if canonical(url) not in seen:
             seen.add(canonical(url))
             linked = Visit(Request(url), visit.page_type, carried=visit.carried, lineage=visit.lineage)
-            harvest.links.append(Link(open_chain(spider, linked)))
+            extracted.links.append(Link(open_chain(spider, linked)))

@@ -21,14 +21,14 @@ PIPE_SIZE = 2**20  # so that a batch fits, and neither side waits for the other
 spares: list["subprocess.Popen[bytes]"] = []
 
 
-def reader_command() -> list[str]:
+def parser_command() -> list[str]:
     return [sys.executable, "-P", "-c", BOOTSTRAP, json.dumps(sys.path)]
 
 
 def launch_spare() -> None:
     """If it is never used, it ends when this process does. Only on POSIX can trio adopt its pipes."""
     if os.name == "posix":
-        spares.append(subprocess.Popen(reader_command(), **OPTIONS))
+        spares.append(subprocess.Popen(parser_command(), **OPTIONS))
 
 
 def widen(pipe: int) -> None:

@@ -37,7 +37,7 @@ class Job(NamedTuple):
 
 
 @asynccontextmanager
-async def reader_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
+async def parser_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
     """To and from a new process, which is killed on the way out."""
     process: Any
     if launch.spares:
@@ -47,7 +47,7 @@ async def reader_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
                 trio.lowlevel.FdStream(os.dup(p.fileno())) for p in (process.stdin, process.stdout)
             )
     else:
-        process = await trio.lowlevel.open_process(launch.reader_command(), **launch.OPTIONS)
+        process = await trio.lowlevel.open_process(launch.parser_command(), **launch.OPTIONS)
         sink, source = process.stdin, process.stdout
     try:
         async with sink, source:
@@ -62,7 +62,7 @@ async def reader_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
             )
 
 
-class Reader:
+class ParserProcess:
     """One process and its jobs. It works in order, so the first unanswered job is the one to blame."""
 
     def __init__(self, timeout: float) -> None:
@@ -96,7 +96,7 @@ class Reader:
 
     async def work(self, greeting: bytes) -> str:
         """Until the process is of no more use. Gives the reason, as the error of the job that it was on."""
-        async with reader_pipes() as (sink, source), trio.open_nursery() as nursery:
+        async with parser_pipes() as (sink, source), trio.open_nursery() as nursery:
             nursery.start_soon(self.send, sink, greeting)
             reason = await self.receive(source)
             self.has_culprit = bool(self.jobs)  # more may arrive while it is being cleared away
@@ -151,19 +151,19 @@ class Reader:
             job.reply(result)
 
 
-class Readers:
+class ParserPool:
     """Runs `function(spider, run_times, *arguments)` elsewhere. A crash or a timeout gives a Failure."""
 
     def __init__(self, spider: Spider, run_times: RunTimes) -> None:
         self.greeting = frame((spider, run_times))
         self.timeout = spider.limits.extract_timeout
         self.most = max(2, min(MOST_PROCESSES, os.cpu_count() or 1))
-        self.readers: list[Reader] = []
+        self.readers: list[ParserProcess] = []
         self.stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         self.nursery = await self.stack.enter_async_context(trio.open_nursery())
-        self.add_reader()
+        self.add_process()
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -178,9 +178,9 @@ class Readers:
 
         An urgent job goes ahead of those that have not yet left this process.
         """
-        now, reader = time.monotonic(), max(self.readers, key=Reader.busy_since)
+        now, reader = time.monotonic(), max(self.readers, key=ParserProcess.busy_since)
         if len(self.readers) < self.most and all(each.is_behind(now) for each in self.readers):
-            reader = self.add_reader()
+            reader = self.add_process()
         reader.add(Job(function, arguments, reply, now, urgent))
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T | Failure:
@@ -193,12 +193,12 @@ class Readers:
         for reader in self.readers:
             reader.kept_up_at += seconds
 
-    def add_reader(self) -> Reader:
-        self.readers.append(Reader(self.timeout))
+    def add_process(self) -> ParserProcess:
+        self.readers.append(ParserProcess(self.timeout))
         self.nursery.start_soon(self.supervise, self.readers[-1])
         return self.readers[-1]
 
-    async def supervise(self, reader: Reader) -> None:
+    async def supervise(self, reader: ParserProcess) -> None:
         reason = await reader.work(self.greeting)
         if not reader.ready_at:
             raise CollectorError(
@@ -206,7 +206,7 @@ class Readers:
                 "that the machine has memory to spare, then run the command again."
             )
         self.readers.remove(reader)
-        self.add_reader()
+        self.add_process()
         if reader.has_culprit:
             reader.jobs.popleft().reply(Failure("crash", reason))
         for job in reader.jobs:

@@ -50,7 +50,7 @@ class Header:
         return self._folded.get(fold(name))
 
 
-class Row(dict[str, T]):
+class NamedCells(dict[str, T]):
     """Cells by column name. `row[name]` forgives another letter case and stray spaces."""
 
     __slots__ = ("header",)

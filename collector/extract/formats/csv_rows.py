@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from collector.extract.errors import FormatError
-from collector.extract.formats.columns import Header, Row, unique_names, unnamed
+from collector.extract.formats.columns import Header, NamedCells, unique_names, unnamed
 from collector.extract.formats.csv_dialects import Cells, extent, find_delimiter, find_header, split_lines
 
 SAMPLE_LINES = 200
 DELIMITER_LINE = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
 
 
-class CsvRow(Row[str]):
+class CsvRow(NamedCells[str]):
     """A row's trimmed cells. Use `dict(row)` for plain data."""
 
     __slots__ = ("line", "untrimmed")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import turbohtml
 from turbohtml import CData, Document, Element, Node, Text
 
-from collector.extract.formats.trees import Memo
+from collector.extract.formats.trees import PageCache
 from collector.extract.selectors.css import compile_css
 from collector.spider.css import MARK_PREFIX
 
@@ -50,11 +50,11 @@ def parse_fragment(text: str) -> Node:
 
 def select(node: Node, css: str) -> list[Element | str]:
     """What a spider's CSS finds from a node: elements, or strings for ::text and ::attr()."""
-    return list(compile_css(css).select(node, Memo()))
+    return list(compile_css(css).select(node, PageCache()))
 
 
 def select_elements(node: Node, css: str) -> list[Element]:
-    return list(compile_css(css).elements(node, Memo()))
+    return list(compile_css(css).elements(node, PageCache()))
 
 
 def tidy(text: str) -> str:

@@ -9,7 +9,7 @@ from turbohtml import Element, Node
 T = TypeVar("T")
 
 
-class Memo:
+class PageCache:
     """What is worked out once for a page and used for each of its rows."""
 
     def __init__(self) -> None:

@@ -8,10 +8,10 @@ from itertools import chain
 
 from turbohtml import CData, Element, Node, Text
 
-from collector.extract.formats.trees import Memo, elements, next_element, root_of
+from collector.extract.formats.trees import PageCache, elements, next_element, root_of
 from collector.spider.css import Branch, Step, parse_css, standard_css
 
-Search = Callable[[Node, Memo], Iterable[Element]]
+Search = Callable[[Node, PageCache], Iterable[Element]]
 MANY_ROWS = 200
 
 
@@ -30,13 +30,13 @@ class Css:
         self._searches = _searches(parsed.branches)
         self._gives_elements = not any(branch.text or branch.attribute for branch in parsed.branches)
 
-    def select(self, node: Node, memo: Memo) -> Iterable[Element | str]:
+    def select(self, node: Node, memo: PageCache) -> Iterable[Element | str]:
         """The matching elements, or the strings that ::text and ::attr() read from them."""
         if self._gives_elements:
             return self.elements(node, memo)
         return (value for _, value in self.located(node, memo))
 
-    def elements(self, node: Node, memo: Memo) -> Iterable[Element]:
+    def elements(self, node: Node, memo: PageCache) -> Iterable[Element]:
         """The matching elements, whatever a pseudo-element would read from them."""
         self._mark(node, memo)
         if len(self._searches) == 1:
@@ -44,7 +44,7 @@ class Css:
         found = {element for _, search in self._searches for element in search(node, memo)}
         return sorted(found, key=lambda element: _position(element, memo))
 
-    def located(self, node: Node, memo: Memo) -> Iterable[tuple[Node, Element | str]]:
+    def located(self, node: Node, memo: PageCache) -> Iterable[tuple[Node, Element | str]]:
         """What `select` gives, each with the node that it came from."""
         self._mark(node, memo)
         found = (pair for branch, search in self._searches for pair in _read(branch, search(node, memo)))
@@ -53,7 +53,7 @@ class Css:
             return found
         return sorted(dict.fromkeys(found), key=lambda pair: _position(pair[0], memo))
 
-    def _mark(self, node: Node, memo: Memo) -> None:
+    def _mark(self, node: Node, memo: PageCache) -> None:
         if self._needles:
             for root in {root_of(node), root_of(memo.origin(node))}:
                 if memo.count(("marked", self, root)) == 1:
@@ -89,13 +89,13 @@ def _search(steps: tuple[Step, ...]) -> Search:
 def _inside(*branches: tuple[Step, ...]) -> Search:
     css = ", ".join(map(standard_css, branches))
 
-    def direct(node: Node, _: Memo) -> Iterator[Element]:
+    def direct(node: Node, _: PageCache) -> Iterator[Element]:
         first = node.select_one(css)  # most fields want no more
         if first is not None:
             yield first
             yield from node.select(css)[1:]
 
-    def indexed(node: Node, memo: Memo) -> Iterable[Element]:
+    def indexed(node: Node, memo: PageCache) -> Iterable[Element]:
         if memo.count(indexed) < MANY_ROWS:
             return direct(node, memo)
         root = root_of(node)
@@ -121,7 +121,7 @@ def _by_ancestor(matches: list[Element]) -> dict[Node, list[Element]]:
 
 
 def _adjacent(compound: str, rest: Search) -> Search:
-    def search(node: Node, memo: Memo) -> Iterable[Element]:
+    def search(node: Node, memo: PageCache) -> Iterable[Element]:
         sibling = next_element(memo.origin(node))
         if sibling is None or (parent := sibling.parent) is None:
             return ()
@@ -135,7 +135,7 @@ def _adjacent(compound: str, rest: Search) -> Search:
 
 
 def _later(compound: str, rest: Search) -> Search:
-    def link_siblings(parent: Node, memo: Memo) -> dict[Node, Element | None]:
+    def link_siblings(parent: Node, memo: PageCache) -> dict[Node, Element | None]:
         """For each child, the next one that leads to a match."""
         matching = set(parent.select(f":scope > {compound}"))
         links: dict[Node, Element | None] = {}
@@ -146,7 +146,7 @@ def _later(compound: str, rest: Search) -> Search:
                 upcoming = child
         return links
 
-    def search(node: Node, memo: Memo) -> Iterator[Element]:
+    def search(node: Node, memo: PageCache) -> Iterator[Element]:
         node = memo.origin(node)
         if (parent := node.parent) is None:
             return
@@ -180,7 +180,7 @@ def _in_code(node: Node) -> bool:
     return isinstance(node.parent, Element) and node.parent.tag in ("script", "style")
 
 
-def _position(node: Node, memo: Memo) -> int:
+def _position(node: Node, memo: PageCache) -> int:
     return memo.positions(root_of(node)).get(node, -1)
 
 

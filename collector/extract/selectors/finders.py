@@ -8,7 +8,7 @@ from typing import Any
 from turbohtml import Document, Element, Node
 
 from collector.extract.errors import SelectorError
-from collector.extract.formats.columns import Header, Row
+from collector.extract.formats.columns import Header, NamedCells
 from collector.extract.formats.csv_rows import CsvRow
 from collector.extract.formats.json_data import compile_jmespath
 from collector.extract.formats.metadata import read_metadata
@@ -16,7 +16,7 @@ from collector.extract.formats.registry import Lines
 from collector.extract.formats.trees import root_of
 from collector.extract.page import Page
 from collector.extract.selectors.css import TextNode, compile_css
-from collector.extract.selectors.items import Markup, as_data, as_html_node, as_node
+from collector.extract.selectors.items import NodeMapping, as_data, as_html_node, as_node
 from collector.extract.selectors.labels import labelled, pairs_in
 from collector.extract.selectors.tables import SECTION, TableRow, table_rows, tables_in
 from collector.extract.selectors.xpath import compile_xpath
@@ -31,11 +31,11 @@ def find_column(name: str, selector: Selector) -> Finder:
             return [cell for row in item for cell in find(row, page)]
         if not isinstance(item, dict):
             return ()
-        header = item.header if isinstance(item, Row) else Header(list(item))
+        header = item.header if isinstance(item, NamedCells) else Header(list(item))
         column = name if name in item else header.find(name)
         if column is None:
             may_be_extra = isinstance(item, CsvRow) and name.startswith("column_")
-            if isinstance(item, Row) and name != SECTION and not may_be_extra:
+            if isinstance(item, NamedCells) and name != SECTION and not may_be_extra:
                 raise SelectorError(
                     f'There is no column "{name}".', f"The columns: {', '.join(header.names)}"
                 )
@@ -99,8 +99,8 @@ def find_pairs(source: str, selector: Selector) -> Finder:
     def find(item: Any, page: Page) -> Iterable[Any]:
         found = [pairs for scope in _scopes(source, item, page) if (pairs := pairs_in(scope, page.memo))]
         if selector.all:
-            return map(Markup, found)
-        merged = Markup()
+            return map(NodeMapping, found)
+        merged = NodeMapping()
         for pairs in found:
             merged.update({name: value for name, value in pairs.items() if name not in merged})
         return [merged] if merged else ()

@@ -15,7 +15,7 @@ from collector.extract.selectors.tables import TableRow
 from collector.spider.templates.template import as_text
 
 
-class Markup(dict[str, Any]):
+class NodeMapping(dict[str, Any]):
     """An object whose values are nodes."""
 
 
@@ -51,7 +51,7 @@ def as_data(item: Any, trim: bool = True) -> Any:
         return as_data(TextNode(item.data), trim) if isinstance(item, Comment) else text_of(item, trim=trim)
     if isinstance(item, TextNode):
         return tidy(item) if trim else str(item)
-    if isinstance(item, TableRow | Markup):
+    if isinstance(item, TableRow | NodeMapping):
         return {name: as_data(cell, trim) for name, cell in item.items()}
     if isinstance(item, dict) and type(item) is not dict:
         return dict(item)

@@ -8,7 +8,7 @@ from turbohtml import Element, Node, Text
 
 from collector.extract.formats.columns import unique_names
 from collector.extract.formats.html import BLOCKS, text_of, tidy
-from collector.extract.formats.trees import Memo, elements, next_element
+from collector.extract.formats.trees import PageCache, elements, next_element
 
 COLONS = ":："
 LINE_ENDS = BLOCKS - {"select", "textarea"}
@@ -31,7 +31,7 @@ def label_name(text: str) -> str:
     return tidy(text.translate(DIRECTION_MARKS)).rstrip(COLONS).rstrip()
 
 
-def labelled(scope: Node, label: str, memo: Memo) -> Iterator[Node]:
+def labelled(scope: Node, label: str, memo: PageCache) -> Iterator[Node]:
     """The values beside this label, whatever its letter case and with or without a colon."""
     wanted = label_name(label).casefold()
     longest = len(wanted) + 2
@@ -52,7 +52,7 @@ def labelled(scope: Node, label: str, memo: Memo) -> Iterator[Node]:
             yield _rest_of_line(node, line, memo)
 
 
-def pairs_in(scope: Node, memo: Memo) -> dict[str, Node]:
+def pairs_in(scope: Node, memo: PageCache) -> dict[str, Node]:
     """Every label under a node, with its value. A label that repeats is numbered like a column."""
     found: list[tuple[str, Node]] = []
     taken: set[Node] = set()
@@ -115,7 +115,7 @@ def _ends_in_colon(element: Element) -> bool:
     return element.text.translate(DIRECTION_MARKS).rstrip().endswith(tuple(COLONS))
 
 
-def _beside(label: Element, scope: Node, memo: Memo) -> Iterator[Node]:
+def _beside(label: Element, scope: Node, memo: PageCache) -> Iterator[Node]:
     while True:
         if label.tag == "dt":
             yield from takewhile(lambda element: element.tag == "dd", elements(label.next_siblings))
@@ -147,7 +147,7 @@ def _next_cell(label: Element) -> Iterator[Element]:
         yield cell
 
 
-def _following(label: Element, memo: Memo) -> Node | None:
+def _following(label: Element, memo: PageCache) -> Node | None:
     """What follows a label up to the end of its line, or else the block or the line below it."""
     nodes = list(takewhile(_continues_line, _up_to_next_label(label)))
     if _is_empty(nodes):
@@ -178,7 +178,7 @@ def _up_to_next_label(label: Element) -> Iterator[Node]:
         yield node
 
 
-def _line_of(nodes: list[Node], memo: Memo) -> Node:
+def _line_of(nodes: list[Node], memo: PageCache) -> Node:
     """The nodes as one, less the bar or dot that parts them from the next label."""
     if isinstance(nodes[-1], Text):
         nodes[-1] = Text(LAST_SEPARATOR.sub("", nodes[-1].data))
@@ -192,7 +192,7 @@ def _opens_with_label(element: Element) -> bool:
     )
 
 
-def _rest_of_line(node: Node, line: re.Match[str], memo: Memo) -> Node:
+def _rest_of_line(node: Node, line: re.Match[str], memo: PageCache) -> Node:
     return _line_of([Text(line.string[line.end() :]), *takewhile(_continues_line, node.next_siblings)], memo)
 
 

@@ -1,4 +1,4 @@
-"""Selectors compiled for use: one `Pipeline` for each mapping, and a `Choice` among a list of them."""
+"""Selectors compiled for use: one `Pipeline` for each mapping, and a `Alternatives` among a list of them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from turbohtml import Element, Node
 
-from collector.extract.context import Scope
+from collector.extract.context import RowContext
 from collector.extract.errors import ExtractionError, FormatError
 from collector.extract.formats.html import text_of
 from collector.extract.formats.json_data import OPENS_DATA
@@ -21,7 +21,7 @@ from collector.extract.values.conversions import RENDERINGS, Prose
 from collector.spider.definition import Selector, Selectors
 from collector.spider.templates.template import as_text
 
-__all__ = ["Choice", "Fields", "Pipeline", "Scope"]
+__all__ = ["Alternatives", "Fields", "Pipeline", "RowContext"]
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ class Pipeline:
         self._fields = None if selector.fields is None else Fields(selector.fields, place)
         self._is_shared = (selector.from_page or selector.metadata is not None) and selector.value is None
 
-    def items(self, row: Any, scope: Scope) -> list[Any]:
+    def items(self, row: Any, scope: RowContext) -> list[Any]:
         """What it finds, as nodes where no step has read them. A list gives its items."""
         found = self._found(row, scope)
         if self._changes or self._fields or self.selector.join is not None:
@@ -46,7 +46,7 @@ class Pipeline:
             found = [] if value is None else [value]
         return [item for one in found for item in (one if isinstance(one, list) else [one])]
 
-    def value(self, row: Any, scope: Scope) -> Any:
+    def value(self, row: Any, scope: RowContext) -> Any:
         if self._is_shared and not self._fields:
             return scope.page.memo.once(
                 (self, "value"), lambda: self._value_of(self._found(row, scope), scope)
@@ -67,7 +67,7 @@ class Pipeline:
         in_lists = [_in_lists(finder) for finder in finders[:1]] + finders[1:]
         return on_text, [find_jmespath(selector.jmespath), *in_lists, *read, *render, *cut]
 
-    def _found(self, row: Any, scope: Scope) -> list[Any]:
+    def _found(self, row: Any, scope: RowContext) -> list[Any]:
         page = scope.page
         if self.selector.value is not None:
             value = scope.render(self.selector.value)
@@ -99,7 +99,7 @@ class Pipeline:
             return is_plain or self.selector.jmespath in ("", "@")
         return not isinstance(row, Node) and not (self.selector.css and isinstance(row, TableRow))
 
-    def _value_of(self, found: list[Any], scope: Scope) -> Any:
+    def _value_of(self, found: list[Any], scope: RowContext) -> Any:
         if self.many:
             values = (self._finish(item, scope) for item in found)
             value: Any = [part for one in values for part in (one if isinstance(one, list) else [one])]
@@ -109,7 +109,7 @@ class Pipeline:
             return self.selector.join.join(as_text(part) for part in value if has_value(part)) or None
         return value
 
-    def _finish(self, item: Any, scope: Scope) -> Any:
+    def _finish(self, item: Any, scope: RowContext) -> Any:
         if self._fields and not self._changes:
             return self._nest(self._fields, item, scope)
         selector = self.selector
@@ -122,14 +122,14 @@ class Pipeline:
             value = change(value, scope.page)
         return self._nest(self._fields, value, scope) if self._fields else value
 
-    def _nest(self, fields: "Fields", item: Any, scope: Scope) -> Any:
+    def _nest(self, fields: "Fields", item: Any, scope: RowContext) -> Any:
         """A list gives an object for each item, unless the fields pick from the list, as `[0]` does."""
         if isinstance(item, list) and (self.many or not fields.read_a_list):
             return [None if part is None else fields.nested(part, scope) for part in item]
         return None if item is None else fields.nested(item, scope)
 
 
-class Choice:
+class Alternatives:
     """A list of selectors: the first that finds something counts."""
 
     def __init__(self, selectors: Selectors, place: str, many: bool = False) -> None:
@@ -142,26 +142,26 @@ class Choice:
     def __bool__(self) -> bool:
         return bool(self.selectors)
 
-    def items(self, row: Any, scope: Scope) -> list[Any]:
+    def items(self, row: Any, scope: RowContext) -> list[Any]:
         """Raises ExtractionError if nothing was found and an alternative could not be evaluated."""
         found: list[Any] = self._first(Pipeline.items, row, scope) or []
         return found or ([] if self.default is None else [self.default])
 
-    def answer(self, row: Any, scope: Scope, ask: Callable[[Any, Page], T | None]) -> T | None:
+    def answer(self, row: Any, scope: RowContext, ask: Callable[[Any, Page], T | None]) -> T | None:
         """The first true answer that any item of any alternative gives. Raises like `items`."""
 
-        def evaluate(pipeline: Pipeline, row: Any, scope: Scope) -> T | None:
+        def evaluate(pipeline: Pipeline, row: Any, scope: RowContext) -> T | None:
             return next(filter(None, (ask(item, scope.page) for item in pipeline.items(row, scope))), None)
 
         found: T | None = self._first(evaluate, row, scope)
         return found or (None if self.default is None else ask(self.default, scope.page))
 
-    def whole(self, row: Any, scope: Scope) -> Any:
+    def whole(self, row: Any, scope: RowContext) -> Any:
         """Its value, for a use that cannot go on without it. Raises like `items`."""
         value = self._first(Pipeline.value, row, scope)
         return value if has_value(value) else self.default
 
-    def value(self, row: Any, scope: Scope) -> Any:
+    def value(self, row: Any, scope: RowContext) -> Any:
         """A field's value. What goes wrong is a warning, and null."""
         try:
             value = self._first(Pipeline.value, row, scope)
@@ -176,7 +176,9 @@ class Choice:
             scope.lacking.append(field_name(self.place))
         return value
 
-    def _first(self, evaluate: Callable[[Pipeline, Any, Scope], Any], row: Any, scope: Scope) -> Any:
+    def _first(
+        self, evaluate: Callable[[Pipeline, Any, RowContext], Any], row: Any, scope: RowContext
+    ) -> Any:
         blank = failure = None
         for pipeline in self._pipelines:
             try:
@@ -200,18 +202,20 @@ class Choice:
 
 class Fields:
     def __init__(self, fields: dict[str, Selectors], parent: str = "fields") -> None:
-        self._choices = {name: Choice(selectors, f"{parent}.{name}") for name, selectors in fields.items()}
+        self._choices = {
+            name: Alternatives(selectors, f"{parent}.{name}") for name, selectors in fields.items()
+        }
         paths = (selector.jmespath or "" for selectors in fields.values() for selector in selectors)
         self.read_a_list = any(path.startswith("[") for path in paths)
 
-    def read(self, row: Any, scope: Scope) -> None:
+    def read(self, row: Any, scope: RowContext) -> None:
         """Put each field's value in the scope, where the templates of later ones see it."""
         values = scope.fields
         for name, choice in self._choices.items():
             values[name] = choice.value(row, scope)
 
-    def nested(self, item: Any, outer: Scope) -> Any:
-        scope = Scope(outer.page, dict(outer.fields), outer.lacking)
+    def nested(self, item: Any, outer: RowContext) -> Any:
+        scope = RowContext(outer.page, dict(outer.fields), outer.lacking)
         self.read(str(item) if isinstance(item, TextNode) else item, scope)
         return {name: scope.fields[name] for name in self._choices if not name.startswith("_")}
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from turbohtml import Element
 
-from collector.extract.formats.columns import Header, Row, unique_names
+from collector.extract.formats.columns import Header, NamedCells, unique_names
 from collector.extract.selectors.table_grid import GridRow, grid_of, is_blank
 from collector.extract.selectors.table_headers import is_unsure, marked_head, unmarked_head
 
 SECTION = "section"
 
 
-class TableRow(Row[Element | None]):
+class TableRow(NamedCells[Element | None]):
     """Cell elements by column name. CSS on the row looks in its <tr>."""
 
     __slots__ = ("element",)

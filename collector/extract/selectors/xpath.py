@@ -10,7 +10,7 @@ from typing import Any
 from turbohtml import Document, Node, XPath
 
 from collector.extract.errors import SelectorError
-from collector.extract.formats.trees import Memo, root_of
+from collector.extract.formats.trees import PageCache, root_of
 from collector.extract.selectors.css import TextNode
 from collector.spider.css import standard_xpath
 
@@ -33,7 +33,7 @@ class AxisStep:
         self._limit = 1 if step["nearest"] else None
         self._candidates = XPath(step["test"] if step["siblings"] else f".//{step['test']}")
 
-    def nodes(self, node: Node, memo: Memo) -> Iterator[Node]:
+    def nodes(self, node: Node, memo: PageCache) -> Iterator[Node]:
         node = memo.origin(node)
         root = root_of(node)
         scope = (node.parent or root) if self._among_siblings else root
@@ -62,7 +62,7 @@ class Xpath:
         self._step = step and AxisStep(step)
         self._evaluate = XPath(f".{step['rest'] or ''}" if step else expression)
 
-    def select(self, node: Node, memo: Memo) -> Iterable[Any]:
+    def select(self, node: Node, memo: PageCache) -> Iterable[Any]:
         """Nodes and strings, or the one number, boolean or string that the expression computes."""
         if self._absolute:
             root = root_of(memo.origin(node))

@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
 
-from collector.fetch.auth import Identity, basic_header, bearer_header
+from collector.fetch.auth import Credentials, basic_header, bearer_header
 from collector.fetch.cookies import CookieJar
-from collector.fetch.errors import Refusal
+from collector.fetch.errors import FetchError
 from collector.fetch.http.conditional import add_validators, refreshed
 from collector.fetch.http.exchange import Exchanger
 from collector.fetch.http.messages import BadMessage, Message, encode_headers, message_for
 from collector.fetch.http.pool import Pool
 from collector.fetch.http.proxies import Proxies
-from collector.fetch.http.tls import Trust
+from collector.fetch.http.tls import TrustStore
 from collector.fetch.oauth import Tokens
 from collector.fetch.secrets import Secrets
-from collector.fetch.settings import Settings
+from collector.fetch.settings import RenderedSettings
 from collector.model import Failure, Request, Response, RunTimes
 from collector.spider.definition import Spider
 from collector.spider.requests import fill_deferred, with_query
@@ -27,14 +27,14 @@ class Client:
     """Raises UsageError if a setting under `http` or `auth` cannot be used. `run` is for their templates."""
 
     def __init__(self, spider: Spider, run: RunTimes | None = None) -> None:
-        settings = Settings(spider, run)
+        settings = RenderedSettings(spider, run)
         ca_bundle = settings.text(spider.http.ca_bundle, "http.ca_bundle")
-        trust = Trust(spider.path.parent / Path(ca_bundle).expanduser() if ca_bundle else None)
+        trust = TrustStore(spider.path.parent / Path(ca_bundle).expanduser() if ca_bundle else None)
         proxies = Proxies(settings.text(spider.http.proxy, "http.proxy"))
         self.cookies = CookieJar()
         self.secrets = Secrets(spider)
         self.masked = 0  # responses in which the server echoed a secret
-        self._identity = Identity(settings)
+        self._identity = Credentials(settings)
         self._pool = Pool(spider.http.concurrency, proxies, trust)
         self._exchange = Exchanger(spider, self._pool, self.cookies, self.secrets).exchange
         is_oauth2 = spider.auth.kind == "oauth2"
@@ -51,21 +51,23 @@ class Client:
         await self._pool.close()
 
     async def send(
-        self, request: Request, *, trusted: bool, named: bool, stored: Response | None = None
+        self, request: Request, *, send_secrets: bool, allow_private: bool, stored: Response | None = None
     ) -> Response | Failure:
         """Send one request. Whatever the server does, this returns.
 
-        `trusted`: the origin may be sent secrets. `named`: the host may have a private address.
+        `send_secrets`: the origin may be sent secrets. `allow_private`: the host may have a private address.
         `stored`: an earlier response, which is returned, refreshed, if the server says that it still holds.
         """
         try:
-            message = self._message(request, trusted)
+            message = self._message(request, send_secrets)
             conditional = stored is not None and add_validators(message, stored)
-            if trusted and self._tokens:
-                response = await self._send_with_token(self._tokens, message, request.url, named)
+            if send_secrets and self._tokens:
+                response = await self._send_with_token(self._tokens, message, request.url, allow_private)
             else:
-                response = await self._exchange(message, request.url, trusted=trusted, named=named)
-        except Refusal as refusal:
+                response = await self._exchange(
+                    message, request.url, send_secrets=send_secrets, allow_private=allow_private
+                )
+        except FetchError as refusal:
             return replace(refusal.failure, error=self.secrets.mask(refusal.failure.error))
         except (BadMessage, TemplateError) as error:
             return Failure("rejected", self.secrets.mask(f"The request was not sent. {error}"))
@@ -73,8 +75,8 @@ class Client:
         self.masked += masked is not response
         return refreshed(stored, masked) if stored and conditional and masked.status == 304 else masked
 
-    def _message(self, request: Request, trusted: bool) -> Message:
-        if trusted:
+    def _message(self, request: Request, send_secrets: bool) -> Message:
+        if send_secrets:
             message = message_for(
                 fill_deferred(request) if request.deferred else request, self._identity.private
             )
@@ -86,19 +88,21 @@ class Client:
             _add_userinfo(message)
         return message
 
-    async def _send_with_token(self, tokens: Tokens, message: Message, url: str, named: bool) -> Response:
+    async def _send_with_token(
+        self, tokens: Tokens, message: Message, url: str, allow_private: bool
+    ) -> Response:
         token = None
         for _ in range(2):  # a token can be revoked before its time
             token = await tokens.token(refused=token)
             message.headers.update(encode_headers(bearer_header(token).items()))
-            response = await self._exchange(message, url, trusted=True, named=named)
+            response = await self._exchange(message, url, send_secrets=True, allow_private=allow_private)
             if response.status != 401:
                 break
         return response
 
     async def _ask_for_token(self, request: Request) -> Response:
-        message = self._message(request, trusted=False)
-        return await self._exchange(message, request.url, trusted=False, named=True)
+        message = self._message(request, send_secrets=False)
+        return await self._exchange(message, request.url, send_secrets=False, allow_private=True)
 
 
 def _add_userinfo(message: Message) -> None:

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 
-from collector.fetch.errors import Refusal
+from collector.fetch.errors import FetchError
 
 ACCEPTED = b"gzip, deflate, br, zstd"
 MAX_STACKED = 5
@@ -16,12 +16,14 @@ NOT_A_CODING = re.compile(
 )
 
 
-class Damaged(Exception):
+class DecompressionError(Exception):
     """The compressed data is cut or corrupt."""
 
 
-def too_large(limit: int) -> Refusal:
-    return Refusal("too_large", f"The body is larger than {limit:,} bytes. Raise limits.max_body to read it.")
+def too_large(limit: int) -> FetchError:
+    return FetchError(
+        "too_large", f"The body is larger than {limit:,} bytes. Raise limits.max_body to read it."
+    )
 
 
 def codings_in(header: str) -> list[str]:
@@ -32,14 +34,14 @@ def codings_in(header: str) -> list[str]:
 def decode(body: bytes, codings: list[str], limit: int) -> bytes:
     """Undo the codings, which are listed in the order that the server applied them."""
     if len(codings) > MAX_STACKED:
-        raise Refusal("connection", f"The body is compressed {len(codings)} times over.")
+        raise FetchError("connection", f"The body is compressed {len(codings)} times over.")
     for name in reversed(codings):
         if name not in DECODERS:
-            raise Refusal("connection", f"The body is in the unknown content coding {name[:40]!r}.")
+            raise FetchError("connection", f"The body is in the unknown content coding {name[:40]!r}.")
         try:
             body = _gather(DECODERS[name](body), limit)
-        except (Damaged, zlib.error) as error:
-            raise Refusal("connection", f"The {name} body is cut short or damaged.") from error
+        except (DecompressionError, zlib.error) as error:
+            raise FetchError("connection", f"The {name} body is cut short or damaged.") from error
     return body
 
 
@@ -65,7 +67,7 @@ def _inflate(data: bytes, window_bits: int) -> Iterator[bytes]:
                 position += len(piece)
             output = stream.decompress(piece, STEP)
             if not (piece or output or stream.eof):
-                raise Damaged
+                raise DecompressionError
             yield output
         position -= len(stream.unused_data)
         following = data[position : position + 2]
@@ -90,11 +92,11 @@ def _brotli(data: bytes) -> Iterator[bytes]:
         while not stream.is_finished():
             output = stream.process(data, output_buffer_limit=STEP)
             if not (data or output or stream.is_finished()):
-                raise Damaged
+                raise DecompressionError
             data = b""
             yield output
     except brotli.error as error:
-        raise Damaged from error
+        raise DecompressionError from error
 
 
 def _zstd(data: bytes) -> Iterator[bytes]:
@@ -108,12 +110,12 @@ def _zstd(data: bytes) -> Iterator[bytes]:
             while not frame.eof:
                 piece = data[position : position + 256]
                 if not piece:
-                    raise Damaged
+                    raise DecompressionError
                 position += len(piece)
                 yield frame.decompress(piece)
             position -= len(frame.unused_data)
     except zstandard.ZstdError as error:
-        raise Damaged from error
+        raise DecompressionError from error
 
 
 DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {

@@ -10,7 +10,7 @@ import trio
 
 from collector.fetch import redirects
 from collector.fetch.cookies import CookieJar
-from collector.fetch.errors import Refusal
+from collector.fetch.errors import FetchError
 from collector.fetch.http import compression
 from collector.fetch.http.failures import failure_for, is_hang_up
 from collector.fetch.http.library import httpx
@@ -36,19 +36,21 @@ class Exchanger:
         self._cookies = cookies
         self._secrets = secrets
 
-    async def exchange(self, message: Message, url: str, *, trusted: bool, named: bool) -> Response:
-        """The response, labelled with `url`. Raises Refusal if there is no whole one."""
+    async def exchange(
+        self, message: Message, url: str, *, send_secrets: bool, allow_private: bool
+    ) -> Response:
+        """The response, labelled with `url`. Raises FetchError if there is no whole one."""
         scheme, _, authority, rest = message.url.split("/", 3)
         host, target = authority.rpartition("@")[2], "/" + rest
         headers = {"host": (b"Host", host.encode()), **message.headers}
-        if self._cookies and (cookie := self._cookie_header(message, target, trusted)):
+        if self._cookies and (cookie := self._cookie_header(message, target, send_secrets)):
             headers["cookie"] = (b"Cookie", cookie)
         began = time.monotonic()
         with trio.CancelScope(relative_deadline=self._timeout):
-            route = (f"{scheme}//{host}", named)
+            route = (f"{scheme}//{host}", allow_private)
             status, raw_headers, body = await self._transfer(route, message, target, list(headers.values()))
             return Response(url, status, _as_text(raw_headers), body, time.time(), time.monotonic() - began)
-        raise Refusal(
+        raise FetchError(
             "timeout", f"No whole answer came from {host} within {self._timeout:g} s (http.timeout)."
         )
 
@@ -77,7 +79,7 @@ class Exchanger:
             if isinstance(error, NETWORK_ERRORS):
                 host, proxied = route[0].partition("//")[2], bool(connection and connection.proxied)
                 failure = failure_for(error, host, proxied=proxied)
-                raise Refusal(failure.kind, failure.error) from None
+                raise FetchError(failure.kind, failure.error) from None
             raise
         await self._pool.give_back(connection)
         status = answer.status_code
@@ -85,7 +87,7 @@ class Exchanger:
             _require_whole(answer.headers.get("content-range", ""))
         try:
             return status, raw_headers, await _decoded(body, applied, limit) if applied else body
-        except Refusal:
+        except FetchError:
             if status not in redirects.STATUSES:
                 raise
             return status, raw_headers, b""  # browsers never read it, so servers get away with a wrong label
@@ -108,12 +110,14 @@ class Exchanger:
                     self._cookies.accept(value.decode("latin-1"), hostname_of(url), path, secret=secret)
         return applied + in_transfer, length
 
-    def _cookie_header(self, message: Message, target: str, trusted: bool) -> bytes:
+    def _cookie_header(self, message: Message, target: str, send_secrets: bool) -> bytes:
         """The spider's own Cookie header, then the jar's cookies of other names."""
         own = message.headers["cookie"][1].decode("latin-1").split(";") if "cookie" in message.headers else []
         own_names = {pair.partition("=")[0].strip() for pair in own}
         host, path = hostname_of(message.url), target.partition("?")[0]
-        kept = self._cookies.matching(host, path, secure=message.url.startswith("https:"), trusted=trusted)
+        kept = self._cookies.matching(
+            host, path, secure=message.url.startswith("https:"), send_secrets=send_secrets
+        )
         pairs = [*own, *(f"{cookie.name}={cookie.value}" for cookie in kept if cookie.name not in own_names)]
         return "; ".join(filter(None, (pair.strip(" ") for pair in pairs))).encode("latin-1")
 
@@ -144,7 +148,7 @@ async def _read_body(answer: httpx.Response, limit: int, *, compressed: bool) ->
 def _require_whole(content_range: str) -> None:
     part = re.fullmatch(r"bytes ([0-9]{1,20})-([0-9]{1,20})/([0-9]{1,20})", content_range)
     if part and int(part[2]) - int(part[1]) + 1 < int(part[3]):
-        raise Refusal("connection", f"The server sent only a part of the body ({content_range}).")
+        raise FetchError("connection", f"The server sent only a part of the body ({content_range}).")
 
 
 async def _decoded(body: bytes, applied: list[str], limit: int) -> bytes:

@@ -10,7 +10,7 @@ import trio
 from collector.fetch.addresses import Resolver, check_public
 from collector.fetch.http.library import httpx
 from collector.fetch.http.proxies import Proxies
-from collector.fetch.http.tls import Trust
+from collector.fetch.http.tls import TrustStore
 from collector.fetch.http.transport import LeanTransport
 
 SPARE_IDLE = 256  # beyond `concurrency`; with the busy ones, well inside the usual limit of 1,024 open files
@@ -43,7 +43,7 @@ class Connection:
 
 
 class Pool:
-    def __init__(self, concurrency: int, proxies: Proxies, trust: Trust) -> None:
+    def __init__(self, concurrency: int, proxies: Proxies, trust: TrustStore) -> None:
         self._proxies = proxies
         self._trust = trust
         self._resolver = Resolver(concurrency)
@@ -60,16 +60,16 @@ class Pool:
 
     async def open(self, route: Route) -> Connection:
         """Raises OSError for a host without an address, and Refusal for one that the guard blocks."""
-        origin, named = httpx.URL(route[0]), route[1]
+        origin, allow_private = httpx.URL(route[0]), route[1]
         hostname, secure = origin.raw_host.decode(), origin.scheme == "https"
         proxy = self._proxies.choose(origin.scheme, hostname, origin.port or (443 if secure else 80))
         if proxy is None:
             addresses = await self._resolver.addresses(hostname)
-            if not named:
+            if not allow_private:
                 check_public(hostname, addresses)
             lean = LeanTransport(addresses, self._trust.context if secure else None)
             return Connection(route, origin, lean, proxied=False)
-        if not named:
+        if not allow_private:
             with suppress(OSError):  # behind a proxy, only the proxy may be able to resolve names
                 check_public(hostname, await self._resolver.addresses(hostname))
         if proxy.url.scheme == "https":

@@ -15,7 +15,7 @@ READ_SIZE = 65536
 HEAD_START = 0.25  # seconds that one address gets before the next is tried beside it (RFC 8305)
 
 
-class Channel:
+class SocketStream:
     def __init__(self, connected: socket.socket) -> None:
         self._socket = connected
 
@@ -64,11 +64,11 @@ class Channel:
         self._socket.close()
 
 
-async def connect(addresses: Sequence[str], port: int) -> Channel:
+async def connect(addresses: Sequence[str], port: int) -> SocketStream:
     """A connection to whichever address answers first, so that a dead IPv6 route costs a moment only."""
     if len(addresses) == 1:
         return await _connect_to(addresses[0], port)
-    connected: list[Channel] = []
+    connected: list[SocketStream] = []
     errors: list[OSError] = []
 
     async def attempt(address: str, failed: trio.Event) -> None:
@@ -94,7 +94,7 @@ async def connect(addresses: Sequence[str], port: int) -> Channel:
             spare.close()
 
 
-async def _connect_to(address: str, port: int) -> Channel:
+async def _connect_to(address: str, port: int) -> SocketStream:
     plain = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
     try:
         plain.setblocking(False)
@@ -108,4 +108,4 @@ async def _connect_to(address: str, port: int) -> Channel:
     except BaseException:
         plain.close()
         raise
-    return Channel(plain)
+    return SocketStream(plain)

@@ -8,7 +8,7 @@ from pathlib import Path
 from collector.errors import UsageError
 
 
-class Trust:
+class TrustStore:
     """Loading the usual authorities takes as long as many requests, so it waits for the first https URL."""
 
     def __init__(self, ca_bundle: Path | None) -> None:

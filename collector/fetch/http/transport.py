@@ -6,7 +6,7 @@ from typing import Self
 
 from collector.fetch.http.library import httpx
 from collector.fetch.http.parser import BadResponse, ResponseReader
-from collector.fetch.http.sockets import Channel, connect
+from collector.fetch.http.sockets import SocketStream, connect
 
 NO_ANSWER = "Server disconnected without sending a response."  # as httpx's own transport says it
 
@@ -17,7 +17,7 @@ class LeanTransport(httpx.AsyncBaseTransport):
     def __init__(self, addresses: Sequence[str], tls: ssl.SSLContext | None = None) -> None:
         self._addresses = addresses
         self._tls = tls
-        self._channel: Channel | None = None
+        self._channel: SocketStream | None = None
         self._reader = ResponseReader()
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -38,7 +38,7 @@ class LeanTransport(httpx.AsyncBaseTransport):
             await _read_more(channel, reader)
         return httpx.Response(reader.status, headers=reader.headers, stream=_Body(channel, reader))
 
-    async def _connect(self, url: httpx.URL) -> Channel:
+    async def _connect(self, url: httpx.URL) -> SocketStream:
         await self.aclose()
         self._reader = ResponseReader()
         try:
@@ -57,7 +57,7 @@ class LeanTransport(httpx.AsyncBaseTransport):
 
 
 class _Body(httpx.AsyncByteStream):
-    def __init__(self, channel: Channel, reader: ResponseReader) -> None:
+    def __init__(self, channel: SocketStream, reader: ResponseReader) -> None:
         self._channel = channel
         self._reader = reader
 
@@ -80,7 +80,7 @@ def _head_of(request: httpx.Request) -> bytes:
     return b"%b %b HTTP/1.1\r\n%b\r\n\r\n" % (request.method.encode(), target, lines)
 
 
-async def _read_more(channel: Channel, reader: ResponseReader) -> None:
+async def _read_more(channel: SocketStream, reader: ResponseReader) -> None:
     try:
         data = await channel.receive()
         if not data and not reader.started:

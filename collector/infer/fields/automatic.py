@@ -17,14 +17,14 @@ from collector.infer.fields.prices import PRICE, is_struck
 from collector.infer.rows.cells import cells_of, header_of
 from collector.infer.rows.sibling_groups import HEADINGS
 from collector.infer.rows.similar_parts import has_part, probe_for
-from collector.infer.value_matches import Sighting
+from collector.infer.value_matches import ValueMatch
 
 TAG_NAMES = dict.fromkeys(HEADINGS, "title") | {"time": "date", "dt": "term", "dd": "definition"}
 LINK = "a[href]:not([href^='#'])"
 NO_VALUE = UNSEEN | {"pre", "button", "select", "svg", "noscript", "label"}
 MOST_FIELDS = 12
 
-Part = tuple[str, Sighting]  # a name for a field, and where it is
+Part = tuple[str, ValueMatch]  # a name for a field, and where it is
 
 
 def parts_of(head: Element, group: Sequence[Element]) -> Iterator[Part]:
@@ -49,19 +49,19 @@ def parts_of(head: Element, group: Sequence[Element]) -> Iterator[Part]:
         ]
         if holders and holders[0][0] == "text" and not any(name in ("title", "name") for name, _ in holders):
             holders[0] = "title", holders[0][1]
-    yield from ((name, Sighting(holder, Fit.WHOLE)) for name, holder in holders)
+    yield from ((name, ValueMatch(holder, Fit.WHOLE)) for name, holder in holders)
     link = (
         head
         if head.matches("a[href]")
         else head.select_one(f":is(h1, h2, h3, h4, [class*=title]) {LINK}") or head.select_one(LINK)
     )
     if link:
-        yield "url", Sighting(link, Fit.WHOLE, "href", is_url=True)
+        yield "url", ValueMatch(link, Fit.WHOLE, "href", is_url=True)
     image = head.select_one("img[src], img[data-src]")
     if image and not all(image.html in row.html for row in group[-3:]):
         yield (
             "image",
-            Sighting(image, Fit.WHOLE, "data-src" if image.attr("data-src") else "src", is_url=True),
+            ValueMatch(image, Fit.WHOLE, "data-src" if image.attr("data-src") else "src", is_url=True),
         )
 
 
@@ -115,12 +115,12 @@ def part_name(element: Element, otherwise: str | None = None) -> str:
     return otherwise or ("title" if element.tag == "a" else "description" if len(text) > 60 else "text")
 
 
-def as_examples(parts: Sequence[Part]) -> dict[Example, Sighting]:
-    examples: dict[Example, Sighting] = {}
-    for hint, sighting in parts:
-        element = sighting.element
-        text = element.attr(sighting.attribute) if sighting.attribute else text_of(element)
-        examples[example_of(field_name(hint, {one.name for one in examples}), text or "?")] = sighting
+def as_examples(parts: Sequence[Part]) -> dict[Example, ValueMatch]:
+    examples: dict[Example, ValueMatch] = {}
+    for hint, value_match in parts:
+        element = value_match.element
+        text = element.attr(value_match.attribute) if value_match.attribute else text_of(element)
+        examples[example_of(field_name(hint, {one.name for one in examples}), text or "?")] = value_match
     return examples
 
 

@@ -15,45 +15,45 @@ from collector.infer.fields.labels import is_shared, label_of
 from collector.infer.fields.matcher import icon_of
 from collector.infer.fields.names import resembles
 from collector.infer.fields.prices import struck_text
-from collector.infer.fields.selectors import Choice, FieldSearch, worth
+from collector.infer.fields.selectors import FieldCandidate, FieldSearch, worth
 from collector.infer.proposal import Proposal, Steps
 from collector.infer.rows.similar_parts import same_text
 from collector.infer.simple_selectors import identifier
-from collector.infer.source_page import Page
-from collector.infer.value_matches import URL_WITHIN, Sighting
+from collector.infer.source_page import SourcePage
+from collector.infer.value_matches import URL_WITHIN, ValueMatch
 
 CELLS = ("td", "th", "dd")
 PLAIN_ENOUGH = 1.8  # a selector that costs no more is as good as a label
 
 
 @dataclass(frozen=True)
-class Sample:
+class RowSample:
     """The example's row, some of the others, and how the spider selects them."""
 
-    page: Page
+    page: SourcePage
     each: Steps | None
     row: Element
     rows: Sequence[Element]
     labelled: bool = True  # whether `label` can be tried on the rows
 
 
-def field_for(sample: Sample, example: Example, sighting: Sighting) -> list[Steps] | None:
+def field_for(sample: RowSample, example: Example, value_match: ValueMatch) -> list[Steps] | None:
     """The alternatives of a field."""
     searches = [
-        FieldSearch(sample.row, target, sample.rows, example) for target in _targets(sample, sighting)
+        FieldSearch(sample.row, target, sample.rows, example) for target in _targets(sample, value_match)
     ]
     found = [choice for search in searches if (choice := search.best())]
     if not found:
         return None
     choice = max(found, key=lambda choice: worth(choice) + _wholeness(choice, found[0]))
-    if sighting.attribute is None:
-        if labelled := _by_label(sample, example, sighting, choice):
+    if value_match.attribute is None:
+        if labelled := _by_label(sample, example, value_match, choice):
             return [labelled]
         if titled := _by_whole_title(sample, example, choice):
             return titled
         if listed := _as_list(sample, example, choice):
             return [listed]
-    steps = _reading(example, sighting, choice)
+    steps = _reading(example, value_match, choice)
     if steps is None:
         return None
     fallbacks = (search.fallback(choice) for search in searches if not steps.keys() & {"xpath", "css"})
@@ -62,22 +62,22 @@ def field_for(sample: Sample, example: Example, sighting: Sighting) -> list[Step
     return [{**place, **steps}, *([{"css": other.css, **steps}] if other else [])]
 
 
-def _targets(sample: Sample, sighting: Sighting) -> list[Element]:
+def _targets(sample: RowSample, value_match: ValueMatch) -> list[Element]:
     """The element, and those around it that have no more text."""
-    targets = [sighting.element]
-    if sighting.attribute is None:
-        for holder in elements(sighting.element.ancestors):
+    targets = [value_match.element]
+    if value_match.attribute is None:
+        for holder in elements(value_match.element.ancestors):
             if (
                 sample.row in targets
                 or holder == sample.row.parent
-                or not same_text(holder, sighting.element)
+                or not same_text(holder, value_match.element)
             ):
                 break
             targets.append(holder)
     return targets[:5]
 
 
-def _wholeness(outer: Choice, inner: Choice) -> float:
+def _wholeness(outer: FieldCandidate, inner: FieldCandidate) -> float:
     """Where other rows have more text in the outer element: above 0 if that is more of the value."""
     pairs = zip(outer.picks, inner.picks, strict=True)
     votes = [
@@ -95,15 +95,15 @@ def _goes_on(outer: Element, inner: Element) -> bool:
     return outer.tag in CELLS and (continued or any(_own_texts(outer)))
 
 
-def _reading(example: Example, sighting: Sighting, choice: Choice) -> Steps | None:
+def _reading(example: Example, value_match: ValueMatch, choice: FieldCandidate) -> Steps | None:
     picks = [pick for pick in choice.picks if pick]
-    if name := sighting.attribute:
+    if name := value_match.attribute:
         column = [tidy(pick.attr(name) or "") for pick in picks]
         own = tidy(choice.target.attr(name) or "")
         cut = {"regex": URL_WITHIN[name]} if name in URL_WITHIN else {}
-        steps = {**cut, "type": "url"} if sighting.is_url else cut_steps(example, own, column)
+        steps = {**cut, "type": "url"} if value_match.is_url else cut_steps(example, own, column)
         return None if steps is None else {"attr": name, **steps}
-    if sighting.fit is Fit.PART and (steps := _by_own_text(example, choice, picks)):
+    if value_match.fit is Fit.PART and (steps := _by_own_text(example, choice, picks)):
         return steps
     struck = {text_of(pick): text for pick in picks if example.numbers and (text := struck_text(pick))}
     return cut_steps(example, text_of(choice.target), [text_of(pick) for pick in picks], struck)
@@ -113,7 +113,7 @@ def _own_texts(element: Element) -> list[str]:
     return [tidy(node.data) for node in element if isinstance(node, Text) and node.data.strip(" \t\r\n")]
 
 
-def _by_own_text(example: Example, choice: Choice, picks: list[Element]) -> Steps | None:
+def _by_own_text(example: Example, choice: FieldCandidate, picks: list[Element]) -> Steps | None:
     """For a value that is bare text beside elements: `<h3>Oak <small>new</small></h3>`."""
     texts = _own_texts(choice.target)
     place = next((n for n, text in enumerate(texts) if example.fit(text) in (Fit.WHOLE, Fit.NUMBER)), None)
@@ -130,8 +130,10 @@ def _by_own_text(example: Example, choice: Choice, picks: list[Element]) -> Step
     return {"css": f"{choice.css}::text", **steps} if place == 0 else None
 
 
-def _by_label(sample: Sample, example: Example, sighting: Sighting, choice: Choice) -> Steps | None:
-    label = label_of(sighting.element, example)
+def _by_label(
+    sample: RowSample, example: Example, value_match: ValueMatch, choice: FieldCandidate
+) -> Steps | None:
+    label = label_of(value_match.element, example)
     if not sample.labelled or label is None:
         return None
     in_pair = sample.each is None and label.holder.matches(":has(> :first-child:nth-last-child(2))")
@@ -142,7 +144,7 @@ def _by_label(sample: Sample, example: Example, sighting: Sighting, choice: Choi
     if choice.merit * len(sample.rows) > 1 and not is_shared(label, sample.row, sample.rows):
         return None
     plain = choice.cost <= PLAIN_ENOUGH and choice.css != choice.target.tag
-    if plain and choice.merit == 1 and sighting.fit is not Fit.PART:
+    if plain and choice.merit == 1 and value_match.fit is not Fit.PART:
         return None
     records = sample.page.records(Proposal("html", sample.each, {"value": [{"label": label.text}]}))
     column = [record["value"] for record in records if record["value"]]
@@ -151,12 +153,12 @@ def _by_label(sample: Sample, example: Example, sighting: Sighting, choice: Choi
     if not fitting or too_few:
         return None
     steps = cut_steps(example, min(fitting, key=len), column[:200])
-    if steps is None or ("regex" in steps and sighting.fit is not Fit.PART):
+    if steps is None or ("regex" in steps and value_match.fit is not Fit.PART):
         return None  # the value has an element of its own, which is surer than a cut
     return {"label": label.text, **steps}
 
 
-def _by_whole_title(sample: Sample, example: Example, choice: Choice) -> list[Steps] | None:
+def _by_whole_title(sample: RowSample, example: Example, choice: FieldCandidate) -> list[Steps] | None:
     """Where the page cuts titles short, the attribute that has them whole."""
 
     def holder(element: Element) -> Element | None:
@@ -175,7 +177,7 @@ def _by_whole_title(sample: Sample, example: Example, choice: Choice) -> list[St
     return None
 
 
-def _as_list(sample: Sample, example: Example, choice: Choice) -> Steps | None:
+def _as_list(sample: RowSample, example: Example, choice: FieldCandidate) -> Steps | None:
     """For one of a row's several tags or authors: all of them."""
     target = choice.target
     if (

@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import (
-    Kind,
+    ClassKind,
     are_variants,
     class_kind,
     classes_of,
@@ -30,7 +30,7 @@ TELLING_TAGS = ("pre", "time", "address", "blockquote", "figcaption")
 UNIT = re.compile(r"[\d.,]+\s*([^\W\d]+)")
 
 
-class Judge:
+class FieldMatcher:
     def __init__(self, row: Element, target: Element, rows: Sequence[Element], example: Example) -> None:
         self.row, self.target, self.rows, self.example = row, target, rows, example
         self._chain = chain_to(row, target)
@@ -120,7 +120,7 @@ class Judge:
     @cached_property
     def _has_one_off_class(self) -> bool:
         """Some build tools make up a class for each element, which then says nothing about it."""
-        made = [name for name in classes_of(self.target) if class_kind(name) is Kind.GENERATED]
+        made = [name for name in classes_of(self.target) if class_kind(name) is ClassKind.GENERATED]
         return bool(made) and sum(bool(row.select_one(f".{identifier(made[0])}")) for row in self.rows) < 2
 
     @cached_property

@@ -7,7 +7,7 @@ from itertools import islice, product
 
 from turbohtml import Element
 
-from collector.extract.formats.trees import Memo, elements
+from collector.extract.formats.trees import PageCache, elements
 from collector.extract.selectors.css import compile_css
 from collector.infer.class_names import (
     classes_of,
@@ -16,12 +16,12 @@ from collector.infer.class_names import (
 )
 from collector.infer.examples import Example, fold
 from collector.infer.fields.cleaning import kind_of
-from collector.infer.fields.matcher import Judge, chain_to
+from collector.infer.fields.matcher import FieldMatcher, chain_to
 from collector.infer.fields.prices import is_struck, live_prices
 from collector.infer.rows.sibling_groups import HEADINGS
 from collector.infer.rows.similar_parts import ANY_HEADING
 from collector.infer.simple_selectors import (
-    Hook,
+    SimpleSelector,
     hooks_of,
     id_hooks,
     identifier,
@@ -34,7 +34,7 @@ COST_WEIGHT = 0.006  # a dearer selector must be right in a few more rows of a h
 
 
 @dataclass(frozen=True)
-class Choice:
+class FieldCandidate:
     css: str
     cost: float
     target: Element
@@ -48,11 +48,11 @@ class FieldSearch:
     def __init__(self, row: Element, target: Element, rows: Sequence[Element], example: Example) -> None:
         self.row, self.target, self.rows, self.example = row, target, rows, example
         self.name = example.name
-        self._memo = Memo()
+        self._memo = PageCache()
         self._chain = chain_to(row, target)
-        self._judge = Judge(row, target, rows, example)
+        self._judge = FieldMatcher(row, target, rows, example)
 
-    def best(self) -> Choice | None:
+    def best(self) -> FieldCandidate | None:
         choices = []
         for cost, css in sorted(set(self._candidates())):
             found = list(islice(self.find(self.row, css), 2))
@@ -63,7 +63,7 @@ class FieldSearch:
                 self._judge.verdict(row, pick) for row, pick in zip(self.rows, picks, strict=True) if pick
             )
             choices.append(
-                Choice(css, cost + len(found[1:]) * 0.8, self.target, picks, merit / len(self.rows))
+                FieldCandidate(css, cost + len(found[1:]) * 0.8, self.target, picks, merit / len(self.rows))
             )
             if (
                 merit == len(self.rows)
@@ -72,7 +72,7 @@ class FieldSearch:
                 break
         return max(choices, key=worth, default=None)
 
-    def fallback(self, choice: Choice) -> Choice | None:
+    def fallback(self, choice: FieldCandidate) -> FieldCandidate | None:
         """For the rows that `choice` leaves empty but that have the value in another place: a sale price."""
         empty = [row for row, pick in zip(self.rows, choice.picks, strict=True) if pick is None]
         ways = [way for way in (self._namesakes, live_prices) if empty and way(self.row) == [self.target]]
@@ -104,9 +104,9 @@ class FieldSearch:
         found = (row.select(f".{identifier(name)}{below}") for name in names)
         return next(filter(None, ([one for one in some if not is_struck(one, row)] for some in found)), [])
 
-    def _candidates(self) -> Iterator[Hook]:
+    def _candidates(self) -> Iterator[SimpleSelector]:
         if self.target == self.row:
-            yield Hook(0 if self.row.tag in ("td", "th") else 3, "")
+            yield SimpleSelector(0 if self.row.tag in ("td", "th") else 3, "")
             return
         if self._chain[0].parent == self.row:
             yield from self._within(self._chain)
@@ -117,7 +117,7 @@ class FieldSearch:
             else:
                 yield from (way.then(" ", hook) for hook in self._within(self._chain[1:]))
 
-    def _ways_to_sibling(self) -> Iterator[Hook]:
+    def _ways_to_sibling(self) -> Iterator[SimpleSelector]:
         sibling = self._chain[0]
         passed = ""
         for other in elements(self.row.next_siblings):
@@ -125,63 +125,65 @@ class FieldSearch:
                 break
             passed += f"+ {identifier(other.tag)} "
         for hook in hooks_of(sibling, self.name, most=2):
-            yield Hook(hook.cost + passed.count("+"), f"{passed}+ {hook.css}")
+            yield SimpleSelector(hook.cost + passed.count("+"), f"{passed}+ {hook.css}")
         if sibling.tag == "dd":
-            yield Hook(2, "~ dd")  # several terms may share one definition
+            yield SimpleSelector(2, "~ dd")  # several terms may share one definition
 
-    def _within(self, chain: list[Element]) -> Iterator[Hook]:
+    def _within(self, chain: list[Element]) -> Iterator[SimpleSelector]:
         target = chain[-1]
         own = [*hooks_of(target, self.name), *self._ids(target), position_hook(target), *_told_apart(target)]
-        yield from (Hook(cost + 2 * (":nth" in css and len(chain) > 3), css) for cost, css in own)
+        yield from (SimpleSelector(cost + 2 * (":nth" in css and len(chain) > 3), css) for cost, css in own)
         if target.tag in HEADINGS:  # a lead story has a larger one
             levels = {one.tag for row in self.rows for one in row.select(ANY_HEADING)}
-            yield Hook(3, ", ".join(sorted(levels | {target.tag})))
+            yield SimpleSelector(3, ", ".join(sorted(levels | {target.tag})))
         if len(chain) == 1:
-            yield from (Hook(cost + 0.6, f"> {css}") for cost, css in own)
+            yield from (SimpleSelector(cost + 0.6, f"> {css}") for cost, css in own)
         for depth, holder in list(enumerate(reversed(chain[:-1])))[:6]:
             marks = [*hooks_of(holder, self.name, most=2), *self._ids(holder), position_hook(holder)]
             marks += _by_unit(holder) if not depth else ()
-            marks += [Hook(cost + 0.6, f"> {css}") for cost, css in marks if holder == chain[0]]
+            marks += [SimpleSelector(cost + 0.6, f"> {css}") for cost, css in marks if holder == chain[0]]
             for mark in marks:
-                yield from (mark.then(" ", Hook(cost + depth / 10, css)) for cost, css in own)
-                yield from (mark.then(" > ", Hook(cost + 0.3, css)) for cost, css in own if not depth)
-        yield Hook(12, " ".join(f"> {tag_hook(step).css}" for step in chain))
-        yield Hook(16, " ".join(f"> {position_hook(step).css}" for step in chain))
+                yield from (mark.then(" ", SimpleSelector(cost + depth / 10, css)) for cost, css in own)
+                yield from (
+                    mark.then(" > ", SimpleSelector(cost + 0.3, css)) for cost, css in own if not depth
+                )
+        yield SimpleSelector(12, " ".join(f"> {tag_hook(step).css}" for step in chain))
+        yield SimpleSelector(16, " ".join(f"> {position_hook(step).css}" for step in chain))
 
-    def _ids(self, element: Element) -> list[Hook]:
+    def _ids(self, element: Element) -> list[SimpleSelector]:
         return id_hooks(element) if len(self.rows) == 1 else []
 
 
-def worth(choice: Choice) -> float:
+def worth(choice: FieldCandidate) -> float:
     return choice.merit - choice.cost * COST_WEIGHT
 
 
-def _by_unit(element: Element) -> list[Hook]:
+def _by_unit(element: Element) -> list[SimpleSelector]:
     """By the word or sign that goes with a figure."""
     text = element.text.strip()
     if len(text) >= 60 or kind_of(text) == "words":
         return []
     words = re.findall(r"[^\W\d]{2,}|[$€£¥₹%]", text)
-    return [Hook(4.5, f"{identifier(element.tag)}:contains({quoted(word)})") for word in words[:2]]
+    return [SimpleSelector(4.5, f"{identifier(element.tag)}:contains({quoted(word)})") for word in words[:2]]
 
 
-def _told_apart(target: Element) -> Iterator[Hook]:
+def _told_apart(target: Element) -> Iterator[SimpleSelector]:
     """Hooks for an element without a telling class: by what it is not, what it follows or what it holds."""
     tag = identifier(target.tag)
     if not classes_of(target):
-        yield Hook(3.5, f"{tag}:not([class])")
+        yield SimpleSelector(3.5, f"{tag}:not([class])")
     traits = [f".{identifier(name)}" for name in classes_of(target) if name in traits_of(target)]
     if len(traits) > 1:
-        yield Hook(6, "".join(traits[:4]))
+        yield SimpleSelector(6, "".join(traits[:4]))
     if tag != "td" and (before := next(elements(target.previous_siblings), None)):
-        yield from (Hook(cost + 3, f"{css} + {tag}") for cost, css in hooks_of(before, most=1))
+        yield from (SimpleSelector(cost + 3, f"{css} + {tag}") for cost, css in hooks_of(before, most=1))
     if not any(other.tag == target.tag for other in elements(target.next_siblings)):
-        yield Hook(5.5, f"{tag}:last-of-type")
+        yield SimpleSelector(5.5, f"{tag}:last-of-type")
     for name in ("href", "title", "datetime"):
         if target.attr(name):
-            yield Hook(3, f"{tag}[{name}]")
+            yield SimpleSelector(3, f"{tag}[{name}]")
     yield from _by_unit(target)
     for icon in islice(elements(target), 1):
-        yield from (Hook(cost + 3, f"{tag}:has({css})") for cost, css in hooks_of(icon, most=3))
+        yield from (SimpleSelector(cost + 3, f"{tag}:has({css})") for cost, css in hooks_of(icon, most=3))
     if target.tag == "meta" and (subject := target.attr("name")):
-        yield Hook(1, f"meta[name={quoted(subject)}]")
+        yield SimpleSelector(1, f"meta[name={quoted(subject)}]")

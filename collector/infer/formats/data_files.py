@@ -6,14 +6,14 @@ from typing import Any
 
 from collector.infer.examples import Example, as_text
 from collector.infer.formats.json_paths import leaves
-from collector.infer.formats.json_rows import Reading, hits_of, main_reading, readings
+from collector.infer.formats.json_rows import JsonLayout, hits_of, main_reading, readings
 from collector.infer.pagination.api import api_pagings, counters
 from collector.infer.proposal import Proposal, Steps
-from collector.infer.source_page import Page
+from collector.infer.source_page import SourcePage
 
 
 class JsonPage:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: SourcePage) -> None:
         self.page = page
         self.data = self._read()
 
@@ -33,7 +33,7 @@ class JsonPage:
     def has(self, example: Example) -> bool:
         return bool(hits_of(example, self.data, self.page.url))
 
-    def _proposal(self, reading: Reading) -> Proposal:
+    def _proposal(self, reading: JsonLayout) -> Proposal:
         fields = {name: [steps] for name, steps in reading.fields.items()}
         if reading.each is None:
             return Proposal("json", None, fields)
@@ -52,7 +52,7 @@ class LinesPage(JsonPage):
         found = readings(self.data, examples, self.page.url)
         return (self._proposal(reading) for reading in found if len(reading.row) == 1)
 
-    def _proposal(self, reading: Reading) -> Proposal:
+    def _proposal(self, reading: JsonLayout) -> Proposal:
         fields = {name: [self._in_own_terms(steps)] for name, steps in reading.fields.items()}
         return Proposal(self.page.format, None, fields, list(counters(self.page.url, len(reading.rows), {})))
 

@@ -8,8 +8,8 @@ from typing import Any
 from turbohtml import Element
 
 from collector.extract.formats.html import select_elements
-from collector.infer.formats.json_rows import Reading
-from collector.infer.parsed_page import Scene
+from collector.infer.formats.json_rows import JsonLayout
+from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Proposal, Steps
 from collector.infer.simple_selectors import id_hooks, identifier, quoted
 
@@ -32,7 +32,7 @@ class Source:
             {"metadata": expression} if "metadata" in self.steps else {**self.steps, "jmespath": expression}
         )
 
-    def proposal(self, reading: Reading) -> Proposal:
+    def proposal(self, reading: JsonLayout) -> Proposal:
         each = self.at(reading.each) if reading.each else None
         fields = {
             name: [steps if each and "from" not in steps else self.whole_field(steps)]
@@ -45,23 +45,23 @@ class Source:
         return self.at(steps["jmespath"]) | {key: value for key, value in steps.items() if key != "jmespath"}
 
 
-def find_sources(scene: Scene) -> list[Source]:
+def find_sources(parsed: ParsedPage) -> list[Source]:
     """The data is read by the extractor itself, so a spider with the same steps sees the same."""
     ways: list[Steps] = [{"metadata": "@"}]
-    for script in scene.document.select("script:not([src], [type*='ld+json'])"):
-        ways += _in_script(scene, script)
-    for element in scene.document.select("body *"):
+    for script in parsed.document.select("script:not([src], [type*='ld+json'])"):
+        ways += _in_script(parsed, script)
+    for element in parsed.document.select("body *"):
         for name in element.attrs:
             if len(value := element.attr(name) or "") > 40 and re.match(r'\s*(?:\[\s*)?\{\s*"', value):
                 ways.append({"css": f"[{identifier(name)}]", "attr": name})
     ways = list({repr(steps): steps for steps in ways}.values())[:MOST_SOURCES]
     fields = {f"source{n}": [Source(steps, None).at("@")] for n, steps in enumerate(ways)}
-    found = next(iter(scene.page.records(Proposal("html", None, fields))), {})
+    found = next(iter(parsed.page.records(Proposal("html", None, fields))), {})
     pairs = zip(ways, map(found.get, fields), strict=True)
     return [Source(steps, data) for steps, data in pairs if isinstance(data, dict | list)]
 
 
-def _in_script(scene: Scene, script: Element) -> Iterator[Steps]:
+def _in_script(parsed: ParsedPage, script: Element) -> Iterator[Steps]:
     text = script.text
     if re.match(r"\s*[\[{]", text):
         options = [f"script{hook.css}" for hook in id_hooks(script)]
@@ -72,7 +72,7 @@ def _in_script(scene: Scene, script: Element) -> Iterator[Steps]:
             f"script:contains({quoted(key)})" for key in re.findall(r'"(\w{3,30})"\s*:', text[:2000])[:9]
         ]
         options += ["script"]
-        own = (css for css in options if select_elements(scene.document, css)[:1] == [script])
+        own = (css for css in options if select_elements(parsed.document, css)[:1] == [script])
         yield from ({"css": css} for css, _ in zip(own, range(1), strict=False))
         return
     for name in re.findall(rf"({NAME})\s*[=:]\s*JSON\.parse\(", text):

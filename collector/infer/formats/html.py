@@ -8,42 +8,42 @@ from turbohtml import Element
 
 from collector.extract.formats.html import UNSEEN, text_of
 from collector.infer.examples import Example, as_text
-from collector.infer.fields.builder import Sample, field_for
+from collector.infer.fields.builder import RowSample, field_for
 from collector.infer.fields.labels import label_of
 from collector.infer.fields.names import field_name, words_of
 from collector.infer.formats.embedded import Source, find_sources
 from collector.infer.formats.json_paths import leaves
-from collector.infer.formats.json_rows import Reading, field_steps, hits_of, main_reading, readings
+from collector.infer.formats.json_rows import JsonLayout, field_steps, hits_of, main_reading, readings
 from collector.infer.pagination.api import counters, facts_beside
 from collector.infer.pagination.next_links import next_link
 from collector.infer.pagination.page_numbers import pager_counters
-from collector.infer.parsed_page import Scene
+from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Paging, Proposal, Steps
 from collector.infer.rows.layout import Layout
 from collector.infer.rows.layout_search import list_layouts
 from collector.infer.rows.lists import list_proposals
 from collector.infer.rows.main_content import detail_examples, main_layouts
-from collector.infer.source_page import Page
-from collector.infer.value_matches import Sighting, Sightings, find_sightings
+from collector.infer.source_page import SourcePage
+from collector.infer.value_matches import ValueMatch, ValueMatches, find_sightings
 
 MOST_LAYOUTS = 4
 
 
 class WebPage:
-    def __init__(self, page: Page) -> None:
-        self.scene = Scene(page)
+    def __init__(self, page: SourcePage) -> None:
+        self.parsed = ParsedPage(page)
 
     @cached_property
     def sources(self) -> list[Source]:
-        return find_sources(self.scene)
+        return find_sources(self.parsed)
 
     def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
-        seen = find_sightings(self.scene, examples)
-        layouts = list_layouts(self.scene, seen)[:MOST_LAYOUTS] if all(one.all for one in seen) else []
+        seen = find_sightings(self.parsed, examples)
+        layouts = list_layouts(self.parsed, seen)[:MOST_LAYOUTS] if all(one.all for one in seen) else []
         likely = [layout for layout in layouts if self._beats_single_record(layout, seen)]
         for layout in likely:
             yield from self._from_layout(layout, examples)
-        base = self.scene.base
+        base = self.parsed.base
         in_data = [(source, one) for source in self.sources for one in readings(source.data, examples, base)]
         if not any(one.all and one.all[0].element.closest("h1") for one in seen):
             yield from self._data_lists(in_data)
@@ -54,10 +54,10 @@ class WebPage:
         yield from (source.proposal(reading) for source, reading in in_data)
 
     def main_proposals(self) -> Iterator[Proposal]:
-        details = detail_examples(self.scene)
+        details = detail_examples(self.parsed)
         has_details = len(details) > 3
-        layouts = main_layouts(self.scene, has_details=has_details)
-        menus = [pair for pair in layouts if self.scene.regions.around(pair[0].head)]
+        layouts = main_layouts(self.parsed, has_details=has_details)
+        menus = [pair for pair in layouts if self.parsed.regions.around(pair[0].head)]
         for layout, examples in layouts:
             if (layout, examples) not in menus:
                 yield from map(_named_after_columns, self._from_layout(layout, examples))
@@ -66,54 +66,54 @@ class WebPage:
                 [(source, one) for source in self.sources if (one := main_reading(source.data))]
             )
         if len(details) > 1 or not menus:
-            yield from self._single_record(find_sightings(self.scene, details), every_field=False)
+            yield from self._single_record(find_sightings(self.parsed, details), every_field=False)
         for layout, examples in menus:
             yield from self._from_layout(layout, examples)
 
     def texts(self) -> Iterator[str]:
-        for element in self.scene.document.select("body *"):
+        for element in self.parsed.document.select("body *"):
             if element.tag not in UNSEEN and len(element.text) < 2000:
                 yield text_of(element)
             yield from filter(None, map(element.attr, ("title", "alt", "href", "src")))
         yield from (as_text(value) for source in self.sources for _, value in leaves(source.data))
 
     def has(self, example: Example) -> bool:
-        in_data = (hits_of(example, source.data, self.scene.base) for source in self.sources)
-        return bool(find_sightings(self.scene, [example])[0].all) or any(in_data)
+        in_data = (hits_of(example, source.data, self.parsed.base) for source in self.sources)
+        return bool(find_sightings(self.parsed, [example])[0].all) or any(in_data)
 
-    def _beats_single_record(self, layout: Layout, seen: Sequence[Sightings]) -> bool:
+    def _beats_single_record(self, layout: Layout, seen: Sequence[ValueMatches]) -> bool:
         """Values that stand together in a row are that row, unless it is a menu's copy of them."""
         best = [one.all[0] for one in seen]
-        around = self.scene.regions.around
-        if around(layout.head) and not any(around(sighting.element) for sighting in best):
+        around = self.parsed.regions.around
+        if around(layout.head) and not any(around(value_match.element) for value_match in best):
             return False
         return len(seen) > 1 or layout.doubt < best[0].doubt + 0.4 or bool(around(best[0].element))
 
     def _from_layout(self, layout: Layout, examples: Sequence[Example]) -> Iterator[Proposal]:
-        for proposal in list_proposals(self.scene, layout, examples):
+        for proposal in list_proposals(self.parsed, layout, examples):
             yield self._paged(proposal, layout.rows, len(layout.rows))
 
-    def _data_lists(self, found: list[tuple[Source, Reading]]) -> Iterator[Proposal]:
+    def _data_lists(self, found: list[tuple[Source, JsonLayout]]) -> Iterator[Proposal]:
         for source, reading in sorted(found, key=lambda pair: (pair[1].inexact, -len(pair[1].rows))):
             if len(reading.rows) > 1 and "Breadcrumb" not in (reading.each or ""):
                 proposal = self._paged(source.proposal(reading), [], len(reading.rows))
-                told = counters(self.scene.url, len(reading.rows), facts_beside(source.data, reading))
+                told = counters(self.parsed.url, len(reading.rows), facts_beside(source.data, reading))
                 yield replace(proposal, pagings=proposal.pagings or list(told))
 
     def _paged(self, proposal: Proposal, rows: Sequence[Element], count: int) -> Proposal:
-        link = next_link(self.scene, rows, numbered_only=count == 1)
-        guesses = [*pager_counters(self.scene), *counters(self.scene.url, count, {})] if count > 1 else []
+        link = next_link(self.parsed, rows, numbered_only=count == 1)
+        guesses = [*pager_counters(self.parsed), *counters(self.parsed.url, count, {})] if count > 1 else []
         return replace(proposal, pagings=[Paging({"next": link})] if link else guesses)
 
-    def _single_record(self, seen: Sequence[Sightings], every_field: bool = True) -> Iterator[Proposal]:
+    def _single_record(self, seen: Sequence[ValueMatches], every_field: bool = True) -> Iterator[Proposal]:
         fields = {one.example.name: steps for one in seen if (steps := self._page_field(one))}
         if fields and (len(fields) == len(seen) or not every_field):
             yield self._paged(Proposal("html", None, fields), [], 1)
 
-    def _page_field(self, seen: Sightings) -> list[Steps] | None:
+    def _page_field(self, seen: ValueMatches) -> list[Steps] | None:
         """From the markup where the value stands by itself there, else from the page's data."""
-        example, root = seen.example, self.scene.document.select("html")[0]
-        sample = Sample(self.scene.page, None, root, [root])
+        example, root = seen.example, self.parsed.document.select("html")[0]
+        sample = RowSample(self.parsed.page, None, root, [root])
         best = next(
             ((one, steps) for one in _by_label_first(seen)[:5] if (steps := field_for(sample, example, one))),
             None,
@@ -123,24 +123,24 @@ class WebPage:
         hits = [
             (hit, n)
             for n, source in enumerate(self.sources)
-            for hit in hits_of(example, source.data, self.scene.base)[:1]
+            for hit in hits_of(example, source.data, self.parsed.base)[:1]
         ]
         for hit, n in sorted(hits, key=lambda pair: pair[0].fit):
             source = self.sources[n]
-            in_data = field_steps(example, source.data, hit.path, [source.data], self.scene.base)
+            in_data = field_steps(example, source.data, hit.path, [source.data], self.parsed.base)
             if in_data and not in_data.keys() & {"regex", "css"}:
                 return [source.whole_field(in_data)]
         return best[1] if best else None
 
 
-def _by_label_first(seen: Sightings) -> list[Sighting]:
+def _by_label_first(seen: ValueMatches) -> list[ValueMatch]:
     """Where a value is in several places, the one whose label the field is named after comes first."""
 
-    def is_named(sighting: Sighting) -> bool:
-        label = label_of(sighting.element, seen.example)
+    def allows_private(value_match: ValueMatch) -> bool:
+        label = label_of(value_match.element, seen.example)
         return label is not None and words_of(label.text)[:4] == words_of(seen.example.name)
 
-    return sorted(seen.all[:30], key=lambda sighting: not is_named(sighting))
+    return sorted(seen.all[:30], key=lambda value_match: not allows_private(value_match))
 
 
 def _named_after_columns(proposal: Proposal) -> Proposal:

@@ -33,7 +33,7 @@ WRAPPERS = ("item", "node", "attributes", "fields", "data", "properties", "_sour
 
 
 @dataclass(frozen=True)
-class Reading:
+class JsonLayout:
     """How to read some data. Each field has a `jmespath` step."""
 
     each: str | None
@@ -67,7 +67,7 @@ def hits_of(example: Example, data: Any, base: str) -> list[Hit]:
     return sorted(hits)
 
 
-def readings(data: Any, examples: Sequence[Example], base: str) -> list[Reading]:
+def readings(data: Any, examples: Sequence[Example], base: str) -> list[JsonLayout]:
     """The ways to read the data that give the examples, the best first."""
     hits = {example: hits_of(example, data, base) for example in examples}
     if not all(hits.values()):
@@ -76,7 +76,7 @@ def readings(data: Any, examples: Sequence[Example], base: str) -> list[Reading]
     return sorted(filter(None, found), key=_rank)
 
 
-def _rank(reading: Reading) -> tuple[int, bool, bool, bool, int, int]:
+def _rank(reading: JsonLayout) -> tuple[int, bool, bool, bool, int, int]:
     scalars = not isinstance(reading.rows[0], dict | list) and len(reading.row) > 2
     is_aside = resembles(ASIDES, reading.each or "")
     return reading.inexact, scalars, reading.each is None, is_aside, -len(reading.rows), len(reading.row)
@@ -107,7 +107,7 @@ def _items_above(data: Any, path: Path) -> list[Path]:
     return [path[: depth + 1] for depth in range(len(path)) if is_collection(value_at(data, path[:depth]))]
 
 
-def _reading(data: Any, row: Path, chosen: dict[Example, Hit], base: str) -> Reading | None:
+def _reading(data: Any, row: Path, chosen: dict[Example, Hit], base: str) -> JsonLayout | None:
     each = items_expression(data, row) if row else None
     rows = jmespath.search(each, data) if each else [data]
     if not isinstance(rows, list) or not rows:
@@ -124,7 +124,7 @@ def _reading(data: Any, row: Path, chosen: dict[Example, Hit], base: str) -> Rea
     if each and all(own_paths) and (test := row_test(value_at(data, row), rows, own_paths)):
         each += f" | [?{test}]"
         rows = jmespath.search(each, data)
-    return Reading(each, fields, rows, sum(hit.fit is Fit.PART for hit in chosen.values()), row)
+    return JsonLayout(each, fields, rows, sum(hit.fit is Fit.PART for hit in chosen.values()), row)
 
 
 def field_steps(example: Example, row: Any, path: Path, rows: list[Any], base: str) -> Steps | None:
@@ -144,7 +144,7 @@ def field_steps(example: Example, row: Any, path: Path, rows: list[Any], base: s
     return None if steps is None else {"jmespath": place, **steps}
 
 
-def main_reading(data: Any) -> Reading | None:
+def main_reading(data: Any) -> JsonLayout | None:
     """With no example: the largest collection of objects, with a field for each plain value in them."""
     options = []
     for row in _first_items(data, ()):
@@ -159,7 +159,7 @@ def main_reading(data: Any) -> Reading | None:
         options, key=lambda option: (option[0], -len(option[3])), default=(0, "", [data], ())
     )
     fields = plain_fields(rows)
-    return Reading(each or None, fields, rows, row=row) if fields else None
+    return JsonLayout(each or None, fields, rows, row=row) if fields else None
 
 
 def _first_items(value: Any, path: Path) -> Iterator[Path]:

@@ -14,7 +14,7 @@ from collector.infer.fields.cleaning import cut_steps
 from collector.infer.fields.names import field_name, resembles
 from collector.infer.pagination.api import counters
 from collector.infer.proposal import Paging, Proposal, Steps
-from collector.infer.source_page import Page
+from collector.infer.source_page import SourcePage
 
 SAMPLE = 200
 MOST_FIELDS = 20
@@ -27,7 +27,7 @@ Value = tuple[
 
 
 class XmlPage:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: SourcePage) -> None:
         self.page = page
         self.root = next(elements(parse_xml(page.text)[0]))
         self.values = list(_values(self.root))

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from collector.infer.fields.names import words_of
 from collector.infer.formats.json_paths import Path, expression, leaves, value_at
-from collector.infer.formats.json_rows import Reading
+from collector.infer.formats.json_rows import JsonLayout
 from collector.infer.proposal import Paging, Steps
 
 PAGE = re.compile(r"(current|cur)?(page|pg|p|paged|seite|pagina)(number|num|no|nr|index)?")
@@ -23,7 +23,7 @@ LINK = re.compile(r"https?://|/|\?|[\w./-]+\?\w+=")
 Facts = dict[Path, Any]  # the plain values around the rows
 
 
-def api_pagings(data: Any, reading: Reading, url: str) -> list[Paging]:
+def api_pagings(data: Any, reading: JsonLayout, url: str) -> list[Paging]:
     holder = reading.row[:-1]
     facts = {path: value for path, value in leaves(data) if holder and path[: len(holder)] != holder}
     more = next((path for path, value in facts.items() if type(value) is bool and _is(MORE, path)), None)
@@ -34,7 +34,7 @@ def api_pagings(data: Any, reading: Reading, url: str) -> list[Paging]:
     return [*_links(data, facts), *(Paging(paging.block | until, paging.guessed) for paging in named)]
 
 
-def facts_beside(data: Any, reading: Reading) -> Facts:
+def facts_beside(data: Any, reading: JsonLayout) -> Facts:
     """In a page's data, which has much else in it: the values in the object that holds the list."""
     holder = reading.row[:-1]
     around = leaves(value_at(data, holder[:-1])) if holder else ()
@@ -107,7 +107,7 @@ def counters(url: str, rows: int, facts: Facts) -> Iterator[Paging]:
         yield Paging({"param": "offset", "start": 0, "step": rows}, guessed=True)
 
 
-def _last_ids(reading: Reading, more: Path | None) -> Iterator[Paging]:
+def _last_ids(reading: JsonLayout, more: Path | None) -> Iterator[Paging]:
     if more and reading.each and value_at(reading.rows[-1], ("id",)) is not None:
         for param in ("starting_after", "after"):
             yield Paging({"param": param, "cursor": {"jmespath": f"{reading.each} | [-1].id"}}, guessed=True)

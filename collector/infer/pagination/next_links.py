@@ -11,7 +11,7 @@ from collector.extract.formats.trees import elements
 from collector.infer.class_names import classes_of
 from collector.infer.fields.names import words_of
 from collector.infer.pagination.page_numbers import PAGE_NUMBER, PAGER, current_before, current_marks
-from collector.infer.parsed_page import Scene
+from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Steps
 from collector.infer.simple_selectors import class_css, hooks_of, id_hooks, identifier, quoted
 from collector.urls import hostname_of, resolve
@@ -44,34 +44,39 @@ TARGETS = ("href", "data-href", "data-url", "data-next", "data-next-url")
 ENOUGH = 3
 
 
-def next_link(scene: Scene, rows: Sequence[Element], *, numbered_only: bool = False) -> Steps | None:
+def next_link(parsed: ParsedPage, rows: Sequence[Element], *, numbered_only: bool = False) -> Steps | None:
     """`numbered_only`: the page has no list, so a link to the next article or chapter does not count."""
     in_rows = set(rows)
     scored = []
-    for link in scene.document.select(
+    for link in parsed.document.select(
         f"link[rel~=next], a[href], {', '.join(f'[{name}]' for name in TARGETS[1:])}"
     ):
-        url = resolve(link.attr(_target(link)) or "", scene.base)
-        if not url or url == scene.url or len(link.text) > 400 or hostname_of(url) != hostname_of(scene.url):
+        url = resolve(link.attr(_target(link)) or "", parsed.base)
+        if (
+            not url
+            or url == parsed.url
+            or len(link.text) > 400
+            or hostname_of(url) != hostname_of(parsed.url)
+        ):
             continue
-        if (score := _score(link, url, scene.url)) < ENOUGH or (
-            numbered_only and not _counts_on(scene.url, url)
+        if (score := _score(link, url, parsed.url)) < ENOUGH or (
+            numbered_only and not _counts_on(parsed.url, url)
         ):
             continue
         if link.attr("rel") == "next" or not in_rows.intersection([link, *link.ancestors]):
             scored.append((score, url, link))
     for _, url, link in sorted(scored, key=lambda entry: -entry[0]):
         for steps in _selectors(link):
-            found = _matches(scene, steps)
-            if found and all(resolve(other.attr(_target(link)) or "", scene.base) == url for other in found):
+            found = _matches(parsed, steps)
+            if found and all(resolve(other.attr(_target(link)) or "", parsed.base) == url for other in found):
                 return steps if _target(link) == "href" else {**steps, "attr": _target(link)}
     return None
 
 
-def _matches(scene: Scene, steps: Steps) -> list[Element]:
+def _matches(parsed: ParsedPage, steps: Steps) -> list[Element]:
     if "css" in steps:
-        return select_elements(scene.document, steps["css"])
-    return [node for node in scene.document.xpath_iter(steps["xpath"]) if isinstance(node, Element)]
+        return select_elements(parsed.document, steps["css"])
+    return [node for node in parsed.document.xpath_iter(steps["xpath"]) if isinstance(node, Element)]
 
 
 def _target(link: Element) -> str:

@@ -12,7 +12,7 @@ from collector.extract.formats.trees import elements
 from collector.infer.class_names import classes_of
 from collector.infer.fields.names import words_of
 from collector.infer.pagination.api import PARAMETER
-from collector.infer.parsed_page import Scene
+from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Paging
 from collector.infer.simple_selectors import class_css
 from collector.infer.spider_text import no_template
@@ -46,14 +46,14 @@ def current_marks(element: Element) -> list[str]:
     return classes + ["[aria-current]"] * (element.attr("aria-current") not in (None, "false"))
 
 
-def pager_counters(scene: Scene) -> Iterator[Paging]:
+def pager_counters(parsed: ParsedPage) -> Iterator[Paging]:
     """For a pager in which no selector finds the next link from every page."""
-    here = int((PAGE_NUMBER.findall(scene.url) or [1])[-1])
-    for link in scene.document.select("a[href]"):
-        url = resolve(link.attr("href") or "", scene.base) if link.text.strip() == str(here + 1) else None
-        if url and hostname_of(url) == hostname_of(scene.url) and (block := _counter(scene.url, url, here)):
+    here = int((PAGE_NUMBER.findall(parsed.url) or [1])[-1])
+    for link in parsed.document.select("a[href]"):
+        url = resolve(link.attr("href") or "", parsed.base) if link.text.strip() == str(here + 1) else None
+        if url and hostname_of(url) == hostname_of(parsed.url) and (block := _counter(parsed.url, url, here)):
             yield Paging(block, guessed=True)
-    if any(button.text.strip() == "2" for button in scene.document.select(PAGER_BUTTONS)) and here == 1:
+    if any(button.text.strip() == "2" for button in parsed.document.select(PAGER_BUTTONS)) and here == 1:
         yield Paging({"param": "page", "start": 1}, guessed=True)
 
 

@@ -11,10 +11,10 @@ from collector.extract.formats.html import BLOCKS
 from collector.infer.class_names import names_of
 from collector.infer.examples import Example, Fit, fold
 from collector.infer.fields.labels import label_of
-from collector.infer.rows.sibling_groups import HEADINGS, Run
+from collector.infer.rows.sibling_groups import HEADINGS, SiblingGroup
 from collector.infer.rows.similar_parts import has_part, probe_for, same_text
 from collector.infer.simple_selectors import identifier
-from collector.infer.value_matches import Sighting
+from collector.infer.value_matches import ValueMatch
 
 DOUBT_WEIGHT = 4  # a value that is only a part of a text needs a list 2**4 times as long to win
 ROW_TAGS = ("li", "tr", "article", "dt")
@@ -23,17 +23,17 @@ ROW_TAGS = ("li", "tr", "article", "dt")
 @dataclass
 class Layout:
     head: Element  # the example's row, or the first of the siblings that make it up
-    inside: dict[Example, Sighting]
-    beside: dict[Example, Sighting]  # in the siblings that follow
-    above: dict[Example, Sighting]  # in a heading before the row
-    run: Run | None = None
+    inside: dict[Example, ValueMatch]
+    beside: dict[Example, ValueMatch]  # in the siblings that follow
+    above: dict[Example, ValueMatch]  # in a heading before the row
+    run: SiblingGroup | None = None
     trailing: tuple[Example, ...] = ()  # in the bare text after the head
     rows: list[Element] = field(default_factory=list)
     probes: list[str] = field(default_factory=list)
 
     @property
     def doubt(self) -> float:
-        return sum(sighting.doubt for sighting in (self.inside | self.beside | self.above).values())
+        return sum(value_match.doubt for value_match in (self.inside | self.beside | self.above).values())
 
 
 def merit(layout: Layout) -> float:

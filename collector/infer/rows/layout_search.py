@@ -11,29 +11,33 @@ from collector.infer.class_names import names_of, traits_of
 from collector.infer.examples import Example, Fit, fold
 from collector.infer.fields.labels import label_of
 from collector.infer.fields.names import resembles
-from collector.infer.parsed_page import Scene
+from collector.infer.parsed_page import ParsedPage
 from collector.infer.rows.cells import are_cards, cells_of, header_of
 from collector.infer.rows.layout import ROW_TAGS, Layout, merit
-from collector.infer.rows.matcher import Kin, are_columns
+from collector.infer.rows.matcher import RowMatcher, are_columns
 from collector.infer.rows.sibling_groups import HEADINGS, run_from, text_after
 from collector.infer.simple_selectors import identifier
-from collector.infer.value_matches import Sighting, Sightings
+from collector.infer.value_matches import ValueMatch, ValueMatches
 
 MOST_HEADS = 24
 MOST_PAIRS = 25  # more labelled values than this are a list, such as a glossary
 
 
-def list_layouts(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
+def list_layouts(parsed: ParsedPage, seen: Sequence[ValueMatches]) -> list[Layout]:
     """The layouts in which the examples are one row of several, the best first."""
     ranked = []
-    for layout in _candidates(scene, seen):
+    for layout in _candidates(parsed, seen):
         head = layout.head
-        kin = Kin(head, [sighting.element for sighting in layout.inside.values()], scene.regions)
-        layout.rows = [row for row in kin.find(scene.document) if not layout.run or layout.run.starts_at(row)]
+        kin = RowMatcher(
+            head, [value_match.element for value_match in layout.inside.values()], parsed.regions
+        )
+        layout.rows = [
+            row for row in kin.find(parsed.document) if not layout.run or layout.run.starts_at(row)
+        ]
         layout.probes = kin.probes
-        if _is_list(layout, scene.document):
+        if _is_list(layout, parsed.document):
             rank = (
-                bool(scene.regions.around(head)),
+                bool(parsed.regions.around(head)),
                 -merit(layout),
                 bool(layout.above),
                 len(list(head.ancestors)),
@@ -48,7 +52,7 @@ def _is_section_of(outer: Layout, inner: Layout) -> bool:
     if inner.above or inner.doubt > outer.doubt or outer.head not in inner.head.ancestors:
         return False
     listed = inner.head.tag in ROW_TAGS and outer.head.tag not in ROW_TAGS
-    has_parts = len({sighting.element for sighting in inner.inside.values()}) > 1
+    has_parts = len({value_match.element for value_match in inner.inside.values()}) > 1
     held = sum(outer.head in row.ancestors for row in inner.rows)
     return _has_header(inner) or (listed and held > 1) or (has_parts and held > 2)
 
@@ -58,14 +62,14 @@ def _has_header(layout: Layout) -> bool:
     return table is not None and bool(header_of(table))
 
 
-def _candidates(scene: Scene, seen: Sequence[Sightings]) -> list[Layout]:
+def _candidates(parsed: ParsedPage, seen: Sequence[ValueMatches]) -> list[Layout]:
     """Layouts that account for every example: the surest one for each place in the page."""
     best: dict[tuple[object, ...], tuple[tuple[bool, float, int, bool], Layout]] = {}
     for head in _heads(seen):
-        if layout := _layout_at(scene, head, seen):
+        if layout := _layout_at(parsed, head, seen):
             place = (bool(layout.above), *_place(head))
             rank = (
-                bool(scene.regions.around(head)),
+                bool(parsed.regions.around(head)),
                 layout.doubt,
                 layout.run.reach if layout.run else 0,
                 not _leads(layout),
@@ -85,13 +89,13 @@ def _leads(layout: Layout) -> bool:
     return any(start == example.folded for example in layout.inside)
 
 
-def _heads(seen: Sequence[Sightings]) -> Iterator[Element]:
+def _heads(seen: Sequence[ValueMatches]) -> Iterator[Element]:
     """What holds the rarest example, and the siblings before that which hold another."""
     rarest = min(seen, key=lambda one: len(one.all))
     tried: set[Element] = set()
-    sightings = [*rarest.all[:2000], *(sighting for other in seen for sighting in other.all[:20])]
-    for sighting in sightings:
-        for holder in elements([sighting.element, *sighting.element.ancestors]):
+    value_matches = [*rarest.all[:2000], *(value_match for other in seen for value_match in other.all[:20])]
+    for value_match in value_matches:
+        for holder in elements([value_match.element, *value_match.element.ancestors]):
             if holder in tried or holder.tag in ("body", "head", "html"):
                 break
             tried.add(holder)
@@ -101,17 +105,17 @@ def _heads(seen: Sequence[Sightings]) -> Iterator[Element]:
                 yield from (head for head in earlier if any(other.inside(head) for other in seen))
 
 
-def _layout_at(scene: Scene, head: Element, seen: Sequence[Sightings]) -> Layout | None:
-    inside: dict[Example, Sighting] = {}
+def _layout_at(parsed: ParsedPage, head: Element, seen: Sequence[ValueMatches]) -> Layout | None:
+    inside: dict[Example, ValueMatch] = {}
     for one in sorted(seen, key=lambda one: bool(one.example.numbers)):
-        if sighting := one.inside(head):
+        if value_match := one.inside(head):
             texts = (
                 other.element
                 for other in inside.values()
                 if other.fit is not Fit.PART and not other.attribute
             )
-            taken = not sighting.attribute and sighting.element in texts
-            inside[one.example] = one.another(head, sighting) if taken else sighting
+            taken = not value_match.attribute and value_match.element in texts
+            inside[one.example] = one.another(head, value_match) if taken else value_match
     rest = [one for one in seen if one.example not in inside]
     if head.tag in ("td", "th") and (rest or not are_cards(list(elements(head.parent or ())))):
         return None
@@ -120,21 +124,21 @@ def _layout_at(scene: Scene, head: Element, seen: Sequence[Sightings]) -> Layout
     above = {}
     for one in rest:
         if one.example not in beside and one.example not in trailing:
-            if not (sighting := _heading_before(scene, head, one)):
+            if not (value_match := _heading_before(parsed, head, one)):
                 return None
-            above[one.example] = sighting
+            above[one.example] = value_match
     return Layout(head, inside, beside, above, run, trailing) if inside else None
 
 
-def _heading_before(scene: Scene, head: Element, one: Sightings) -> Sighting | None:
-    for sighting in one.all[:5]:
-        title = sighting.element.closest(
+def _heading_before(parsed: ParsedPage, head: Element, one: ValueMatches) -> ValueMatch | None:
+    for value_match in one.all[:5]:
+        title = value_match.element.closest(
             f"{', '.join(HEADINGS)}, caption, legend, [colspan], [rowspan], [class*=title]"
         )
-        if title and title not in head.ancestors and sighting.attribute is None:
+        if title and title not in head.ancestors and value_match.attribute is None:
             section = (title.closest("tr, table, header") or title).parent
-            if section and section in head.ancestors and scene.precedes(title, head):
-                return sighting
+            if section and section in head.ancestors and parsed.precedes(title, head):
+                return value_match
     return None
 
 
@@ -145,7 +149,10 @@ def _is_list(layout: Layout, document: Document) -> bool:
         return False
     if _is_in_inner_row(layout) or (layout.above and not _is_under_headings(layout, document)):
         return False
-    if any(sighting.element.closest("h1") for sighting in own.values()) and len(document.select("h1")) == 1:
+    if (
+        any(value_match.element.closest("h1") for value_match in own.values())
+        and len(document.select("h1")) == 1
+    ):
         return False
     return len(own) > 1 or not _is_labelled_value(layout, *next(iter(own.items())))
 
@@ -154,9 +161,9 @@ def _is_in_inner_row(layout: Layout) -> bool:
     """Where rows nest, as replies do, the example's row is the innermost."""
     rows = set(layout.rows)
     return any(
-        not rows.isdisjoint(takewhile(lambda holder: holder != layout.head, sighting.element.ancestors))
-        for sighting in layout.inside.values()
-        if sighting.element != layout.head
+        not rows.isdisjoint(takewhile(lambda holder: holder != layout.head, value_match.element.ancestors))
+        for value_match in layout.inside.values()
+        if value_match.element != layout.head
     )
 
 
@@ -183,9 +190,9 @@ def _is_under_headings(layout: Layout, document: Document) -> bool:
     return not title.closest("h1") and (head.tag == "tr" or size > 0.6 * len(fold(section.text)))
 
 
-def _is_labelled_value(layout: Layout, example: Example, sighting: Sighting) -> bool:
+def _is_labelled_value(layout: Layout, example: Example, value_match: ValueMatch) -> bool:
     """Whether the one value is a detail of the page, and the supposed rows are its other details."""
-    label = label_of(sighting.element, example)
+    label = label_of(value_match.element, example)
     head = layout.head
     if label is None or not (label.holder == head or head in label.holder.ancestors or head.tag == "dd"):
         return False

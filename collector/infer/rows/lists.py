@@ -8,35 +8,35 @@ from turbohtml import Element
 from collector.extract.formats.html import select_elements, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.examples import Example
-from collector.infer.fields.builder import Sample, field_for
+from collector.infer.fields.builder import RowSample, field_for
 from collector.infer.fields.cleaning import cut_steps
-from collector.infer.parsed_page import Scene
+from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Proposal, Steps
 from collector.infer.rows.layout import Layout
 from collector.infer.rows.selectors import row_selector
-from collector.infer.rows.sibling_groups import Run, outranking, text_after
+from collector.infer.rows.sibling_groups import SiblingGroup, outranking, text_after
 from collector.infer.rows.tables import table_proposal
 from collector.infer.simple_selectors import hooks_of
-from collector.infer.value_matches import Sighting
+from collector.infer.value_matches import ValueMatch
 
 SAMPLE = 120
 
 
-def list_proposals(scene: Scene, layout: Layout, examples: Sequence[Example]) -> Iterator[Proposal]:
-    if table := table_proposal(scene, layout, examples):
+def list_proposals(parsed: ParsedPage, layout: Layout, examples: Sequence[Example]) -> Iterator[Proposal]:
+    if table := table_proposal(parsed, layout, examples):
         yield table
-    css = row_selector(scene.document, layout.head, layout.rows, layout.probes)
+    css = row_selector(parsed.document, layout.head, layout.rows, layout.probes)
     rows = layout.rows[:: len(layout.rows) // SAMPLE + 1]
-    sample = Sample(scene.page, {"css": css}, layout.head, rows)
+    sample = RowSample(parsed.page, {"css": css}, layout.head, rows)
     own = layout.inside | layout.beside
     if layout.run and (not layout.run.is_fixed or any(one.run for one in own.values())):
-        sample, own = _grouped(scene, layout, layout.run, sample)
+        sample, own = _grouped(parsed, layout, layout.run, sample)
     fields = {}
     for example in examples:
         if example in layout.trailing:
             steps = _trailing(example, layout.head, rows)
         elif example in layout.above:
-            steps = _above(scene, example, layout.above[example].element, layout)
+            steps = _above(parsed, example, layout.above[example].element, layout)
         elif own[example].run:
             steps = [{"css": f"> :not({layout.head.tag})", "all": True, "join": " "}]
         else:
@@ -48,8 +48,8 @@ def list_proposals(scene: Scene, layout: Layout, examples: Sequence[Example]) ->
 
 
 def _grouped(
-    scene: Scene, layout: Layout, run: Run, sample: Sample
-) -> tuple[Sample, dict[Example, Sighting]]:
+    parsed: ParsedPage, layout: Layout, run: SiblingGroup, sample: RowSample
+) -> tuple[RowSample, dict[Example, ValueMatch]]:
     """The rows as `until` makes them, each a copy of a run, and the sightings in the example's copy."""
     heads, css = set(layout.rows), (sample.each or {})["css"]
     ends = {other.tag for head in sample.rows for other in run.ending(head, heads) if other not in heads}
@@ -57,18 +57,18 @@ def _grouped(
         [*sorted(ends - {layout.head.tag}), layout.head.tag if outranking(layout.head) else css]
     )
     members = list(run.members(layout.head, heads))
-    row = scene.memo.group(list(members))
+    row = parsed.memo.group(list(members))
     originals = (part for member in members for part in (member, *member.iter_elements()))
     copies = dict(zip(originals, row.iter_elements(), strict=True))
     rows = [
-        row if head == layout.head else scene.memo.group(list(run.members(head, heads)))
+        row if head == layout.head else parsed.memo.group(list(run.members(head, heads)))
         for head in sample.rows
     ]
     own = {
-        example: replace(sighting, element=copies.get(sighting.element, row))
-        for example, sighting in (layout.inside | layout.beside).items()
+        example: replace(value_match, element=copies.get(value_match.element, row))
+        for example, value_match in (layout.inside | layout.beside).items()
     }
-    return Sample(scene.page, {"css": css, "until": until}, row, rows), own
+    return RowSample(parsed.page, {"css": css, "until": until}, row, rows), own
 
 
 def _trailing(example: Example, head: Element, rows: Sequence[Element]) -> list[Steps] | None:
@@ -76,19 +76,19 @@ def _trailing(example: Example, head: Element, rows: Sequence[Element]) -> list[
     return None if steps is None else [{"xpath": "following-sibling::text()[normalize-space()][1]", **steps}]
 
 
-def _above(scene: Scene, example: Example, title: Element, layout: Layout) -> list[Steps] | None:
+def _above(parsed: ParsedPage, example: Example, title: Element, layout: Layout) -> list[Steps] | None:
     """The heading of the row's section, by the selector that finds the most headings and nothing in a row."""
     own = [hook.css for hook in hooks_of(title, example.name)]
     holders = [hook.css for holder in elements([title.parent or title]) for hook in hooks_of(holder)]
     rows = set(layout.rows)
     options = {}
     for css in [*own, *(f"{holder} > {css}" for holder in holders for css in own), f"{title.tag}[colspan]"]:
-        titles = select_elements(scene.document, css)
-        nearest = [other for other in titles if scene.precedes(other, layout.head)][-1:] == [title]
+        titles = select_elements(parsed.document, css)
+        nearest = [other for other in titles if parsed.precedes(other, layout.head)][-1:] == [title]
         if nearest and all(other not in rows and rows.isdisjoint(other.ancestors) for other in titles):
             options[css] = titles
     if not options:
         return None
-    css = max(options, key=lambda css: sum(scene.precedes(other, layout.rows[-1]) for other in options[css]))
+    css = max(options, key=lambda css: sum(parsed.precedes(other, layout.rows[-1]) for other in options[css]))
     steps = cut_steps(example, text_of(title), [text_of(other) for other in options[css][:SAMPLE]])
     return None if steps is None else [{"before": css, **steps}]

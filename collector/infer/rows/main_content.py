@@ -16,14 +16,14 @@ from collector.infer.fields.labels import label_of
 from collector.infer.fields.names import field_name
 from collector.infer.fields.numbers import is_quantity
 from collector.infer.fields.prices import PRICE
-from collector.infer.parsed_page import Scene
+from collector.infer.parsed_page import ParsedPage
 from collector.infer.rows.cells import are_cards, cells_of, header_of
 from collector.infer.rows.layout import Layout
-from collector.infer.rows.matcher import NO_ROW, Kin, are_columns
+from collector.infer.rows.matcher import NO_ROW, RowMatcher, are_columns
 from collector.infer.rows.outliers import without_header
-from collector.infer.rows.sibling_groups import HEADINGS, Run
+from collector.infer.rows.sibling_groups import HEADINGS, SiblingGroup
 from collector.infer.rows.similar_parts import same_text
-from collector.infer.value_matches import Sighting
+from collector.infer.value_matches import ValueMatch
 
 ROW_WEIGHTS = {"tr": 1.2, "li": 1, "article": 1.5, "div": 1, "a": 0.7, "section": 0.5, "dt": 1, "figure": 1}
 ROW_WEIGHTS |= {"h2": 0.8, "h3": 0.8, "h4": 0.8, "p": 0.3, "b": 0.3, "td": 2, "details": 1}
@@ -31,14 +31,14 @@ MOST_GROUPS = 8
 SUBSTANTIAL = 8  # rows
 
 
-def main_layouts(scene: Scene, *, has_details: bool) -> list[tuple[Layout, list[Example]]]:
+def main_layouts(parsed: ParsedPage, *, has_details: bool) -> list[tuple[Layout, list[Example]]]:
     """`has_details`: the page reads as one record, so only a substantial list is taken for its subject."""
-    groups = nlargest(MOST_GROUPS, _groups(scene), key=lambda group: _weight(scene, group))
-    layouts = [layout for group in groups if (layout := _layout_of(scene, group))]
+    groups = nlargest(MOST_GROUPS, _groups(parsed), key=lambda group: _weight(parsed, group))
+    layouts = [layout for group in groups if (layout := _layout_of(parsed, group))]
     if has_details:
         layouts = [one for one in layouts if len(one.rows) >= SUBSTANTIAL and not _are_pairs(one.rows)]
     layouts = [one for one in layouts if not any(_gives_way(one, other) for other in layouts)]
-    layouts.sort(key=lambda layout: -_weight(scene, [layout.head, *layout.rows[1:]]))
+    layouts.sort(key=lambda layout: -_weight(parsed, [layout.head, *layout.rows[1:]]))
     return [(layout, [*layout.inside, *layout.beside]) for layout in layouts]
 
 
@@ -59,36 +59,36 @@ def _repeats_labels(layout: Layout) -> bool:
     return len(set(openings)) * 2 <= len(openings)
 
 
-def _layout_of(scene: Scene, group: list[Element]) -> Layout | None:
+def _layout_of(parsed: ParsedPage, group: list[Element]) -> Layout | None:
     head = _unwrapped(_fullest(group))
     parts = list(islice(parts_of(head, group), MOST_FIELDS))
     if not parts:
         return None
-    kin = Kin(head, [sighting.element for _, sighting in parts], scene.regions)
-    rows = kin.find(scene.document)
+    kin = RowMatcher(head, [value_match.element for _, value_match in parts], parsed.regions)
+    rows = kin.find(parsed.document)
     if len(rows) < 2 or are_columns(rows):
         return None
     followers = _followers(head)
     seen = list(
-        as_examples([*parts, *((part_name(one), Sighting(one, Fit.WHOLE)) for one in followers)]).items()
+        as_examples([*parts, *((part_name(one), ValueMatch(one, Fit.WHOLE)) for one in followers)]).items()
     )
-    run = Run(head, tuple(followers)) if followers else None
+    run = SiblingGroup(head, tuple(followers)) if followers else None
     return Layout(
         head, dict(seen[: len(parts)]), dict(seen[len(parts) :]), {}, run, rows=rows, probes=kin.probes
     )
 
 
-def detail_examples(scene: Scene) -> list[Example]:
+def detail_examples(parsed: ParsedPage) -> list[Example]:
     """The page's heading and its labelled values."""
-    values = [("title", text_of(heading)) for heading in scene.document.select("h1")[:1]]
+    values = [("title", text_of(heading)) for heading in parsed.document.select("h1")[:1]]
     prices = (
         one
-        for one in scene.document.select("[class*=price]")
-        if PRICE.fullmatch(text_of(one)) and not scene.regions.around(one)
+        for one in parsed.document.select("[class*=price]")
+        if PRICE.fullmatch(text_of(one)) and not parsed.regions.around(one)
     )
     values += [("price", text_of(one)) for one in islice(prices, 1) if values]
-    for cell in scene.document.select("th + td:last-child:nth-child(2), dt + dd"):
-        if (label := label_of(cell)) and not scene.regions.around(cell):
+    for cell in parsed.document.select("th + td:last-child:nth-child(2), dt + dd"):
+        if (label := label_of(cell)) and not parsed.regions.around(cell):
             values.append((label.text, text_of(cell)))
     texts = [text for _, text in values[1:]]
     alike = len(texts) > 2 and (
@@ -104,10 +104,10 @@ def detail_examples(scene: Scene) -> list[Example]:
     return list(examples.values())
 
 
-def _groups(scene: Scene) -> Iterator[list[Element]]:
+def _groups(parsed: ParsedPage) -> Iterator[list[Element]]:
     """Siblings with one tag. Those with the commonest class stand for them all."""
     siblings: dict[tuple[object, str], list[Element]] = defaultdict(list)
-    for element in scene.document.select("body *"):
+    for element in parsed.document.select("body *"):
         if element.tag in ROW_WEIGHTS or "-" in element.tag:  # a framework's own element
             siblings[element.parent, element.tag].append(element)
     for group in siblings.values():
@@ -122,7 +122,7 @@ def _groups(scene: Scene) -> Iterator[list[Element]]:
             yield from [named] if count * 2 > len(group) else [named, group] if count > 1 else [group]
 
 
-def _weight(scene: Scene, rows: Sequence[Element]) -> float:
+def _weight(parsed: ParsedPage, rows: Sequence[Element]) -> float:
     """Many rows weigh more, and so do rows that say more and are built alike."""
     sample = rows[:: len(rows) // 8 + 1]
     outlines = [
@@ -135,7 +135,7 @@ def _weight(scene: Scene, rows: Sequence[Element]) -> float:
         min(len(list(islice(row.stripped_strings, 4))) + len(_followers(row)), 4) for row in sample
     ) / len(sample)
     titled = 1.6 if rows[0].select_one(f"{', '.join(HEADINGS)}, [class*=title]") else 1
-    aside = scene.regions.around(rows[0]) or rows[0].closest(
+    aside = parsed.regions.around(rows[0]) or rows[0].closest(
         "pre, form:has(textarea), [class*=highlight]:has(pre)"
     )
     return float(

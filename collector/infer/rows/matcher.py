@@ -10,7 +10,7 @@ from turbohtml import Document, Element
 
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import (
-    Kind,
+    ClassKind,
     class_kind,
     dressed_alike,
     hint_words,
@@ -29,9 +29,9 @@ from collector.infer.rows.outliers import (
     without_sections,
 )
 from collector.infer.rows.regions import Regions
-from collector.infer.rows.sections import Places
+from collector.infer.rows.sections import SectionMatcher
 from collector.infer.rows.similar_parts import ANY_HEADING, has_part, probe_for, same_text
-from collector.infer.rows.table_matcher import TableKin
+from collector.infer.rows.table_matcher import TableRowMatcher
 from collector.infer.simple_selectors import identifier
 
 NO_ROW_WORDS = """
@@ -45,7 +45,7 @@ Shape = frozenset[tuple[str, frozenset[str]]]
 
 
 @dataclass
-class Kin:
+class RowMatcher:
     """The judge of whether an element is the same kind of thing as `row`."""
 
     row: Element
@@ -54,8 +54,8 @@ class Kin:
 
     def __post_init__(self) -> None:
         self.probes: list[str] = []  # for each part, loose CSS that finds its counterpart in another row
-        self._places = Places(self.row, telling=len(set(self.parts)) > 1 or len(_shape(self.row)) > 2)
-        self._table = TableKin(self.row) if self.row.tag == "tr" else None
+        self._places = SectionMatcher(self.row, telling=len(set(self.parts)) > 1 or len(_shape(self.row)) > 2)
+        self._table = TableRowMatcher(self.row) if self.row.tag == "tr" else None
 
     def find(self, document: Document) -> list[Element]:
         related = [other for other in document.select(identifier(self.row.tag)) if self._is_related(other)]
@@ -204,7 +204,7 @@ def are_columns(rows: Sequence[Element]) -> bool:
 
 
 def _part_names(shape: Shape) -> set[str]:
-    return {name for _, traits in shape for name in traits if class_kind(name) is not Kind.LOOK}
+    return {name for _, traits in shape for name in traits if class_kind(name) is not ClassKind.LOOK}
 
 
 def _is_one_wrapper_apart(one: Element, other: Element) -> bool:

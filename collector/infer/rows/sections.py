@@ -12,7 +12,7 @@ from collector.infer.rows.similar_parts import ANY_HEADING
 ANY_CLASS = ("section", "table", "tbody", "tr")  # their classes say which section it is, not what kind
 
 
-class Places:
+class SectionMatcher:
     def __init__(self, row: Element, *, telling: bool) -> None:
         """`telling`: the row has enough parts to be recognised, so that where it stands matters less."""
         self._telling = telling or bool(names_of(row))

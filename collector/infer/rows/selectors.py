@@ -8,12 +8,12 @@ from turbohtml import Document, Element
 
 from collector.extract.formats.html import select_elements, text_of
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import Kind, class_kind, classes_of
+from collector.infer.class_names import ClassKind, class_kind, classes_of
 from collector.infer.rows.cells import cells_of, header_of
 from collector.infer.rows.regions import advert_badge
 from collector.infer.rows.sibling_groups import HEADINGS
 from collector.infer.simple_selectors import (
-    Hook,
+    SimpleSelector,
     class_css,
     hooks_of,
     id_hooks,
@@ -52,7 +52,7 @@ class _Search:
         self.probes = probes
 
     def best(self, model: Element) -> tuple[str, set[Element]]:
-        tried: dict[frozenset[Element], Hook] = {}
+        tried: dict[frozenset[Element], SimpleSelector] = {}
         for hook in sorted(set(_candidates(model)))[:MOST_TRIES]:
             matched = frozenset(select_elements(self.document, hook.css))
             if model in matched:
@@ -69,8 +69,8 @@ class _Search:
         return len(self.wanted - matched) + len(matched - self.allowed) * 2
 
     def _narrowed(
-        self, hook: Hook, matched: frozenset[Element], model: Element
-    ) -> tuple[Hook, frozenset[Element]]:
+        self, hook: SimpleSelector, matched: frozenset[Element], model: Element
+    ) -> tuple[SimpleSelector, frozenset[Element]]:
         """Add conditions, one at a time, that shut out what is not a row."""
         for _ in range(3):
             strangers = [
@@ -88,83 +88,93 @@ class _Search:
             _, hook, matched = min(options)
         return hook, matched
 
-    def _conditions(self, model: Element, strangers: list[Element]) -> Iterator[Hook]:
+    def _conditions(self, model: Element, strangers: list[Element]) -> Iterator[SimpleSelector]:
         sample = strangers[:: len(strangers) // 20 + 1]
         for name, _ in Counter(name for other in sample for name in classes_of(other)).most_common(8):
-            yield Hook(1.5 if class_kind(name) is Kind.NAME else 3, f":not({class_css(name)})")
+            yield SimpleSelector(1.5 if class_kind(name) is ClassKind.NAME else 3, f":not({class_css(name)})")
         badges = {badge for other in sample if (badge := advert_badge(other)) and len(badge) > 6}
-        yield from (Hook(1.4, f":not(:contains({quoted(badge)}))") for badge in badges)
+        yield from (SimpleSelector(1.4, f":not(:contains({quoted(badge)}))") for badge in badges)
         for probe in self.probes:
-            yield from (Hook(2, f":has({part})") for part in probe.split(", ") if part)
+            yield from (SimpleSelector(2, f":has({part})") for part in probe.split(", ") if part)
         for child in islice(elements(model), 4):
-            yield from (Hook(1.5 + hook.cost, f":has(> {hook.css})") for hook in hooks_of(child, most=2))
+            yield from (
+                SimpleSelector(1.5 + hook.cost, f":has(> {hook.css})") for hook in hooks_of(child, most=2)
+            )
         for other in (sample[0], sample[-1]):
             for part in islice(other.iter_elements(), 6):
-                yield from (Hook(2 + hook.cost, f":not(:has({hook.css}))") for hook in hooks_of(part, most=1))
+                yield from (
+                    SimpleSelector(2 + hook.cost, f":not(:has({hook.css}))")
+                    for hook in hooks_of(part, most=1)
+                )
             for ancestor in islice(elements(other.ancestors), 6):
                 hooks = [*id_hooks(ancestor), *hooks_of(ancestor, most=1)]
-                yield from (Hook(2.5 + hook.cost, f":not({hook.css} *)") for hook in hooks)
+                yield from (SimpleSelector(2.5 + hook.cost, f":not({hook.css} *)") for hook in hooks)
         if model.tag == "tr":
-            yield Hook(1.8, ":has(td)")
-            yield Hook(3, ":not(:has([colspan]))")
-            yield Hook(5, f":has(> :nth-child({len(cells_of(model))}))")
-            yield Hook(6, f":has(> :nth-child({len(cells_of(model))}):last-child)")
+            yield SimpleSelector(1.8, ":has(td)")
+            yield SimpleSelector(3, ":not(:has([colspan]))")
+            yield SimpleSelector(5, f":has(> :nth-child({len(cells_of(model))}))")
+            yield SimpleSelector(6, f":has(> :nth-child({len(cells_of(model))}):last-child)")
         openings = {next(other.stripped_strings, "") for other in sample}
         if len(openings) < 3:  # such as "Total", or the name of the first column
             yield from (
-                Hook(6.5, f":not(:contains({quoted(text)}))") for text in openings if 2 < len(text) < 20
+                SimpleSelector(6.5, f":not(:contains({quoted(text)}))")
+                for text in openings
+                if 2 < len(text) < 20
             )
-        yield Hook(6.2, ":not(:first-child)")
+        yield SimpleSelector(6.2, ":not(:first-child)")
 
 
-def _candidates(model: Element) -> Iterator[Hook]:
+def _candidates(model: Element) -> Iterator[SimpleSelector]:
     own = [*hooks_of(model, ROW_WORDS), *(id_hooks(model) if model.tag == "table" else ())]
     if model.tag == "table":
         cell = "th" if model.select_one("th") else "td"
         own += [
-            Hook(4.5, f"table:has({cell}:contains({quoted(name)}))") for name in header_of(model)[:3] if name
+            SimpleSelector(4.5, f"table:has({cell}:contains({quoted(name)}))")
+            for name in header_of(model)[:3]
+            if name
         ]
     if model.matches("tbody > tr"):
-        own.insert(0, Hook(2.2, "tbody tr"))
+        own.insert(0, SimpleSelector(2.2, "tbody tr"))
     tag = tag_hook(model)
     yield from (
-        Hook(hook.cost + BARE_TAG_COST * (hook.css in (tag.css, "tbody tr")), hook.css) for hook in own
+        SimpleSelector(hook.cost + BARE_TAG_COST * (hook.css in (tag.css, "tbody tr")), hook.css)
+        for hook in own
     )
     between = ""
     for distance, ancestor in enumerate(islice(elements(model.ancestors), 8)):
         for anchor in _anchors(ancestor):
             for hook in own[:4] if tag in own[:4] else [*own[:3], tag]:
-                near = Hook(anchor.cost + distance / 5, anchor.css)
+                near = SimpleSelector(anchor.cost + distance / 5, anchor.css)
                 yield near.then(" ", hook)
-                yield near.then(f" > {between}", Hook(hook.cost + 0.1 + distance / 2, hook.css))
+                yield near.then(f" > {between}", SimpleSelector(hook.cost + 0.1 + distance / 2, hook.css))
         between = f"{tag_hook(ancestor).css} > {between}"
     yield from _by_neighbour(model, tag)
     yield _by_position(model, tag)
 
 
-def _anchors(ancestor: Element) -> list[Hook]:
+def _anchors(ancestor: Element) -> list[SimpleSelector]:
     tag = tag_hook(ancestor)
     landmark = ancestor.tag in ("main", "article")
     named = [hook for hook in hooks_of(ancestor, most=2) if hook != tag]
-    return [*id_hooks(ancestor), *named, Hook(tag.cost + (0.7 if landmark else 2), tag.css)]
+    return [*id_hooks(ancestor), *named, SimpleSelector(tag.cost + (0.7 if landmark else 2), tag.css)]
 
 
-def _by_neighbour(model: Element, tag: Hook) -> Iterator[Hook]:
+def _by_neighbour(model: Element, tag: SimpleSelector) -> Iterator[SimpleSelector]:
     """By the heading that stands before the list."""
     down = ""
     for holder in islice(elements([model, *model.ancestors]), 4):
         down = tag_hook(holder).css + (f" > {down}" if down else "")
         title = next(elements(holder.previous_siblings), None)
         if title and title.tag in HEADINGS:
-            yield Hook(5, f"{title.tag} + {down}")
-            yield Hook(6, f"{title.tag}:contains({quoted(text_of(title)[:40])}) + {down}")
+            yield SimpleSelector(5, f"{title.tag} + {down}")
+            yield SimpleSelector(6, f"{title.tag}:contains({quoted(text_of(title)[:40])}) + {down}")
 
 
-def _by_position(model: Element, tag: Hook) -> Hook:
+def _by_position(model: Element, tag: SimpleSelector) -> SimpleSelector:
     """The last resort: the way down from the nearest id."""
     steps = [position_hook(model).css if model.tag == "table" else tag.css]
     for ancestor in elements(model.ancestors):
         if start := [hook.css for hook in id_hooks(ancestor)] or ["body"] * (ancestor.tag == "body"):
-            return Hook(20, " > ".join([*start, *steps]))
+            return SimpleSelector(20, " > ".join([*start, *steps]))
         steps.insert(0, (tag_hook if ancestor.matches(":only-of-type") else position_hook)(ancestor).css)
     return tag

@@ -10,14 +10,14 @@ from collector.extract.formats.html import tidy
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import dressed_alike, traits_of
 from collector.infer.examples import Example, Fit, fold
-from collector.infer.value_matches import Sighting, Sightings
+from collector.infer.value_matches import ValueMatch, ValueMatches
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 LONGEST_RUN = 40
 
 
 @dataclass(frozen=True)
-class Run:
+class SiblingGroup:
     head: Element
     followers: tuple[Element, ...]  # up to the last that holds an example
 
@@ -62,9 +62,11 @@ def outranking(head: Element) -> tuple[str, ...]:
     return HEADINGS[: HEADINGS.index(head.tag) + 1] if head.tag in HEADINGS else ()
 
 
-def run_from(head: Element, wanted: Sequence[Sightings]) -> tuple[Run | None, dict[Example, Sighting]]:
+def run_from(
+    head: Element, wanted: Sequence[ValueMatches]
+) -> tuple[SiblingGroup | None, dict[Example, ValueMatch]]:
     """The run that begins at `head`, if the siblings before the next head hold any of the examples."""
-    found: dict[Example, Sighting] = {}
+    found: dict[Example, ValueMatch] = {}
     passed: list[Element] = []
     reach = 0
     for sibling in islice(elements(head.next_siblings), LONGEST_RUN if wanted else 0):
@@ -73,17 +75,17 @@ def run_from(head: Element, wanted: Sequence[Sightings]) -> tuple[Run | None, di
             break
         passed.append(sibling)
         for one in wanted:
-            sighting = one.inside(sibling)
-            if sighting and (one.example not in found or sighting.doubt < found[one.example].doubt):
-                found[one.example], reach = sighting, len(passed)
+            value_match = one.inside(sibling)
+            if value_match and (one.example not in found or value_match.doubt < found[one.example].doubt):
+                found[one.example], reach = value_match, len(passed)
     for one in wanted:
         if (
             one.example not in found
             and len(passed) > 1
             and one.example.folded == fold("".join(other.text for other in passed))
         ):
-            found[one.example], reach = Sighting(passed[0], Fit.WHOLE, run=tuple(passed)), len(passed)
-    return (Run(head, tuple(passed[:reach])) if found else None), found
+            found[one.example], reach = ValueMatch(passed[0], Fit.WHOLE, run=tuple(passed)), len(passed)
+    return (SiblingGroup(head, tuple(passed[:reach])) if found else None), found
 
 
 def _is_same_kind(head: Element, other: Element) -> bool:

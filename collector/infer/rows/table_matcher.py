@@ -17,7 +17,7 @@ TOTAL = re.compile(
 )
 
 
-class TableKin:
+class TableRowMatcher:
     def __init__(self, row: Element) -> None:
         self.row = row
         self._table = row.closest("table") or row

@@ -6,21 +6,21 @@ from turbohtml import Element
 
 from collector.extract.formats.html import text_of
 from collector.infer.examples import Example, as_text, fold
-from collector.infer.fields.builder import Sample, field_for
+from collector.infer.fields.builder import RowSample, field_for
 from collector.infer.fields.cleaning import cut_steps
 from collector.infer.fields.names import resembles
-from collector.infer.parsed_page import Scene
+from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Proposal, Steps
 from collector.infer.rows.cells import cells_of, header_of
 from collector.infer.rows.layout import Layout
 from collector.infer.rows.selectors import row_selector
-from collector.infer.value_matches import Sighting
+from collector.infer.value_matches import ValueMatch
 from collector.model import Record
 
 SAMPLE = 120
 
 
-def table_proposal(scene: Scene, layout: Layout, examples: Sequence[Example]) -> Proposal | None:
+def table_proposal(parsed: ParsedPage, layout: Layout, examples: Sequence[Example]) -> Proposal | None:
     table = layout.head.closest("table")
     if layout.head.tag != "tr" or table is None or layout.run:
         return None
@@ -28,8 +28,8 @@ def table_proposal(scene: Scene, layout: Layout, examples: Sequence[Example]) ->
     headers = {_header_row(one, layout, examples) for one in tables}
     if None in headers or len(set(map(header_of, tables))) > 1:
         return None
-    each = {"table": row_selector(scene.document, table, tables)}
-    records = scene.page.records(Proposal("html", each, {}))
+    each = {"table": row_selector(parsed.document, table, tables)}
+    records = parsed.page.records(Proposal("html", each, {}))
     rows = set(layout.rows) - headers
     if len(records) not in (len(rows), len(rows) + _count_ragged(tables, rows, len(cells_of(layout.head)))):
         return None
@@ -37,9 +37,9 @@ def table_proposal(scene: Scene, layout: Layout, examples: Sequence[Example]) ->
     own = next((record for record in records if texts <= set(record.values())), {})
     fields = {}
     for example in examples:
-        sighting = layout.inside.get(example) or layout.above.get(example)
-        steps = sighting and _column(
-            scene, layout, example, sighting, own, records[:: len(records) // SAMPLE + 1]
+        value_match = layout.inside.get(example) or layout.above.get(example)
+        steps = value_match and _column(
+            parsed, layout, example, value_match, own, records[:: len(records) // SAMPLE + 1]
         )
         if not steps:
             return None
@@ -67,17 +67,24 @@ def _count_ragged(tables: list[Element], rows: set[Element], width: int) -> int:
 
 
 def _column(
-    scene: Scene, layout: Layout, example: Example, sighting: Sighting, own: Record, records: list[Record]
+    parsed: ParsedPage,
+    layout: Layout,
+    example: Example,
+    value_match: ValueMatch,
+    own: Record,
+    records: list[Record],
 ) -> list[Steps] | None:
     cells = cells_of(layout.head)
-    cell = next((one for one in cells if one == sighting.element or one in sighting.element.ancestors), None)
-    text = text_of(cell or sighting.element)
+    cell = next(
+        (one for one in cells if one == value_match.element or one in value_match.element.ancestors), None
+    )
+    text = text_of(cell or value_match.element)
     names = [name for name, value in own.items() if as_text(value) == text]
-    if not names or (cell is None and sighting.attribute):
+    if not names or (cell is None and value_match.attribute):
         return None
     twins = [other for other in cells if text_of(other) == text]
     name = names[twins.index(cell)] if cell and len(twins) == len(names) else names[0]
-    name = next((one for one in names if resembles(example.name, one) and not sighting.attribute), name)
+    name = next((one for one in names if resembles(example.name, one) and not value_match.attribute), name)
     if cell is None:
         steps = cut_steps(example, text, [as_text(record.get(name)) for record in records])
         return None if steps is None else [{"column": name, **steps}]
@@ -85,7 +92,7 @@ def _column(
     rows = layout.rows[:: len(layout.rows) // SAMPLE + 1]
     column = [others[place] for row in rows if len(others := cells_of(row)) == len(cells)]
     alternatives = field_for(
-        Sample(scene.page, None, cell, column or [cell], labelled=False), example, sighting
+        RowSample(parsed.page, None, cell, column or [cell], labelled=False), example, value_match
     )
     return alternatives and [
         {"column": name, **{key: value for key, value in steps.items() if value != ""}}

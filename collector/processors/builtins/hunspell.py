@@ -19,15 +19,15 @@ MISTAKE = re.compile(r"& (?P<miss>\S+) \d+ (?P<at>\d+): (?P<suggestions>.*)|# (?
 
 
 @dataclass(frozen=True, slots=True)
-class Mistake:
+class Misspelling:
     word: str
     index: int  # in the text that was checked, from 0
     suggestions: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
-    mistakes: tuple[Mistake, ...]
+class CheckResult:
+    mistakes: tuple[Misspelling, ...]
     known: bool  # it has words, and all are right
 
 
@@ -49,10 +49,10 @@ class Hunspell:
         cast("IO[bytes]", process.stdout).readline()  # its greeting
         return process
 
-    def _check(self, text: str) -> Verdict:
+    def _check(self, text: str) -> CheckResult:
         lines = self._ask(text)
         mistakes = tuple(_mistake(match, text) for line in lines if (match := MISTAKE.fullmatch(line)))
-        return Verdict(mistakes, known=bool(lines) and not mistakes)
+        return CheckResult(mistakes, known=bool(lines) and not mistakes)
 
     def _ask(self, text: str) -> list[str]:
         if self._process.poll() is not None:
@@ -69,9 +69,9 @@ class Hunspell:
         return lines
 
 
-def _mistake(match: re.Match[str], text: str) -> Mistake:
+def _mistake(match: re.Match[str], text: str) -> Misspelling:
     """Some builds count bytes, so the offset only says where to stop looking for the word."""
     word, offset = match["miss"] or match["none"], int(match["at"] or match["at_none"])
     index = text.rfind(word, 0, offset - 1 + len(word))
     suggestions = tuple(match["suggestions"].split(", ")) if match["miss"] else ()
-    return Mistake(word, index if index >= 0 else offset - 1, suggestions)
+    return Misspelling(word, index if index >= 0 else offset - 1, suggestions)

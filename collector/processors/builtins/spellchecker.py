@@ -11,7 +11,7 @@ from turbohtml import Element, Node, Text
 
 from collector.extract.formats.html import UNSEEN, tidy
 from collector.processors.builtins.dictionaries import find_dictionaries
-from collector.processors.builtins.hunspell import Hunspell, Mistake
+from collector.processors.builtins.hunspell import Hunspell, Misspelling
 from collector.processors.builtins.requests import Request, html_document
 
 PROSE = frozenset({"title", "h1", "h2", "h3", "h4", "h5", "h6", "p"})
@@ -54,7 +54,7 @@ def _results(paragraph: str, checkers: Sequence[Hunspell]) -> Iterator[dict[str,
                 yield _result(mistake, run.start(), others)
 
 
-def _result(mistake: Mistake, start: int, others: Sequence[Hunspell]) -> dict[str, Any]:
+def _result(mistake: Misspelling, start: int, others: Sequence[Hunspell]) -> dict[str, Any]:
     opinions = [mistake, *(each for other in others for each in other.check(mistake.word).mistakes)]
     suggestions = [word for each in opinions if each.word == mistake.word for word in each.suggestions]
     return {

@@ -10,7 +10,7 @@ import httpx
 import trio
 
 from collector.errors import UsageError
-from collector.fetch.errors import Refusal
+from collector.fetch.errors import FetchError
 from collector.fetch.http import compression
 from collector.processors.messages import MAX_REPLY, ProcessorError, Quote, Reply, decode_reply
 from collector.urls import hostname_of, origin_of, resolve
@@ -66,7 +66,7 @@ def decoded(response: httpx.Response, body: bytes, limit: int) -> bytes:
         return compression.decode(
             body, compression.codings_in(response.headers.get("content-encoding", "")), limit
         )
-    except Refusal:
+    except FetchError:
         raise httpx.DecodingError(f"its answer is damaged, or unpacks to over {limit >> 20} MB") from None
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from collector.model import Record
 from collector.results.html import wording
-from collector.results.html.elements import Markup, element, link, note, section, table
+from collector.results.html.elements import SafeHtml, element, link, note, section, table
 from collector.text import counted, shorten
 from collector.urls import WEB_SCHEMES
 
@@ -16,7 +16,7 @@ URL_WIDTH = 40
 SHORT_CELL = 24  # up to this many characters stay on one line
 
 
-def datasets(report: Record, samples: Mapping[str, Sequence[Record]]) -> Iterator[Markup]:
+def datasets(report: Record, samples: Mapping[str, Sequence[Record]]) -> Iterator[SafeHtml]:
     empty_last = sorted(report["datasets"].items(), key=lambda item: not item[1])
     for index, (name, count) in enumerate(empty_last, 1):
         title = "Records" if name == "records" else f"Records in “{name}”"
@@ -27,7 +27,7 @@ def datasets(report: Record, samples: Mapping[str, Sequence[Record]]) -> Iterato
         yield section(title, _fill_rates(fields, count), _samples(records, count), name=f"dataset-{index}")
 
 
-def _fill_rates(fields: Mapping[str, float], count: int) -> Iterator[Markup]:
+def _fill_rates(fields: Mapping[str, float], count: int) -> Iterator[SafeHtml]:
     if not fields:
         return
     yield element("h3", f"Fields with a value, in {counted(count, 'record')}")
@@ -36,13 +36,13 @@ def _fill_rates(fields: Mapping[str, float], count: int) -> Iterator[Markup]:
         yield note(f"report.json has {len(fields) - FIELDS_SHOWN:,} more.")
 
 
-def _fill_rate(field: str, share: float) -> Markup:
+def _fill_rate(field: str, share: float) -> SafeHtml:
     bar = element("span", element("i", style=f"width:{share:.1%}"), class_="meter")
     tone = None if share == 1 else "mixed" if share else "bad"
     return element("div", element("dt", field), element("dd", bar, wording.percent(share)), class_=tone)
 
 
-def _samples(records: Sequence[Record], count: int) -> Iterator[Markup]:
+def _samples(records: Sequence[Record], count: int) -> Iterator[SafeHtml]:
     if not records:
         return
     columns = list(dict.fromkeys(name for record in records for name in record))
@@ -54,7 +54,7 @@ def _samples(records: Sequence[Record], count: int) -> Iterator[Markup]:
         yield note(f"The outputs have {counted(len(columns) - len(shown), 'more column')}.")
 
 
-def _cell(value: object) -> Markup:
+def _cell(value: object) -> SafeHtml:
     if value is None:
         return element("td", "null", class_="null")
     if isinstance(value, str) and value.startswith(WEB_SCHEMES) and " " not in value:

@@ -1,4 +1,4 @@
-"""HTML built so that text cannot become markup: only `element` makes Markup, and it escapes all else."""
+"""HTML built so that text cannot become markup: only `element` makes SafeHtml, and it escapes all else."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,24 +11,24 @@ VOID_ELEMENTS = frozenset({"meta"})
 
 
 @dataclass(frozen=True, slots=True)
-class Markup:
+class SafeHtml:
     html: str
 
 
-Content = Markup | str | Iterable["Content"] | None
+Content = SafeHtml | str | Iterable["Content"] | None
 
 
-def element(tag: str, *content: Content, **attributes: object) -> Markup:
+def element(tag: str, *content: Content, **attributes: object) -> SafeHtml:
     """In an attribute's name, `_` stands for `-`, and a trailing one is dropped. None leaves it out."""
     pairs = "".join(
         f' {name.rstrip("_").replace("_", "-")}="{_escaped(str(value))}"'
         for name, value in attributes.items()
         if value is not None
     )
-    return Markup(f"<{tag}{pairs}>" if tag in VOID_ELEMENTS else f"<{tag}{pairs}>{_html(content)}</{tag}>")
+    return SafeHtml(f"<{tag}{pairs}>" if tag in VOID_ELEMENTS else f"<{tag}{pairs}>{_html(content)}</{tag}>")
 
 
-def link(url: str, text: str | None = None) -> Markup:
+def link(url: str, text: str | None = None) -> SafeHtml:
     """A link if it leads to a web page, else its text."""
     text = text or shorten(url, 120)
     if not url.startswith(WEB_SCHEMES):
@@ -36,7 +36,7 @@ def link(url: str, text: str | None = None) -> Markup:
     return element("a", text, href=url, rel="noreferrer")
 
 
-def table(headings: Sequence[str], rows: Iterable[Iterable[Markup]], kind: str) -> Markup:
+def table(headings: Sequence[str], rows: Iterable[Iterable[SafeHtml]], kind: str) -> SafeHtml:
     """`rows` holds `td` elements. A table that is too wide scrolls by itself."""
     head = element("tr", (element("th", heading, scope="col") for heading in headings))
     body = (element("tr", cells) for cells in rows)
@@ -44,16 +44,16 @@ def table(headings: Sequence[str], rows: Iterable[Iterable[Markup]], kind: str) 
     return element("div", whole, class_="scroll", tabindex=0)
 
 
-def section(title: str, *content: Content, name: str) -> Markup:
+def section(title: str, *content: Content, name: str) -> SafeHtml:
     return element("section", element("h2", title), content, id=name)
 
 
-def note(*content: Content) -> Markup:
+def note(*content: Content) -> SafeHtml:
     return element("p", content, class_="note")
 
 
 def _html(content: Content) -> str:
-    if isinstance(content, Markup):
+    if isinstance(content, SafeHtml):
         return content.html
     if isinstance(content, str):
         return _escaped(content)

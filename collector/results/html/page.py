@@ -6,7 +6,7 @@ from pathlib import Path
 from collector.model import Record
 from collector.results.html import problems, verdict
 from collector.results.html.datasets import datasets
-from collector.results.html.elements import Markup, element
+from collector.results.html.elements import SafeHtml, element
 from collector.version import VERSION
 
 STYLE = Path(__file__).with_name("report.css")
@@ -29,7 +29,7 @@ def render_report(
         element("meta", http_equiv="Content-Security-Policy", content=POLICY),
         element("meta", name="viewport", content="width=device-width, initial-scale=1"),
         element("title", f"{report['spider']}, run {report['run']}: {verdict.verdict(report)[0]}"),
-        element("style", Markup(STYLE.read_text(encoding="utf-8"))),
+        element("style", SafeHtml(STYLE.read_text(encoding="utf-8"))),
     )
     body = element(
         "main",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from collector.model import Record
 from collector.results import glossary
-from collector.results.html.elements import Content, Markup, element, link, note, section, table
+from collector.results.html.elements import Content, SafeHtml, element, link, note, section, table
 from collector.results.html.verdict import Command
 from collector.text import counted, shorten
 
@@ -12,7 +12,7 @@ UNFOLDED = 5
 WARNINGS_SHOWN = 100
 
 
-def failed_pages(report: Record, failures: Sequence[Record], command: Command) -> Markup | None:
+def failed_pages(report: Record, failures: Sequence[Record], command: Command) -> SafeHtml | None:
     groups = [
         _failure_group(kind, count, [entry for entry in failures if entry["kind"] == kind], command)
         for kind, count in _commonest_first(report["failure_kinds"])
@@ -20,7 +20,7 @@ def failed_pages(report: Record, failures: Sequence[Record], command: Command) -
     return section("Failures", groups, name="failures") if groups else None
 
 
-def warnings(listed: Sequence[Record]) -> Markup | None:
+def warnings(listed: Sequence[Record]) -> SafeHtml | None:
     if not listed:
         return None
     rest = len(listed) - WARNINGS_SHOWN
@@ -32,14 +32,14 @@ def warnings(listed: Sequence[Record]) -> Markup | None:
     )
 
 
-def skips(report: Record) -> Markup | None:
+def skips(report: Record) -> SafeHtml | None:
     if not (counts := report["stats"]["skipped"]):
         return None
     reasons = _reasons(counts, glossary.skip_meaning, report["skipped_examples"])
     return section("Skipped links and rows", reasons, name="skips")
 
 
-def pagination_endings(report: Record) -> Markup | None:
+def pagination_endings(report: Record) -> SafeHtml | None:
     if not (counts := report["stats"]["pagination_ended"]):
         return None
     return section("Why pagination ended", _reasons(counts, glossary.ending_meaning, {}), name="pagination")
@@ -49,8 +49,8 @@ def _commonest_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
 
-def _failure_group(kind: str, count: int, listed: Sequence[Record], command: Command) -> Markup:
-    by_error: dict[str, list[Markup]] = {}
+def _failure_group(kind: str, count: int, listed: Sequence[Record], command: Command) -> SafeHtml:
+    by_error: dict[str, list[SafeHtml]] = {}
     for entry in listed:
         by_error.setdefault(shorten(entry["error"], 400), []).append(_failed_page(entry))
     errors = [element("div", error, _folded(pages), class_="error") for error, pages in by_error.items()]
@@ -66,7 +66,7 @@ def _failure_group(kind: str, count: int, listed: Sequence[Record], command: Com
     )
 
 
-def _failed_page(entry: Record) -> Markup:
+def _failed_page(entry: Record) -> SafeHtml:
     attempts, found_on = entry.get("attempts") or 0, entry.get("found_on")
     return note(
         link(entry["url"]),
@@ -75,12 +75,12 @@ def _failed_page(entry: Record) -> Markup:
     )
 
 
-def _folded(items: Sequence[Markup]) -> Content:
+def _folded(items: Sequence[SafeHtml]) -> Content:
     first, rest = items[:UNFOLDED], items[UNFOLDED:]
     return [first, element("details", element("summary", f"Show {len(rest)} more"), rest) if rest else None]
 
 
-def _warning(warning: Record) -> list[Markup]:
+def _warning(warning: Record) -> list[SafeHtml]:
     field, sample, url = warning.get("field"), warning.get("sample"), warning.get("url")
     example: Content = [
         ["For example ", element("q", shorten(sample, 200)), " "] if sample else None,
@@ -92,8 +92,8 @@ def _warning(warning: Record) -> list[Markup]:
 
 def _reasons(
     counts: Mapping[str, int], meaning: Callable[[str], str], examples: Mapping[str, Sequence[str]]
-) -> Markup:
-    def row(reason: str, count: int) -> list[Markup]:
+) -> SafeHtml:
+    def row(reason: str, count: int) -> list[SafeHtml]:
         urls = (note(link(url)) for url in examples.get(reason, ()))
         return [
             element("td", f"{count:,}"),

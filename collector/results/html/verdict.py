@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from collector.model import Record
 from collector.results.html import wording
-from collector.results.html.elements import Markup, element, note, section
+from collector.results.html.elements import SafeHtml, element, note, section
 from collector.text import counted
 
 Command = Callable[..., str]
@@ -26,13 +26,13 @@ def verdict(report: Record) -> tuple[str, str]:
     return next(((words, tone) for applies, words, tone in verdicts if applies), ("Completed", "good"))
 
 
-def heading(report: Record) -> Markup:
+def heading(report: Record) -> SafeHtml:
     moments = dict.fromkeys(wording.moment(time) for time in (report["began"], report["ended"]) if time)
     times = f"Run {report['run']} · {' to '.join(moments)}"
     return element("header", element("h1", report["spider"]), note(times))
 
 
-def summary(report: Record, command: Command) -> Markup:
+def summary(report: Record, command: Command) -> SafeHtml:
     words, tone = verdict(report)
     stats = report["stats"]
     records, pages = counted(stats["records"], "record"), counted(stats["successful_pages"], "page")
@@ -48,7 +48,7 @@ def summary(report: Record, command: Command) -> Markup:
     )
 
 
-def figures(report: Record) -> Markup:
+def figures(report: Record) -> SafeHtml:
     stats = report["stats"]
     tiles = [
         _tile("Records", f"{stats['records']:,}"),
@@ -66,7 +66,7 @@ def figures(report: Record) -> Markup:
     return element("dl", tiles, class_="figures")
 
 
-def pages_over_time(timeline: Record) -> Markup | None:
+def pages_over_time(timeline: Record) -> SafeHtml | None:
     step = timeline["step"]
     counts = list(zip_longest(timeline["pages"], timeline["failed"], fillvalue=0))
     peak = max((read + failed for read, failed in counts), default=0)
@@ -85,7 +85,7 @@ def pages_over_time(timeline: Record) -> Markup | None:
     )
 
 
-def _what_remains(report: Record, command: Command) -> Iterator[Markup]:
+def _what_remains(report: Record, command: Command) -> Iterator[SafeHtml]:
     pending = counted(report["stats"]["pending_pages"], "page")
     progress = (
         f"{wording.percent(report['progress'])} of the pages found so far are done, with {pending} to go."
@@ -103,17 +103,17 @@ def _what_remains(report: Record, command: Command) -> Iterator[Markup]:
     yield element("pre", command("resume"))
 
 
-def _outputs(places: list[str]) -> Markup | None:
+def _outputs(places: list[str]) -> SafeHtml | None:
     if not places:
         return None
     return element("p", "Written to", ([" ", element("code", place)] for place in places))
 
 
-def _tile(label: str, figure: str, tone: str | None = None) -> Markup:
+def _tile(label: str, figure: str, tone: str | None = None) -> SafeHtml:
     return element("div", element("dt", label), element("dd", figure), class_=tone)
 
 
-def _bar(time: str, read: int, failed: int, peak: int) -> Markup:
+def _bar(time: str, read: int, failed: int, peak: int) -> SafeHtml:
     parts = (
         element("i", class_=name, style=f"height:{count / peak:.1%}")
         for name, count in (("failed", failed), ("read", read))

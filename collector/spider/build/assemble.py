@@ -8,7 +8,7 @@ from typing import Any
 
 from collector.spider.build import datasets as flow
 from collector.spider.build import settings
-from collector.spider.build.context import Build, Visible
+from collector.spider.build.context import BuildContext, Visible
 from collector.spider.build.page_types import build_page_type
 from collector.spider.build.seeds import build_seed
 from collector.spider.build.syntax import locale_problem
@@ -27,7 +27,7 @@ def assemble(
     """What it gives can be used only if there are no problems."""
     named = root.section("pages")
     nodes = {START: root} | {name: named.section(name) for name in named.value if name != START}
-    build = Build(path, problems, variables, [*nodes, *named.refused], reads_seeds)
+    build = BuildContext(path, problems, variables, [*nodes, *named.refused], reads_seeds)
     build.refuse(named, [START], "is the page type at the top level. Move its keys there, or rename it.")
     if "locale" in root:
         build.locale = build.checked(root["locale"], locale_problem)
@@ -66,7 +66,7 @@ def assemble(
     return spider
 
 
-def _name(build: Build, root: Node) -> str:
+def _name(build: BuildContext, root: Node) -> str:
     if "name" not in root:
         name = re.sub(r"[^\w. -]+", "-", build.path.stem).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
         return name.strip(". -") or "spider"
@@ -75,7 +75,7 @@ def _name(build: Build, root: Node) -> str:
     return str(root.get("name"))
 
 
-def _output(build: Build, node: Node) -> Template:
+def _output(build: BuildContext, node: Node) -> Template:
     if isinstance(node.value, dict) and not any(map(node.mentions, ("adapter", "path", "url"))):
         build.problems.add(node, 'this output does not say where it goes. Add "path", "url" or "adapter".')
     return build.template(node, Visible("outputs", env=True))

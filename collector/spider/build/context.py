@@ -48,7 +48,7 @@ class Carried:
 
 
 @dataclass
-class Build:
+class BuildContext:
     path: Path
     problems: Problems
     vars: dict[str, Any]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from collector.spider.build.context import Build, Carried
+from collector.spider.build.context import BuildContext, Carried
 from collector.spider.definition import DatasetLayout, PageType, Seed
 from collector.spider.hints import did_you_mean, one_of
 from collector.spider.yaml.nodes import Node
@@ -58,7 +58,7 @@ def _reachable(pages: Pages, names: Iterable[str]) -> list[PageType]:
     return [pages[name] for name in found]
 
 
-def check_merge_cycles(build: Build, pages: Pages, nodes: Mapping[str, Node]) -> None:
+def check_merge_cycles(build: BuildContext, pages: Pages, nodes: Mapping[str, Node]) -> None:
     for page_type in pages.values():
         for rule, node in zip(page_type.follow, nodes[page_type.name].listed("follow"), strict=True):
             if rule.merge and any(other is page_type for other in _reachable(pages, [rule.page])):
@@ -88,7 +88,7 @@ def plan_datasets(seeds: Iterable[Seed], pages: Pages, carried: Mapping[str, Car
 
 
 def settle_keys(
-    build: Build, datasets: Mapping[str, Columns], pages: Pages, nodes: Mapping[str, Node]
+    build: BuildContext, datasets: Mapping[str, Columns], pages: Pages, nodes: Mapping[str, Node]
 ) -> None:
     for page_type in (page_type for page_type in pages.values() if page_type.key):
         node, columns = nodes[page_type.name], datasets.get(page_type.dataset)
@@ -105,7 +105,7 @@ def settle_keys(
 
 
 def check_dataset_names(
-    build: Build, pages: Pages, nodes: Mapping[str, Node], written: Iterable[str]
+    build: BuildContext, pages: Pages, nodes: Mapping[str, Node], written: Iterable[str]
 ) -> None:
     """File systems and SQLite ignore case, so two such names would share a file or a table."""
     spellings = {name.casefold(): name for name in sorted(written)}
@@ -116,7 +116,7 @@ def check_dataset_names(
             build.problems.add(nodes[name]["dataset"], message)
 
 
-def check_incremental(build: Build, root: Node, datasets: Mapping[str, Columns]) -> None:
+def check_incremental(build: BuildContext, root: Node, datasets: Mapping[str, Columns]) -> None:
     keyless = [name for name, columns in datasets.items() if not columns.key]
     if root.get("incremental") and (keyless or not datasets):
         subject = f'the dataset "{keyless[0]}"' if keyless else "this spider"
@@ -124,7 +124,7 @@ def check_incremental(build: Build, root: Node, datasets: Mapping[str, Columns])
         build.problems.add(root["incremental"], message)
 
 
-def check_filled(build: Build, filled: Node, datasets: Mapping[str, Columns]) -> None:
+def check_filled(build: BuildContext, filled: Node, datasets: Mapping[str, Columns]) -> None:
     for name, node in filled.entries():
         named = [
             (columns, name.removeprefix(f"{dataset}."))

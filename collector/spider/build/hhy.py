@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from collector.spider.schema import load_schema
 from collector.spider.yaml.nodes import Node, Problems, node_of
-from collector.spider.yaml.validate import Conformer
+from collector.spider.yaml.validate import Validator
 
 TIMEOUT = 10
 SAME_VALUE: dict[str, list[tuple[str, ...]]] = {
@@ -31,7 +31,7 @@ def is_hhy(root: Node) -> bool:
 
 def as_spider(root: Node, problems: Problems) -> Node:
     schema = load_schema("hhy")
-    config = Conformer(schema, problems).conform(root, schema, "the config")
+    config = Validator(schema, problems).conform(root, schema, "the config")
     assert config is not None
     spider: dict[str, Any] = {"http": {"timeout": TIMEOUT}}
     for key, targets in SAME_VALUE.items():

@@ -4,11 +4,11 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from collector.spider.build.context import Build, Visible
+from collector.spider.build.context import BuildContext, Visible
 from collector.spider.build.selectors import (
     LANGUAGES,
     UNKNOWN,
-    Site,
+    SelectorContext,
     build_fields,
     build_selectors,
     language_of_rows,
@@ -31,10 +31,10 @@ PAGINATORS = {
 PAGINATION_OPTIONS = ("cursor", "in", "start", "step", "form", "click")
 
 
-def build_page_type(build: Build, name: str, node: Node) -> PageType:
+def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
     language = UNKNOWN if "format" in node.refused else LANGUAGES[node.get("format", "html")]
     visible = Visible("follow" if name == START else "pages", ("vars", "run", "page"), page_type=name)
-    page = Site(language, language, visible)
+    page = SelectorContext(language, language, visible)
     each = build_selectors(build, node, "each", page)
     row = replace(page, row=language_of_rows(each, language) if _is_sound(node, "each") else UNKNOWN)
     fields = _fields(build, node, row)
@@ -67,7 +67,7 @@ def _is_sound(node: Node, key: str) -> bool:
     return key not in node.refused and not any(item.refused for item in node.listed(key))
 
 
-def _fields(build: Build, node: Node, row: Site) -> dict[str, Selectors] | None:
+def _fields(build: BuildContext, node: Node, row: SelectorContext) -> dict[str, Selectors] | None:
     if "fields" not in node:
         return {} if "fields" in node.refused else None
     build.refuse(node["fields"], ["source_url"], "is added to every record. Give this field another name.")
@@ -86,7 +86,7 @@ def _revisit(value: float | str | None) -> float | None:
     return math.inf if value == "never" else seconds(value)
 
 
-def _rule(build: Build, node: Node, name: str, page: Site, row: Site) -> Rule:
+def _rule(build: BuildContext, node: Node, name: str, page: SelectorContext, row: SelectorContext) -> Rule:
     merge = node.get("merge", False)
     site = row if merge else page
     if node.mentions("submit"):
@@ -105,15 +105,15 @@ def _rule(build: Build, node: Node, name: str, page: Site, row: Site) -> Rule:
     )
 
 
-def _own_type(rule: Node, site: Site) -> str:
+def _own_type(rule: Node, site: SelectorContext) -> str:
     return "" if "page" in rule.refused else str(site.visible.page_type)
 
 
-def _click(build: Build, node: Node) -> str | None:
+def _click(build: BuildContext, node: Node) -> str | None:
     return build.checked(node["click"], css_problem) if "click" in node else None
 
 
-def _pagination(build: Build, node: Node, page: Site) -> Pagination | None:
+def _pagination(build: BuildContext, node: Node, page: SelectorContext) -> Pagination | None:
     kind: Any = next((kind for kind, (key, _) in PAGINATORS.items() if node.mentions(key)), None)
     if kind is None:
         return None
@@ -144,7 +144,7 @@ def _pagination(build: Build, node: Node, page: Site) -> Pagination | None:
     )
 
 
-def _check_pagination(build: Build, node: Node, kind: str) -> None:
+def _check_pagination(build: BuildContext, node: Node, kind: str) -> None:
     key, options = PAGINATORS[kind]
     unused = (option for option in PAGINATION_OPTIONS if option not in (key, *options))
     build.refuse(node, unused, f'has no effect with "{key}". Remove it.')

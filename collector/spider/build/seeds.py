@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from collector.spider.build.context import Build, Visible
+from collector.spider.build.context import BuildContext, Visible
 from collector.spider.definition import START, Range, Seed
 from collector.spider.hints import as_clause, closest, one_of
 from collector.spider.templates.template import Template, TemplateError
@@ -19,7 +19,7 @@ RESERVED = ("vars", "run", "env", "row")
 WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
-def build_seed(build: Build, node: Node) -> Seed:
+def build_seed(build: BuildContext, node: Node) -> Seed:
     if isinstance(node.value, str):
         node = node.holding({"url": node})
     _check_source(build, node)
@@ -47,7 +47,7 @@ def build_seed(build: Build, node: Node) -> Seed:
     return replace(seed, carry=build.templates(carry, visible))
 
 
-def _check_source(build: Build, node: Node) -> None:
+def _check_source(build: BuildContext, node: Node) -> None:
     sources = [key for key in SOURCES if node.mentions(key)]
     if sources:
         build.refuse(node, sources[1:], f'and "{sources[0]}" cannot share a seed. Make two seeds of it.')
@@ -60,7 +60,7 @@ def _check_source(build: Build, node: Node) -> None:
         build.problems.add(node, f'this seed has no "url". {cure}')
 
 
-def _check_url(build: Build, node: Node, template: Template) -> None:
+def _check_url(build: BuildContext, node: Node, template: Template) -> None:
     """Catch what is wrong for every seed. A blank var may be waiting for --var, which only a run needs."""
     if template.names <= {"vars"} and all(build.vars.get(key or "") for _, key in template.reads):
         try:
@@ -81,7 +81,7 @@ def _check_url(build: Build, node: Node, template: Template) -> None:
         build.problems.add(node, f'"{shorten(url)}" is not a URL to fetch. {cure}')
 
 
-def _input_file(build: Build, node: Node, key: str) -> Path | None:
+def _input_file(build: BuildContext, node: Node, key: str) -> Path | None:
     if key not in node:
         return None
     path = build.path.parent / str(node.get(key))
@@ -108,14 +108,14 @@ def _neighbours(path: Path) -> list[str]:
         return []
 
 
-def _combinations(build: Build, loops: Node) -> dict[str, tuple[Any, ...] | Range]:
+def _combinations(build: BuildContext, loops: Node) -> dict[str, tuple[Any, ...] | Range]:
     build.refuse(loops, RESERVED, "already means something in templates. Choose another name.")
     unusable = [name for name in loops.value if not name.isidentifier()]
     build.refuse(loops, unusable, "cannot be used in a template. Use letters, digits and underscores.")
     return {name: _values(build, node) for name, node in loops.entries()}
 
 
-def _values(build: Build, node: Node) -> tuple[Any, ...] | Range:
+def _values(build: BuildContext, node: Node) -> tuple[Any, ...] | Range:
     if isinstance(node.value, str) and (ends := re.fullmatch(r"([\d-]+) ?\.\. ?([\d-]+)", node.value)):
         build.problems.add(node, f"this is one value. Write a range as {{from: {ends[1]}, to: {ends[2]}}}.")
     if not isinstance(node.value, dict):

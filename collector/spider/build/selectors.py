@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from collector.spider.build.context import Build, Check, Visible
+from collector.spider.build.context import BuildContext, Check, Visible
 from collector.spider.build.syntax import jmespath_problem, locale_problem, regex_problem, strptime_problem
 from collector.spider.build.variables import LOOKS_TEMPLATED
 from collector.spider.css import css_problem, xpath_problem
@@ -54,7 +54,7 @@ CONFLICTS = {
 
 
 @dataclass(frozen=True)
-class Site:
+class SelectorContext:
     """Where a selector stands."""
 
     row: str  # the row's language
@@ -62,7 +62,7 @@ class Site:
     visible: Visible
 
 
-def build_selectors(build: Build, node: Node, key: str, site: Site) -> Selectors:
+def build_selectors(build: BuildContext, node: Node, key: str, site: SelectorContext) -> Selectors:
     items = node.listed(key)
     if len(items) == 1 and site.row == "css" and _lost_its_brackets(items[0], node[key]):
         whole = quoted(f"[{items[0].value}]")
@@ -79,7 +79,7 @@ def _lost_its_brackets(item: Node, listed: Node) -> bool:
     return follows_bracket and isinstance(item.value, str) and bool(ATTRIBUTE_TEST.match(item.value))
 
 
-def build_fields(build: Build, node: Node, site: Site) -> dict[str, Selectors]:
+def build_fields(build: BuildContext, node: Node, site: SelectorContext) -> dict[str, Selectors]:
     names = list(node.value)
     fields: dict[str, Selectors] = dict.fromkeys(node.refused, ())
     for position, name in enumerate(names):
@@ -112,7 +112,7 @@ def _language_found(selector: Selector, row: str, page: str) -> str:
     return start
 
 
-def _selector(build: Build, node: Node, site: Site) -> Selector:
+def _selector(build: BuildContext, node: Node, site: SelectorContext) -> Selector:
     if isinstance(node.value, str):
         return _bare(build, node, site)
     _check_steps(build, node)
@@ -132,7 +132,7 @@ def _selector(build: Build, node: Node, site: Site) -> Selector:
     return replace(selector, fields=build_fields(build, node["fields"], inner))
 
 
-def _bare(build: Build, node: Node, site: Site) -> Selector:
+def _bare(build: BuildContext, node: Node, site: SelectorContext) -> Selector:
     if not node.value.strip() or site.row == UNKNOWN:
         return Selector(locale=build.locale)
     if LOOKS_TEMPLATED.search(node.value):
@@ -147,13 +147,13 @@ def _bare(build: Build, node: Node, site: Site) -> Selector:
     return Selector()
 
 
-def _replacement(build: Build, pattern: str, node: Node) -> tuple[str, str]:
+def _replacement(build: BuildContext, pattern: str, node: Node) -> tuple[str, str]:
     if problem := regex_problem(pattern, node.value):
         build.problems.add(node.at_key, problem)
     return pattern, node.value
 
 
-def _check_steps(build: Build, node: Node) -> None:
+def _check_steps(build: BuildContext, node: Node) -> None:
     for key, others in CONFLICTS.items():
         if key in node:
             cure = "Remove one, or list two selectors to try them in turn."

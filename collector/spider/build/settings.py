@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from collector.spider.build.context import Build, Visible
+from collector.spider.build.context import BuildContext, Visible
 from collector.spider.definition import RECORDS, Auth, Http, Limits, Processor, Scope
 from collector.spider.hints import one_of
 from collector.spider.templates.template import Template
@@ -23,19 +23,19 @@ def _given(node: Node, *keys: str) -> dict[str, Any]:
     return {key: node.get(key) for key in keys if key in node}
 
 
-def _deadlines(build: Build, node: Node, *keys: str) -> dict[str, Any]:
+def _deadlines(build: BuildContext, node: Node, *keys: str) -> dict[str, Any]:
     durations = {key: seconds(value) for key, value in _given(node, *keys).items() if value is not None}
     zero = (key for key, value in durations.items() if not value)
     build.refuse(node, zero, "cannot be 0. Give it a duration such as 30s, or leave it out.")
     return durations
 
 
-def build_scope(build: Build, node: Node) -> Scope:
+def build_scope(build: BuildContext, node: Node) -> Scope:
     domains = tuple(_domain(build, item) for item in node.listed("domains"))
     return Scope(domains, build.url_filter(node), node.get("private", False))
 
 
-def _domain(build: Build, node: Node) -> str:
+def _domain(build: BuildContext, node: Node) -> str:
     if node.value == "*":
         return "*"
     host = re.sub(r"^(https?://|\*?\.)|/$", "", node.value.strip())
@@ -46,7 +46,7 @@ def _domain(build: Build, node: Node) -> str:
     return hostname_of(url) if url else host
 
 
-def build_http(build: Build, node: Node) -> Http:
+def build_http(build: BuildContext, node: Node) -> Http:
     visible = _secret("http")
     texts = (key for key in ("user_agent", "proxy", "ca_bundle") if key in node)
     values = _given(node, "concurrency", "per_host", "rate", "retries", "max_redirects")
@@ -60,7 +60,7 @@ def build_http(build: Build, node: Node) -> Http:
     )
 
 
-def build_auth(build: Build, node: Node) -> Auth:
+def build_auth(build: BuildContext, node: Node) -> Auth:
     origins = tuple(_origin(build, item) for item in node.listed("origins"))
     kinds: list[Any] = [key for key in node.value if key in AUTH_KINDS]
     if not kinds:
@@ -74,14 +74,14 @@ def build_auth(build: Build, node: Node) -> Auth:
     return Auth(kind, values, origins)
 
 
-def _origin(build: Build, node: Node) -> str:
+def _origin(build: BuildContext, node: Node) -> str:
     url = resolve(node.value)
     if url is None or url != f"{origin_of(url)}/":
         build.problems.add(node, f'"{node.value}" is not an origin. Write it as https://api.example.com.')
     return origin_of(url) if url else ""
 
 
-def build_limits(build: Build, node: Node) -> Limits:
+def build_limits(build: BuildContext, node: Node) -> Limits:
     max_body = byte_count(node.get("max_body", Limits.max_body))
     if not max_body:
         build.problems.add(node["max_body"], '"max_body" cannot be 0. Give it a size such as 32MB.')
@@ -89,7 +89,9 @@ def build_limits(build: Build, node: Node) -> Limits:
     return Limits(**_given(node, "max_pages", "max_depth"), **durations, max_body=max_body)
 
 
-def build_processors(build: Build, nodes: list[Node], own_datasets: list[str]) -> tuple[Processor, ...]:
+def build_processors(
+    build: BuildContext, nodes: list[Node], own_datasets: list[str]
+) -> tuple[Processor, ...]:
     untagged = RECORDS if len(nodes) == 1 and not own_datasets else ""
     taken = {name.casefold(): "the spider's own records" for name in own_datasets}
     processors = []
@@ -107,7 +109,7 @@ def build_processors(build: Build, nodes: list[Node], own_datasets: list[str]) -
     return tuple(processors)
 
 
-def _processor(build: Build, node: Node, tag: str) -> Processor:
+def _processor(build: BuildContext, node: Node, tag: str) -> Processor:
     visible = _secret("processors")
     if not node.mentions("url"):
         build.refuse(node, ["headers"], 'are sent only to a processor that has a "url". Remove them.')

@@ -7,7 +7,7 @@ from typing import Any
 
 from collector.spider.hints import as_clause, did_you_mean
 from collector.spider.templates.template import Template, TemplateError
-from collector.spider.yaml.nodes import Node, Place, Problems, node_of
+from collector.spider.yaml.nodes import Node, Position, Problems, node_of
 from collector.spider.yaml.reader import read_yaml
 
 # Narrower than is_template, since a regex or a JMESPath may hold doubled braces of its own.
@@ -16,7 +16,7 @@ LOOKS_TEMPLATED = re.compile(r"\{\{[-\s(]*(?:[A-Za-z_]|.*\b(?:vars|env)\b)|\{%-?
 
 def with_setting(root: Node, setting: str, text: str, problems: Problems) -> Node:
     """A copy with `--set setting=text` applied."""
-    place = Place(root.place.file, option=f"--set {setting}")
+    place = Position(root.place.file, option=f"--set {setting}")
     steps = re.sub(r"\[(\d+)\]", r".\1", setting).split(".")
     try:
         return _put(root, steps, read_yaml(text, place, problems))
@@ -53,7 +53,9 @@ def read_vars(declared: Node, overrides: Mapping[str, str], problems: Problems) 
             )
     for name in overrides.keys() - values.keys():
         hint = did_you_mean(name, values) or ' Declare it under "vars".'
-        problems.add(Place(declared.place.file, option=f"--var {name}"), f"the spider has no such var.{hint}")
+        problems.add(
+            Position(declared.place.file, option=f"--var {name}"), f"the spider has no such var.{hint}"
+        )
     return values | dict(overrides)
 
 

@@ -34,7 +34,7 @@ STRAYS: tuple[tuple[re.Pattern[str], Callable[[str], str], str], ...] = (
 
 
 @dataclass(frozen=True)
-class Mistake:
+class YamlMistake:
     line: int  # from 0, as is the column
     column: int
     message: str
@@ -44,16 +44,16 @@ class Mistake:
 Finding = tuple[int, int, str]  # where a value starts and ends, and what is wrong with it
 
 
-def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake | None:
+def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> YamlMistake | None:
     suspects = _suspects(error, lines)
     for number, line in enumerate(lines[: max(suspects, default=0) + 1]):
         for pattern, repair, message in STRAYS:
             if stray := pattern.match(line):
-                return Mistake(number, stray.start(1), message, repair(line))
+                return YamlMistake(number, stray.start(1), message, repair(line))
     for number in suspects:
         line = lines[number]
         for start, end, message in _findings(line, error) if len(line) < MAX_LINE else ():
-            return Mistake(number, start, message, line[:start] + "x".ljust(end - start) + line[end:])
+            return YamlMistake(number, start, message, line[:start] + "x".ljust(end - start) + line[end:])
     return None
 
 

@@ -8,7 +8,7 @@ from collector.errors import Problem, SpiderError
 from collector.text import printable
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     file: str
     line: int = 1
     column: int = 1
@@ -24,8 +24,8 @@ class Node:
     """A scalar, a list of nodes or a mapping of text to nodes. Scalars are text until a schema types them."""
 
     value: Any
-    place: Place
-    key_place: Place | None = None
+    place: Position
+    key_place: Position | None = None
     plain: bool = False  # an unquoted scalar, which may be a number, a boolean or null
     comment: str = ""  # one that begins right after the value and has no space after its `#`
     refused: set[str] = field(default_factory=set)  # keys whose values were reported and left out
@@ -38,7 +38,7 @@ class Node:
         return node
 
     @property
-    def at_key(self) -> Place:
+    def at_key(self) -> Position:
         return self.key_place or self.place
 
     @property
@@ -79,7 +79,7 @@ class Node:
             yield self
 
 
-def node_of(value: Any, place: Place) -> Node:
+def node_of(value: Any, place: Position) -> Node:
     """Data as nodes that all stand at one place. Nodes within it keep their own."""
     if isinstance(value, Node):
         return value
@@ -95,19 +95,19 @@ class Problems:
 
     def __init__(self) -> None:
         self._found: list[Problem] = []
-        self._settled: set[Place] = set()
+        self._settled: set[Position] = set()
 
-    def add(self, where: Node | Place, message: str) -> None:
+    def add(self, where: Node | Position, message: str) -> None:
         place = where.place if isinstance(where, Node) else where
         if place not in self._settled:
             self._found.append(place.problem(message))
 
-    def settle(self, place: Place, message: str) -> None:
+    def settle(self, place: Position, message: str) -> None:
         """Report a value that could not be read at all, and say nothing more about it."""
         self.add(place, message)
         self._settled.add(place)
 
-    def fatal(self, place: Place, message: str) -> SpiderError:
+    def fatal(self, place: Position, message: str) -> SpiderError:
         return SpiderError([*self._found, place.problem(message)])
 
     def raise_any(self) -> None:

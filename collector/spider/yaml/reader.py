@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from collector.spider.yaml.mistakes import NO_BREAK_SPACE, TEMPLATE_UNQUOTED, diagnose, explain
-from collector.spider.yaml.nodes import Node, Place, Problems
+from collector.spider.yaml.nodes import Node, Position, Problems
 
 MAX_CHARACTERS = 4 * 1024 * 1024
 MAX_DEPTH = 50
@@ -25,7 +25,7 @@ CURLY_QUOTED = re.compile("[“”„].*[“”]|[‘’‚].*[‘’]")
 JSON_ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\.", re.IGNORECASE)
 
 
-def read_yaml(text: str, origin: Place, problems: Problems) -> Node:
+def read_yaml(text: str, origin: Position, problems: Problems) -> Node:
     """Raises SpiderError where it cannot go on. Other mistakes are added to `problems`."""
     if len(text) > MAX_CHARACTERS:
         raise problems.fatal(origin, too_large())
@@ -57,8 +57,8 @@ def too_large() -> str:
     return f"the file is larger than {MAX_CHARACTERS >> 20} MB. Move long lists of seeds to urls_from."
 
 
-def _place(origin: Place, line: int, column: int) -> Place:
-    return origin if origin.option else Place(origin.file, line + 1, column + 1)
+def _place(origin: Position, line: int, column: int) -> Position:
+    return origin if origin.option else Position(origin.file, line + 1, column + 1)
 
 
 def _json_as_yaml(text: str) -> str:
@@ -77,7 +77,7 @@ def _joined_pair(escape: re.Match[str]) -> str:
 
 
 class _Composer:
-    def __init__(self, text: str, lines: list[str], origin: Place, problems: Problems) -> None:
+    def __init__(self, text: str, lines: list[str], origin: Position, problems: Problems) -> None:
         self._events: Iterator[Any] = yaml.parse(text, LOADER)
         self._lines = lines
         self._origin = origin
@@ -98,7 +98,7 @@ class _Composer:
                     raise self._problems.fatal(self._at(event), message)
         return root or Node("", self._origin, plain=True)
 
-    def _at(self, event: Any) -> Place:
+    def _at(self, event: Any) -> Position:
         return _place(self._origin, event.start_mark.line, event.start_mark.column)
 
     def _node(self, event: Any, depth: int) -> Node:

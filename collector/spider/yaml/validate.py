@@ -52,7 +52,7 @@ def cut_by_comment(node: Node) -> str:
     )
 
 
-class Conformer:
+class Validator:
     """`fill` renders a template that stands where the schema takes none, or reports it and gives None."""
 
     def __init__(self, root: Schema, problems: Problems, fill: Filler = lambda node, _: node) -> None:
