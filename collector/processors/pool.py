@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import trio
 
-from collector import logs
+from collector import logs, posix
 from collector.errors import UsageError
 from collector.fetch.secrets import Secrets
 from collector.processors.builtins.registry import BUILT_INS, check_built_in
@@ -90,6 +90,11 @@ class Setup:
 
     def check(self) -> None:
         processor, folder = self.processor, self.spider.path.parent
+        if not processor.url and not posix.CAN_SUPERVISE:
+            raise UsageError(
+                f"This system cannot run {self.owner} as a program, since it has no process groups. "
+                'Serve the processor over HTTP and give its "url" ("collector processor" serves a built-in).'
+            )
         config = self.render(processor.config)
         if processor.use:
             check_built_in(processor.use, config, folder)

@@ -82,8 +82,5 @@ async def test_another_process_helps_one_that_is_stuck(tmp_path, monkeypatch):
 
 
 def test_a_reader_that_spins_in_native_code_is_ended_by_the_system():
-    spin = (
-        "from collector.crawl.parsers.process import die_after_cpu_seconds; "
-        "die_after_cpu_seconds(0.1); sum(range(10**15))"
-    )
+    spin = "from collector.posix import die_after_cpu_seconds; die_after_cpu_seconds(0.1); sum(range(10**15))"
     assert subprocess.run([sys.executable, "-c", spin], timeout=60).returncode == -signal.SIGVTALRM

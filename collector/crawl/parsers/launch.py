@@ -4,8 +4,9 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
 from typing import Any
+
+from collector import posix
 
 BOOTSTRAP = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
@@ -14,7 +15,7 @@ BOOTSTRAP = (
 OPTIONS: dict[str, Any] = {
     "stdin": subprocess.PIPE,
     "stdout": subprocess.PIPE,
-    "process_group": 0,  # Ctrl-C is for the parent, which lets the pages in hand finish
+    **posix.OWN_PROCESS_GROUP,  # Ctrl-C is for the parent, which lets the pages in hand finish
 }
 PIPE_SIZE = 2**20  # so that a batch fits, and neither side waits for the other
 
@@ -29,11 +30,3 @@ def launch_spare() -> None:
     """If it is never used, it ends when this process does. Only on POSIX can trio adopt its pipes."""
     if os.name == "posix":
         spares.append(subprocess.Popen(parser_command(), **OPTIONS))
-
-
-def widen(pipe: int) -> None:
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(PermissionError):  # each user has only so much room for pipes
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_SIZE)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import trio
 from trio.abc import ReceiveStream, SendStream
 
+from collector import posix
 from collector.crawl.parsers import launch
 from collector.crawl.parsers.process import LENGTH, frame
 from collector.errors import CollectorError
@@ -52,7 +53,7 @@ async def parser_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
     try:
         async with sink, source:
             if hasattr(sink, "fileno"):
-                launch.widen(sink.fileno())
+                posix.set_pipe_size(sink.fileno(), launch.PIPE_SIZE)
             yield sink, source
     finally:
         process.kill()

@@ -10,10 +10,10 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any, BinaryIO
 
+from collector import posix
 from collector.model import Failure
 
 LENGTH = struct.Struct("!Q")
-YEAR = 365 * 86400
 
 find_function = cache(resolve_name)
 
@@ -32,28 +32,10 @@ def receive(source: BinaryIO) -> Any:
     return pickle.loads(data)
 
 
-def die_with(parent: int) -> None:
-    """An idle reader sees stdin close. A signal reaches a busy one, even in the middle of a regex."""
-
-    def check(*_: object) -> None:
-        if os.getppid() != parent:
-            os._exit(0)
-
-    if hasattr(signal, "setitimer"):
-        signal.signal(signal.SIGALRM, check)
-        signal.setitimer(signal.ITIMER_REAL, 0.25, 0.25)
-
-
-def die_after_cpu_seconds(seconds: float) -> None:
-    """Native code that spins runs no signal handler. If the parent is gone too, the system ends it."""
-    if hasattr(signal, "setitimer"):
-        signal.setitimer(signal.ITIMER_VIRTUAL, min(seconds, YEAR))
-
-
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    die_with(os.getppid())
+    posix.exit_with_parent()  # an idle process sees stdin close, but a busy one does not
     gc.disable()
     import collector.crawl.parsers.jobs  # noqa: F401  (so that no page's time limit pays for it)
 
@@ -68,7 +50,7 @@ def serve() -> None:
         sink.flush()
         while batch := receive(source):
             for function, arguments in batch:
-                die_after_cpu_seconds(spider.limits.extract_timeout + 5)
+                posix.die_after_cpu_seconds(spider.limits.extract_timeout + 5)
                 sink.write(attempt(function, spider, run_times, *arguments))
                 sink.flush()
     except BrokenPipeError:

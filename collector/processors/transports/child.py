@@ -1,12 +1,8 @@
 """One running program that reads a line and writes a line."""
 
-import fcntl
 import os
-import signal
 import socket
 import subprocess
-import sys
-import termios
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,9 +10,9 @@ from typing import Any, Self, cast
 
 import trio
 
+from collector import posix
 from collector.processors.messages import MAX_REPLY
 
-KEEPER = Path(__file__).with_name("keeper.py")
 CHUNK = 64 * 1024
 STDERR_KEPT = 16 * 1024
 GRACE = 2  # seconds in which a program may end by itself
@@ -36,15 +32,8 @@ class EndedError(OutOfStepError):
 def kept(command: Sequence[str], folder: Path, lifeline: socket.socket) -> Iterator[dict[str, Any]]:
     """Popen's arguments for a command that lasts no longer than the other end of `lifeline` is open."""
     with lifeline:
-        yield {
-            "args": [sys.executable, "-I", "-S", str(KEEPER), str(lifeline.fileno()), *command],
-            "cwd": folder,
-            "pass_fds": [lifeline.fileno()],
-            "start_new_session": True,
-            "stdin": subprocess.PIPE,
-            "stdout": subprocess.PIPE,
-            "stderr": subprocess.PIPE,
-        }
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        yield {**posix.supervisor_options(command, lifeline.fileno()), **pipes, "cwd": folder}
 
 
 def _read_now(descriptor: int) -> bytes | None:
@@ -85,7 +74,7 @@ class Child:
         await self._send(b"{")
         pauses = iter(PAUSES)
         while True:
-            unread = any(fcntl.ioctl(self._stdin.fileno(), termios.FIONREAD, bytes(4)))
+            unread = posix.has_unread_bytes(self._stdin.fileno())
             self._keep(_read_now(self._stderr.fileno()))
             stray = _read_now(self._stdout.fileno())
             if stray == b"":
@@ -143,8 +132,7 @@ class Child:
             with suppress(OSError):
                 self._lifeline.shutdown(socket.SHUT_WR)
             await self._wait()
-            with suppress(OSError):  # the keeper does this too, unless it was itself stopped or killed
-                os.killpg(self._process.pid, signal.SIGKILL)
+            posix.kill_process_group(self._process.pid)  # in case the supervisor was stopped or killed
             await self._process.wait()
             for stream in (self._stdin, self._stdout, self._stderr):
                 await stream.aclose()
