@@ -35,14 +35,14 @@ def load(
 
 def run(spider: Spider, *, restart: bool = False, **options: Unpack[RunOptions]) -> Report:
     """Resume the unfinished run, or start a new one. Failed pages do not raise: look at `report["ok"]`."""
-    with _session(spider, options, create=True) as session:
-        return session.run(restart)
+    with _runner(spider, options, create=True) as runner:
+        return runner.run(restart)
 
 
 def resume(spider: Spider, **options: Unpack[RunOptions]) -> Report:
     """Carry on with the last run. It never starts another."""
-    with _session(spider, options, create=False) as session:
-        return session.resume()
+    with _runner(spider, options, create=False) as runner:
+        return runner.resume()
 
 
 def replay(
@@ -54,8 +54,8 @@ def replay(
     **options: Unpack[RunOptions],
 ) -> Report:
     """Fetch the last run's failed pages again, and what they lead to."""
-    with _session(spider, options, create=False) as session:
-        return session.replay(ReplaySelection(frozenset(kinds), match, empty))
+    with _runner(spider, options, create=False) as runner:
+        return runner.replay(ReplaySelection(frozenset(kinds), match, empty))
 
 
 def records(
@@ -69,16 +69,16 @@ def records(
     """A run's stored records in output order: by default the last run's, from its main dataset."""
     with (
         open_store(spider, run_directory(spider, directory), state) as store,
-        collect_results(store, find_run(store, spider, run).number) as settled,
+        collect_results(store, find_run(store, spider, run).number) as results,
     ):
-        datasets = settled.spool.datasets
+        datasets = results.spool.datasets
         name = dataset or (next(iter(datasets)) if len(datasets) == 1 else RECORDS)
         if name not in datasets:
             raise UsageError(f'There is no dataset "{name}". Name one of: {", ".join(datasets) or "none"}.')
         yield from datasets[name]
 
 
-def _session(spider: Spider, options: RunOptions, create: bool) -> AbstractContextManager[Runner]:
+def _runner(spider: Spider, options: RunOptions, create: bool) -> AbstractContextManager[Runner]:
     def command(name: str, *rest: str) -> str:
         place = ["--dir", str(options["directory"])] if "directory" in options else []
         return shlex.join(["collector", name, str(spider.path), *place, *rest])

@@ -65,7 +65,9 @@ class Rig:
         self.store.resume(1, self.policy)
 
     def offer(self, pages=100, tasks=None):
-        return self.scheduler.exchange(CommitBatch(), Capacity(pages, 100, lambda claim: True, tasks or {}))
+        return self.scheduler.commit_and_claim(
+            CommitBatch(), Capacity(pages, 100, lambda claim: True, tasks or {})
+        )
 
     def claim(self, pages=100):
         return self.offer(pages).claims
@@ -88,13 +90,13 @@ class Rig:
         return Outcome(claim, Verdict.FAILED, failure=Failure("http_status", "It failed.", 500))
 
     def paths(self):
-        with collect_results(self.store, 1) as settled:
-            return [record["path"] for record in settled.spool.datasets["records"]]
+        with collect_results(self.store, 1) as results:
+            return [record["path"] for record in results.spool.datasets["records"]]
 
     def failures(self):
-        with collect_results(self.store, 1) as settled:
-            return [failure["url"].removeprefix(BASE) for failure in settled.stats.first_failures]
+        with collect_results(self.store, 1) as results:
+            return [failure["url"].removeprefix(BASE) for failure in results.stats.first_failures]
 
     def stats(self):
-        with collect_results(self.store, 1) as settled:
-            return build_report(self.spider, settled)["stats"]
+        with collect_results(self.store, 1) as results:
+            return build_report(self.spider, results)["stats"]

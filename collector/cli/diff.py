@@ -45,12 +45,12 @@ def command(spider: Spider, directory: Path | None, state: str | None, as_json: 
 def warnings(spider: Spider, difference: "RunDiff") -> Iterator[str]:
     from collector.results.report import build_report
 
-    for settled in (difference.before, difference.after):
-        run, failed = settled.run, settled.stats.failure_kinds.total()
+    for results in (difference.before, difference.after):
+        run, failed = results.run, results.stats.failure_kinds.total()
         if failed or run.status != "completed":
             why = counted(failed, "failure") if run.status == "completed" else run.status
             yield f"run {run.number} is incomplete ({why}), so records that it missed show as differences."
-        elif unmet := build_report(spider, settled)["unmet"]:
+        elif unmet := build_report(spider, results)["unmet"]:
             yield f"run {run.number} may be incomplete. {' '.join(unmet)}"
     for name, dataset in difference.after.spool.datasets.items():
         if not dataset.key:

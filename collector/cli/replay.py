@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 
 from collector.cli.options import with_crawl_options, with_seeded_spider
-from collector.cli.running import lead, with_warm_reader
+from collector.cli.running import run_command, with_warm_parser
 from collector.model import FailureKind
 from collector.spider.definition import Spider
 
@@ -18,7 +18,7 @@ Examples:
 
 
 @click.command("replay", epilog=EXAMPLES)
-@with_warm_reader
+@with_warm_parser
 @with_seeded_spider
 @with_crawl_options
 @click.option(
@@ -39,4 +39,4 @@ def command(spider: Spider, kinds: tuple[str, ...], match: str | None, empty: bo
     from collector.store.replay import ReplaySelection
 
     selection = ReplaySelection(frozenset(kinds), match, empty)
-    lead(spider, given, lambda session: session.replay(selection))
+    run_command(spider, given, lambda runner: runner.replay(selection))

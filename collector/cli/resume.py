@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from collector.cli.options import with_crawl_options, with_spider
-from collector.cli.running import lead, with_warm_reader
+from collector.cli.running import run_command, with_warm_parser
 from collector.spider.definition import Spider
 
 EXAMPLES = """\b
@@ -16,7 +16,7 @@ Examples:
 
 
 @click.command("resume", epilog=EXAMPLES)
-@with_warm_reader
+@with_warm_parser
 @with_spider
 @with_crawl_options
 def command(spider: Spider, **given: Any) -> None:
@@ -24,4 +24,4 @@ def command(spider: Spider, **given: Any) -> None:
 
     On a completed run it fetches nothing, and writes the outputs again.
     """
-    lead(spider, given, lambda session: session.resume())
+    run_command(spider, given, lambda runner: runner.resume())

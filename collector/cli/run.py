@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from collector.cli.options import with_crawl_options, with_spider
-from collector.cli.running import lead, with_warm_reader
+from collector.cli.running import run_command, with_warm_parser
 from collector.spider.definition import Spider
 
 EXAMPLES = """\b
@@ -18,10 +18,10 @@ Examples:
 
 
 @click.command("run", epilog=EXAMPLES)
-@with_warm_reader
+@with_warm_parser
 @with_spider
 @with_crawl_options
 @click.option("--restart", is_flag=True, help="Start a new run even if the last one is unfinished.")
 def command(spider: Spider, restart: bool, **given: Any) -> None:
     """Run a spider, resuming its unfinished run if it has one."""
-    lead(spider, given, lambda session: session.run(restart), create=True)
+    run_command(spider, given, lambda runner: runner.run(restart), create=True)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from collector.crawl.runner import Runner
 
 
-def with_warm_reader(command: Command) -> Command:
+def with_warm_parser(command: Command) -> Command:
     """Start a reader process first of all: it loads on another core while this one does."""
 
     @wraps(command)
@@ -27,7 +27,7 @@ def with_warm_reader(command: Command) -> Command:
     return warming
 
 
-def lead(
+def run_command(
     spider: Spider, given: dict[str, Any], action: Callable[["Runner"], Any], create: bool = False
 ) -> None:
     from collector.cli.progress import ProgressDisplay
@@ -49,6 +49,6 @@ def lead(
     options = Options(**given)
     with ProgressDisplay() as display:
         callbacks = RunCallbacks(next_command, logs.say, display.show, conclude, give_up)
-        with open_runner(spider, options, callbacks, create=create) as session:
-            report = action(session)
+        with open_runner(spider, options, callbacks, create=create) as runner:
+            report = action(runner)
     raise SystemExit(0 if report["ok"] else 1)

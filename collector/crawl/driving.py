@@ -35,7 +35,7 @@ def drive(engine: Engine, signals: Signals, began: float, on_progress: Callable[
 
     def stop() -> None:
         logs.say("Stopping. The pages in flight get a moment to finish; Ctrl-C again stops at once.")
-        engine.store.db.impatient.set()
+        engine.store.db.stop_waiting.set()
         engine.stop()
 
     async def main() -> None:

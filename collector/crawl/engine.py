@@ -94,7 +94,7 @@ class Engine:
     async def loop(self, on_progress: Callable[[Run], None]) -> None:
         while True:
             self.rest = trio.CancelScope()
-            offer = await self.exchange()
+            offer = await self.commit_and_claim()
             self.accept(offer)
             on_progress(offer.run)
             idle = not self.claims and not self.tasks
@@ -109,7 +109,7 @@ class Engine:
             with self.rest:
                 await trio.sleep_forever()
 
-    async def exchange(self) -> ClaimBatch:
+    async def commit_and_claim(self) -> ClaimBatch:
         while self.starting:  # held up by a commit, a request would crowd its host's next one
             await trio.lowlevel.checkpoint()
         batch, self.batch = self.batch, CommitBatch()
@@ -117,10 +117,10 @@ class Engine:
         self.forget(batch)
         capacity = self.capacity()
         if self.store.db.shared or batch.weight > HEAVY:
-            return await self.call(self.scheduler.exchange, batch, capacity)
+            return await self.call(self.scheduler.commit_and_claim, batch, capacity)
         # A light commit to SQLite takes less than handing it to a thread, and the GIL back and forth.
         began = time.monotonic()
-        offer = self.scheduler.exchange(batch, capacity)
+        offer = self.scheduler.commit_and_claim(batch, capacity)
         self.visits.readers.excuse(time.monotonic() - began)
         return offer
 

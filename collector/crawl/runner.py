@@ -203,20 +203,20 @@ class Runner:
     def conclude(self, status: Status, output_writer: OutputWriter | None) -> Report:
         number = self.current.number
         self.store.stop(number, status)
-        with collect_results(self.store, number) as settled:
-            report = build_report(self.spider, settled)
+        with collect_results(self.store, number) as results:
+            report = build_report(self.spider, results)
             if output_writer:
-                output_writer.publish(settled, report)
+                output_writer.write_all(results, report)
             if report["error"]:
                 report.update(status="interrupted", ended=None)
-            write_reports(self.directory, report, settled, self.callbacks.command)
-            clean = status == "completed" and not report["failure_kinds"] and not settled.run.policy.offline
+            write_reports(self.directory, report, results, self.callbacks.command)
+            clean = status == "completed" and not report["failure_kinds"] and not results.run.policy.offline
         written = report["status"] != "interrupted"
         with self.signals.deferred(lambda: None):  # the run is over, and must not be called interrupted
             self.store.finish(number, report, written=written, clean=clean and written)
             if written:
                 prune(self.store, self.spider)
-            self.callbacks.conclude(report, settled.stats.first_failures)
+            self.callbacks.conclude(report, results.stats.first_failures)
         return report
 
     def stop_at_once(self, interruption: Interrupted) -> None:

@@ -45,7 +45,7 @@ def join_run(
             if run.finished:
                 logs.say(f"Run {run.number} has already finished, and no other has started.")
                 return run
-            store.db.read(store.db.enlist)
+            store.db.read(store.db.register_worker)
             logs.say(f"Joined run {run.number} of {spider.name}.")
             engine = Engine(spider, store, run, client_for(spider, run, offline=bool(only)), only)
             try:

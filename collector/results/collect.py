@@ -40,15 +40,15 @@ class RunResults:
 
 @contextmanager
 def collect_results(store: Store, number: int, datasets: Layouts | None = None) -> Iterator[RunResults]:
-    store.mend_ranks(number)
-    settled = store.db.read(lambda: gather(store.db, load_run(store.db, number), datasets))
+    store.recompute_ranks(number)
+    results = store.db.read(lambda: read_results(store.db, load_run(store.db, number), datasets))
     try:
-        yield settled
+        yield results
     finally:
-        settled.spool.close()
+        results.spool.close()
 
 
-def gather(db: Database, run: Run, datasets: Layouts | None) -> RunResults:
+def read_results(db: Database, run: Run, datasets: Layouts | None) -> RunResults:
     spool = Spool(datasets or run.datasets)
     if run.layout["incremental"]:
         for dataset, records in RunView(db, run).archive():
@@ -68,7 +68,7 @@ def prune(store: Store, spider: Spider) -> None:
     """Keep the newest `keep_runs`. An incremental spider's older records move to the archive."""
     runs = store.runs()
     for run in runs[: -spider.keep_runs]:
-        store.mend_ranks(run.number)
+        store.recompute_ranks(run.number)
         store.db.write(partial(prune_run, store, run.number, runs[-1]))
     newest = runs[-1]
     if newest.status != "completed" or newest.policy.offline:
@@ -87,7 +87,7 @@ def prune_run(store: Store, number: int, newest: Run) -> None:
         store.prune(run, None)
         return
     run.layout["incremental"] = True
-    spool = gather(store.db, run, newest.datasets).spool
+    spool = read_results(store.db, run, newest.datasets).spool
     store.prune(
         run, ((name, chunk) for name, dataset in spool.datasets.items() for chunk in dataset.chunks())
     )

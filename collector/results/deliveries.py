@@ -39,11 +39,11 @@ class Deliveries:
         page = result.page + result.part.to_bytes(4)
         if result.request == self.run.root or not self._is_first(page, result.request, result.retrieved):
             return None
-        outline, lines = self.db.read(lambda: self.view.contents(result))
-        held = decode_outlinks(outline).held
+        outlinks, lines = self.db.read(lambda: self.view.contents(result))
+        held = decode_outlinks(outlinks).held
         bare = [json.loads(line) for at, line in enumerate(decode_lines(lines)) if at not in held]
         records = [record | {"source_url": result.url} for record in bare]
-        records = self._fresh(result.dataset, records, result.request, result.retrieved)
+        records = self._unseen(result.dataset, records, result.request, result.retrieved)
         if result.source != OWN:
             notes = json.loads(result.notes or "{}")
             data = bare[0] if notes.get("sole") else notes.get("data", bare)
@@ -60,11 +60,11 @@ class Deliveries:
         for (dataset, url), group in groupby(rows, lambda row: row[:2]):
             found = (json.loads(row[2]) for row in group)
             for part, batch in enumerate(_batches(found)):
-                if records := self._fresh(dataset, batch, 0, 0):
+                if records := self._unseen(dataset, batch, 0, 0):
                     page = digest(url or "", str(part))
                     # A replay can add rows to these, and the receiver must not take them for a repeat.
-                    edition = json.dumps(records)
-                    yield self._delivery(page, dataset, records, records, url, self.run.began, edition)
+                    content = json.dumps(records)
+                    yield self._delivery(page, dataset, records, records, url, self.run.began, content)
 
     def _find_unmerged_rows(self) -> None:
         def keep(dataset: str, lines: list[str]) -> None:
@@ -89,7 +89,9 @@ class Deliveries:
             )
         )
 
-    def _fresh(self, dataset: str, records: Sequence[Record], request: int, retrieved: float) -> list[Record]:
+    def _unseen(
+        self, dataset: str, records: Sequence[Record], request: int, retrieved: float
+    ) -> list[Record]:
         fields = self._key(dataset)
         return [
             record
@@ -106,11 +108,11 @@ class Deliveries:
         data: object,
         url: str | None,
         retrieved: float,
-        edition: str = "",
+        content: str = "",
     ) -> Delivery:
         page_id = digest(page.hex(), dataset).hex()
         return Delivery(
-            id=digest(page_id, str(self.run.began), str(retrieved), edition).hex(),
+            id=digest(page_id, str(self.run.began), str(retrieved), content).hex(),
             page_id=page_id,
             dataset=dataset,
             key=self._key(dataset),

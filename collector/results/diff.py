@@ -21,19 +21,19 @@ class RunDiff:
     before: RunResults
     after: RunResults
 
-    def pairs(self) -> Iterator[tuple[SpooledDataset | None, SpooledDataset | None]]:
+    def _pairs(self) -> Iterator[tuple[SpooledDataset | None, SpooledDataset | None]]:
         old, new = self.before.spool.datasets, self.after.spool.datasets
         return ((old.get(name), new.get(name)) for name in {**old, **new})
 
     def added(self) -> Iterator[Record]:
-        return (record for old, new in self.pairs() for record in only_in(new, old))
+        return (record for old, new in self._pairs() for record in only_in(new, old))
 
     def removed(self) -> Iterator[Record]:
-        return (record for old, new in self.pairs() for record in only_in(old, new))
+        return (record for old, new in self._pairs() for record in only_in(old, new))
 
     def changed(self) -> Iterator[tuple[Record, Record, Sequence[str]]]:
         """Each with its key's fields. A record that has only moved to another page has not changed."""
-        for old, new in self.pairs():
+        for old, new in self._pairs():
             if old is not None and new is not None and new.key:
                 for after in new:
                     before = (key := key_of(after, new.key)) and old.find(key)

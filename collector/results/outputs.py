@@ -20,7 +20,7 @@ class OutputWriter:
     ) -> None:
         """`live`: streams keep their place in the store. Otherwise they are sent the whole run."""
         self.adapters = adapters
-        self.feeds: dict[Adapter, StreamSender] = {}
+        self.senders: dict[Adapter, StreamSender] = {}
         self.closing = ExitStack()
         for adapter in adapters:
             if (
@@ -28,10 +28,10 @@ class OutputWriter:
                 and adapter.streams
                 and not (adapter.rewinds and run.replays)
             ):
-                self.feeds[adapter] = StreamSender(
+                self.senders[adapter] = StreamSender(
                     store.db.another(), run, adapter, spider.http, resumes=live
                 )
-                self.closing.callback(self.feeds[adapter].close)
+                self.closing.callback(self.senders[adapter].close)
 
     def __enter__(self) -> Self:
         return self
@@ -40,16 +40,16 @@ class OutputWriter:
         self.closing.close()
 
     def start_streams(self) -> None:
-        for feed in self.feeds.values():
-            feed.thread.start()
+        for sender in self.senders.values():
+            sender.thread.start()
 
-    def publish(self, settled: RunResults, report: Report) -> None:
+    def write_all(self, results: RunResults, report: Report) -> None:
         """The places written, and what went wrong, go into the report."""
         errors = []
-        spare_earlier = not settled.found and not (report["ok"] and report["status"] == "completed")
+        keep_existing = not results.found and not (report["ok"] and report["status"] == "completed")
         for adapter in self.adapters:
             try:
-                report["outputs"] += self.write(adapter, settled, spare_earlier)
+                report["outputs"] += self._write(adapter, results, keep_existing)
             except CollectorError as error:
                 errors.append(str(error))
             except Exception as error:  # an adapter from another package
@@ -59,15 +59,15 @@ class OutputWriter:
         if errors:
             report.update(ok=False, error="\n".join(errors))
 
-    def write(self, adapter: Adapter, settled: RunResults, spare_earlier: bool) -> Sequence[str]:
-        if feed := self.feeds.get(adapter):
-            feed.finish()
+    def _write(self, adapter: Adapter, results: RunResults, keep_existing: bool) -> Sequence[str]:
+        if sender := self.senders.get(adapter):
+            sender.finish()
             # A stream carries one run, and an incremental spider's file must hold the earlier ones too.
-            if not feed.adapter.rewinds or (settled.found and not settled.run.layout["incremental"]):
-                return [feed.adapter.label]
-        if spare_earlier and (not adapter.files or any(path.exists() for path in adapter.files)):
+            if not sender.adapter.rewinds or (results.found and not results.run.layout["incremental"]):
+                return [sender.adapter.label]
+        if keep_existing and (not adapter.files or any(path.exists() for path in adapter.files)):
             return []
-        return adapter.write(list(settled.spool.datasets.values()))
+        return adapter.write(list(results.spool.datasets.values()))
 
 
 def raise_if_failed(report: Report) -> None:

@@ -28,12 +28,12 @@ def find_run(store: Store, spider: Spider, number: int | None = None) -> Run:
     return runs[number or max(runs)]
 
 
-def report_now(store: Store, spider: Spider, settled: RunResults) -> Report:
+def report_now(store: Store, spider: Spider, results: RunResults) -> Report:
     """A run that no process is working on was interrupted, whatever it last said."""
-    if not settled.run.finished:
-        settled.run.status = "running" if store.db.is_locked() or store.db.has_workers() else "interrupted"
-        settled.run.ended = None
-    return build_report(spider, settled)
+    if not results.run.finished:
+        results.run.status = "running" if store.db.is_locked() or store.db.has_workers() else "interrupted"
+        results.run.ended = None
+    return build_report(spider, results)
 
 
 def status(store: Store, spider: Spider) -> Report:
@@ -42,8 +42,8 @@ def status(store: Store, spider: Spider) -> Report:
         output_failed = report["error"] and run.ended and not store.db.is_locked()
         if run.finished or output_failed:
             return report
-    with collect_results(store, run.number) as settled:
-        return report_now(store, spider, settled)
+    with collect_results(store, run.number) as results:
+        return report_now(store, spider, results)
 
 
 def export(
@@ -56,10 +56,10 @@ def export(
         replace(spider, datasets=run.datasets), outputs, Path("records.json"), run=run.times
     )
     with (
-        collect_results(store, run.number) as settled,
+        collect_results(store, run.number) as results,
         OutputWriter(spider, store, run, adapters, live=False) as output_writer,
     ):
-        report = report_now(store, spider, settled)
-        output_writer.publish(settled, report)
+        report = report_now(store, spider, results)
+        output_writer.write_all(results, report)
     raise_if_failed(report)
     return report

@@ -52,18 +52,18 @@ def brief_report(spider: Spider, run: Run, status: Status, error: str | None = N
     }
 
 
-def build_report(spider: Spider, settled: RunResults) -> Report:
-    run, stats, datasets = settled.run, settled.stats, settled.spool.datasets
+def build_report(spider: Spider, results: RunResults) -> Report:
+    run, stats, datasets = results.run, results.stats, results.spool.datasets
     fields = {
         name: {column: count / (len(dataset) or 1) for column, count in dataset.filled.items()}
         for name, dataset in datasets.items()
     }
     ended = run.status in ("completed", "limited")
-    unmet = list(unmet_expectations(spider.expect, settled, fields)) if ended else []
-    counts = stats_of(settled)
+    unmet = list(unmet_expectations(spider.expect, results, fields)) if ended else []
+    counts = stats_of(results)
     return brief_report(spider, run, run.status) | {
         "ok": ended and not unmet and not stats.failure_kinds,
-        **pace(counts, run.elapsed(settled.now if run.status == "running" else run.last_commit), ended),
+        **pace(counts, run.elapsed(results.now if run.status == "running" else run.last_commit), ended),
         "ended": timestamp(run.ended) if run.ended else None,
         "stats": counts,
         "fields": {name: {k: rounded_down(v) for k, v in shares.items()} for name, shares in fields.items()},
@@ -83,17 +83,17 @@ def max_pages_reached(run: Run) -> int | None:
     return most if run.status == "limited" and most is not None and run.done + run.failed >= most else None
 
 
-def stats_of(settled: RunResults) -> dict[str, Any]:
-    stats, datasets = settled.stats, settled.spool.datasets.values()
+def stats_of(results: RunResults) -> dict[str, Any]:
+    stats, datasets = results.stats, results.spool.datasets.values()
     return {
         "requested_pages": stats.successful + len(stats.failed),
         "successful_pages": stats.successful,
         "failed_pages": len(stats.failed),
         "pending_pages": stats.pending,
         "empty_pages": stats.empty,
-        "records": settled.records,
+        "records": results.records,
         "held_records": stats.held_records,
-        "duplicate_records": sum(dataset.duplicates[settled.run.number] for dataset in datasets),
+        "duplicate_records": sum(dataset.duplicates[results.run.number] for dataset in datasets),
         "skipped": {reason: count for reason, count in sorted(stats.skipped.items()) if count},
         "pagination_ended": dict(sorted(stats.pagination_ended.items())),
     }
@@ -114,14 +114,14 @@ def rounded_down(share: float) -> float:
 
 
 def unmet_expectations(
-    expect: Expect, settled: RunResults, fields: dict[str, dict[str, float]]
+    expect: Expect, results: RunResults, fields: dict[str, dict[str, float]]
 ) -> Iterator[str]:
-    stats = settled.stats
-    least, got = expect.min_records, settled.records
+    stats = results.stats
+    least, got = expect.min_records, results.records
     if least is None:
         # A run that a limit stopped before its first page with rows has not had the chance.
-        had_chance = settled.run.status != "limited" or stats.record_pages > 0
-        least, got = int(settled.run.layout["makes_records"] and had_chance), settled.own_records
+        had_chance = results.run.status != "limited" or stats.record_pages > 0
+        least, got = int(results.run.layout["makes_records"] and had_chance), results.own_records
     if got < least:
         yield f"Expected at least {counted(least, 'record')} (expect.min_records), and got {got:,}."
     if expect.max_empty is not None and stats.empty > expect.max_empty * stats.record_pages:
@@ -166,16 +166,16 @@ def write_report_json(directory: Path, report: Report) -> None:
         file.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
 
 
-def write_reports(directory: Path, report: Report, settled: RunResults, command: Callable[..., str]) -> None:
+def write_reports(directory: Path, report: Report, results: RunResults, command: Callable[..., str]) -> None:
     from collector.results.html import render_report
 
     with replacing(directory / "failures.json") as file:
         file.write("[")
         file.writelines(
-            f"{',' * bool(at)}\n  {line}" for at, line in enumerate(settled.spool.failure_lines())
+            f"{',' * bool(at)}\n  {line}" for at, line in enumerate(results.spool.failure_lines())
         )
-        file.write("\n]\n" if settled.stats.failure_kinds else "]\n")
-    samples = {name: list(islice(dataset, SAMPLES)) for name, dataset in settled.spool.datasets.items()}
+        file.write("\n]\n" if results.stats.failure_kinds else "]\n")
+    samples = {name: list(islice(dataset, SAMPLES)) for name, dataset in results.spool.datasets.items()}
     with replacing(directory / "report.html") as file:
-        file.write(render_report(report, settled.stats.first_failures, samples, command))
+        file.write(render_report(report, results.stats.first_failures, samples, command))
     write_report_json(directory, report)

@@ -73,7 +73,7 @@ class SpooledDataset:
             self.duplicates[self.buffer[0][1]] += len(self.buffer) - written
             self.buffer.clear()
 
-    def lines(self) -> Iterator[str]:
+    def _lines(self) -> Iterator[str]:
         return (line.decode() for (line,) in self.db.execute(f"SELECT line FROM {self.table} ORDER BY rowid"))
 
     def __iter__(self) -> Iterator[Record]:
@@ -90,7 +90,7 @@ class SpooledDataset:
         return record
 
     def chunks(self) -> Iterator[bytes]:
-        lines = self.lines()
+        lines = self._lines()
         while batch := list(islice(lines, BUFFERED)):
             yield "\n".join(batch).encode()
 
@@ -104,13 +104,13 @@ class SpooledDataset:
         columns, counts = list(self.declared), dict.fromkeys((*self.declared, "source_url"), 0)
         for record in self:
             if not record.keys() <= counts.keys():
-                self.place_columns(record, columns, counts)
+                self._place_columns(record, columns, counts)
             for name, value in record.items():
                 if value or value not in NO_VALUES:
                     counts[name] += 1
         return {name: counts[name] for name in columns}
 
-    def place_columns(self, record: Record, columns: list[str], counts: dict[str, int]) -> None:
+    def _place_columns(self, record: Record, columns: list[str], counts: dict[str, int]) -> None:
         """A column that was not declared goes before the next one in its record that was, or else last."""
         waiting: list[str] = []
         for name in record:
@@ -129,15 +129,15 @@ class Spool:
         self.db.execute("CREATE TABLE failures (line TEXT)")
         self.datasets: dict[str, SpooledDataset] = {}
         for name, layout in layouts.items():
-            self.open(name, layout)
+            self._open(name, layout)
 
-    def open(self, name: str, layout: DatasetLayout) -> SpooledDataset:
+    def _open(self, name: str, layout: DatasetLayout) -> SpooledDataset:
         self.datasets[name] = SpooledDataset(self.db, f"t{len(self.datasets)}", name, layout)
         return self.datasets[name]
 
     def add(self, name: str, lines: list[str], run: int) -> None:
         """A dataset that the spider has since dropped keeps its records."""
-        dataset = self.datasets[name] if name in self.datasets else self.open(name, DatasetLayout())
+        dataset = self.datasets[name] if name in self.datasets else self._open(name, DatasetLayout())
         dataset.add(lines, run)
 
     def add_failure(self, failure: Record) -> None:

@@ -34,18 +34,20 @@ class Stats:
         self.rule_skips: Counter[str] = Counter()
         self.success_times, self.failure_times = array("d"), array("d")
 
-    def page(self, page: StoredPage, url: str, found_on: str | None, repeats: bool, paginated: bool) -> None:
+    def add_page(
+        self, page: StoredPage, url: str, found_on: str | None, repeats: bool, paginated: bool
+    ) -> None:
         if page.state == FAILED and page.failure and not repeats:
-            self.fail(page, url, found_on, page.failure, page.attempts)
+            self._add_failure(page, url, found_on, page.failure, page.attempts)
         for task in page.tasks:
             if task.state == FAILED and task.failure:
-                self.fail(page, url, found_on, task.failure, task.attempts)
+                self._add_failure(page, url, found_on, task.failure, task.attempts)
         if paginated and page.state in (SKIPPED, FAILED) and not page.results:
             self.pagination_ended[page.skip or "failed"] += 1
         if page.follower:
             return
         if page.state == SKIPPED or repeats:
-            self.skip(page.skip or "same_page", url)
+            self._add_skip(page.skip or "same_page", url)
         elif page.role == Role.SITEMAP:
             return
         elif page.state == FAILED or any(task.state == FAILED for task in page.tasks):
@@ -56,7 +58,9 @@ class Stats:
         else:
             self.pending += 1
 
-    def fail(self, page: StoredPage, url: str, found_on: str | None, stored: str, attempts: int) -> None:
+    def _add_failure(
+        self, page: StoredPage, url: str, found_on: str | None, stored: str, attempts: int
+    ) -> None:
         failure, visit = decode_failure(stored), decode_visit(page.url, page.role, page.visit)
         entry = {
             "url": url,
@@ -75,16 +79,16 @@ class Stats:
             self.first_failures.append(entry)
         self.on_failure(entry)
 
-    def skip(self, reason: str, url: str) -> None:
+    def _add_skip(self, reason: str, url: str) -> None:
         self.skipped[reason] += 1
         if len(self.skipped_examples[reason]) < EXAMPLES:
             self.skipped_examples[reason].append(url)
 
-    def links(self, edges: Sequence[Edge], skipped: bytearray) -> None:
+    def add_links(self, edges: Sequence[Edge], skipped: bytearray) -> None:
         self.rule_links.update(edge.rule for edge in edges)
         self.rule_skips.update(edge.rule for edge in edges if skipped[edge.target])
 
-    def note(self, text: str | None, url: str | None) -> None:
+    def add_notes(self, text: str | None, url: str | None) -> None:
         if text is None:
             return
         notes: dict[str, Any] = json.loads(text)
@@ -96,9 +100,9 @@ class Stats:
         self.rule_links.update(notes.get("skipped_by_rule"))
         self.rule_skips.update(notes.get("skipped_by_rule"))
         for message, field, sample, count in notes.get("warnings", ()):
-            self.warn(message, field, sample, count, url)
+            self._warn(message, field, sample, count, url)
 
-    def warn(
+    def _warn(
         self,
         message: str,
         field: str | None = None,
@@ -113,12 +117,12 @@ class Stats:
 
     def warn_of_run(self, run: Run) -> None:
         if run.robots_ignored:
-            self.warn("robots.txt was ignored, because http.robots is `ignore`.")
+            self._warn("robots.txt was ignored, because http.robots is `ignore`.")
         if run.policy.offline:
-            self.warn("The run was offline: it read stored pages, which the site may since have changed.")
+            self._warn("The run was offline: it read stored pages, which the site may since have changed.")
         if run.seeded and not run.request_count:
-            self.warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
+            self._warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
         for rule, count in self.rule_links.items():
             if rule and self.rule_skips[rule] == count:
                 cure = "Check its match and exclude, the scope, max_depth and robots.txt."
-                self.warn(f"Every link of {rule} was skipped. {cure}", count=count)
+                self._warn(f"Every link of {rule} was skipped. {cure}", count=count)

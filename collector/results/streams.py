@@ -29,29 +29,29 @@ class StreamSender:
         self.resumes = resumes and not adapter.rewinds
         self.position = 0
         self.unsent: list[Delivery] = []
-        self.sent_until = self.cursor(adapter.label)
+        self.sent_until = self._cursor(adapter.label)
         self.crawl_ended = threading.Event()
-        self.thread = threading.Thread(target=self.follow, daemon=True)
+        self.thread = threading.Thread(target=self._follow, daemon=True)
 
-    def cursor(self, name: str) -> int:
+    def _cursor(self, name: str) -> int:
         return self.db.read(lambda: self.view.cursor(name)) if self.resumes else 0
 
-    def save_cursor(self, name: str, position: int) -> None:
+    def _save_cursor(self, name: str, position: int) -> None:
         if self.resumes:
             self.db.write(lambda: self.view.save_cursor(name, position))
 
-    def follow(self) -> None:
+    def _follow(self) -> None:
         """While the crawl runs. What goes wrong here is met again, and reported, by `finish`."""
         with suppress(Exception):  # an adapter from another package can raise anything
             while not self.crawl_ended.wait(POLL):
-                self.catch_up()
+                self._catch_up()
 
     def finish(self) -> None:
         self.crawl_ended.set()
         if self.thread.is_alive():
             self.thread.join()
-        self.catch_up()
-        self.send_unmerged_rows()
+        self._catch_up()
+        self._send_unmerged_rows()
 
     def close(self) -> None:
         self.crawl_ended.set()
@@ -62,13 +62,13 @@ class StreamSender:
             self.deliveries.close()
             self.db.close()
 
-    def catch_up(self) -> None:
-        while self.unsent or self.gather():
-            self.send_unsent()
+    def _catch_up(self) -> None:
+        while self.unsent or self._read_more():
+            self._send_unsent()
             if self.position > self.sent_until:
-                self.save_cursor(self.adapter.label, self.position)
+                self._save_cursor(self.adapter.label, self.position)
 
-    def gather(self) -> bool:
+    def _read_more(self) -> bool:
         """Move on through the results, and say whether there were any."""
         results = self.db.read(lambda: self.view.results_after(self.position, RESULTS_PER_READ))
         for result in results:
@@ -80,18 +80,18 @@ class StreamSender:
                 break
         return bool(results)
 
-    def send_unmerged_rows(self) -> None:
+    def _send_unmerged_rows(self) -> None:
         name = f"{self.adapter.label} (unmerged rows)"
-        if not self.position or self.cursor(name) == self.position:
+        if not self.position or self._cursor(name) == self.position:
             return
         for delivery in self.deliveries.of_unmerged_rows():
             self.unsent.append(delivery)
             if is_full(self.unsent):
-                self.send_unsent()
-        self.send_unsent()
-        self.save_cursor(name, self.position)
+                self._send_unsent()
+        self._send_unsent()
+        self._save_cursor(name, self.position)
 
-    def send_unsent(self) -> None:
+    def _send_unsent(self) -> None:
         """An outage is waited out for as long as the crawl runs, and then for a few more tries."""
         wait, tries_left = max(self.http.backoff, 0.05), self.http.retries + EXTRA_TRIES
         while self.unsent:

@@ -75,14 +75,14 @@ def type_key(page_type: str) -> bytes:
 
 
 def key_of(run: int, visit: Visit) -> bytes:
-    reading = visit.page_type if visit.role in (Role.PAGE, Role.SEED) else f"{visit.role}\0{visit.page_type}"
+    kind = visit.page_type if visit.role in (Role.PAGE, Role.SEED) else f"{visit.role}\0{visit.page_type}"
     if visit.role is Role.SITEMAP:
-        reading += to_json(visit.seed)
-    page = run.to_bytes(4) + identity(visit.request) + type_key(reading)
+        kind += to_json(visit.seed)
+    page = run.to_bytes(4) + identity(visit.request) + type_key(kind)
     return page + digest(visit.lineage)[:12] if visit.lineage else page
 
 
-def readings_of(key: bytes) -> tuple[bytes, bytes]:
+def page_key_range(key: bytes) -> tuple[bytes, bytes]:
     """The range of keys that holds every reading of a page."""
     return key[:PAGE_KEY_SIZE], key[:PAGE_KEY_SIZE] + b"\xff" * 13
 

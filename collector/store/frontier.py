@@ -9,7 +9,7 @@ from itertools import islice
 from collector.model import Role
 from collector.store.backends.database import Database, Row
 from collector.store.codec import decode_failure
-from collector.store.encoder import PAGE_KEY_SIZE, LinkKind, NewRequest, rank_after, readings_of
+from collector.store.encoder import PAGE_KEY_SIZE, LinkKind, NewRequest, page_key_range, rank_after
 from collector.store.outlinks import decode_outlinks
 from collector.store.runs import Run
 from collector.store.schema import FAILED, PARKED, QUEUED, SKIPPED, WAITING
@@ -34,9 +34,9 @@ class Frontier:
     def add(self, found: Sequence[tuple[NewRequest, int]]) -> dict[bytes, tuple[int, str]]:
         """Add entries, each at a rank. Gives each key's place in the run and the URL that is asked for."""
         ranks: dict[bytes, int] = {}
-        for entry, rank in found:
-            if entry.key not in ranks or rank < ranks[entry.key]:
-                ranks[entry.key] = rank
+        for request, rank in found:
+            if request.key not in ranks or rank < ranks[request.key]:
+                ranks[request.key] = rank
         targets = {}
         for key, id, rank, url in self.db.query_among(
             "SELECT key, id, rank, url FROM requests WHERE key IN (?)", list(ranks)
@@ -44,14 +44,16 @@ class Frontier:
             targets[key] = (id - self.run.root, url)
             if ranks[key] < rank:
                 self.lowered[id] = min(ranks[key], self.lowered.get(id, UNREACHED))
-        sites = self.seeded({entry.site for entry, _ in found if entry.site and entry.key not in targets})
+        sites = self.seeded(
+            {request.site for request, _ in found if request.site and request.key not in targets}
+        )
         rows = []
-        for entry, _ in found:
-            if entry.key not in targets:
+        for request, _ in found:
+            if request.key not in targets:
                 self.run.request_count += 1
-                targets[entry.key] = (self.run.request_count, entry.url)
-                outside = entry.outside or (entry.site is not None and entry.site not in sites)
-                rows.append(self.new_row(entry, ranks[entry.key], outside))
+                targets[request.key] = (self.run.request_count, request.url)
+                outside = request.outside or (request.site is not None and request.site not in sites)
+                rows.append(self._new_row(request, ranks[request.key], outside))
         self.db.execute_each(
             """INSERT INTO requests
                (id, key, host, role, url, visit, rank, ready_at, skip, site, state, follower)
@@ -60,16 +62,16 @@ class Frontier:
         )
         return targets
 
-    def new_row(self, entry: NewRequest, rank: int, outside: bool) -> Row:
+    def _new_row(self, request: NewRequest, rank: int, outside: bool) -> Row:
         skip = "scope" if outside else "depth" if self.too_deep(rank) else None
         state, follower = SKIPPED, False
         if not skip:
-            state, follower = self.admit(entry.key, entry.host, entry.role, entry.may_follow)
+            state, follower = self._admit(request.key, request.host, request.role, request.may_follow)
         # A next page goes ahead of its list's items, so that the queue is refilled before it runs dry.
-        ready_at = self.now - 0.001 if entry.step == LinkKind.NEXT else self.now
+        ready_at = self.now - 0.001 if request.step == LinkKind.NEXT else self.now
         id = self.run.root + self.run.request_count
-        site = entry.site if outside and not entry.outside else None  # a seed's redirect may yet bring it in
-        what = (id, entry.key, entry.host, entry.role, entry.url, entry.visit)
+        site = request.site if outside and not request.outside else None  # a seed may yet redirect there
+        what = (id, request.key, request.host, request.role, request.url, request.visit)
         return *what, rank, ready_at, skip, site, state, int(follower)
 
     def seeded(self, names: Iterable[str]) -> set[str]:
@@ -80,10 +82,10 @@ class Frontier:
     def too_deep(self, rank: int) -> bool:
         return self.run.policy.max_depth is not None and rank // 2 > self.run.policy.max_depth
 
-    def admit(self, key: bytes, host: str, role: str, may_follow: bool) -> tuple[int, bool]:
+    def _admit(self, key: bytes, host: str, role: str, may_follow: bool) -> tuple[int, bool]:
         """The state that a request starts in, and whether it follows another reading of its page."""
         if may_follow:
-            state = PARKED if key[:PAGE_KEY_SIZE] in self.leaders else self.state_of_another_reading(key)
+            state = PARKED if key[:PAGE_KEY_SIZE] in self.leaders else self._state_of_same_page(key)
             if state is not None and state <= PARKED:
                 self.run.has_parked = True
                 return PARKED, True
@@ -100,17 +102,17 @@ class Frontier:
         self.wake(host, self.now)
         return QUEUED, False
 
-    def state_of_another_reading(self, key: bytes) -> int | None:
+    def _state_of_same_page(self, key: bytes) -> int | None:
         state: int | None = self.db.value(
             f"SELECT state FROM requests WHERE key BETWEEN ? AND ? AND state <> {SKIPPED} LIMIT 1",
-            *readings_of(key),
+            *page_key_range(key),
         )
         return state
 
     def wake(self, host: str, at: float) -> None:
         self.woken[host] = min(at, self.woken.get(host, at))
 
-    def lower(self) -> None:
+    def lower_ranks(self) -> None:
         """A shorter path to a request is a shorter one to all that it leads to."""
         ranks = self.lowered
         while ranks:
@@ -120,21 +122,21 @@ class Frontier:
             self.db.execute_each(
                 "UPDATE requests SET rank = ? WHERE id = ?", [(batch[r[0]], r[0]) for r in rows]
             )
-            self.reopen([(*row[:4], batch[row[0]]) for row in rows if row[5] == "depth"])
-            for parent, outline in self.db.query_among(
+            self._reopen([(*row[:4], batch[row[0]]) for row in rows if row[5] == "depth"])
+            for parent, outlinks in self.db.query_among(
                 "SELECT request, outline FROM results WHERE request IN (?)", [row[0] for row in rows]
             ):
-                for edge in decode_outlinks(outline).edges():
+                for edge in decode_outlinks(outlinks).edges():
                     child, rank = self.run.root + edge.target, rank_after(batch[parent], edge.step)
                     ranks[child] = min(rank, ranks.get(child, rank))
 
-    def reopen(self, skipped: Iterable[Row]) -> None:
+    def _reopen(self, skipped: Iterable[Row]) -> None:
         """Put skipped requests through the gate again. The rows have the columns of REOPENED."""
         for id, key, url, role, rank in skipped:
             if self.too_deep(rank):
                 self.db.query("UPDATE requests SET skip = 'depth', site = NULL WHERE id = ?", id)
                 continue
-            state, follower = self.admit(key, host_of(url), role, len(key) > PAGE_KEY_SIZE)
+            state, follower = self._admit(key, host_of(url), role, len(key) > PAGE_KEY_SIZE)
             self.db.query(
                 """UPDATE requests SET state = ?, follower = ?, host = ?, ready_at = ?,
                    skip = NULL, site = NULL, hop = NULL, hops = 0, attempts = 0 WHERE id = ?""",
@@ -143,7 +145,7 @@ class Frontier:
 
     def reopen_where(self, condition: str, *parameters: object) -> None:
         rows = self.db.query(f"SELECT {REOPENED} FROM requests WHERE {condition}", *parameters)
-        self.reopen(sorted(row for row in rows if self.run.root < row[0] < self.run.ceiling))
+        self._reopen(sorted(row for row in rows if self.run.root < row[0] < self.run.ceiling))
 
     def widen(self, site: str) -> None:
         """A seed redirected to this site, so links to it are in scope, whenever they were found."""
@@ -158,15 +160,15 @@ class Frontier:
             self.db.query(
                 f"""UPDATE requests SET state = {FAILED}, failure = ?, attempts = ?, finished_at = ?
                     WHERE {parked}""",
-                *(failure, attempts, self.now, *readings_of(key)),
+                *(failure, attempts, self.now, *page_key_range(key)),
             )
             return
         for (host,) in self.db.query(
-            f"UPDATE requests SET state = {QUEUED} WHERE {parked} RETURNING host", *readings_of(key)
+            f"UPDATE requests SET state = {QUEUED} WHERE {parked} RETURNING host", *page_key_range(key)
         ):
             self.wake(host, self.now)
 
-    def promote(self) -> None:
+    def _promote(self) -> None:
         """Queue waiting requests while max_pages has room for them."""
         max_pages = self.run.policy.max_pages
         while self.run.waiting and (max_pages is None or self.run.admitted < max_pages):
@@ -187,8 +189,8 @@ class Frontier:
                 self.wake(host, self.now)
 
     def close(self) -> None:
-        self.lower()
-        self.promote()
+        self.lower_ranks()
+        self._promote()
         self.db.execute_each(
             """INSERT INTO hosts (host, due) VALUES (?, ?) ON CONFLICT (host) DO UPDATE SET due = CASE
                WHEN hosts.due <= excluded.due THEN hosts.due

@@ -36,15 +36,15 @@ def encode_outlinks(
         return None
     rules: dict[str, int] = {}
 
-    def edges(entries: list[NewRequest]) -> list[tuple[Any, ...]]:
+    def edges(requests: list[NewRequest]) -> list[tuple[Any, ...]]:
         encoded: list[tuple[Any, ...]] = []
-        for entry in entries:
-            target, url = targets[entry.key]
-            edge = (target, entry.step, rules.setdefault(entry.rule, len(rules)))
-            encoded.append(edge if url == entry.url else (*edge, entry.url))
+        for request in requests:
+            target, url = targets[request.key]
+            edge = (target, request.step, rules.setdefault(request.rule, len(rules)))
+            encoded.append(edge if url == request.url else (*edge, request.url))
         return encoded
 
-    rows = [(position, dataset, edges(entries)) for position, dataset, entries in held]
+    rows = [(position, dataset, edges(requests)) for position, dataset, requests in held]
     return to_json([rows, edges(links), list(rules)])
 
 

@@ -53,9 +53,7 @@ def scan(frontier: Frontier, columns: str, condition: str) -> Iterator[Row]:
         after = rows[-1][0]
 
 
-def read_again(
-    frontier: Frontier, id: int, key: bytes, url: str, state: int, counted: bool, mark: int
-) -> None:
+def requeue(frontier: Frontier, id: int, key: bytes, url: str, state: int, counted: bool, mark: int) -> None:
     """`mark` is any number but 0, and tells the commit that there are results to replace."""
     follows = key[:PAGE_KEY_SIZE] in frontier.leaders
     frontier.leaders.add(key[:PAGE_KEY_SIZE])
@@ -70,23 +68,23 @@ def read_again(
     frontier.run.done -= bool(counted) and state == DONE
 
 
-def renew_carried(frontier: Frontier, entries: Iterable[NewRequest]) -> None:
+def update_carried(frontier: Frontier, requests: Iterable[NewRequest]) -> None:
     """A replayed page's rows may have new values, which the pages that they lead to must now carry."""
-    fresh = {entry.key: entry for entry in entries if entry.may_follow}
+    fresh = {request.key: request for request in requests if request.may_follow}
     mark = 1 + frontier.run.replays  # once a replay, so that a cycle of links comes to an end
     for id, key, url, role, visit, state, refetch, counted in frontier.db.query_among(
         f"SELECT id, key, url, role, visit, state, refetch, {COUNTED} FROM requests WHERE key IN (?)",
         list(fresh),
     ):
-        old, entry = decode_visit(url, role, visit), fresh[key]
-        carried = decode_visit(entry.url, entry.role, entry.visit).carried
+        old, request = decode_visit(url, role, visit), fresh[key]
+        carried = decode_visit(request.url, request.role, request.visit).carried
         if refetch == mark or list(carried.items()) == list(old.carried.items()):
             continue
         frontier.db.query(
             "UPDATE requests SET visit = ? WHERE id = ?", encode_visit(replace(old, carried=carried)), id
         )
         if state in (LEASED, DONE, FAILED):
-            read_again(frontier, id, key, url, state, counted, mark)
+            requeue(frontier, id, key, url, state, counted, mark)
 
 
 def requeue_pages(frontier: Frontier, selection: ReplaySelection) -> int:
@@ -102,7 +100,7 @@ def requeue_pages(frontier: Frontier, selection: ReplaySelection) -> int:
         if not selection.takes(url, failure):
             continue
         disallowed = disallowed or (failure and decode_failure(failure).kind == "robots")
-        read_again(frontier, id, key, url, state, counted, mark=1)
+        requeue(frontier, id, key, url, state, counted, mark=1)
     if disallowed:
         expire_robots(frontier.db, run)
     return len(frontier.leaders)
@@ -129,7 +127,7 @@ def drop_other_tasks(frontier: Frontier, tags: set[str]) -> None:
             frontier.db.query("DELETE FROM tasks WHERE id > ? AND tag = ?", frontier.run.root, tag)
 
 
-def hold_back(frontier: Frontier, count: int | None = None) -> None:
+def move_to_waiting(frontier: Frontier, count: int | None = None) -> None:
     """Move the newest queued pages, or all of them, back behind max_pages."""
     rows = frontier.db.query(
         f"""UPDATE requests SET state = {WAITING} WHERE id IN (
@@ -141,7 +139,7 @@ def hold_back(frontier: Frontier, count: int | None = None) -> None:
     frontier.run.waiting += len(rows)
 
 
-def apply_policy(frontier: Frontier, policy: RunSettings) -> None:
+def apply_settings(frontier: Frontier, policy: RunSettings) -> None:
     run = frontier.run
     before, run.policy = run.policy, policy
     run.robots_ignored |= not policy.obey_robots
@@ -152,7 +150,7 @@ def apply_policy(frontier: Frontier, policy: RunSettings) -> None:
     if before.obey_robots and not policy.obey_robots:
         frontier.reopen_where(skipped, "robots")
     if policy.max_pages is not None and run.admitted > policy.max_pages and not run.replaying:
-        hold_back(frontier, run.admitted - policy.max_pages)
+        move_to_waiting(frontier, run.admitted - policy.max_pages)
 
 
 def skip_too_deep(frontier: Frontier) -> None:
@@ -165,14 +163,14 @@ def skip_too_deep(frontier: Frontier) -> None:
             run.admitted -= bool(counted) and state != WAITING
 
 
-def mend_ranks(frontier: Frontier) -> None:
+def recompute_ranks(frontier: Frontier) -> None:
     """Work every rank out again from the seeds. What a replay cut off is left unreached."""
     db, run = frontier.db, frontier.run
     db.query(f"UPDATE requests SET rank = {UNREACHED} WHERE id > ? AND id < ?", run.root, run.ceiling)
     for (result,) in db.query("SELECT id FROM results WHERE request = ?", run.root):
-        outline = decode_outlinks(db.value("SELECT outline FROM results WHERE id = ?", result))
+        outlinks = decode_outlinks(db.value("SELECT outline FROM results WHERE id = ?", result))
         frontier.lowered.update(
-            (run.root + edge.target, rank_after(0, edge.step)) for edge in outline.edges()
+            (run.root + edge.target, rank_after(0, edge.step)) for edge in outlinks.edges()
         )
-        frontier.lower()
+        frontier.lower_ranks()
     run.stale_ranks = False

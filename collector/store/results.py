@@ -8,7 +8,7 @@ from collector.store.backends.database import Row
 from collector.store.encoder import EncodedResult, NewRequest, rank_after
 from collector.store.frontier import Frontier
 from collector.store.outlinks import decode_outlinks, encode_outlinks
-from collector.store.replay import renew_carried
+from collector.store.replay import update_carried
 
 
 class ResultToStore(NamedTuple):
@@ -18,28 +18,28 @@ class ResultToStore(NamedTuple):
     rank: int
 
 
-def entries_of(encoded_result: EncodedResult) -> list[NewRequest]:
+def requests_of(encoded_result: EncodedResult) -> list[NewRequest]:
     return [
         entry for part in encoded_result.parts for *_, entries in part.held for entry in entries
     ] + encoded_result.links
 
 
-def store_results(frontier: Frontier, placed: Sequence[ResultToStore]) -> None:
+def store_results(frontier: Frontier, results: Sequence[ResultToStore]) -> None:
     run = frontier.run
-    placed = [
-        without_needless_probes(frontier, item) if item.encoded_result.source else item for item in placed
+    results = [
+        without_inside_probes(frontier, item) if item.encoded_result.source else item for item in results
     ]
     if run.replays:
-        renew_carried(frontier, (entry for item in placed for entry in entries_of(item.encoded_result)))
+        update_carried(frontier, (entry for item in results for entry in requests_of(item.encoded_result)))
     targets = frontier.add(
         [
             (entry, rank_after(item.rank, entry.step))
-            for item in placed
-            for entry in entries_of(item.encoded_result)
+            for item in results
+            for entry in requests_of(item.encoded_result)
         ]
     )
     rows: list[Row] = []
-    for encoded_result, request, hop, _ in placed:
+    for encoded_result, request, hop, _ in results:
         for number, part in enumerate(encoded_result.parts):
             links = encoded_result.links if number == len(encoded_result.parts) - 1 else []
             run.result_count += 1
@@ -63,7 +63,7 @@ def store_results(frontier: Frontier, placed: Sequence[ResultToStore]) -> None:
     frontier.db.execute_each("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
 
-def without_needless_probes(frontier: Frontier, item: ResultToStore) -> ResultToStore:
+def without_inside_probes(frontier: Frontier, item: ResultToStore) -> ResultToStore:
     links = item.encoded_result.links
     inside = frontier.seeded({entry.inside_if_seeded for entry in links if entry.inside_if_seeded})
     kept = [entry for entry in links if entry.role != Role.PROBE or entry.inside_if_seeded not in inside]
@@ -72,8 +72,8 @@ def without_needless_probes(frontier: Frontier, item: ResultToStore) -> ResultTo
 
 def drop_results(frontier: Frontier, condition: str, *parameters: object) -> None:
     """Make room for a replay's results. Pages may have stood under the old ones, so ranks need checking."""
-    for count, outline in frontier.db.query(
+    for count, outlinks in frontier.db.query(
         f"DELETE FROM results WHERE {condition} RETURNING count, outline", *parameters
     ):
-        frontier.run.records -= count - len(decode_outlinks(outline).held)
-        frontier.run.stale_ranks |= outline is not None
+        frontier.run.records -= count - len(decode_outlinks(outlinks).held)
+        frontier.run.stale_ranks |= outlinks is not None

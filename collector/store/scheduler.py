@@ -23,7 +23,7 @@ ANY_WORK = f"""
 
 
 @contextmanager
-def changing(db: Database, number: int) -> Iterator[Frontier]:
+def locked_run(db: Database, number: int) -> Iterator[Frontier]:
     """Every change to a run goes through here, inside a transaction and under the run's lock."""
     run = load_run(db, number, lock=True)
     frontier = Frontier(db, run, db.now())
@@ -63,20 +63,20 @@ class Scheduler:
         self.cookie_version = 0
         self.has_claimed = False
 
-    def exchange(self, batch: CommitBatch, capacity: Capacity) -> ClaimBatch:
-        with self.db.together():
+    def commit_and_claim(self, batch: CommitBatch, capacity: Capacity) -> ClaimBatch:
+        with self.db.batched():
             self.commit(batch)
-            offer = self.db.write(lambda: self.offer(capacity))
-        self.cookie_version = offer.cookie_version
-        self.has_claimed |= bool(offer.claims)
-        return offer
+            claimed = self.db.write(lambda: self._claim(capacity))
+        self.cookie_version = claimed.cookie_version
+        self.has_claimed |= bool(claimed.claims)
+        return claimed
 
     def commit(self, batch: CommitBatch) -> None:
         if batch or batch.cookies:
-            self.db.write(lambda: self.apply(batch))
+            self.db.write(lambda: self._apply(batch))
 
-    def apply(self, batch: CommitBatch) -> None:
-        with changing(self.db, self.number) as frontier:
+    def _apply(self, batch: CommitBatch) -> None:
+        with locked_run(self.db, self.number) as frontier:
             run = frontier.run
             run.last_commit = frontier.now
             if batch.pages:
@@ -91,34 +91,34 @@ class Scheduler:
                     [(name, run.cookie_version, cookie) for name, cookie in batch.cookies],
                 )
 
-    def offer(self, capacity: Capacity) -> ClaimBatch:
-        offer = ClaimBatch(load_run(self.db, self.number), cookie_version=self.cookie_version)
-        if offer.run.finished or offer.run.status == "limited":
-            offer.over = True
-            return offer
+    def _claim(self, capacity: Capacity) -> ClaimBatch:
+        claimed = ClaimBatch(load_run(self.db, self.number), cookie_version=self.cookie_version)
+        if claimed.run.finished or claimed.run.status == "limited":
+            claimed.over = True
+            return claimed
         if capacity.tasks:
-            offer.tasks = claim_tasks(self.db, capacity.tasks, self.lease)
+            claimed.tasks = claim_tasks(self.db, capacity.tasks, self.lease)
         if capacity.pages > 0 and not is_backed_up(self.db, self.tags):
-            offer.claims, offer.wait = self.claimer.claim(offer.run, capacity)
-            offer.backlog = self.claimer.backlog
-        offer.per_host = self.claimer.per_host
-        if offer.claims and (self.db.shared or not self.has_claimed):
+            claimed.claims, claimed.wait = self.claimer.claim(claimed.run, capacity)
+            claimed.backlog = self.claimer.backlog
+        claimed.per_host = self.claimer.per_host
+        if claimed.claims and (self.db.shared or not self.has_claimed):
             # Read after the claims, so that a page never arrives before the cookie that its parent set.
             rows = self.db.query(
                 "SELECT name, cookie, version FROM cookies WHERE version > ?", self.cookie_version
             )
-            offer.cookies = [(name, cookie) for name, cookie, _ in rows]
-            offer.cookie_version = max((row[2] for row in rows), default=self.cookie_version)
-        if not offer.claims and not offer.tasks:
-            offer.over = not self.db.value(ANY_WORK)
-        return offer
+            claimed.cookies = [(name, cookie) for name, cookie, _ in rows]
+            claimed.cookie_version = max((row[2] for row in rows), default=self.cookie_version)
+        if not claimed.claims and not claimed.tasks:
+            claimed.over = not self.db.value(ANY_WORK)
+        return claimed
 
     def renew_leases(self, claims: Sequence[Claim], tasks: Sequence[Task]) -> None:
         """Renew this process's leases, and take back those that others have let lapse."""
 
         def work() -> None:
             self.db.evict_frozen()
-            with changing(self.db, self.number) as frontier:
+            with locked_run(self.db, self.number) as frontier:
                 for table, held in (("requests", claims), ("tasks", tasks)):
                     self.db.execute_each(
                         f"UPDATE {table} SET lease_until = ? WHERE id = ? AND fence = ? AND state = {LEASED}",

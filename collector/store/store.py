@@ -14,9 +14,9 @@ from collector.store.backends.database import Database, T
 from collector.store.cache import expire_robots
 from collector.store.encoder import EncodedResult
 from collector.store.frontier import Frontier
-from collector.store.results import ResultToStore, entries_of, store_results
+from collector.store.results import ResultToStore, requests_of, store_results
 from collector.store.runs import Run, RunSettings, Status, load_run, load_runs, save_run
-from collector.store.scheduler import ANY_WORK, Scheduler, changing, free_leases
+from collector.store.scheduler import ANY_WORK, Scheduler, free_leases, locked_run
 from collector.store.schema import LEASED, QUEUED, WAITING, check_format, migrate
 from collector.urls import origin_of
 
@@ -54,7 +54,7 @@ class Store:
 
     def change(self, number: int, work: Callable[[Frontier], T]) -> T:
         def locked() -> T:
-            with changing(self.db, number) as frontier:
+            with locked_run(self.db, number) as frontier:
                 return work(frontier)
 
         return self.db.write(locked)
@@ -102,16 +102,16 @@ class Store:
         def work() -> None:
             for earlier in load_runs(self.db):
                 if earlier.number == run.number:
-                    self.delete(earlier)
+                    self._delete(earlier)
                 else:
-                    self.set_aside(load_run(self.db, earlier.number, lock=True))
+                    self._abandon(load_run(self.db, earlier.number, lock=True))
             for table in ("hosts", "seeded", "cookies"):
                 self.db.query(f"DELETE FROM {table}")
             save_run(self.db, run)
 
         self.db.write(work)
 
-    def set_aside(self, run: Run) -> None:
+    def _abandon(self, run: Run) -> None:
         """Only the newest run has work in the queue."""
         if run.status == "completed" and run.finished:
             return
@@ -127,7 +127,7 @@ class Store:
             if frontier.run.seed_chunks == position:
                 frontier.run.seed_chunks += 1
                 frontier.run.last_commit = frontier.now
-                origins = {origin_of(entry.url) for entry in entries_of(encoded_result)}
+                origins = {origin_of(request.url) for request in requests_of(encoded_result)}
                 names = sorted(origins.union(map(site_of, origins)))
                 self.db.execute_each("INSERT INTO seeded VALUES (?, 0) ON CONFLICT DO NOTHING", zip(names))
                 store_results(frontier, [ResultToStore(encoded_result, frontier.run.root, 0, 0)])
@@ -138,7 +138,7 @@ class Store:
     def end_seeding(self, number: int) -> None:
         self.change(number, lambda frontier: setattr(frontier.run, "seeded", True))
 
-    def take_up(self, frontier: Frontier, policy: RunSettings) -> None:
+    def _restart(self, frontier: Frontier, policy: RunSettings) -> None:
         run = frontier.run
         run.stop_clock(run.last_commit)
         run.status, run.finished, run.clean, run.ended = "running", False, False, None
@@ -146,13 +146,13 @@ class Store:
         if not self.db.has_workers():
             free_leases(frontier)
         expire_robots(self.db, run, only_failed=True)
-        replay.apply_policy(frontier, policy)
+        replay.apply_settings(frontier, policy)
 
     def resume(self, number: int, policy: RunSettings) -> None:
         def work(frontier: Frontier) -> None:
             if not frontier.run.replaying:
                 frontier.run.shelf = 0
-            self.take_up(frontier, policy)
+            self._restart(frontier, policy)
 
         self.change(number, work)
 
@@ -164,13 +164,13 @@ class Store:
         def work(frontier: Frontier) -> int:
             run = frontier.run
             if run.finished:
-                replay.hold_back(frontier)
+                replay.move_to_waiting(frontier)
                 run.shelf = run.root + run.request_count
             run.adopt(spider)
             replay.drop_other_tasks(frontier, {processor.tag for processor in spider.processors})
             run.replays += 1
             run.replaying = True
-            self.take_up(frontier, policy)
+            self._restart(frontier, policy)
             return replay.requeue_pages(frontier, selection) + replay.requeue_tasks(frontier, selection)
 
         return self.change(number, work)
@@ -195,9 +195,9 @@ class Store:
 
         self.change(number, work)
 
-    def mend_ranks(self, number: int) -> None:
+    def recompute_ranks(self, number: int) -> None:
         if self.run(number).stale_ranks:
-            self.change(number, replay.mend_ranks)
+            self.change(number, replay.recompute_ranks)
 
     def finish(self, number: int, report: dict[str, Any], *, written: bool, clean: bool) -> None:
         def work(frontier: Frontier) -> None:
@@ -211,7 +211,7 @@ class Store:
         text = self.db.read(lambda: self.db.value("SELECT report FROM runs WHERE number = ?", number))
         return json.loads(text) if text else None
 
-    def delete(self, run: Run) -> None:
+    def _delete(self, run: Run) -> None:
         for table, column in RANGED_TABLES.items():
             self.db.query(f"DELETE FROM {table} WHERE {column} > ? AND {column} < ?", run.root, run.ceiling)
         self.db.query("DELETE FROM cursors WHERE run = ?", run.number)
@@ -223,7 +223,7 @@ class Store:
             self.db.query("DELETE FROM archive")
             for position, (dataset, records) in enumerate(archive):
                 self.db.query("INSERT INTO archive VALUES (?, ?, ?)", position, dataset, records)
-        self.delete(run)
+        self._delete(run)
 
     def prune_responses(self, before: int) -> None:
         """Forget the responses that no run has read since the one with this number."""

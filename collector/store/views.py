@@ -27,7 +27,7 @@ class StoredResult(NamedTuple):
     dataset: str
     url: str
     notes: str | None
-    outline: str | None
+    outlinks: str | None
     records: bytes | None
 
 
@@ -116,7 +116,7 @@ class RunView:
     def contents(self, result: StoredResult) -> tuple[str | None, bytes]:
         """Its outline and its records."""
         if result.records is not None:
-            return result.outline, result.records
+            return result.outlinks, result.records
         rows = self.db.query("SELECT outline, records FROM results WHERE id = ?", result.id)
         return (rows[0][0], rows[0][1]) if rows else (None, b"")
 

@@ -60,7 +60,7 @@ def test_a_leader_is_not_locked_out_by_its_own_lost_connection(postgres_url):
 
 def test_a_session_that_ends_in_a_batch_is_an_outage(postgres_url, monkeypatch):
     db, admin = (PostgresDatabase(postgres_url, name, 1) for name in ("a", "b"))
-    monkeypatch.setattr(db.impatient, "wait", lambda seconds: False)
+    monkeypatch.setattr(db.stop_waiting, "wait", lambda seconds: False)
 
     def batches():
         db.execute_each("SELECT ?", [(1,), (2,)])

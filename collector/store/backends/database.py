@@ -21,7 +21,7 @@ class Database(ABC):
     skip_locked = ""
 
     def __init__(self) -> None:
-        self.impatient = Event()  # once set, an outage is no longer waited out
+        self.stop_waiting = Event()  # once set, an outage is no longer waited out
 
     @abstractmethod
     def write(self, work: Callable[[], T]) -> T:
@@ -69,11 +69,11 @@ class Database(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def together(self) -> AbstractContextManager[None]:
+    def batched(self) -> AbstractContextManager[None]:
         """Where that is cheaper, the writes inside share one transaction."""
         return nullcontext()
 
-    def enlist(self) -> None:  # noqa: B027
+    def register_worker(self) -> None:  # noqa: B027
         """Be known as a worker, until `close` or death."""
 
     def has_workers(self) -> bool:

@@ -16,7 +16,7 @@ from collector import logs
 from collector.errors import StateError, UsageError
 from collector.store.backends.database import Database, Row, T
 
-OUTAGE_PATIENCE = 600
+OUTAGE_TIMEOUT = 600
 NAME_LIMIT = 63
 LEADER, WORKER = 1, 2  # the classes of our advisory locks
 CONNECTION_DEFAULTS = {
@@ -82,7 +82,7 @@ def interruption_behind(error: BaseException | None) -> KeyboardInterrupt | None
 
 
 @lru_cache(maxsize=256)
-def translated(statement: str) -> bytes:
+def to_psycopg(statement: str) -> bytes:
     return statement.replace("IN (?)", "= ANY(?)").replace("?", "%s").encode()
 
 
@@ -99,7 +99,7 @@ class PostgresDatabase(Database):
         self.url, self.spider, self.frozen_after = url, spider, frozen_after
         self.schema = schema_name(spider)
         self.lock_key = int.from_bytes(blake2b(self.schema.encode(), digest_size=4).digest()) >> 1
-        self.leads = self.works = self.in_transaction = False
+        self._is_leader = self._is_worker = self._in_transaction = False
         self.session: Row | None = None
         self.connected = False
         given = parse_url(url)
@@ -110,15 +110,15 @@ class PostgresDatabase(Database):
         if reached:
             return  # the first transaction connects, and so waits out an outage
         try:
-            self.connect()
+            self._connect()
         except psycopg.Error as error:
-            raise self.failed(error, "Check --state, and that the server is running.") from None
+            raise self._error(error, "Check --state, and that the server is running.") from None
 
     @property
     def is_open(self) -> bool:
         return self.connected and not self.connection.closed
 
-    def connect(self) -> None:
+    def _connect(self) -> None:
         self.connection = psycopg.connect(autocommit=True, **self.options)
         self.cursor = self.connection.cursor()
         self.connected = True
@@ -128,53 +128,53 @@ class PostgresDatabase(Database):
             # After a cut in the network, the server may not know that it is dead, and it keeps our locks.
             self.query(END_SESSION, *self.session)
         [self.session] = self.query(OWN_SESSION)
-        if self.works:
-            self.enlist()
-        if self.leads and not self.take_lock():
+        if self._is_worker:
+            self.register_worker()
+        if self._is_leader and not self._take_lock():
             self.close()
             raise StateError(f"Another process took over the run in {self.label}. Let that one finish.")
 
-    def failed(self, error: BaseException, cure: str) -> StateError:
+    def _error(self, error: BaseException, cure: str) -> StateError:
         detail = str(error).strip().partition("\n")[0]
         if password := self.options.get("password"):
             detail = detail.replace(password, "***")
         return StateError(f"Could not use {self.label}: {detail}. {cure}")
 
     def write(self, work: Callable[[], T]) -> T:
-        return self.transaction("BEGIN ISOLATION LEVEL READ COMMITTED", work)
+        return self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED", work)
 
     def read(self, work: Callable[[], T]) -> T:
-        return self.transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", work)
+        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", work)
 
-    def transaction(self, begin: str, work: Callable[[], T]) -> T:
-        if self.in_transaction:
+    def _transaction(self, begin: str, work: Callable[[], T]) -> T:
+        if self._in_transaction:
             return work()
         try:
-            return self.persevering(begin, work)
+            return self._with_retries(begin, work)
         except (KeyboardInterrupt, psycopg.Error) as error:
             # Ctrl-C can leave psycopg halfway through a message, and an error of its own then hides it.
             interruption = interruption_behind(error)
             if interruption is None:
                 cure = "Put that right and run the command again."
-                raise self.failed(
+                raise self._error(
                     error, cure if self.is_open else "Run the command again when it is back."
                 ) from None
-            self.impatient.set()
+            self.stop_waiting.set()
             self.close()
             raise interruption from None
 
-    def persevering(self, begin: str, work: Callable[[], T]) -> T:
+    def _with_retries(self, begin: str, work: Callable[[], T]) -> T:
         began, blocked, down_since = time.monotonic(), False, None
         while True:
             try:
                 if not self.is_open:
-                    self.connect()
+                    self._connect()
                 if blocked:
                     self.evict_frozen()
-                return self.attempt(begin, work)
+                return self._attempt(begin, work)
             except (errors.LockNotAvailable, errors.DeadlockDetected):
                 blocked = True
-                if self.impatient.is_set() and time.monotonic() - began > 2 * self.frozen_after:
+                if self.stop_waiting.is_set() and time.monotonic() - began > 2 * self.frozen_after:
                     raise
             except psycopg.Error as error:
                 if self.is_open or interruption_behind(error):
@@ -182,12 +182,12 @@ class PostgresDatabase(Database):
                 if down_since is None:
                     down_since = time.monotonic()
                     logs.warning("Lost the database; waiting for it", state=self.label)
-                if self.impatient.wait(0.25) or time.monotonic() - down_since > OUTAGE_PATIENCE:
+                if self.stop_waiting.wait(0.25) or time.monotonic() - down_since > OUTAGE_TIMEOUT:
                     raise
 
-    def attempt(self, begin: str, work: Callable[[], T]) -> T:
+    def _attempt(self, begin: str, work: Callable[[], T]) -> T:
         self.query(begin)
-        self.in_transaction = True
+        self._in_transaction = True
         try:
             result = work()
             self.query("COMMIT")
@@ -196,14 +196,14 @@ class PostgresDatabase(Database):
                 self.connection.rollback()
             raise
         finally:
-            self.in_transaction = False
+            self._in_transaction = False
         return result
 
     def evict_frozen(self) -> None:
         self.query(EVICT_FROZEN, self.frozen_after)
 
     def query(self, sql: str, *parameters: Any) -> list[Row]:
-        self.cursor.execute(translated(sql), parameters or None)
+        self.cursor.execute(to_psycopg(sql), parameters or None)
         return self.cursor.fetchall() if self.cursor.rownumber is not None else []
 
     def query_among(self, sql: str, values: Sequence[Any]) -> list[Row]:
@@ -212,7 +212,7 @@ class PostgresDatabase(Database):
     def query_each(self, sql: str, parameters: Sequence[Row]) -> list[list[Row]]:
         if not parameters:
             return []
-        self.pipeline(sql, parameters, returning=True)
+        self._pipeline(sql, parameters, returning=True)
         results = [self.cursor.fetchall()]
         while self.cursor.nextset():
             results.append(self.cursor.fetchall())
@@ -220,11 +220,11 @@ class PostgresDatabase(Database):
 
     def execute_each(self, sql: str, parameters: Iterable[Row]) -> None:
         if rows := list(parameters):
-            self.pipeline(sql, rows, returning=False)
+            self._pipeline(sql, rows, returning=False)
 
-    def pipeline(self, sql: str, rows: Sequence[Row], *, returning: bool) -> None:
+    def _pipeline(self, sql: str, rows: Sequence[Row], *, returning: bool) -> None:
         try:
-            self.cursor.executemany(translated(sql), rows, returning=returning)
+            self.cursor.executemany(to_psycopg(sql), rows, returning=returning)
         finally:
             # If the server ends the session halfway, the connection looks open but takes no more commands.
             if self.is_open and self.connection.info.pipeline_status != pq.PipelineStatus.OFF:
@@ -245,7 +245,7 @@ class PostgresDatabase(Database):
         self.query("DELETE FROM format")
         self.query("INSERT INTO format VALUES (?)", version)
 
-    def take_lock(self) -> bool:
+    def _take_lock(self) -> bool:
         # The server takes a moment to notice that the last leader has died.
         for _ in range(10):
             if self.value("SELECT pg_try_advisory_lock(?, ?)", LEADER, self.lock_key):
@@ -254,24 +254,24 @@ class PostgresDatabase(Database):
         return False
 
     def try_lock(self) -> bool:
-        self.leads = self.read(self.take_lock)
-        return self.leads
+        self._is_leader = self.read(self._take_lock)
+        return self._is_leader
 
-    def enlist(self) -> None:
-        self.works = True
+    def register_worker(self) -> None:
+        self._is_worker = True
         self.query("SELECT pg_advisory_lock_shared(?, ?)", WORKER, self.lock_key)
 
-    def is_held(self, kind: int) -> bool:
+    def _is_held(self, kind: int) -> bool:
         holders = """SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database
                      WHERE locktype = 'advisory' AND datname = current_database()
                        AND classid::bigint = ? AND objid::bigint = ?"""
         return bool(self.read(lambda: self.query(holders, kind, self.lock_key)))
 
     def is_locked(self) -> bool:
-        return self.is_held(LEADER)
+        return self._is_held(LEADER)
 
     def has_workers(self) -> bool:
-        return self.is_held(WORKER)
+        return self._is_held(WORKER)
 
     def another(self) -> Database:
         return PostgresDatabase(self.url, self.spider, self.frozen_after, reached=True)

@@ -28,7 +28,7 @@ class SqliteDatabase(Database):
         self.path = path
         self.label = str(path)
         self.lock: sqlite3.Connection | None = None
-        with self.translating():
+        with self._as_state_errors():
             if not path.exists():
                 path.touch(mode=0o600)
             self.connection = sqlite3.connect(
@@ -42,13 +42,13 @@ class SqliteDatabase(Database):
                 self.connection.execute("PRAGMA journal_mode = WAL")
 
     @contextmanager
-    def translating(self) -> Iterator[None]:
+    def _as_state_errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in DAMAGED:
-                raise self.damaged(str(error)) from error
+                raise self._damaged(str(error)) from error
             cure = "Free some disk space" if code in OUT_OF_SPACE else "Put that right"
             raise StateError(
                 f"Could not save to {self.label}: {error}. {cure} and run the command again; nothing is lost."
@@ -58,18 +58,18 @@ class SqliteDatabase(Database):
                 f"Could not use {self.label}: {error.strerror}. Put that right and run the command again."
             ) from error
 
-    def damaged(self, detail: str) -> StateError:
+    def _damaged(self, detail: str) -> StateError:
         return StateError(
             f"{self.label} is damaged or is not collector's state ({detail}), and was left as it is. "
             "Restore it from a backup, move it away to start afresh, or choose another folder with --dir."
         )
 
     @contextmanager
-    def transaction(self, begin: str) -> Iterator[None]:
+    def _transaction(self, begin: str) -> Iterator[None]:
         if self.connection.in_transaction:
             yield
             return
-        with self.translating():
+        with self._as_state_errors():
             self.connection.execute(begin)
             try:
                 yield
@@ -77,15 +77,15 @@ class SqliteDatabase(Database):
             finally:
                 self.connection.rollback()
 
-    def together(self) -> AbstractContextManager[None]:
-        return self.transaction("BEGIN IMMEDIATE")
+    def batched(self) -> AbstractContextManager[None]:
+        return self._transaction("BEGIN IMMEDIATE")
 
     def write(self, work: Callable[[], T]) -> T:
-        with self.transaction("BEGIN IMMEDIATE"):
+        with self._transaction("BEGIN IMMEDIATE"):
             return work()
 
     def read(self, work: Callable[[], T]) -> T:
-        with self.transaction("BEGIN"):
+        with self._transaction("BEGIN"):
             return work()
 
     def query(self, sql: str, *parameters: Any) -> list[Row]:
@@ -110,7 +110,7 @@ class SqliteDatabase(Database):
     def format_version(self) -> int:
         version: int = self.value("PRAGMA user_version")
         if self.value("PRAGMA application_id") != APPLICATION_ID and self.value("PRAGMA schema_version"):
-            raise self.damaged("it is some other database")
+            raise self._damaged("it is some other database")
         return version
 
     def set_format_version(self, version: int) -> None:
@@ -119,23 +119,23 @@ class SqliteDatabase(Database):
 
     def try_lock(self) -> bool:
         # The wait outlasts another process's `is_locked`.
-        self.lock = self.open_lock(wait=0.5)
+        self.lock = self._open_lock(wait=0.5)
         if self.lock and self.path.stat().st_size <= CHECKED_WHOLE_UP_TO:
-            verdict = self.read(lambda: self.value("PRAGMA quick_check(1)"))
-            if verdict != "ok":
-                raise self.damaged("its pages do not fit together")
+            result = self.read(lambda: self.value("PRAGMA quick_check(1)"))
+            if result != "ok":
+                raise self._damaged("its pages do not fit together")
         return self.lock is not None
 
     def is_locked(self) -> bool:
-        lock = self.open_lock(wait=0.05)
+        lock = self._open_lock(wait=0.05)
         if lock is None:
             return True
         with closing(lock):
             return False
 
-    def open_lock(self, wait: float) -> sqlite3.Connection | None:
+    def _open_lock(self, wait: float) -> sqlite3.Connection | None:
         """SQLite's own file lock works on every platform, and the system frees it when its holder dies."""
-        with self.translating():
+        with self._as_state_errors():
             lock = sqlite3.connect(self.path.with_name("lock"), timeout=wait, check_same_thread=False)
             try:
                 lock.execute("PRAGMA journal_mode = OFF")
