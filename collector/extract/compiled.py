@@ -35,7 +35,7 @@ class CompiledPageType:
         self.needs_document = bool(
             page_type.each
             or page_type.whole_rows
-            or page_type.format not in ("html", "text")
+            or not (page_type.format.is_html or page_type.format.is_text)
             or page_type.fail_if
             or page_type.pagination
             or any(not one.per_record for one in followers)

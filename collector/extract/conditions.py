@@ -19,7 +19,7 @@ def holds(item: Any, page: Page) -> bool:
     value = as_data(item)
     if isinstance(value, str) and value.strip().lower() in ("false", "0"):
         return False
-    return bool(value) or (isinstance(item, Node) and page.type.format == "html")
+    return bool(value) or (isinstance(item, Node) and page.type.format.is_html)
 
 
 def asks_for_retry(page: Page, choice: Alternatives) -> str | None:
@@ -46,7 +46,7 @@ def _as_finding(item: Any, page: Page) -> str | None:
     value = as_data(item)
     if value and value is not True:
         return f"found: {printable(shorten(as_string(value), 300))}"
-    return "matched the page." if value or (page.type.format == "html" and _shows_something(item)) else None
+    return "matched the page." if value or (page.type.format.is_html and _shows_something(item)) else None
 
 
 def _shows_something(item: Any) -> bool:

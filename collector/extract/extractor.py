@@ -56,7 +56,7 @@ def _judge_status(page: Page, plan: CompiledPageType) -> ExtractResult | None:
     if not page.type.reads_body:
         if page.type.each:
             page.warn("Rows make no records, since their page type has no `fields`. Add them.")
-        elif page.type.format != "html" and not page.spider.processors:
+        elif not page.type.format.is_html and not page.spider.processors:
             page.warn("Pages make no records, since their type has no `each` or `fields`. Add either.")
         return ExtractResult()
     if status in (204, 205):
@@ -97,7 +97,7 @@ def _parse(page: Page) -> bool:
     try:
         return page.parsed is not None
     except FormatError:
-        if page.type.format == "html" and not page.type.has_rows and is_binary(page.decoded.text):
+        if page.type.format.is_html and not page.type.has_rows and is_binary(page.decoded.text):
             return False
         raise
 
@@ -141,7 +141,7 @@ def _content(
     ):  # it is fetched for processors: its text is all there is
         return [text] if (text := as_string(page.root)) not in ("", "[]", "{}") else []
     content: list[Any] = [identity(lead.request).hex() for lead in leads]
-    is_one_row = not plan.each and page.type.format not in ("csv", "jsonl")
+    is_one_row = not plan.each and not page.type.format.rows_are_lines
     for row in rows:
         if plan.own_fields:
             values = [row.scope.fields[name] for name in plan.own_fields]

@@ -67,7 +67,7 @@ def _strays(page: Page) -> dict[Element, list[Element]]:
     """
     wanted = f"form, {CONTROLS}"
     found = page.root.select(wanted)
-    if page.type.format != "html" or all(element.closest("form") for element in found):
+    if not page.type.format.is_html or all(element.closest("form") for element in found):
         return {}
     marked = parse_html(FORM_END.sub(rf"<!{END_MARK}>\g<0>", page.decoded.text))
     twins = dict(zip(marked.select(wanted), found, strict=False))

@@ -3,13 +3,15 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping
+from functools import cache
+from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
 
 from turbohtml import Document
 
 from collector.extract.formats.charsets import Decoded, decode_fully, encoder_for
-from collector.extract.formats.registry import READERS, Parsed
+from collector.extract.formats.registry import Parsed
 from collector.extract.formats.trees import PageCache
 from collector.extract.selector_log import SelectorLog
 from collector.model import ExtractWarning, Response, RunTimes, Visit
@@ -21,6 +23,7 @@ from collector.urls import absolute, resolve
 T = TypeVar("T")
 Names = Mapping[str, Any]
 NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_parser = cache(resolve_name)
 
 
 class lazy(Generic[T]):
@@ -73,13 +76,15 @@ class Page:
     @lazy
     def decoded(self) -> Decoded:
         body, kind = self.response.body, self.type
-        return decode_fully(body, content_type=self.content_type, encoding=kind.encoding, format=kind.format)
+        return decode_fully(
+            body, content_type=self.content_type, encoding=kind.encoding, format=kind.format.name
+        )
 
     @lazy
     def parsed(self) -> Parsed:
         """Raises FormatError if the page is not what its type says."""
         text, charset, damaged = self.decoded
-        parsed = READERS[self.type.format](text, self.content_type, self.warn)
+        parsed: Parsed = _parser(self.type.format.parser)(text, self.content_type, self.warn)
         if damaged:
             message = (
                 f"Some bytes are not {charset} and became U+FFFD. Set `encoding` if it is the wrong one."
@@ -94,14 +99,14 @@ class Page:
 
     @lazy
     def base_url(self) -> str:
-        is_html = self.type.format == "html" and isinstance(self.root, Document)
+        is_html = self.type.format.is_html and isinstance(self.root, Document)
         base = self.root.select_one("base[href]") if is_html else None
         return (base and resolve(base.attr("href"), self.response.url)) or self.response.url
 
     @lazy
     def form_charset(self) -> str:
         """The codec of the forms and queries that a browser would send from this page."""
-        charset = self.decoded.charset if self.type.format == "html" else UTF8
+        charset = self.decoded.charset if self.type.format.is_html else UTF8
         return UTF8 if charset == UTF8 else encoder_for(charset)
 
     def absolute(self, reference: str) -> str | None:

@@ -145,7 +145,7 @@ def _to_url(url: str | None, reference: str, page: Page) -> Request | str:
         page.warn("Pagination ended at a next link that is not a web address.", reference)
         return "bad_url"
     asked = page.visit.request
-    return _with_own_headers(Request(url), asked) if page.type.format == "html" else replace(asked, url=url)
+    return _with_own_headers(Request(url), asked) if page.type.format.is_html else replace(asked, url=url)
 
 
 def _with_own_headers(request: Request, asked: Request) -> Request:

@@ -29,7 +29,7 @@ def reference_in(item: Any, page: Page) -> str | None:
         return None
     text = str(value).strip()
     is_prose = (
-        isinstance(item, Node) and page.type.format != "xml" and not text.startswith((*WEB_SCHEMES, "/"))
+        isinstance(item, Node) and not page.type.format.is_xml and not text.startswith((*WEB_SCHEMES, "/"))
     )
     return None if is_prose else text or None
 

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from collector.errors import CollectorError
 from collector.extract.errors import FormatError
+from collector.formats import FORMATS
 from collector.infer.examples import Example
 from collector.infer.formats.data_files import JsonPage, LinesPage
 from collector.infer.formats.html import WebPage
@@ -96,7 +97,7 @@ def _link_header(page: SourcePage) -> list[Paging]:
 
 
 def _why_not(page: SourcePage, reader: Proposer, examples: Sequence[Example]) -> str:
-    hint = [JAVASCRIPT] if page.format == "html" else []
+    hint = [JAVASCRIPT] if FORMATS[page.format].is_html else []
     if not examples:
         return "\n".join(
             [f"No list, table or heading was found in {page.url}. Name a value with --example.", *hint]

@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
+from collector.formats import FORMATS, HTML
 from collector.infer.proposal import Proposal, Steps
 from collector.spider.build.variables import LOOKS_TEMPLATED
 from collector.text import counted
 
-OWN_LANGUAGE = {"html": "css", "xml": "xpath", "json": "jmespath", "jsonl": "jmespath", "csv": "column"}
 PLAIN = re.compile(r"(?:[^\W\d]|\.[^\W\d]|/)[\w./()=*+>~-]*(?: [\w./()=*+>~-]+)*")
 KEYWORDS = frozenset(["true", "false", "null", "yes", "no", "on", "off", "y", "n", ".inf", ".nan"])
 COMMENT_WIDTH = 50
@@ -17,10 +17,11 @@ def spider_text(
     url: str, proposal: Proposal, pagination: dict[str, Any] | None, first: dict[str, Any], rows: int
 ) -> str:
     """`first` is a record, whose values are shown in comments, and `rows` is how many the page gave."""
-    language = OWN_LANGUAGE[proposal.format]
+    format = FORMATS[proposal.format]
+    language = format.language
     lines = ["# Written by `collector new`. After an edit, `collector try` shows what it reads.", "seeds:"]
     lines.append(f"  - {scalar(no_template(url))}")
-    if proposal.format != "html":
+    if format != HTML:
         lines.append(f"format: {proposal.format}")
     if proposal.each is not None:
         lines += ["", f"# Each match is a row. The page had {counted(rows, 'row')}."]
@@ -35,7 +36,7 @@ def spider_text(
     if proposal.where:
         lines += ["", "# Leave out matches that have none of these.", f"where: {scalar(proposal.where)}"]
     if pagination:
-        block = {key: _short(value, OWN_LANGUAGE[proposal.format]) for key, value in pagination.items()}
+        block = {key: _short(value, format.language) for key, value in pagination.items()}
         lines += [
             "",
             "# How to reach the next page. Add max_pages to stop early.",

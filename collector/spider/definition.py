@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from collector.formats import HTML, Format
 from collector.spider.templates.template import Template
 from collector.version import VERSION
 
 START = "start"
 RECORDS = "records"
-
-Format = Literal["html", "json", "jsonl", "xml", "csv", "text"]
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ class Rule:
 @dataclass(frozen=True)
 class PageType:
     name: str
-    format: Format = "html"
+    format: Format = HTML
     encoding: str | None = None
     each: Selectors = ()
     fields: dict[str, Selectors] | None = None

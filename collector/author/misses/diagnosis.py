@@ -52,7 +52,7 @@ def explain_misses(spider: Spider, run: RunTimes, visit: Visit, response: Respon
         return []
     root = page.parsed.root
     explained = [Miss(_summary(search), list(_hints(search, page))) for search in searches]
-    if page.type.format == "html" and isinstance(root, Document) and (hints := script_hints(root)):
+    if page.type.format.is_html and isinstance(root, Document) and (hints := script_hints(root)):
         explained.append(
             Miss("The page seems to be built by JavaScript, which collector does not run.", hints)
         )

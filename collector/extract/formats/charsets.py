@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from collector.formats import FORMATS
 from collector.spider.encodings import UTF8, codec_for
 
 BOMS = (
@@ -56,9 +57,9 @@ def _declared(
         yield header[1]
     if wide := UNMARKED_UTF16.match(body):
         yield "utf-16-le" if wide[1] else "utf-16-be"
-    if format == "html":
+    if FORMATS[format].is_html:
         yield _meta_charset(body)
-    if format in ("html", "xml") and (declaration := XML_DECLARATION.match(body)):
+    if (FORMATS[format].is_html or FORMATS[format].is_xml) and (declaration := XML_DECLARATION.match(body)):
         label = declaration[1].decode().lower()
         yield UTF8 if label.startswith(("utf-16", "utf-32")) else label  # it has just been read as ASCII
 

@@ -1,8 +1,7 @@
-"""One reader for each `format`. A page that is not what its type says raises FormatError."""
+"""The parsers that `collector.formats` names. A page that is not what its type says raises FormatError."""
 
 import io
 import re
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from collector.extract.errors import FormatError
@@ -54,7 +53,7 @@ def read_json_lines(text: str, content_type: str, report: Report) -> Parsed:
     return Parsed(_lines(parse_json_lines(text, report), text))
 
 
-def read_sheet(text: str, content_type: str, report: Report) -> Parsed:
+def read_csv(text: str, content_type: str, report: Report) -> Parsed:
     _refuse_binary(text, "CSV")
     if MARKUP.match(text) or JSON_DATA.match(text):
         raise FormatError(f"It is {'markup' if MARKUP.match(text) else 'JSON'}, not CSV.")
@@ -74,16 +73,6 @@ def read_sheet(text: str, content_type: str, report: Report) -> Parsed:
 def read_text(text: str, content_type: str, report: Report) -> Parsed:
     _refuse_binary(text, "text")
     return Parsed(text.replace("\r\n", "\n").replace("\r", "\n"))
-
-
-READERS: dict[str, Callable[[str, str, Report], Parsed]] = {
-    "html": read_html,
-    "xml": read_xml,
-    "json": read_json,
-    "jsonl": read_json_lines,
-    "csv": read_sheet,
-    "text": read_text,
-}
 
 
 def is_binary(text: str) -> bool:

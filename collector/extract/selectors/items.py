@@ -36,7 +36,7 @@ def as_node(item: Any, page: Page) -> Node | None:
 
 def as_html_node(item: Any, page: Page) -> Node | None:
     """Like `as_node`, but an XML element that holds escaped HTML, as in feeds, stands for that HTML."""
-    if page.type.format == "xml" and holds_escaped_html(item):
+    if page.type.format.is_xml and holds_escaped_html(item):
         item = item.text
     return as_node(item, page)
 

@@ -95,7 +95,7 @@ class Pipeline:
 
     def _is_json(self, row: Any, page: Page) -> bool:
         if isinstance(row, str):
-            is_plain = page.type.format != "text" and not OPENS_DATA.match(row)
+            is_plain = not page.type.format.is_text and not OPENS_DATA.match(row)
             return is_plain or self.selector.jmespath in ("", "@")
         return not isinstance(row, Node) and not (self.selector.css and isinstance(row, TableRow))
 
@@ -229,7 +229,7 @@ def _address_of(element: Element, page: Page) -> Element | str:
     for one in (element, element.select_one("a[href]"), element.select_one("img[src]")):
         if address := one is not None and (one.attr("href") or one.attr("src")):
             return address
-    return Prose(text_of(element)) if page.type.format == "html" else element
+    return Prose(text_of(element)) if page.type.format.is_html else element
 
 
 def _through(stage: Finder, items: Iterable[Any], page: Page, errors: list[FormatError]) -> Iterator[Any]:

@@ -22,7 +22,7 @@ def read_attribute(name: str, trim: bool) -> Finder:
     def read(item: Any, page: Page) -> Iterable[str]:
         node = as_node(item, page)
         value = (
-            node.attr(name.rpartition(":")[2] if page.type.format == "xml" else name)
+            node.attr(name.rpartition(":")[2] if page.type.format.is_xml else name)
             if (isinstance(node, Element))
             else None
         )

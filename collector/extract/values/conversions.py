@@ -46,7 +46,7 @@ def _numeric(read: Callable[[Any, Callable[[], str]], Any]) -> Callable[[Selecto
 
 def _deciding_mark(selector: Selector, field: str, value: Any, page: Page) -> str:
     """The decimal mark for a number such as 1,299, which could be read either way."""
-    shown = page.parsed.decimal_mark if page.type.format == "csv" else None
+    shown = page.parsed.decimal_mark if page.root is not None else None
     if selector.locale or shown is None:
         return decimal_mark(selector.locale or "en")
     if not shown:
@@ -79,7 +79,7 @@ def _url(value: Any, page: Page) -> str:
 
 
 def _html(item: Any, page: Page) -> str:
-    if page.type.format == "xml" and holds_escaped_html(item):
+    if page.type.format.is_xml and holds_escaped_html(item):
         return str(item.text)
     node = as_node(item, page) if isinstance(item, Node | TableRow) else None
     return as_string(item) if node is None else inner_html(node)

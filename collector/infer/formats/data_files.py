@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from collector.formats import FORMATS
 from collector.infer.examples import Example, as_text
 from collector.infer.formats.json_paths import leaves
 from collector.infer.formats.json_rows import JsonLayout, hits_of, main_reading, readings
@@ -57,7 +58,7 @@ class LinesPage(JsonPage):
         return Proposal(self.page.format, None, fields, list(counters(self.page.url, len(reading.rows), {})))
 
     def _in_own_terms(self, steps: Steps) -> Steps:
-        if self.page.format != "csv":
+        if FORMATS[self.page.format].language != "column":
             return steps
         key = steps["jmespath"]
         rest = {name: value for name, value in steps.items() if name != "jmespath"}

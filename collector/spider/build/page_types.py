@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
+from collector.formats import FORMATS, HTML, Format
 from collector.spider.build.context import BuildContext, Visible
 from collector.spider.build.selectors import (
-    LANGUAGES,
     UNKNOWN,
     SelectorContext,
     build_fields,
@@ -32,22 +32,24 @@ PAGINATION_OPTIONS = ("cursor", "in", "start", "step", "form", "click")
 
 
 def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
-    language = UNKNOWN if "format" in node.refused else LANGUAGES[node.get("format", "html")]
+    format = FORMATS[node.get("format", HTML.name)]
+    language = UNKNOWN if "format" in node.refused else format.language
     visible = Visible("follow" if name == START else "pages", ("vars", "run", "page"), page_type=name)
     page = SelectorContext(language, language, visible)
     each = build_selectors(build, node, "each", page)
     row = replace(page, row=language_of_rows(each, language) if _is_sound(node, "each") else UNKNOWN)
     fields = _fields(build, node, row)
-    whole_rows = fields is None and _rows_are_objects(node, each, row.row)
+    whole_rows = fields is None and _rows_are_objects(format, each, row.row)
     visible = replace(visible.plus(fields or ()), anything=whole_rows or "fields" in node.refused)
     row = replace(row, visible=visible)
-    is_one_row = not each and node.get("format") not in ("csv", "jsonl")
+    is_one_row = not each and not format.rows_are_lines
     page = replace(page, visible=visible if is_one_row else replace(page.visible, in_rows=visible.own))
     prefix = "" if name == START else f"pages.{name}."
     rules = enumerate(node.listed("follow"))
     return PageType(
         name=name,
-        **{key: node.get(key) for key in ("format", "max_results", "dataset") if key in node},
+        format=format,
+        **{key: node.get(key) for key in ("max_results", "dataset") if key in node},
         encoding=build.checked(node["encoding"], encoding_problem) if "encoding" in node else None,
         each=each,
         fields=fields,
@@ -74,9 +76,9 @@ def _fields(build: BuildContext, node: Node, row: SelectorContext) -> dict[str, 
     return build_fields(build, node["fields"], row)
 
 
-def _rows_are_objects(node: Node, each: Selectors, language: str) -> bool:
+def _rows_are_objects(format: Format, each: Selectors, language: str) -> bool:
     if not each:
-        return node.get("format") in ("csv", "jsonl") or language == UNKNOWN
+        return format.rows_are_lines or language == UNKNOWN
     return language in ("jmespath", "column", UNKNOWN)
 
 

@@ -12,15 +12,7 @@ from collector.spider.definition import Selector, Selectors
 from collector.spider.yaml.mistakes import quoted
 from collector.spider.yaml.nodes import Node
 
-# A language is named by the step that a bare string becomes.
-LANGUAGES = {
-    "html": "css",
-    "xml": "xpath",
-    "json": "jmespath",
-    "jsonl": "jmespath",
-    "csv": "column",
-    "text": "regex",
-}
+# A language is named by the step that a bare string becomes, or is one of these.
 MIXED = "mixed"  # the alternatives of `each` give rows of different kinds
 UNKNOWN = "unknown"  # a mistake that is already reported hides it
 
