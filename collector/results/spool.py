@@ -73,7 +73,7 @@ class SpooledDataset:
             self.duplicates[self.buffer[0][1]] += len(self.buffer) - written
             self.buffer.clear()
 
-    def _lines(self) -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
         return (line.decode() for (line,) in self.db.execute(f"SELECT line FROM {self.table} ORDER BY rowid"))
 
     def __iter__(self) -> Iterator[Record]:
@@ -90,7 +90,7 @@ class SpooledDataset:
         return record
 
     def chunks(self) -> Iterator[bytes]:
-        lines = self._lines()
+        lines = self.lines()
         while batch := list(islice(lines, BUFFERED)):
             yield "\n".join(batch).encode()
 
