@@ -50,9 +50,9 @@ def score(task: dict[str, Any], root: Path, place: float) -> tuple[bool, str]:
     wanted = Counter(tuple(map(comparable, record.values())) for record in truth)
     got = Counter(tuple(map(comparable, record.values())) for record in records_of(extracted))
     right = (wanted & got).total()
-    strangers = max(0, (got - wanted).total() - _damaged(wanted - got, got - wanted))
-    summary = f"{right}/{len(truth)} rows, {strangers} others; {proposal.each} {proposal.fields}"
-    return right >= 0.95 * len(truth) and not strangers, summary
+    outliers = max(0, (got - wanted).total() - _damaged(wanted - got, got - wanted))
+    summary = f"{right}/{len(truth)} rows, {outliers} others; {proposal.each} {proposal.fields}"
+    return right >= 0.95 * len(truth) and not outliers, summary
 
 
 def _damaged(missed: Counter[tuple[str, ...]], extra: Counter[tuple[str, ...]]) -> int:

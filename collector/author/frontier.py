@@ -34,9 +34,9 @@ class SampleFrontier:
             else:
                 self._waiting[name].extend(found)
 
-    def follow(self, reading: PageResult) -> None:
-        self.add([reading.extracted.next] if reading.extracted.next else [])
-        self.add((link.visit for link in reading.links), first=reading.visit.role is Role.SITEMAP)
+    def follow(self, page: PageResult) -> None:
+        self.add([page.extracted.next] if page.extracted.next else [])
+        self.add((link.visit for link in page.links), first=page.visit.role is Role.SITEMAP)
 
     def has(self, page_type: str) -> bool:
         return bool(self._waiting[page_type])

@@ -21,7 +21,7 @@ from collector.model import ExtractWarning, Failure, Record, Request, Response
 from collector.spider.load import parse_spider, require_env
 from collector.urls import hostname_of, origin_of, resolve
 
-MOST_GUESSES = 4  # each costs a request
+MAX_GUESSES = 4  # each costs a request
 
 Fetch = Callable[[Request], Awaitable[Response | Failure]]
 
@@ -109,7 +109,7 @@ async def _pagination(
             continue
         if not paging.guessed:
             return paging.block, following.request.url
-        if (guesses := guesses + 1) > MOST_GUESSES:
+        if (guesses := guesses + 1) > MAX_GUESSES:
             break
         answer = await fetch(following.request)
         if isinstance(answer, Response):

@@ -61,21 +61,21 @@ def read_page(
     """The harvest, with its links out of scope skipped. `sites` are the seeds', if they are known."""
     extracted = (read_sitemap if visit.role is Role.SITEMAP else extract)(spider, visit, response, run)
 
-    def admits(onward: Visit) -> bool:
+    def in_scope(onward: Visit) -> bool:
         url = onward.request.url
-        at_home = sites is None or bool(spider.scope.domains) or site_of(url) in sites
-        if onward.role is Role.SITEMAP or (at_home and within_scope(spider.scope, url)):
+        on_seed_site = sites is None or bool(spider.scope.domains) or site_of(url) in sites
+        if onward.role is Role.SITEMAP or (on_seed_site and within_scope(spider.scope, url)):
             return True
         extracted.skipped["scope"] += 1
         return False
 
-    extracted.links = [link for link in extracted.links if admits(link.visit)]
+    extracted.links = [link for link in extracted.links if in_scope(link.visit)]
     extracted.rows = [
-        replace(row, links=tuple(link for link in row.links if admits(link.visit)))
+        replace(row, links=tuple(link for link in row.links if in_scope(link.visit)))
         if isinstance(row, HeldRow)
         else row
         for row in extracted.rows
     ]
-    if extracted.next and not admits(extracted.next):
+    if extracted.next and not in_scope(extracted.next):
         extracted.next, extracted.chain_end = None, "scope"
     return extracted

@@ -30,7 +30,7 @@ class NoSuchPage(CollectorError):
 
 @dataclass(frozen=True)
 class Trial:
-    reading: PageResult
+    page: PageResult
     source: str  # the page's final URL, or the file's
     misses: list[Miss]
 
@@ -49,12 +49,10 @@ async def try_page(spider: Spider, target: str | None, page_type: str | None) ->
         return await _try_file(spider, run, seeds, Path(target), page_type or default_type)
     async with exploring(spider, run, seeds) as explorer:
         if target is None:
-            reading = await _walk_to(explorer, page_type or default_type)
+            page = await _walk_to(explorer, page_type or default_type)
         else:
-            reading = await explorer.fetch(
-                _visit_for(spider, seeds, _web_url(target), page_type, default_type)
-            )
-        return await _explained(explorer.readers, reading, reading.url)
+            page = await explorer.fetch(_visit_for(spider, seeds, _web_url(target), page_type, default_type))
+        return await _explained(explorer.readers, page, page.url)
 
 
 def _is_url(target: str) -> bool:
@@ -81,11 +79,11 @@ async def _try_file(
     if len(body) > spider.limits.max_body:
         raise UsageError(f"{path} is larger than {spider.limits.max_body:,} bytes. Raise limits.max_body.")
     url = next((seed for seed in seeds if seed.page_type == page_type), seeds[0]).request.url
-    visit = _stranger(spider, seeds, Request(url), page_type)
+    visit = _standalone_visit(spider, seeds, Request(url), page_type)
     sites = {site_of(seed.request.url) for seed in seeds}
-    async with ParserPool(spider, run) as readers:
-        reading = await read(readers, visit, Response(url, 200, (), body, time.time()), sites)
-        return await _explained(readers, reading, path.absolute().as_uri())
+    async with ParserPool(spider, run) as parsers:
+        page = await read(parsers, visit, Response(url, 200, (), body, time.time()), sites)
+        return await _explained(parsers, page, path.absolute().as_uri())
 
 
 def _visit_for(
@@ -101,10 +99,12 @@ def _visit_for(
     )
     model = next(alike, Request(url))
     secret_headers = tuple(item for item in model.deferred if item.place == "headers")
-    return _stranger(spider, seeds, Request(url, headers=model.headers, deferred=secret_headers), page_type)
+    return _standalone_visit(
+        spider, seeds, Request(url, headers=model.headers, deferred=secret_headers), page_type
+    )
 
 
-def _stranger(spider: Spider, seeds: Sequence[Visit], request: Request, page_type: str) -> Visit:
+def _standalone_visit(spider: Spider, seeds: Sequence[Visit], request: Request, page_type: str) -> Visit:
     """A visit that nothing led to: carried values are null, and a page number in its URL stays."""
     visit = Visit(request, page_type, Role.SEED, dict.fromkeys(carried_names(spider, seeds, page_type)))
     definition = spider.pages[page_type]
@@ -120,27 +120,25 @@ async def _walk_to(explorer: Explorer, page_type: str) -> PageResult:
     advice = "Give the URL of one as well."
     if page_type not in reachable_types(spider, (seed.page for seed in spider.seeds)):
         raise UsageError(f'No seed or follow rule leads to a page of type "{page_type}". {advice}')
-    trail, passed = SampleFrontier(spider, spread=False), []
-    async with aclosing(explorer.walk(trail, lambda: trail.towards(page_type))) as readings:
-        async for reading in readings:
-            if reading.visit.page_type == page_type and reading.visit.role is not Role.SITEMAP:
-                return reading
-            passed.append(reading)
-    if failed := next((reading for reading in passed if reading.failed), None):
+    frontier, passed = SampleFrontier(spider, spread=False), []
+    async with aclosing(explorer.walk(frontier, lambda: frontier.towards(page_type))) as pages:
+        async for page in pages:
+            if page.visit.page_type == page_type and page.visit.role is not Role.SITEMAP:
+                return page
+            passed.append(page)
+    if failed := next((page for page in passed if page.failed), None):
         return failed
-    where = f"within {MOST_PAGES} pages of the seeds" if trail.towards(page_type) else "from the seeds"
+    where = f"within {MOST_PAGES} pages of the seeds" if frontier.towards(page_type) else "from the seeds"
     if passed and (last := passed[-1].visit).role is not Role.SITEMAP:
         advice += f" To see the links on the way there, use --page {last.page_type}."
     raise NoSuchPage(f'No page of type "{page_type}" was reached {where}. {advice}')
 
 
-async def _explained(readers: ParserPool, reading: PageResult, source: str) -> Trial:
-    if reading.failed:
-        return Trial(reading, source, [])
-    misses = await readers.call(explain_misses, reading.visit, reading.response)
+async def _explained(parsers: ParserPool, page: PageResult, source: str) -> Trial:
+    if page.failed:
+        return Trial(page, source, [])
+    misses = await parsers.call(explain_misses, page.visit, page.response)
     if isinstance(misses, Failure):
-        reading.extracted.warnings.append(
-            ExtractWarning(f"The search for near misses failed. {misses.error}")
-        )
-        return Trial(reading, source, [])
-    return Trial(reading, source, misses)
+        page.extracted.warnings.append(ExtractWarning(f"The search for near misses failed. {misses.error}"))
+        return Trial(page, source, [])
+    return Trial(page, source, misses)

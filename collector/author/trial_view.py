@@ -23,11 +23,11 @@ NARROWEST_COLUMN = 12
 
 
 def as_json(trial: Trial) -> str:
-    reading = trial.reading
+    page = trial.page
     result = {
-        "records": [{**record, "source_url": trial.source} for record in reading.records],
-        "links": [link.visit.request.url for link in reading.links],
-        "next": reading.extracted.next.request.url if reading.extracted.next else None,
+        "records": [{**record, "source_url": trial.source} for record in page.records],
+        "links": [link.visit.request.url for link in page.links],
+        "next": page.extracted.next.request.url if page.extracted.next else None,
     }
     return json.dumps(result, indent=2)
 
@@ -36,23 +36,23 @@ def show(spider: Spider, trial: Trial) -> None:
     console = Console(
         markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else PIPE_WIDTH
     )
-    reading = trial.reading
-    page_type = spider.pages[reading.visit.page_type]
+    page = trial.page
+    page_type = spider.pages[page.visit.page_type]
     console.print(printable(f'{trial.source} as page type "{page_type.name}"'), style="bold", soft_wrap=True)
     if page_type.has_rows:
-        records = reading.own_records(spider)
+        records = page.own_records(spider)
         kind = f"{counted(len(records), 'row')} to merge with linked pages" if page_type.merges else None
         console.print(f"\n{kind or counted(len(records), 'record')}", style="bold")
         _show_records(console, records)
     if page_type.follow:
-        console.print(f"\n{counted(len(reading.links), 'link')}", style="bold")
-        for link in reading.links[:LINKS_SHOWN]:
+        console.print(f"\n{counted(len(page.links), 'link')}", style="bold")
+        for link in page.links[:LINKS_SHOWN]:
             console.print(
                 printable(f"  {link.visit.page_type}  {_request(link.visit.request)}"), soft_wrap=True
             )
-        _show_rest(console, len(reading.links) - LINKS_SHOWN)
+        _show_rest(console, len(page.links) - LINKS_SHOWN)
     if page_type.pagination:
-        following, end = reading.extracted.next, reading.extracted.chain_end or "no_next"
+        following, end = page.extracted.next, page.extracted.chain_end or "no_next"
         words = _request(following.request) if following else f"None. {glossary.ending_meaning(end)}"
         console.print("\nNext page", style="bold")
         console.print(printable(f"  {words}"), soft_wrap=True)
@@ -60,11 +60,11 @@ def show(spider: Spider, trial: Trial) -> None:
 
 def remarks(spider: Spider, trial: Trial) -> Iterator[str]:
     """Paragraphs on what failed, was passed over or found nothing."""
-    reading, extracted = trial.reading, trial.reading.extracted
+    page, extracted = trial.page, trial.page.extracted
     if extracted.failure:
         yield f"{trial.source} failed ({extracted.failure.kind}). {extracted.failure.error}"
-    if trial.source != reading.url and (reading.links or extracted.next):
-        yield f"The file's links were resolved as if it were at {reading.url}"
+    if trial.source != page.url and (page.links or extracted.next):
+        yield f"The file's links were resolved as if it were at {page.url}"
     for reason, count in sorted((+extracted.skipped).items()):
         yield f"Skipped {count:,} ({reason}): {glossary.skip_meaning(reason)}"
     for warning in extracted.warnings:
@@ -75,15 +75,13 @@ def remarks(spider: Spider, trial: Trial) -> Iterator[str]:
         )
     for miss in trial.misses:
         yield "\n  ".join([miss.summary, *miss.hints])
-    if spider.processors and not reading.failed:
+    if spider.processors and not page.failed:
         yield (
             "Processors are not called here, so their data and links are not shown. To see one page's: "
             f"collector run {shlex.quote(str(spider.path))} --set limits.max_pages=1 --dir trial -o -"
         )
-    others = [
-        name for name, other in spider.pages.items() if other.has_rows and name != reading.visit.page_type
-    ]
-    if others and not reading.failed and not reading.records:
+    others = [name for name, other in spider.pages.items() if other.has_rows and name != page.visit.page_type]
+    if others and not page.failed and not page.records:
         yield f"For a page type that has fields, add {' or '.join(f'--page {name}' for name in others)}."
 
 

@@ -36,9 +36,9 @@ def command(spider: Spider, target: str | None, page_type: str | None, as_json: 
     trial = trio.run(try_page, spider, target, page_type)
     if as_json:
         click.echo(trial_view.as_json(trial))
-    elif not trial.reading.failed:
+    elif not trial.page.failed:
         trial_view.show(spider, trial)
     if remarks := "\n\n".join(trial_view.remarks(spider, trial)):
-        logs.say(remarks if trial.reading.failed else f"\n{remarks}", "warning")
-    if trial.reading.failed:
+        logs.say(remarks if trial.page.failed else f"\n{remarks}", "warning")
+    if trial.page.failed:
         raise SystemExit(1)

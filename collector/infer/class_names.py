@@ -16,7 +16,7 @@ STATE = re.compile(
     r"|(?:even|odd|alt)row|(?:row|r|bg|line)[012ab]|dark|light|zebra|striped?|[a-z_-]+[-_]\d+",
     re.IGNORECASE,
 )
-LOOK = re.compile(
+UTILITY = re.compile(
     r"-?(?:[mp][trblxyse]?|[whzg]|gap|gx|gy|space|col|cols|offset|order|min|max|size|top|left|right|bottom"
     r"|inset|leading|tracking|font|fw|fs|lh|bg|d|align|halign|valign|justify|self|items|object|overflow"
     r"|opacity|duration|ring|divide|aspect|line-clamp|pull|position|display|uk|pure-u|row-cols"
@@ -38,15 +38,15 @@ GENERATED = re.compile(r"(?:css|sc|jsx|svelte|emotion|jss|astro|ng|tw)-.+|_.*\d.
 class ClassKind(Enum):
     NAME = "name"
     MODULE = "module"  # a name with a hash after it
-    LOOK = "look"
+    UTILITY = "utility"
     GENERATED = "generated"
     STATE = "state"
 
 
 @lru_cache(maxsize=4096)
 def class_kind(name: str) -> ClassKind:
-    if LOOK.fullmatch(name):
-        return ClassKind.LOOK
+    if UTILITY.fullmatch(name):
+        return ClassKind.UTILITY
     if module_stem(name):
         return ClassKind.MODULE
     if is_generated(name):
@@ -75,41 +75,41 @@ def classes_of(element: Element) -> list[str]:
     return (element.attr("class") or "").split()
 
 
-def names_of(element: Element) -> frozenset[str]:
+def name_classes(element: Element) -> frozenset[str]:
     """The classes that say what an element is."""
-    return _sorted_out(element.attr("class") or "")[0]
+    return _split_classes(element.attr("class") or "")[0]
 
 
-def traits_of(element: Element) -> frozenset[str]:
+def stable_classes(element: Element) -> frozenset[str]:
     """The classes that an element has in common with others of its kind on the page."""
-    return _sorted_out(element.attr("class") or "")[1]
+    return _split_classes(element.attr("class") or "")[1]
 
 
-def dressed_alike(one: Element, other: Element) -> bool:
-    ours, theirs = traits_of(one), traits_of(other)
-    return bool(names_of(one) & names_of(other)) or len(ours & theirs) * 2 >= len(ours | theirs)
+def similar_classes(one: Element, other: Element) -> bool:
+    ours, theirs = stable_classes(one), stable_classes(other)
+    return bool(name_classes(one) & name_classes(other)) or len(ours & theirs) * 2 >= len(ours | theirs)
 
 
 def are_variants(one: Element, other: Element) -> bool:
     """Whether a class of one is a class of the other with a suffix, as `price-big` is."""
-    pairs = product(names_of(one), names_of(other))
+    pairs = product(name_classes(one), name_classes(other))
     return any(max(pair).startswith(f"{min(pair)}-") for pair in pairs)
 
 
-def stems_of(element: Element) -> set[str]:
+def class_stems(element: Element) -> set[str]:
     """Its names less their last words: "listing" of `listing-premium`."""
-    return {re.sub(r"[-_]+[^-_]+$", "", name) for name in names_of(element)}
+    return {re.sub(r"[-_]+[^-_]+$", "", name) for name in name_classes(element)}
 
 
 def hint_words(element: Element) -> frozenset[str]:
     """The words by which the markup describes an element."""
     identifier = element.attr("id") or ""
-    anchor = element.tag not in ("div", "ul", "table", "td") or "section" in names_of(element)
+    anchor = element.tag not in ("div", "ul", "table", "td") or "section" in name_classes(element)
     return _words(element.attr("class") or "", "" if anchor else identifier, element.attr("role") or "")
 
 
 @lru_cache(maxsize=4096)
-def _sorted_out(attribute: str) -> tuple[frozenset[str], frozenset[str]]:
+def _split_classes(attribute: str) -> tuple[frozenset[str], frozenset[str]]:
     kinds = {name: class_kind(name) for name in attribute.split()}
     names = frozenset(name for name, kind in kinds.items() if kind in (ClassKind.NAME, ClassKind.MODULE))
     return names, frozenset(name for name, kind in kinds.items() if kind is not ClassKind.STATE)
@@ -118,7 +118,7 @@ def _sorted_out(attribute: str) -> tuple[frozenset[str], frozenset[str]]:
 @lru_cache(maxsize=4096)
 def _words(attribute: str, *others: str) -> frozenset[str]:
     about_content = re.compile(r"(?:has|with|no|tag|category|product_cat|product_tag)-")
-    names = [name for name in attribute.split() if class_kind(name) is not ClassKind.LOOK]
+    names = [name for name in attribute.split() if class_kind(name) is not ClassKind.UTILITY]
     return frozenset(
         words_of(" ".join([*(name for name in names if not about_content.match(name)), *others]))
     )

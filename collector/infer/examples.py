@@ -11,7 +11,7 @@ from heapq import nlargest
 from html import unescape
 from typing import Any
 
-from collector.infer.fields.numbers import BARE, NUMBER, readings
+from collector.infer.fields.numbers import BARE, NUMBER, possible_values
 from collector.urls import absolute
 
 LOOK_ALIKES = ("'‘’ʼ", '"“”„', "-‐‑–—−")
@@ -46,7 +46,7 @@ class Example:
         self.value = value.strip()
         self.folded = fold(value)
         bare = typed and BARE.fullmatch(self.value)
-        self.numbers = readings(self.value) if bare else frozenset()
+        self.numbers = possible_values(self.value) if bare else frozenset()
         self.stem = fold(ELLIPSIS.sub("", self.value)) or self.folded
         self.may_be_url = bool(URL_LIKE.fullmatch(self.value)) and not self.numbers
 
@@ -81,7 +81,7 @@ class Example:
         if not self.numbers:
             match = self._pattern.search(text)
             return match.span() if match else None
-        matches = [match for match in NUMBER.finditer(text) if readings(match[0]) & self.numbers]
+        matches = [match for match in NUMBER.finditer(text) if possible_values(match[0]) & self.numbers]
         as_typed = [match for match in matches if match[0] == self.value]
         return (as_typed or matches)[0].span() if matches else None
 
@@ -112,12 +112,14 @@ class Example:
         """The texts that come closest to the value."""
         matcher = SequenceMatcher(b=self.value.casefold()[:200], autojunk=False)
 
-        def likeness(text: str, exact: bool = True) -> float:
+        def similarity(text: str, exact: bool = True) -> float:
             matcher.set_seq1(text.casefold()[:200])
             return matcher.ratio() if exact else matcher.quick_ratio()
 
-        shortlist = nlargest(300, dict.fromkeys(filter(None, texts)), key=lambda text: likeness(text, False))
-        return nlargest(count, shortlist, key=likeness)
+        shortlist = nlargest(
+            300, dict.fromkeys(filter(None, texts)), key=lambda text: similarity(text, False)
+        )
+        return nlargest(count, shortlist, key=similarity)
 
 
 def as_text(value: Any) -> str:

@@ -43,7 +43,7 @@ class Proposer(Protocol):
     def has(self, example: Example) -> bool: ...
 
 
-READERS: dict[str, Callable[[SourcePage], Proposer]] = {
+PROPOSERS: dict[str, Callable[[SourcePage], Proposer]] = {
     "html": WebPage,
     "json": JsonPage,
     "jsonl": LinesPage,
@@ -55,18 +55,18 @@ READERS: dict[str, Callable[[SourcePage], Proposer]] = {
 def propose(page: SourcePage, examples: Sequence[Example]) -> tuple[Proposal, ExtractResult]:
     """A proposal, with what it reads from the page."""
     try:
-        reader = READERS[page.format](page)
-        for proposal in reader.proposals(examples) if examples else reader.main_proposals():
+        proposer = PROPOSERS[page.format](page)
+        for proposal in proposer.proposals(examples) if examples else proposer.main_proposals():
             extracted = page.extracted(page.spider(proposal))
-            if any(_gives(record, examples, page.url) for record in records_of(extracted)):
+            if any(_has_examples(record, examples, page.url) for record in records_of(extracted)):
                 proposal, extracted = _without_empty_rows(page, proposal, extracted)
                 return replace(proposal, pagings=[*_link_header(page), *proposal.pagings]), extracted
     except FormatError as error:
         raise InferenceError(f"Could not read {page.url}: {error}") from None
-    raise InferenceError(_why_not(page, reader, examples))
+    raise InferenceError(_failure_message(page, proposer, examples))
 
 
-def _gives(record: Record, examples: Sequence[Example], url: str) -> bool:
+def _has_examples(record: Record, examples: Sequence[Example], url: str) -> bool:
     return all(example.is_met_by(record[example.name], url) for example in examples)
 
 
@@ -96,7 +96,7 @@ def _link_header(page: SourcePage) -> list[Paging]:
     return [Paging({"link_header": "next"})] if has_next else []
 
 
-def _why_not(page: SourcePage, reader: Proposer, examples: Sequence[Example]) -> str:
+def _failure_message(page: SourcePage, proposer: Proposer, examples: Sequence[Example]) -> str:
     hint = [JAVASCRIPT] if FORMATS[page.format].is_html else []
     if not examples:
         return "\n".join(
@@ -104,9 +104,9 @@ def _why_not(page: SourcePage, reader: Proposer, examples: Sequence[Example]) ->
         )
     lines = []
     for example in examples:
-        if not reader.has(example):
+        if not proposer.has(example):
             lines.append(f'{example.name}: "{shorten(example.value)}" is not in {page.url}.')
-            if nearest := example.nearest(reader.texts()):
+            if nearest := example.nearest(proposer.texts()):
                 lines.append("  Nearest: " + ", ".join(f'"{shorten(text, 60)}"' for text in nearest))
     if lines:
         return "\n".join([*lines, *hint])

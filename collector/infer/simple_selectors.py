@@ -13,7 +13,7 @@ from collector.infer.fields.names import USUAL_NAMES, resembles
 CLASS_COSTS = {
     ClassKind.NAME: 1.0,
     ClassKind.MODULE: 1.5,
-    ClassKind.LOOK: 4.0,
+    ClassKind.UTILITY: 4.0,
     ClassKind.STATE: 4.5,
     ClassKind.GENERATED: 7.0,
 }
@@ -23,7 +23,7 @@ NAMING_ATTRIBUTES = """
 """
 TAG_COSTS = {"div": 2.5, "span": 2.5, "h1": 0.6} | dict.fromkeys(("h2", "h3", "h4", "h5", "time"), 1.15)
 POSITION_COST = 5.0
-WEAK = 3.5  # a class that costs more is used all over a site, so it is never written without the tag
+WEAK_COST = 3.5  # a class that costs more is used all over a site, so it is never written without the tag
 
 
 class SimpleSelector(NamedTuple):
@@ -34,27 +34,27 @@ class SimpleSelector(NamedTuple):
         return SimpleSelector(self.cost + other.cost, f"{self.css}{combinator}{other.css}")
 
 
-def hooks_of(element: Element, about: str = "", most: int = 6) -> list[SimpleSelector]:
+def selectors_of(element: Element, about: str = "", most: int = 6) -> list[SimpleSelector]:
     """The cheapest hooks, and always the tag. A class that shares a word with `about` costs less."""
-    tag = tag_hook(element)
+    tag = tag_selector(element)
     marks = sorted(
         SimpleSelector(cost - 0.3 * resembles(about, css) - 0.1 * resembles(USUAL_NAMES, css), css)
         for cost, css in _marks(element)
     )[:most]
-    telling = [hook for hook in marks if hook.cost < WEAK]
+    distinctive = [selector for selector in marks if selector.cost < WEAK_COST]
     tagged = [
-        SimpleSelector(hook.cost + 0.4 * (hook in telling), tag.css + hook.css)
-        for hook in marks
-        if hook not in telling[2:]
+        SimpleSelector(selector.cost + 0.4 * (selector in distinctive), tag.css + selector.css)
+        for selector in marks
+        if selector not in distinctive[2:]
     ]
-    return sorted([*telling, *tagged, tag])
+    return sorted([*distinctive, *tagged, tag])
 
 
-def tag_hook(element: Element) -> SimpleSelector:
+def tag_selector(element: Element) -> SimpleSelector:
     return SimpleSelector(TAG_COSTS.get(element.tag, 1.3), identifier(element.tag))
 
 
-def id_hooks(element: Element) -> list[SimpleSelector]:
+def id_selectors(element: Element) -> list[SimpleSelector]:
     name = element.attr("id")
     if not name:
         return []
@@ -63,7 +63,7 @@ def id_hooks(element: Element) -> list[SimpleSelector]:
     ]
 
 
-def position_hook(element: Element) -> SimpleSelector:
+def nth_selector(element: Element) -> SimpleSelector:
     place = 1 + sum(other.tag == element.tag for other in elements(element.previous_siblings))
     return SimpleSelector(POSITION_COST, f"{identifier(element.tag)}:nth-of-type({place})")
 

@@ -16,7 +16,7 @@ from collector.spider.definition import START, Spider
 from collector.spider.load import parse_spider
 from collector.text import timestamp
 
-OPENINGS = (
+SIGNATURES = (
     ("html", re.compile(r"(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(?:!doctype html|html)", re.I | re.S)),
     ("xml", re.compile(r"<(?:\?xml|rss|feed|rdf:RDF|urlset)")),
     ("jsonl", re.compile(r"\{.*\}[ \t\r]*\n\s*\{.*\}[ \t\r]*(?:\n|$)")),
@@ -34,7 +34,7 @@ class SourcePage:
         """By how the body begins, since servers often name the wrong type."""
         content_type = (self.response.header("content-type") or "").lower()
         opening = decode(self.response.body[:200_000], content_type=content_type).lstrip("\ufeff \t\r\n")
-        for name, pattern in OPENINGS:
+        for name, pattern in SIGNATURES:
             if pattern.match(opening):
                 return name
         if opening.startswith("<"):

@@ -17,11 +17,11 @@ from collector.infer.rows.regions import Regions
 
 URL_ATTRIBUTES = ("href", "src", "data-src", "data-href", "data-url", "data-original", "poster", "content")
 URL_WITHIN = {"srcset": r"^([^\s,]+)", "data-srcset": r"^([^\s,]+)", "style": r"""url\(['"]?([^'")]+)"""}
-WORDY_ATTRIBUTES = ("title", "alt", "aria-label", "class", "srcset", "style", "href", "datetime")
-UNSAID_ATTRIBUTES = frozenset(
+TEXT_ATTRIBUTES = ("title", "alt", "aria-label", "class", "srcset", "style", "href", "datetime")
+IGNORED_ATTRIBUTES = frozenset(
     ["width", "height", "colspan", "rowspan", "tabindex", "d", "name", "target", "rel", "size", "border"]
 )
-LONGEST_ATTRIBUTE = 2000
+MAX_ATTRIBUTE = 2000
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,11 @@ class ValueMatch:
     fit: Fit
     attribute: str | None = None
     is_url: bool = False
-    run: tuple[Element, ...] = ()  # the siblings whose texts together are the value, if one is not enough
+    group: tuple[Element, ...] = ()  # the siblings whose texts together are the value, if one is not enough
     stands_apart: bool = False  # a part, but a whole text node, or with only signs around it
 
     @property
-    def doubt(self) -> float:
+    def penalty(self) -> float:
         """0 for what the user surely meant. Parts of a text and attributes are less sure."""
         hidden = self.attribute is not None and not self.is_url
         return (self.fit is Fit.PART) * (1.5 if hidden else 0.02 if self.stands_apart else 1) + hidden * (
@@ -49,21 +49,21 @@ class ValueMatches:
         self.example = example
         cents = re.search(r"[.,](00)$", example.value)
 
-        def rank(value_match: ValueMatch) -> tuple[float, bool, bool, bool, Fit]:
-            element = value_match.element
+        def rank(match: ValueMatch) -> tuple[float, bool, bool, bool, Fit]:
+            element = match.element
             named = resembles(example.name, f"{element.attr('class')} {element.attr('itemprop')}")
             named = named or _has_unit(example, element)
-            doubt = value_match.doubt + 0.7 * bool(regions.around(element))
+            penalty = match.penalty + 0.7 * bool(regions.around(element))
             # Shops set the cents apart, and "89." alone would lose them in the other rows.
             cut_short = bool(example.numbers and cents and cents[1] not in element.text)
-            return doubt, element.tag != "h1", cut_short, not named, value_match.fit
+            return penalty, element.tag != "h1", cut_short, not named, match.fit
 
         self.all = sorted(found, key=rank)
         self._inside: dict[Node, ValueMatch] = {}
-        for value_match in self.all:
-            node: Node | None = value_match.element
+        for match in self.all:
+            node: Node | None = match.element
             while node is not None and node not in self._inside:
-                self._inside[node] = value_match
+                self._inside[node] = match
                 node = node.parent
 
     def inside(self, node: Node) -> ValueMatch | None:
@@ -71,7 +71,9 @@ class ValueMatches:
 
     def another(self, node: Element, taken: ValueMatch) -> ValueMatch:
         """Where another example has taken this one's element: another place in the node, if it is as sure."""
-        others = (one for one in self.all[:2000] if one.element != taken.element and one.doubt <= taken.doubt)
+        others = (
+            one for one in self.all[:2000] if one.element != taken.element and one.penalty <= taken.penalty
+        )
         return next((one for one in others if node in one.element.ancestors), taken)
 
 
@@ -82,19 +84,19 @@ def _has_unit(example: Example, element: Element) -> bool:
     return bool(example.numbers and len(text) < 60 and re.search(rf"\d{re.escape(stem)}", fold(text)))
 
 
-def find_sightings(parsed: ParsedPage, examples: Sequence[Example]) -> list[ValueMatches]:
+def find_matches(parsed: ParsedPage, examples: Sequence[Example]) -> list[ValueMatches]:
     document, base, regions = parsed.document, parsed.base, parsed.regions
     attributes: dict[tuple[str, str], list[Element]] = defaultdict(list)
     for element in document.select("body *, meta, link[rel=canonical]"):
         for name in element.attrs:
-            if name not in UNSAID_ATTRIBUTES and (value := element.attr(name)):
+            if name not in IGNORED_ATTRIBUTES and (value := element.attr(name)):
                 attributes[name, value].append(element)
     body, title = map(document.select_one, ("body", "head > title"))
-    seen = []
+    matches = []
     for example in examples:
         found = [*_in_text(example, body), *_in_attributes(example, attributes, base)]
-        seen.append(ValueMatches(example, found or _in_text(example, title), regions))
-    return seen
+        matches.append(ValueMatches(example, found or _in_text(example, title), regions))
+    return matches
 
 
 def _in_text(example: Example, top: Element | None) -> list[ValueMatch]:
@@ -145,8 +147,8 @@ def _in_attributes(
     for (name, value), holders in attributes.items():
         if example.may_be_url and example.is_url(_reference(name, value), base):
             yield from (ValueMatch(element, Fit.WHOLE, name, is_url=True) for element in holders)
-        elif len(value) < LONGEST_ATTRIBUTE and example.may_be_in(value):
+        elif len(value) < MAX_ATTRIBUTE and example.may_be_in(value):
             fit = example.fit(value)
-            if fit is Fit.WHOLE or (fit is not None and name in WORDY_ATTRIBUTES):
+            if fit is Fit.WHOLE or (fit is not None and name in TEXT_ATTRIBUTES):
                 fit = Fit.PART if name in ("class", "href", "style") and fit is Fit.NUMBER else fit
                 yield from (ValueMatch(element, fit, name) for element in holders)

@@ -11,7 +11,7 @@ TEXT = json.dumps(ITEMS)
 LISTED = [
     {"@type": "ListItem", "item": {"name": name, "offers": {"price": str(price)}}} for name, price in ROWS
 ]
-TRAIL = {
+BREADCRUMBS = {
     "@type": "BreadcrumbList",
     "itemListElement": [{"item": {"name": "Home"}}, {"item": {"name": "Trees"}}],
 }
@@ -46,11 +46,11 @@ BODIES = {
     "call": f"<script>render({TEXT});</script>",
     "json.parse": f"<script>window.data = JSON.parse({json.dumps(TEXT)});</script>",
     "attribute": f"<div data-props='{escape(json.dumps({'list': ITEMS}))}'></div>",
-    "json-ld list": json_ld(TRAIL, {"@type": "ItemList", "itemListElement": LISTED}),
+    "json-ld list": json_ld(BREADCRUMBS, {"@type": "ItemList", "itemListElement": LISTED}),
     "json-ld graph": json_ld(
         {"@graph": [{"@type": "WebSite", "name": "Shop"}, *({"@type": "Product", **one} for one in ITEMS)]}
     ),
-    "json-ld blocks": json_ld(TRAIL, *({"@type": "Product", **one} for one in ITEMS)),
+    "json-ld blocks": json_ld(BREADCRUMBS, *({"@type": "Product", **one} for one in ITEMS)),
 }
 
 
@@ -84,7 +84,7 @@ def test_a_value_beside_the_rows_goes_into_each(infer):
 
 def test_a_detail_page_may_mix_markup_and_json_ld(infer):
     html = "<h1>Oak chair</h1>" + json_ld(
-        TRAIL, {"@type": "Product", "sku": "X-1", "offers": {"price": "5.50"}}
+        BREADCRUMBS, {"@type": "Product", "sku": "X-1", "offers": {"price": "5.50"}}
     )
     found = infer(html, title="Oak chair", sku="X-1", price="5.5")
     assert found.rows == [("Oak chair", "X-1", 5.5)]

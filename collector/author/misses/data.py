@@ -22,8 +22,8 @@ from collector.extract.selectors.items import as_data, as_string
 from collector.text import shorten
 
 KEY = re.compile(r"`[^`]*`|'[^']*'|\w+\s*\(|(?P<key>\"[^\"]*\"|[A-Za-z_]\w*)")
-JOINTS = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"|([.\[|])")
-MOST_PATHS = 5000
+SEPARATORS = re.compile(r"`[^`]*`|'[^']*'|\"[^\"]*\"|([.\[|])")
+MAX_PATHS = 5000
 ITEMS_SEEN = 20
 
 
@@ -64,7 +64,7 @@ def _decoded(probe: Probe) -> Iterator[Any]:
 
 
 def _key_hints(source: str, probe: Probe) -> Iterator[str]:
-    paths = dict(islice(_paths(probe.items), MOST_PATHS))
+    paths = dict(islice(_paths(probe.items), MAX_PATHS))
     keys = dict.fromkeys(paths.values())
     words = [Word(*match.span(), match[0], keys) for match in KEY.finditer(source) if match["key"]]
     if source in paths:
@@ -73,8 +73,8 @@ def _key_hints(source: str, probe: Probe) -> Iterator[str]:
     last = [words[-1].text, *similar(words[-1].text, keys)] if words else []
     elsewhere = (path for name in last for path, key in paths.items() if key == name)
     yield from probe.near_misses("jmespath", chain(respellings(source, words), elsewhere), _problem)
-    cuts = [match.start() for match in JOINTS.finditer(source) if match[1]]
-    prefixes = (source[:cut] for cut in reversed(cuts) if not _problem(source[:cut]))
+    ends = [match.start() for match in SEPARATORS.finditer(source) if match[1]]
+    prefixes = (source[:end] for end in reversed(ends) if not _problem(source[:end]))
     reached = ((f"under {prefix}", probe.find(jmespath=prefix)) for prefix in prefixes)
     place, found = next((pair for pair in reached if pair[1]), ("here", probe.items))
     objects = (one for value in found for one in (value[:ITEMS_SEEN] if isinstance(value, list) else [value]))

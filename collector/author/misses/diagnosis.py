@@ -47,11 +47,11 @@ def explain_misses(spider: Spider, run: RunTimes, visit: Visit, response: Respon
     misses = SelectorLog()
     extract(spider, visit, response, run, misses=misses)
     page = Page(spider, visit, response, run, None)
-    searches = [search for search in misses.unmatched if any(row is not None for row in search.rows)]
-    if not searches:
+    unmatched = [use for use in misses.unmatched if any(row is not None for row in use.rows)]
+    if not unmatched:
         return []
     root = page.parsed.root
-    explained = [Miss(_summary(search), list(_hints(search, page))) for search in searches]
+    explained = [Miss(_summary(use), list(_hints(use, page))) for use in unmatched]
     if page.type.format.is_html and isinstance(root, Document) and (hints := script_hints(root)):
         explained.append(
             Miss("The page seems to be built by JavaScript, which collector does not run.", hints)
@@ -59,17 +59,17 @@ def explain_misses(spider: Spider, run: RunTimes, visit: Visit, response: Respon
     return explained
 
 
-def _summary(search: SelectorUse) -> str:
-    spelled = " or ".join(map(_spelled, search.selectors))
-    rows = f" in any of {counted(len(search.rows), 'row')}" if len(search.rows) > 1 else ""
-    if any(selector.default is not None for selector in search.selectors):
+def _summary(use: SelectorUse) -> str:
+    spelled = " or ".join(map(_as_yaml, use.selectors))
+    rows = f" in any of {counted(len(use.rows), 'row')}" if len(use.rows) > 1 else ""
+    if any(selector.default is not None for selector in use.selectors):
         rows += ", so its default was used"
-    if search.place.startswith("pagination."):
+    if use.place.startswith("pagination."):
         rows += ", which is right only on a last page"
-    return f"{search.place}: {spelled} found nothing{rows}."
+    return f"{use.place}: {spelled} found nothing{rows}."
 
 
-def _spelled(selector: Selector) -> str:
+def _as_yaml(selector: Selector) -> str:
     steps = {"value": selector.value.source} if selector.value else {}
     steps |= {step: getattr(selector, step) for step in HINTS if getattr(selector, step) is not None}
     pairs = (
@@ -79,14 +79,14 @@ def _spelled(selector: Selector) -> str:
     return f"{{{', '.join(pairs)}}}" if steps else '""'
 
 
-def _hints(search: SelectorUse, page: Page) -> Iterator[str]:
-    for selector in search.selectors:
+def _hints(use: SelectorUse, page: Page) -> Iterator[str]:
+    for selector in use.selectors:
         if selector.value is None:
-            rows = Probe(page, [page.root] if selector.from_page else search.rows[:ROWS_PROBED])
-            yield from _blame(selector, rows)
+            rows = Probe(page, [page.root] if selector.from_page else use.rows[:ROWS_PROBED])
+            yield from _step_hints(selector, rows)
 
 
-def _blame(selector: Selector, rows: Probe) -> Iterable[str]:
+def _step_hints(selector: Selector, rows: Probe) -> Iterable[str]:
     reached, steps = rows, {}
     for step in _steps_in_order(selector, rows):
         steps[step] = getattr(selector, step)

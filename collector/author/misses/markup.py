@@ -22,8 +22,8 @@ XPATH_NAME = re.compile(
     r"|(?P<tag>[a-zA-Z_][\w.-]*)"
 )
 # What may be cut off the end of a selector to leave a shorter one.
-CSS_JOINTS = re.compile(rf"{STRING}|\\.|(\s*[>+~]\s*|\s+|(?<=[\w\])])[.#:\[])")
-XPATH_JOINTS = re.compile(rf"{STRING}|(/+|\[)")
+CSS_SEPARATORS = re.compile(rf"{STRING}|\\.|(\s*[>+~]\s*|\s+|(?<=[\w\])])[.#:\[])")
+XPATH_SEPARATORS = re.compile(rf"{STRING}|(/+|\[)")
 CSS_LOOSENINGS = (
     (r"\s*>\s*", " "),  # not a child, but deeper
     (r"(?<![\w.#-])(?=[a-z][\w-]{2,})", "."),  # a class without its dot
@@ -41,7 +41,7 @@ def css_hints(source: str, probe: Probe) -> Iterator[str]:
     words = _words(CSS_NAME, source, probe.elements() + _elements_beside(source, probe))
     loosened = (re.sub(pattern, replacement, source).strip() for pattern, replacement in CSS_LOOSENINGS)
     near = list(probe.near_misses("css", chain(respellings(source, words), loosened), css_problem))
-    prefixes = (text for text in _prefixes(CSS_JOINTS, source) if not css_problem(text))
+    prefixes = (text for text in _prefixes(CSS_SEPARATORS, source) if not css_problem(text))
     yield from _outside_hints("css", source, probe)
     yield from near or _nearest("css", prefixes, words, probe)
 
@@ -51,7 +51,7 @@ def xpath_hints(source: str, probe: Probe) -> Iterator[str]:
     deeper = re.sub(rf"{STRING}|(?<=[\w\]*])/(?![/@])", lambda m: "//" if m[0] == "/" else m[0], source)
     candidates = chain(respellings(source, words), [deeper, f".//{source.lstrip('./')}"])
     near = list(probe.near_misses("xpath", candidates, xpath_problem))
-    prefixes = (text for text in _prefixes(XPATH_JOINTS, source) if not xpath_problem(text))
+    prefixes = (text for text in _prefixes(XPATH_SEPARATORS, source) if not xpath_problem(text))
     yield from _outside_hints("xpath", source, probe)
     yield from near or _nearest("xpath", prefixes, words, probe)
 
@@ -129,10 +129,10 @@ def _nearest(step: str, prefixes: Iterable[str], words: list[Word], probe: Probe
         yield f"Inside are: {listing(map(_describe, marked_first))}"
 
 
-def _prefixes(joints: re.Pattern[str], source: str) -> list[str]:
+def _prefixes(separators: re.Pattern[str], source: str) -> list[str]:
     """The longest first."""
-    cuts = [match.start() for match in joints.finditer(source) if match[1]]
-    return [source[:cut] for cut in reversed(cuts) if source[:cut].strip(" .(")]
+    ends = [match.start() for match in separators.finditer(source) if match[1]]
+    return [source[:end] for end in reversed(ends) if source[:end].strip(" .(")]
 
 
 def _words(names: re.Pattern[str], source: str, inside: list[Element]) -> list[Word]:

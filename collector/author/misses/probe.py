@@ -8,7 +8,7 @@ from typing import Any
 
 from turbohtml import Element, Node
 
-from collector.author.misses.similar_names import MOST_SUGGESTIONS, MOST_TRIES
+from collector.author.misses.similar_names import MAX_SUGGESTIONS, MAX_TRIES
 from collector.extract.errors import ExtractionError
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_html_node, as_node, as_string
@@ -48,10 +48,10 @@ class Probe:
         self, step: str, candidates: Iterable[str], problem: Callable[[str], str | None]
     ) -> Iterator[str]:
         """A sentence for each of the first candidates that are valid and find something."""
-        valid = (text for text in dict.fromkeys(islice(candidates, MOST_TRIES)) if not problem(text))
+        valid = (text for text in dict.fromkeys(islice(candidates, MAX_TRIES)) if not problem(text))
         results = ((text, self.find(**{step: text})) for text in valid)
         sentences = (f"Near miss: {text} finds {sample(found)}" for text, found in results if found)
-        return islice(sentences, MOST_SUGGESTIONS)
+        return islice(sentences, MAX_SUGGESTIONS)
 
 
 def sample(found: list[Any]) -> str:

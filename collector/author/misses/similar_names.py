@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from collector.text import shorten
 
-LEAST_LIKENESS = 0.66
-MOST_SUGGESTIONS = 3
-MOST_TRIES = 60
-MOST_LISTED = 12
+MIN_SIMILARITY = 0.66
+MAX_SUGGESTIONS = 3
+MAX_TRIES = 60
+MAX_LISTED = 12
 PUNCTUATION = re.compile(r"[\W_]+")
 
 
@@ -29,24 +29,24 @@ def similar(name: str, known: Iterable[str]) -> list[str]:
     wanted = _folded(name)
     matcher = SequenceMatcher(b=wanted, autojunk=False)
 
-    def likeness(other: str) -> float:
+    def similarity(other: str) -> float:
         folded = _folded(other)
         matcher.set_seq1(folded)
         is_part = min(len(wanted), len(folded)) > 2 and (wanted in folded or folded in wanted)
         if is_part or (wanted[:1] == folded[:1] == "h" and wanted[1:].isdigit() and folded[1:].isdigit()):
-            return max(LEAST_LIKENESS, matcher.ratio())
-        return matcher.ratio() if matcher.quick_ratio() >= LEAST_LIKENESS else 0
+            return max(MIN_SIMILARITY, matcher.ratio())
+        return matcher.ratio() if matcher.quick_ratio() >= MIN_SIMILARITY else 0
 
-    scores = {other: likeness(other) for other in known if other != name and _folded(other)}
-    alike = (other for other, score in scores.items() if score >= LEAST_LIKENESS)
-    return sorted(alike, key=lambda other: -scores[other])[:MOST_SUGGESTIONS]
+    scores = {other: similarity(other) for other in known if other != name and _folded(other)}
+    alike = (other for other, score in scores.items() if score >= MIN_SIMILARITY)
+    return sorted(alike, key=lambda other: -scores[other])[:MAX_SUGGESTIONS]
 
 
 def respellings(source: str, words: Sequence[Word]) -> Iterator[str]:
     """The selector with all its unknown names replaced by similar ones, or else with any one replaced."""
     unknown = [word for word in words if word.text not in word.known]
     for group in [unknown] if unknown else [[word] for word in words]:
-        for choice in islice(product(*(similar(word.text, word.known) for word in group)), MOST_TRIES):
+        for choice in islice(product(*(similar(word.text, word.known) for word in group)), MAX_TRIES):
             text = source
             for word, name in reversed(list(zip(group, choice, strict=True))):
                 text = text[: word.start] + name + text[word.end :]
@@ -55,8 +55,8 @@ def respellings(source: str, words: Sequence[Word]) -> Iterator[str]:
 
 def listing(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
-    rest = f" and {len(distinct) - MOST_LISTED:,} more" if len(distinct) > MOST_LISTED else ""
-    return ", ".join(shorten(name, 40) for name in distinct[:MOST_LISTED]) + rest
+    rest = f" and {len(distinct) - MAX_LISTED:,} more" if len(distinct) > MAX_LISTED else ""
+    return ", ".join(shorten(name, 40) for name in distinct[:MAX_LISTED]) + rest
 
 
 def named_hints(name: str, known: Sequence[str], noun: str) -> Iterator[str]:

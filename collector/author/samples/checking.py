@@ -14,7 +14,7 @@ from collector.errors import UsageError
 from collector.model import Failure, Record
 from collector.spider.definition import Spider
 
-MOST_LISTED = 10
+MAX_LISTED = 10
 VALUE_WIDTH = 100
 ABSENT = "absent"
 
@@ -27,14 +27,14 @@ async def check(spider: Spider) -> list[tuple[Sample, list[str]]]:
     if not path.exists():
         raise UsageError(f"There is no {path.name}. Add --record to make it.")
     samples = file.load(path)
-    async with ParserPool(spider, samples[0].run) as readers:
-        return [(sample, await _check(spider, readers, sample)) for sample in samples]
+    async with ParserPool(spider, samples[0].run) as parsers:
+        return [(sample, await _check(spider, parsers, sample)) for sample in samples]
 
 
-async def _check(spider: Spider, readers: ParserPool, sample: Sample) -> list[str]:
+async def _check(spider: Spider, parsers: ParserPool, sample: Sample) -> list[str]:
     if sample.visit.page_type not in spider.pages:
         return [f'The spider no longer has the page type "{sample.visit.page_type}".']
-    results = await readers.call(results_of, sample)
+    results = await parsers.call(results_of, sample)
     return [results.error] if isinstance(results, Failure) else list(differences(sample.results, results))
 
 
@@ -96,9 +96,9 @@ def _changed_pairs(before: Sequence[Record], after: Sequence[Record]) -> Iterato
 
 
 def _first_few(lines: list[str], noun: str) -> Iterator[str]:
-    yield from lines[:MOST_LISTED]
-    if len(lines) > MOST_LISTED:
-        yield f"… and {len(lines) - MOST_LISTED:,} more {noun}"
+    yield from lines[:MAX_LISTED]
+    if len(lines) > MAX_LISTED:
+        yield f"… and {len(lines) - MAX_LISTED:,} more {noun}"
 
 
 def _request(request: Record | None) -> str:

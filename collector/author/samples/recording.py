@@ -32,12 +32,12 @@ class Recording:
     def unsampled(self) -> list[str]:
         return [name for name, samples in self.fresh.items() if not samples]
 
-    def next_type(self, trail: SampleFrontier) -> str | None:
+    def next_type(self, frontier: SampleFrontier) -> str | None:
         """Pages that are not needed themselves are fetched only on the way to a type that has no sample."""
         for name, samples in self.fresh.items():
-            if len(samples) < SAMPLES_PER_TYPE and trail.has(name):
+            if len(samples) < SAMPLES_PER_TYPE and frontier.has(name):
                 return name
-        return next(filter(None, map(trail.towards, self.unsampled)), None)
+        return next(filter(None, map(frontier.towards, self.unsampled)), None)
 
 
 async def record(spider: Spider) -> Recording:
@@ -70,27 +70,27 @@ def _earlier_samples(path: Path) -> list[Sample]:
 
 
 async def _gather(explorer: Explorer, run: RunTimes, recording: Recording) -> None:
-    censor, trail = Redactor(explorer.spider), SampleFrontier(explorer.spider, spread=True)
-    async with aclosing(explorer.walk(trail, lambda: recording.next_type(trail))) as readings:
-        async for reading in readings:
-            censor.learn_cookies(explorer.client)
-            samples = recording.fresh[reading.visit.page_type]
-            if reading.failed and reading.extracted.failure:
-                recording.failures.append((reading.url, reading.extracted.failure))
-            elif reading.visit.role is not Role.SITEMAP and len(samples) < SAMPLES_PER_TYPE:
-                sample = await _sample_of(explorer, run, censor, reading)
+    redactor, frontier = Redactor(explorer.spider), SampleFrontier(explorer.spider, spread=True)
+    async with aclosing(explorer.walk(frontier, lambda: recording.next_type(frontier))) as pages:
+        async for page in pages:
+            redactor.learn_cookies(explorer.client)
+            samples = recording.fresh[page.visit.page_type]
+            if page.failed and page.extracted.failure:
+                recording.failures.append((page.url, page.extracted.failure))
+            elif page.visit.role is not Role.SITEMAP and len(samples) < SAMPLES_PER_TYPE:
+                sample = await _sample_of(explorer, run, redactor, page)
                 if isinstance(sample, Failure):
-                    recording.failures.append((reading.url, sample))
+                    recording.failures.append((page.url, sample))
                 else:
                     samples.append(sample)
 
 
 async def _sample_of(
-    explorer: Explorer, run: RunTimes, censor: Redactor, reading: PageResult
+    explorer: Explorer, run: RunTimes, redactor: Redactor, page: PageResult
 ) -> Sample | Failure:
     """The results are those of the page as it is kept, which is all that a later check will have."""
-    assert reading.response is not None
-    sample = Sample(censor.visit(reading.visit), censor.response(reading.response), run, {})
+    assert page.response is not None
+    sample = Sample(redactor.visit(page.visit), redactor.response(page.response), run, {})
     results = await explorer.readers.call(results_of, sample)
     if isinstance(results, Failure):
         return results

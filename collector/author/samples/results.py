@@ -12,12 +12,12 @@ from collector.spider.definition import Spider
 def results_of(spider: Spider, _: RunTimes, sample: Sample) -> Record:
     """Runs in a supervised process. It uses the sample's own times, so that the clock changes nothing."""
     extracted = read_page(spider, sample.run, sample.visit, sample.response, None)
-    reading = PageResult(sample.visit, sample.response, extracted)
+    page = PageResult(sample.visit, sample.response, extracted)
     results = {
         "dataset": spider.pages[sample.visit.page_type].dataset,
         "failure": extracted.failure and {"kind": extracted.failure.kind, "error": extracted.failure.error},
-        "records": reading.own_records(spider),
-        "links": [_request(link.visit) for link in reading.links],
+        "records": page.own_records(spider),
+        "links": [_request(link.visit) for link in page.links],
         "next": extracted.next and _request(extracted.next),
     }
     plain: Record = json.loads(json.dumps(results))

@@ -25,8 +25,8 @@ def show_recording(spider: Spider, recording: Recording) -> bool:
         logs.say(f"No page could be read, so {path} was not written.", "error")
         return False
     for name in recording.unsampled:
-        fate = "Its earlier samples were kept" if recording.kept[name] else "It has no samples"
-        logs.say(f'No page of type "{name}" could be reached and read. {fate}.', "warning")
+        outcome = "Its earlier samples were kept" if recording.kept[name] else "It has no samples"
+        logs.say(f'No page of type "{name}" could be reached and read. {outcome}.', "warning")
     logs.say(
         f"Recorded {counted(len(fresh), 'sample')} in {path}. Look over the results there, then commit it."
     )
@@ -47,9 +47,9 @@ def show_check(spider: Spider, checked: Sequence[tuple[Sample, list[str]]], reco
     return not failed
 
 
-def _show(verdict: str, sample: Sample, details: Sequence[str]) -> None:
+def _show(status: str, sample: Sample, details: Sequence[str]) -> None:
     lines = [
-        f"{verdict:8} {sample.visit.page_type}  {sample.response.url}",
+        f"{status:8} {sample.visit.page_type}  {sample.response.url}",
         *(f"{'':9}{line}" for line in details),
     ]
     click.echo(printable("\n".join(lines)))

@@ -8,7 +8,7 @@ from turbohtml import Element, Text
 
 from collector.extract.formats.html import UNSEEN, text_of
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import classes_of, module_stem, names_of, traits_of
+from collector.infer.class_names import classes_of, module_stem, name_classes, stable_classes
 from collector.infer.examples import Example, Fit
 from collector.infer.fields.labels import label_of
 from collector.infer.fields.names import USUAL_NAMES, field_name, words_of
@@ -22,7 +22,7 @@ from collector.infer.value_matches import ValueMatch
 TAG_NAMES = dict.fromkeys(HEADINGS, "title") | {"time": "date", "dt": "term", "dd": "definition"}
 LINK = "a[href]:not([href^='#'])"
 NO_VALUE = UNSEEN | {"pre", "button", "select", "svg", "noscript", "label"}
-MOST_FIELDS = 12
+MAX_FIELDS = 12
 
 Part = tuple[str, ValueMatch]  # a name for a field, and where it is
 
@@ -93,9 +93,12 @@ def _first_of_each_kind(holders: Iterator[Element]) -> list[Element]:
     kept: dict[object, Element] = {}
     for holder in islice(holders, 60):
         repeats = (
-            names_of(holder) or holder.tag == "a" or holder.closest("li li, dd dd") or len(holder.text) > 80
+            name_classes(holder)
+            or holder.tag == "a"
+            or holder.closest("li li, dd dd")
+            or len(holder.text) > 80
         )
-        kept.setdefault((holder.tag, traits_of(holder)) if repeats else holder, holder)
+        kept.setdefault((holder.tag, stable_classes(holder)) if repeats else holder, holder)
     return list(kept.values())
 
 
@@ -105,7 +108,9 @@ def part_name(element: Element, otherwise: str | None = None) -> str:
         return label.text
     near = [element, *(one for one in islice(elements(element.ancestors), 1) if text_of(one) == text)]
     given = [name for one in near if (name := one.attr("itemprop") or TAG_NAMES.get(one.tag))]
-    names = [module_stem(name) or name for one in near for name in classes_of(one) if name in names_of(one)]
+    names = [
+        module_stem(name) or name for one in near for name in classes_of(one) if name in name_classes(one)
+    ]
     words = [word for name in names for word in reversed(words_of(name))]
     usual = [word for word in words if word in USUAL_NAMES.split()]
     if found := [*given, *usual, *(word for word in words if word not in ("url", "link"))]:
@@ -117,10 +122,10 @@ def part_name(element: Element, otherwise: str | None = None) -> str:
 
 def as_examples(parts: Sequence[Part]) -> dict[Example, ValueMatch]:
     examples: dict[Example, ValueMatch] = {}
-    for hint, value_match in parts:
-        element = value_match.element
-        text = element.attr(value_match.attribute) if value_match.attribute else text_of(element)
-        examples[example_of(field_name(hint, {one.name for one in examples}), text or "?")] = value_match
+    for hint, match in parts:
+        element = match.element
+        text = element.attr(match.attribute) if match.attribute else text_of(element)
+        examples[example_of(field_name(hint, {one.name for one in examples}), text or "?")] = match
     return examples
 
 

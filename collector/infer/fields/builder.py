@@ -8,14 +8,14 @@ from turbohtml import Element, Text
 
 from collector.extract.formats.html import text_of, tidy
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import dressed_alike, names_of, traits_of
+from collector.infer.class_names import name_classes, similar_classes, stable_classes
 from collector.infer.examples import ELLIPSIS, Example, Fit, fold
-from collector.infer.fields.cleaning import cut_steps
+from collector.infer.fields.cleaning import cleaning_steps
 from collector.infer.fields.labels import is_shared, label_of
 from collector.infer.fields.matcher import icon_of
 from collector.infer.fields.names import resembles
 from collector.infer.fields.prices import struck_text
-from collector.infer.fields.selectors import FieldCandidate, FieldSearch, worth
+from collector.infer.fields.selectors import FieldCandidate, FieldSearch, net_score
 from collector.infer.proposal import Proposal, Steps
 from collector.infer.rows.similar_parts import same_text
 from collector.infer.simple_selectors import identifier
@@ -23,7 +23,7 @@ from collector.infer.source_page import SourcePage
 from collector.infer.value_matches import URL_WITHIN, ValueMatch
 
 CELLS = ("td", "th", "dd")
-PLAIN_ENOUGH = 1.8  # a selector that costs no more is as good as a label
+MAX_PLAIN_COST = 1.8  # a selector that costs no more is as good as a label
 
 
 @dataclass(frozen=True)
@@ -37,23 +37,21 @@ class RowSample:
     labelled: bool = True  # whether `label` can be tried on the rows
 
 
-def field_for(sample: RowSample, example: Example, value_match: ValueMatch) -> list[Steps] | None:
+def field_for(sample: RowSample, example: Example, match: ValueMatch) -> list[Steps] | None:
     """The alternatives of a field."""
-    searches = [
-        FieldSearch(sample.row, target, sample.rows, example) for target in _targets(sample, value_match)
-    ]
+    searches = [FieldSearch(sample.row, target, sample.rows, example) for target in _targets(sample, match)]
     found = [choice for search in searches if (choice := search.best())]
     if not found:
         return None
-    choice = max(found, key=lambda choice: worth(choice) + _wholeness(choice, found[0]))
-    if value_match.attribute is None:
-        if labelled := _by_label(sample, example, value_match, choice):
+    choice = max(found, key=lambda choice: net_score(choice) + _outer_bonus(choice, found[0]))
+    if match.attribute is None:
+        if labelled := _by_label(sample, example, match, choice):
             return [labelled]
         if titled := _by_whole_title(sample, example, choice):
             return titled
         if listed := _as_list(sample, example, choice):
             return [listed]
-    steps = _reading(example, value_match, choice)
+    steps = _value_steps(example, match, choice)
     if steps is None:
         return None
     fallbacks = (search.fallback(choice) for search in searches if not steps.keys() & {"xpath", "css"})
@@ -62,51 +60,49 @@ def field_for(sample: RowSample, example: Example, value_match: ValueMatch) -> l
     return [{**place, **steps}, *([{"css": other.css, **steps}] if other else [])]
 
 
-def _targets(sample: RowSample, value_match: ValueMatch) -> list[Element]:
+def _targets(sample: RowSample, match: ValueMatch) -> list[Element]:
     """The element, and those around it that have no more text."""
-    targets = [value_match.element]
-    if value_match.attribute is None:
-        for holder in elements(value_match.element.ancestors):
-            if (
-                sample.row in targets
-                or holder == sample.row.parent
-                or not same_text(holder, value_match.element)
-            ):
+    targets = [match.element]
+    if match.attribute is None:
+        for holder in elements(match.element.ancestors):
+            if sample.row in targets or holder == sample.row.parent or not same_text(holder, match.element):
                 break
             targets.append(holder)
     return targets[:5]
 
 
-def _wholeness(outer: FieldCandidate, inner: FieldCandidate) -> float:
+def _outer_bonus(outer: FieldCandidate, inner: FieldCandidate) -> float:
     """Where other rows have more text in the outer element: above 0 if that is more of the value."""
     pairs = zip(outer.picks, inner.picks, strict=True)
     votes = [
-        _goes_on(ours, theirs) for ours, theirs in pairs if ours and theirs and not same_text(ours, theirs)
+        _continues_value(ours, theirs)
+        for ours, theirs in pairs
+        if ours and theirs and not same_text(ours, theirs)
     ]
     return 0.05 * (sum(votes) * 2 - len(votes)) / len(votes) if votes else 0
 
 
-def _goes_on(outer: Element, inner: Element) -> bool:
+def _continues_value(outer: Element, inner: Element) -> bool:
     """Whether what else an element holds is more of the value in `inner`, and not a badge beside it."""
-    plain = not traits_of(inner)
+    plain = not stable_classes(inner)
     if outer.tag == "dt" or (plain and inner.tag == "p"):
         return True
     continued = plain and len(outer.select(f"{identifier(inner.tag)}:not(sup *)")) > 1
     return outer.tag in CELLS and (continued or any(_own_texts(outer)))
 
 
-def _reading(example: Example, value_match: ValueMatch, choice: FieldCandidate) -> Steps | None:
+def _value_steps(example: Example, match: ValueMatch, choice: FieldCandidate) -> Steps | None:
     picks = [pick for pick in choice.picks if pick]
-    if name := value_match.attribute:
+    if name := match.attribute:
         column = [tidy(pick.attr(name) or "") for pick in picks]
         own = tidy(choice.target.attr(name) or "")
         cut = {"regex": URL_WITHIN[name]} if name in URL_WITHIN else {}
-        steps = {**cut, "type": "url"} if value_match.is_url else cut_steps(example, own, column)
+        steps = {**cut, "type": "url"} if match.is_url else cleaning_steps(example, own, column)
         return None if steps is None else {"attr": name, **steps}
-    if value_match.fit is Fit.PART and (steps := _by_own_text(example, choice, picks)):
+    if match.fit is Fit.PART and (steps := _by_own_text(example, choice, picks)):
         return steps
     struck = {text_of(pick): text for pick in picks if example.numbers and (text := struck_text(pick))}
-    return cut_steps(example, text_of(choice.target), [text_of(pick) for pick in picks], struck)
+    return cleaning_steps(example, text_of(choice.target), [text_of(pick) for pick in picks], struck)
 
 
 def _own_texts(element: Element) -> list[str]:
@@ -122,7 +118,7 @@ def _by_own_text(example: Example, choice: FieldCandidate, picks: list[Element])
     column = [(own[place] if place < len(own := _own_texts(pick)) else "") for pick in picks]
     rests = [text_of(pick).replace(text, "") for pick, text in zip(picks, column, strict=True)]
     fixed_rest = text_of(choice.target).replace(texts[place], "").strip()
-    steps = cut_steps(example, texts[place], column)
+    steps = cleaning_steps(example, texts[place], column)
     if steps is None or (len(picks) > 1 and all(fixed_rest in rest for rest in rests)):
         return None  # the same words stand beside it in each row, so a regex does it, whatever the markup
     if not choice.css:
@@ -130,10 +126,8 @@ def _by_own_text(example: Example, choice: FieldCandidate, picks: list[Element])
     return {"css": f"{choice.css}::text", **steps} if place == 0 else None
 
 
-def _by_label(
-    sample: RowSample, example: Example, value_match: ValueMatch, choice: FieldCandidate
-) -> Steps | None:
-    label = label_of(value_match.element, example)
+def _by_label(sample: RowSample, example: Example, match: ValueMatch, choice: FieldCandidate) -> Steps | None:
+    label = label_of(match.element, example)
     if not sample.labelled or label is None:
         return None
     in_pair = sample.each is None and label.holder.matches(":has(> :first-child:nth-last-child(2))")
@@ -141,19 +135,19 @@ def _by_label(
         return None
     if sample.row != label.holder and sample.row not in label.holder.ancestors:
         return None
-    if choice.merit * len(sample.rows) > 1 and not is_shared(label, sample.row, sample.rows):
+    if choice.score * len(sample.rows) > 1 and not is_shared(label, sample.row, sample.rows):
         return None
-    plain = choice.cost <= PLAIN_ENOUGH and choice.css != choice.target.tag
-    if plain and choice.merit == 1 and value_match.fit is not Fit.PART:
+    plain = choice.cost <= MAX_PLAIN_COST and choice.css != choice.target.tag
+    if plain and choice.score == 1 and match.fit is not Fit.PART:
         return None
     records = sample.page.records(Proposal("html", sample.each, {"value": [{"label": label.text}]}))
     column = [record["value"] for record in records if record["value"]]
     fitting = [text for text in column if example.fit(text) is not None]
-    too_few = len(column) < min(2, len(records)) and choice.merit * len(sample.rows) > 1
+    too_few = len(column) < min(2, len(records)) and choice.score * len(sample.rows) > 1
     if not fitting or too_few:
         return None
-    steps = cut_steps(example, min(fitting, key=len), column[:200])
-    if steps is None or ("regex" in steps and value_match.fit is not Fit.PART):
+    steps = cleaning_steps(example, min(fitting, key=len), column[:200])
+    if steps is None or ("regex" in steps and match.fit is not Fit.PART):
         return None  # the value has an element of its own, which is surer than a cut
     return {"label": label.text, **steps}
 
@@ -188,9 +182,9 @@ def _as_list(sample: RowSample, example: Example, choice: FieldCandidate) -> Ste
     ):
         return None
     siblings = [other for other in elements(target.parent or ()) if other.tag == target.tag]
-    if not all(dressed_alike(target, other) and icon_of(target) == icon_of(other) for other in siblings):
+    if not all(similar_classes(target, other) and icon_of(target) == icon_of(other) for other in siblings):
         return None
-    if not example.name.endswith("s") and (target == siblings[0] or not names_of(target)):
+    if not example.name.endswith("s") and (target == siblings[0] or not name_classes(target)):
         return None
     search = FieldSearch(sample.row, siblings[0], sample.rows, example)
     for css in search.covering(siblings):

@@ -11,15 +11,15 @@ from collector.infer.fields.numbers import (
     NUMBER,
     decimal_separator,
     is_quantity,
-    reading,
+    parse_number,
 )
 from collector.infer.proposal import Steps
 
 NUMBER_BODIES = (r"-?\d[\d.,]*", f"[-−]?{DIGITS}")
-LONGEST_TEXT = 2000  # of other rows' texts, no more is tried against a candidate
+MAX_TEXT = 2000  # of other rows' texts, no more is tried against a candidate
 
 
-def cut_steps(
+def cleaning_steps(
     example: Example, text: str, column: Sequence[str], struck: Mapping[str, str] | None = None
 ) -> Steps | None:
     """The steps that make `text` the example's value, and suit the same field's texts in the other rows.
@@ -27,7 +27,7 @@ def cut_steps(
     `struck` has, for some of those texts, the part that is struck out and so is not the value.
     """
     fit = example.fit(text)
-    column = [other[:LONGEST_TEXT] for other in column if other]
+    column = [other[:MAX_TEXT] for other in column if other]
     if fit is None:
         return None
     if fit is not Fit.PART and example.numbers and not struck and _are_quantities([text, *column]):
@@ -37,7 +37,7 @@ def cut_steps(
     regex = _best_regex(example, text, column, struck or {})
     if regex is None:
         return None
-    values = _cut(regex, [text, *column])
+    values = _captures(regex, [text, *column])
     numeric = example.numbers and _are_quantities(values)
     return {"regex": regex, **(_number_steps(example, values[0], values) if numeric else {})}
 
@@ -56,7 +56,7 @@ def _are_quantities(texts: Sequence[str]) -> bool:
 def _number_steps(example: Example, text: str, column: Sequence[str]) -> Steps:
     token = NUMBER.findall(text)[0]
     separator = decimal_separator([text, *column])
-    if separator is None and EITHER_WAY.fullmatch(token) and reading(token, ".") not in example.numbers:
+    if separator is None and EITHER_WAY.fullmatch(token) and parse_number(token, ".") not in example.numbers:
         separator = ","
     return {"type": "number", "locale": "de"} if separator == "," else {"type": "number"}
 
@@ -71,26 +71,26 @@ def _best_regex(example: Example, text: str, column: Sequence[str], struck: Mapp
         for body, body_cost in _bodies(example, value):
             for right, right_cost in _right_sides(after):
                 regex = f"{left}({body}){right}"
-                if [fold(found) for found in _cut(regex, [text])] == [fold(value)]:
+                if [fold(found) for found in _captures(regex, [text])] == [fold(value)]:
                     cost = left_cost + body_cost + right_cost
                     stale = any(
                         found in NUMBER.findall(old)
                         for other, old in struck.items()
-                        for found in _cut(regex, [other])
+                        for found in _captures(regex, [other])
                     )
-                    scored.append((_yield(regex, value, column) - stale - cost / 50, -len(regex), regex))
+                    scored.append((_match_rate(regex, value, column) - stale - cost / 50, -len(regex), regex))
     return max(scored)[2] if scored else None
 
 
-def _cut(regex: str, texts: Sequence[str]) -> list[str]:
+def _captures(regex: str, texts: Sequence[str]) -> list[str]:
     pattern = re.compile(regex)
     return [match[1] for text in texts if (match := pattern.search(text))]
 
 
-def _yield(regex: str, value: str, column: Sequence[str]) -> float:
+def _match_rate(regex: str, value: str, column: Sequence[str]) -> float:
     """The share of rows in which a regex finds a value like the example's."""
     sample = column[:: len(column) // 40 + 1]
-    found = _cut(regex, sample)
+    found = _captures(regex, sample)
     return sum(1 if kind_of(other) == kind_of(value) else 0.7 for other in found) / max(len(sample), 1)
 
 

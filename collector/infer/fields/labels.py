@@ -11,7 +11,7 @@ from collector.infer.class_names import hint_words
 from collector.infer.examples import Example, fold
 
 LABEL_TAGS = ("th", "dt", "label")
-LONGEST_LABEL = 40
+MAX_LABEL = 40
 
 
 @dataclass(frozen=True)
@@ -26,18 +26,14 @@ def label_of(element: Element, example: Example | None = None) -> Label | None:
     text = text_of(element)
     span = example.span(text) if example else None
     inline = re.search(r"([^\W\d][^:|·•,;\d]*):\D{0,4}$", text[: span[0]]) if span else None
-    if inline and len(inline[1]) <= LONGEST_LABEL:
+    if inline and len(inline[1]) <= MAX_LABEL:
         return Label(inline[1].strip(), element, sure=True)
     while (before := _before(element)) is None:
         if not isinstance(element.parent, Element) or text_of(element.parent) != text:
             return None
         element = element.parent
     label = text_of(before) if isinstance(before, Element) else tidy(before.text)
-    if (
-        len(label) > LONGEST_LABEL
-        or not re.search(r"[^\W\d]", label)
-        or not isinstance(element.parent, Element)
-    ):
+    if len(label) > MAX_LABEL or not re.search(r"[^\W\d]", label) or not isinstance(element.parent, Element):
         return None
     sure = label.endswith(":") or (isinstance(before, Element) and _is_marked(before))
     return Label(label.rstrip(": "), element.parent, sure)

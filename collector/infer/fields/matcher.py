@@ -13,9 +13,9 @@ from collector.infer.class_names import (
     are_variants,
     class_kind,
     classes_of,
-    dressed_alike,
-    names_of,
-    traits_of,
+    name_classes,
+    similar_classes,
+    stable_classes,
 )
 from collector.infer.examples import Example
 from collector.infer.fields.cleaning import kind_of
@@ -24,9 +24,9 @@ from collector.infer.fields.prices import is_struck
 from collector.infer.rows.cells import cells_of
 from collector.infer.rows.sibling_groups import HEADINGS
 from collector.infer.rows.similar_parts import ANY_HEADING
-from collector.infer.simple_selectors import identifier, position_hook
+from collector.infer.simple_selectors import identifier, nth_selector
 
-TELLING_TAGS = ("pre", "time", "address", "blockquote", "figcaption")
+SEMANTIC_TAGS = ("pre", "time", "address", "blockquote", "figcaption")
 UNIT = re.compile(r"[\d.,]+\s*([^\W\d]+)")
 
 
@@ -34,7 +34,7 @@ class FieldMatcher:
     def __init__(self, row: Element, target: Element, rows: Sequence[Element], example: Example) -> None:
         self.row, self.target, self.rows, self.example = row, target, rows, example
         self._chain = chain_to(row, target)
-        self._verdicts: dict[tuple[Element, Element], float] = {}
+        self._scores: dict[tuple[Element, Element], float] = {}
 
     @cached_property
     def _label(self) -> str | None:
@@ -43,25 +43,25 @@ class FieldMatcher:
         shared = label and label.sure and is_shared(label, self.row, self.rows)
         return label.text if label and shared else None
 
-    def verdict(self, row: Element, pick: Element) -> float:
-        if (row, pick) not in self._verdicts:
-            self._verdicts[row, pick] = self._judge(row, pick)
-        return self._verdicts[row, pick]
+    def score(self, row: Element, pick: Element) -> float:
+        if (row, pick) not in self._scores:
+            self._scores[row, pick] = self._compute_score(row, pick)
+        return self._scores[row, pick]
 
-    def _judge(self, row: Element, pick: Element) -> float:
+    def _compute_score(self, row: Element, pick: Element) -> float:
         """1 if a pick is surely the target's counterpart, and below 0 if it is another thing."""
         target, chain = self.target, chain_to(row, pick)
         if pick in (target, row):
             return 1
         if self._is_marked_otherwise(row, pick) or self._is_in_other_part(row, chain):
             return -1
-        if _signature(pick) in self._rivals or _is_next_definition(row, chain[0]):
+        if _signature(pick) in self._other_signatures or _is_next_definition(row, chain[0]):
             return -1
         if target.text.strip() and not pick.text.strip():
             return 0 if pick.tag in ("td", "dd") else -0.5
-        if self._wants_figures and not re.search(r"\d", pick.text):
+        if self._needs_digits and not re.search(r"\d", pick.text):
             return -0.3
-        return self._likeness(row, chain)
+        return self._similarity(row, chain)
 
     def _is_marked_otherwise(self, row: Element, pick: Element) -> bool:
         """By being struck out, by its label or by its icon."""
@@ -70,47 +70,49 @@ class FieldMatcher:
         if self._label and (label := label_of(pick)) and label.text != self._label:
             return True
         ours, theirs = icon_of(self.target), icon_of(pick)
-        return bool(ours and theirs and ours != theirs and not names_of(self.target))
+        return bool(ours and theirs and ours != theirs and not name_classes(self.target))
 
-    def _likeness(self, row: Element, chain: list[Element]) -> float:
+    def _similarity(self, row: Element, chain: list[Element]) -> float:
         """By class, else by the way down to it, else by tag."""
         target, pick = self.target, chain[-1]
         same_kind = kind_of(pick.text.strip()) == kind_of(target.text.strip())
-        unmistakable = self._is_only_one or pick.tag == "td"
-        if names_of(pick) & names_of(target):
+        unambiguous = self._is_only_one or pick.tag == "td"
+        if name_classes(pick) & name_classes(target):
             return 1 if same_kind or self._is_only_one else 0.5
         if pick.tag == target.tag and (are_variants(pick, target) or self._are_firsts(row, pick)):
             return 0.8
         if pick.tag != target.tag and _is_title(pick, row) and _is_title(target, self.row):
             return 0.8
-        ours, theirs = ([step for step in steps if traits_of(step)] for steps in (self._chain, chain))
+        ours, theirs = ([step for step in steps if stable_classes(step)] for steps in (self._chain, chain))
         classes_tell = ours and theirs and pick.tag != "td" and not self._has_one_off_class
-        if classes_tell and not dressed_alike(ours[-1], theirs[-1]):
+        if classes_tell and not similar_classes(ours[-1], theirs[-1]):
             return -1
         if [step.tag for step in chain] == [step.tag for step in self._chain] and len(ours) == len(theirs):
-            moved = chain[0].parent == row and position_hook(pick) != position_hook(target)
-            return (1 if same_kind or unmistakable else 0.5) - 0.1 * moved
-        if pick.tag == target.tag and bool(traits_of(pick)) == bool(traits_of(target)):
-            return 0.8 if unmistakable else 0.2 if same_kind else -0.5
+            moved = chain[0].parent == row and nth_selector(pick) != nth_selector(target)
+            return (1 if same_kind or unambiguous else 0.5) - 0.1 * moved
+        if pick.tag == target.tag and bool(stable_classes(pick)) == bool(stable_classes(target)):
+            return 0.8 if unambiguous else 0.2 if same_kind else -0.5
         return 0.5 if same_kind and pick.tag == target.tag and self._is_only_one else -0.5
 
     def _are_firsts(self, row: Element, pick: Element) -> bool:
         """Some tags say what a thing is, whatever its class."""
         tag = pick.tag
-        return tag in TELLING_TAGS and (row.select_one(tag), self.row.select_one(tag)) == (pick, self.target)
+        return tag in SEMANTIC_TAGS and (row.select_one(tag), self.row.select_one(tag)) == (pick, self.target)
 
     def _is_in_other_part(self, row: Element, chain: list[Element]) -> bool:
         """Whether a pick is in another cell than the target, or outside a named part that its row has too."""
         ours, theirs = self._chain[0], chain[0]
         if ours.tag == theirs.tag == "td" and len(cells_of(row)) == len(cells_of(self.row)):
-            return position_hook(ours) != position_hook(theirs) and not names_of(ours) & names_of(theirs)
-        holder = next((step for step in self._chain[-2::-1] if names_of(step)), None)
-        if holder is None or any(names_of(step) & names_of(holder) for step in chain):
+            return nth_selector(ours) != nth_selector(theirs) and not name_classes(ours) & name_classes(
+                theirs
+            )
+        holder = next((step for step in self._chain[-2::-1] if name_classes(step)), None)
+        if holder is None or any(name_classes(step) & name_classes(holder) for step in chain):
             return False
-        return bool(row.select_one(f".{identifier(min(names_of(holder)))} {identifier(self.target.tag)}"))
+        return bool(row.select_one(f".{identifier(min(name_classes(holder)))} {identifier(self.target.tag)}"))
 
     @cached_property
-    def _rivals(self) -> set[tuple[object, ...]]:
+    def _other_signatures(self) -> set[tuple[object, ...]]:
         """The signatures of the other things in the example's row. A pick that has one is that thing."""
         target = self.target
         others = self.row.select(identifier(target.tag)) if target.tag != "td" else []
@@ -124,11 +126,11 @@ class FieldMatcher:
         return bool(made) and sum(bool(row.select_one(f".{identifier(made[0])}")) for row in self.rows) < 2
 
     @cached_property
-    def _wants_figures(self) -> bool:
+    def _needs_digits(self) -> bool:
         """Whether only its digits tell the target from its neighbours."""
         target = self.target
         plain = (
-            not names_of(target)
+            not name_classes(target)
             and target.tag not in ("td", "dd")
             and (target.tag == "p" or not self._is_only_one)
         )
@@ -143,7 +145,7 @@ class FieldMatcher:
     def _is_only_one(self) -> bool:
         """Whether nothing else in the example's row could be taken for the target."""
         others = self.row.select(identifier(self.target.tag))
-        return not any(other != self.target and dressed_alike(other, self.target) for other in others)
+        return not any(other != self.target and similar_classes(other, self.target) for other in others)
 
 
 def chain_to(row: Element, element: Element) -> list[Element]:
@@ -171,7 +173,7 @@ def _is_title(element: Element, row: Element) -> bool:
 def icon_of(element: Element) -> frozenset[str]:
     """The classes of the picture that stands for a label before an element's text."""
     icon = element.select_one("i, svg") if element.text.strip() and element.tag != "td" else None
-    return traits_of(icon) if icon and icon.parent == element and not icon.text.strip() else frozenset()
+    return stable_classes(icon) if icon and icon.parent == element and not icon.text.strip() else frozenset()
 
 
 def _signature(element: Element) -> tuple[object, ...]:
@@ -181,7 +183,7 @@ def _signature(element: Element) -> tuple[object, ...]:
     unit = UNIT.fullmatch(text.strip())
     return (
         element.tag,
-        traits_of(element),
-        traits_of(holder),
+        stable_classes(element),
+        stable_classes(holder),
         unit[1].rstrip("s") if unit and unit[1].islower() else "",
     )

@@ -13,7 +13,7 @@ DECIMAL_POINT = re.compile(r"\d\.(?:\d{1,2}|\d{4,})$|,\d{3}\.|,\d{3},\d{3}$")
 EITHER_WAY = re.compile(r"[-−]?[1-9]\d{0,2}[.,]\d{3}")
 
 
-def reading(token: str, decimal: str) -> Decimal | None:
+def parse_number(token: str, decimal: str) -> Decimal | None:
     """The value of a printed number, given its decimal separator, if it can be read that way."""
     whole, _, fraction = token.replace("−", "-").partition(decimal)
     if not re.fullmatch(r"[-+]?(?:\d+|[1-9]\d{0,2}(?:\D\d{2,3})*\D\d{3})", whole):
@@ -24,14 +24,14 @@ def reading(token: str, decimal: str) -> Decimal | None:
     return Decimal(f"{digits}.{fraction or 0}")
 
 
-def readings(token: str) -> frozenset[Decimal]:
-    return frozenset(value for decimal in ".," if (value := reading(token, decimal)) is not None)
+def possible_values(token: str) -> frozenset[Decimal]:
+    return frozenset(value for decimal in ".," if (value := parse_number(token, decimal)) is not None)
 
 
 def is_quantity(text: str) -> bool:
     """Whether a text holds one number that is neither a code nor a version."""
     tokens = NUMBER.findall(text)
-    return len(tokens) == 1 and bool(readings(tokens[0])) and not CODE.search(text)
+    return len(tokens) == 1 and bool(possible_values(tokens[0])) and not CODE.search(text)
 
 
 def decimal_separator(texts: Iterable[str]) -> str | None:

@@ -25,7 +25,7 @@ def struck_text(element: Element) -> str:
     return " ".join(text_of(part) for part in element.select("*") if _is_struck_itself(part, element))
 
 
-def live_prices(row: Element) -> list[Element]:
+def current_prices(row: Element) -> list[Element]:
     return [price for price in _prices(row) if not is_struck(price, row)]
 
 

@@ -9,25 +9,21 @@ from turbohtml import Element
 
 from collector.extract.formats.trees import PageCache, elements
 from collector.extract.selectors.css import compile_css
-from collector.infer.class_names import (
-    classes_of,
-    names_of,
-    traits_of,
-)
+from collector.infer.class_names import classes_of, name_classes, stable_classes
 from collector.infer.examples import Example, fold
 from collector.infer.fields.cleaning import kind_of
 from collector.infer.fields.matcher import FieldMatcher, chain_to
-from collector.infer.fields.prices import is_struck, live_prices
+from collector.infer.fields.prices import current_prices, is_struck
 from collector.infer.rows.sibling_groups import HEADINGS
 from collector.infer.rows.similar_parts import ANY_HEADING
 from collector.infer.simple_selectors import (
     SimpleSelector,
-    hooks_of,
-    id_hooks,
+    id_selectors,
     identifier,
-    position_hook,
+    nth_selector,
     quoted,
-    tag_hook,
+    selectors_of,
+    tag_selector,
 )
 
 COST_WEIGHT = 0.006  # a dearer selector must be right in a few more rows of a hundred
@@ -39,7 +35,7 @@ class FieldCandidate:
     cost: float
     target: Element
     picks: list[Element | None]  # what it finds in each row
-    merit: float  # from -1 to 1: 1 if each pick is the target's counterpart
+    score: float  # from -1 to 1: 1 if each pick is the target's counterpart
 
 
 class FieldSearch:
@@ -50,56 +46,56 @@ class FieldSearch:
         self.name = example.name
         self._memo = PageCache()
         self._chain = chain_to(row, target)
-        self._judge = FieldMatcher(row, target, rows, example)
+        self._matcher = FieldMatcher(row, target, rows, example)
 
     def best(self) -> FieldCandidate | None:
         choices = []
         for cost, css in sorted(set(self._candidates())):
             found = list(islice(self.find(self.row, css), 2))
-            if found[:1] != [self.target] or self._spells_value(css):
+            if found[:1] != [self.target] or self._contains_value(css):
                 continue
             picks = [next(self.find(row, css), None) for row in self.rows]
-            merit = sum(
-                self._judge.verdict(row, pick) for row, pick in zip(self.rows, picks, strict=True) if pick
+            score = sum(
+                self._matcher.score(row, pick) for row, pick in zip(self.rows, picks, strict=True) if pick
             )
             choices.append(
-                FieldCandidate(css, cost + len(found[1:]) * 0.8, self.target, picks, merit / len(self.rows))
+                FieldCandidate(css, cost + len(found[1:]) * 0.8, self.target, picks, score / len(self.rows))
             )
             if (
-                merit == len(self.rows)
-                and min(choice.cost for choice in choices if choice.merit == 1) <= cost
+                score == len(self.rows)
+                and min(choice.cost for choice in choices if choice.score == 1) <= cost
             ):
                 break
-        return max(choices, key=worth, default=None)
+        return max(choices, key=net_score, default=None)
 
     def fallback(self, choice: FieldCandidate) -> FieldCandidate | None:
         """For the rows that `choice` leaves empty but that have the value in another place: a sale price."""
         empty = [row for row, pick in zip(self.rows, choice.picks, strict=True) if pick is None]
-        ways = [way for way in (self._namesakes, live_prices) if empty and way(self.row) == [self.target]]
+        ways = [way for way in (self._same_named, current_prices) if empty and way(self.row) == [self.target]]
         for way, row in product(ways, empty[:10]):
             if len(found := way(row)) == 1:
                 other = FieldSearch(row, found[0], empty, self.example).best()
-                return other if other and other.merit > 0 else None
+                return other if other and other.score > 0 else None
         return None
 
     def covering(self, siblings: list[Element]) -> list[str]:
         """The plainest selector that finds just these siblings of the target, if there is one."""
-        hooks = sorted(set(self._candidates()))
-        return list(islice((css for _, css in hooks if list(self.find(self.row, css)) == siblings), 1))
+        selectors = sorted(set(self._candidates()))
+        return list(islice((css for _, css in selectors if list(self.find(self.row, css)) == siblings), 1))
 
     def find(self, row: Element, css: str) -> Iterator[Element]:
         return iter(compile_css(css).elements(row, self._memo)) if css else iter([row])
 
-    def _spells_value(self, css: str) -> bool:
+    def _contains_value(self, css: str) -> bool:
         """A selector such as `.Five` would find only the rows that have the example's value."""
         return (
             self.example.folded in re.findall(r"(?<=[.=])[\w-]+", fold(css))
             and self.example.folded != self.name
         )
 
-    def _namesakes(self, row: Element) -> list[Element]:
-        named = next((step for step in self._chain[::-1][:2] if names_of(step)), None)
-        names = [name for name in classes_of(named) if name in names_of(named)] if named else []
+    def _same_named(self, row: Element) -> list[Element]:
+        named = next((step for step in self._chain[::-1][:2] if name_classes(step)), None)
+        names = [name for name in classes_of(named) if name in name_classes(named)] if named else []
         below = "" if named == self.target else f" {identifier(self.target.tag)}"
         found = (row.select(f".{identifier(name)}{below}") for name in names)
         return next(filter(None, ([one for one in some if not is_struck(one, row)] for some in found)), [])
@@ -111,27 +107,32 @@ class FieldSearch:
         if self._chain[0].parent == self.row:
             yield from self._within(self._chain)
             return
-        for way in self._ways_to_sibling():
+        for way in self._sibling_selectors():
             if len(self._chain) == 1:
                 yield way
             else:
-                yield from (way.then(" ", hook) for hook in self._within(self._chain[1:]))
+                yield from (way.then(" ", selector) for selector in self._within(self._chain[1:]))
 
-    def _ways_to_sibling(self) -> Iterator[SimpleSelector]:
+    def _sibling_selectors(self) -> Iterator[SimpleSelector]:
         sibling = self._chain[0]
         passed = ""
         for other in elements(self.row.next_siblings):
             if other == sibling:
                 break
             passed += f"+ {identifier(other.tag)} "
-        for hook in hooks_of(sibling, self.name, most=2):
-            yield SimpleSelector(hook.cost + passed.count("+"), f"{passed}+ {hook.css}")
+        for selector in selectors_of(sibling, self.name, most=2):
+            yield SimpleSelector(selector.cost + passed.count("+"), f"{passed}+ {selector.css}")
         if sibling.tag == "dd":
             yield SimpleSelector(2, "~ dd")  # several terms may share one definition
 
     def _within(self, chain: list[Element]) -> Iterator[SimpleSelector]:
         target = chain[-1]
-        own = [*hooks_of(target, self.name), *self._ids(target), position_hook(target), *_told_apart(target)]
+        own = [
+            *selectors_of(target, self.name),
+            *self._ids(target),
+            nth_selector(target),
+            *_contextual_selectors(target),
+        ]
         yield from (SimpleSelector(cost + 2 * (":nth" in css and len(chain) > 3), css) for cost, css in own)
         if target.tag in HEADINGS:  # a lead story has a larger one
             levels = {one.tag for row in self.rows for one in row.select(ANY_HEADING)}
@@ -139,7 +140,7 @@ class FieldSearch:
         if len(chain) == 1:
             yield from (SimpleSelector(cost + 0.6, f"> {css}") for cost, css in own)
         for depth, holder in list(enumerate(reversed(chain[:-1])))[:6]:
-            marks = [*hooks_of(holder, self.name, most=2), *self._ids(holder), position_hook(holder)]
+            marks = [*selectors_of(holder, self.name, most=2), *self._ids(holder), nth_selector(holder)]
             marks += _by_unit(holder) if not depth else ()
             marks += [SimpleSelector(cost + 0.6, f"> {css}") for cost, css in marks if holder == chain[0]]
             for mark in marks:
@@ -147,15 +148,15 @@ class FieldSearch:
                 yield from (
                     mark.then(" > ", SimpleSelector(cost + 0.3, css)) for cost, css in own if not depth
                 )
-        yield SimpleSelector(12, " ".join(f"> {tag_hook(step).css}" for step in chain))
-        yield SimpleSelector(16, " ".join(f"> {position_hook(step).css}" for step in chain))
+        yield SimpleSelector(12, " ".join(f"> {tag_selector(step).css}" for step in chain))
+        yield SimpleSelector(16, " ".join(f"> {nth_selector(step).css}" for step in chain))
 
     def _ids(self, element: Element) -> list[SimpleSelector]:
-        return id_hooks(element) if len(self.rows) == 1 else []
+        return id_selectors(element) if len(self.rows) == 1 else []
 
 
-def worth(choice: FieldCandidate) -> float:
-    return choice.merit - choice.cost * COST_WEIGHT
+def net_score(choice: FieldCandidate) -> float:
+    return choice.score - choice.cost * COST_WEIGHT
 
 
 def _by_unit(element: Element) -> list[SimpleSelector]:
@@ -167,16 +168,16 @@ def _by_unit(element: Element) -> list[SimpleSelector]:
     return [SimpleSelector(4.5, f"{identifier(element.tag)}:contains({quoted(word)})") for word in words[:2]]
 
 
-def _told_apart(target: Element) -> Iterator[SimpleSelector]:
+def _contextual_selectors(target: Element) -> Iterator[SimpleSelector]:
     """Hooks for an element without a telling class: by what it is not, what it follows or what it holds."""
     tag = identifier(target.tag)
     if not classes_of(target):
         yield SimpleSelector(3.5, f"{tag}:not([class])")
-    traits = [f".{identifier(name)}" for name in classes_of(target) if name in traits_of(target)]
-    if len(traits) > 1:
-        yield SimpleSelector(6, "".join(traits[:4]))
+    classes = [f".{identifier(name)}" for name in classes_of(target) if name in stable_classes(target)]
+    if len(classes) > 1:
+        yield SimpleSelector(6, "".join(classes[:4]))
     if tag != "td" and (before := next(elements(target.previous_siblings), None)):
-        yield from (SimpleSelector(cost + 3, f"{css} + {tag}") for cost, css in hooks_of(before, most=1))
+        yield from (SimpleSelector(cost + 3, f"{css} + {tag}") for cost, css in selectors_of(before, most=1))
     if not any(other.tag == target.tag for other in elements(target.next_siblings)):
         yield SimpleSelector(5.5, f"{tag}:last-of-type")
     for name in ("href", "title", "datetime"):
@@ -184,6 +185,6 @@ def _told_apart(target: Element) -> Iterator[SimpleSelector]:
             yield SimpleSelector(3, f"{tag}[{name}]")
     yield from _by_unit(target)
     for icon in islice(elements(target), 1):
-        yield from (SimpleSelector(cost + 3, f"{tag}:has({css})") for cost, css in hooks_of(icon, most=3))
+        yield from (SimpleSelector(cost + 3, f"{tag}:has({css})") for cost, css in selectors_of(icon, most=3))
     if target.tag == "meta" and (subject := target.attr("name")):
         yield SimpleSelector(1, f"meta[name={quoted(subject)}]")

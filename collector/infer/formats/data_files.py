@@ -7,7 +7,7 @@ from typing import Any
 from collector.formats import FORMATS
 from collector.infer.examples import Example, as_text
 from collector.infer.formats.json_paths import leaves
-from collector.infer.formats.json_rows import JsonLayout, hits_of, main_reading, readings
+from collector.infer.formats.json_rows import JsonLayout, hits_of, json_layouts, main_json_layout
 from collector.infer.pagination.api import api_pagings, counters
 from collector.infer.proposal import Proposal, Steps
 from collector.infer.source_page import SourcePage
@@ -23,10 +23,10 @@ class JsonPage:
         return records[0]["all"] if records else None
 
     def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
-        return map(self._proposal, readings(self.data, examples, self.page.url))
+        return map(self._proposal, json_layouts(self.data, examples, self.page.url))
 
     def main_proposals(self) -> Iterator[Proposal]:
-        return map(self._proposal, filter(None, [main_reading(self.data)]))
+        return map(self._proposal, filter(None, [main_json_layout(self.data)]))
 
     def texts(self) -> Iterator[str]:
         return (as_text(value) for _, value in leaves(self.data))
@@ -34,12 +34,12 @@ class JsonPage:
     def has(self, example: Example) -> bool:
         return bool(hits_of(example, self.data, self.page.url))
 
-    def _proposal(self, reading: JsonLayout) -> Proposal:
-        fields = {name: [steps] for name, steps in reading.fields.items()}
-        if reading.each is None:
+    def _proposal(self, layout: JsonLayout) -> Proposal:
+        fields = {name: [steps] for name, steps in layout.fields.items()}
+        if layout.each is None:
             return Proposal("json", None, fields)
         return Proposal(
-            "json", {"jmespath": reading.each}, fields, api_pagings(self.data, reading, self.page.url)
+            "json", {"jmespath": layout.each}, fields, api_pagings(self.data, layout, self.page.url)
         )
 
 
@@ -50,14 +50,14 @@ class LinesPage(JsonPage):
         return self.page.records(Proposal(self.page.format, None, {}))
 
     def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
-        found = readings(self.data, examples, self.page.url)
-        return (self._proposal(reading) for reading in found if len(reading.row) == 1)
+        found = json_layouts(self.data, examples, self.page.url)
+        return (self._proposal(layout) for layout in found if len(layout.row) == 1)
 
-    def _proposal(self, reading: JsonLayout) -> Proposal:
-        fields = {name: [self._in_own_terms(steps)] for name, steps in reading.fields.items()}
-        return Proposal(self.page.format, None, fields, list(counters(self.page.url, len(reading.rows), {})))
+    def _proposal(self, layout: JsonLayout) -> Proposal:
+        fields = {name: [self._for_format(steps)] for name, steps in layout.fields.items()}
+        return Proposal(self.page.format, None, fields, list(counters(self.page.url, len(layout.rows), {})))
 
-    def _in_own_terms(self, steps: Steps) -> Steps:
+    def _for_format(self, steps: Steps) -> Steps:
         if FORMATS[self.page.format].language != "column":
             return steps
         key = steps["jmespath"]

@@ -11,7 +11,7 @@ from collector.extract.formats.html import select_elements
 from collector.infer.formats.json_rows import JsonLayout
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Proposal, Steps
-from collector.infer.simple_selectors import id_hooks, identifier, quoted
+from collector.infer.simple_selectors import id_selectors, identifier, quoted
 
 NAME = r"""(?<![\w$])[A-Za-z_$][\w$]{0,60}"""
 OPENING = re.compile(
@@ -19,7 +19,7 @@ OPENING = re.compile(
 )
 STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 BRACKETS = re.compile(rf"{STRING}|[\[\]{{}}]")
-MOST_SOURCES = 40
+MAX_SOURCES = 40
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class Source:
             {"metadata": expression} if "metadata" in self.steps else {**self.steps, "jmespath": expression}
         )
 
-    def proposal(self, reading: JsonLayout) -> Proposal:
-        each = self.at(reading.each) if reading.each else None
+    def proposal(self, layout: JsonLayout) -> Proposal:
+        each = self.at(layout.each) if layout.each else None
         fields = {
             name: [steps if each and "from" not in steps else self.whole_field(steps)]
-            for name, steps in reading.fields.items()
+            for name, steps in layout.fields.items()
         }
         return Proposal("html", each, fields)
 
@@ -47,24 +47,24 @@ class Source:
 
 def find_sources(parsed: ParsedPage) -> list[Source]:
     """The data is read by the extractor itself, so a spider with the same steps sees the same."""
-    ways: list[Steps] = [{"metadata": "@"}]
+    candidates: list[Steps] = [{"metadata": "@"}]
     for script in parsed.document.select("script:not([src], [type*='ld+json'])"):
-        ways += _in_script(parsed, script)
+        candidates += _in_script(parsed, script)
     for element in parsed.document.select("body *"):
         for name in element.attrs:
             if len(value := element.attr(name) or "") > 40 and re.match(r'\s*(?:\[\s*)?\{\s*"', value):
-                ways.append({"css": f"[{identifier(name)}]", "attr": name})
-    ways = list({repr(steps): steps for steps in ways}.values())[:MOST_SOURCES]
-    fields = {f"source{n}": [Source(steps, None).at("@")] for n, steps in enumerate(ways)}
+                candidates.append({"css": f"[{identifier(name)}]", "attr": name})
+    candidates = list({repr(steps): steps for steps in candidates}.values())[:MAX_SOURCES]
+    fields = {f"source{n}": [Source(steps, None).at("@")] for n, steps in enumerate(candidates)}
     found = next(iter(parsed.page.records(Proposal("html", None, fields))), {})
-    pairs = zip(ways, map(found.get, fields), strict=True)
+    pairs = zip(candidates, map(found.get, fields), strict=True)
     return [Source(steps, data) for steps, data in pairs if isinstance(data, dict | list)]
 
 
 def _in_script(parsed: ParsedPage, script: Element) -> Iterator[Steps]:
     text = script.text
     if re.match(r"\s*[\[{]", text):
-        options = [f"script{hook.css}" for hook in id_hooks(script)]
+        options = [f"script{selector.css}" for selector in id_selectors(script)]
         options += [
             f"script[{name}={quoted(script.attr(name) or '')}]" for name in script.attrs if name != "nonce"
         ]

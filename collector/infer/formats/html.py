@@ -13,8 +13,8 @@ from collector.infer.fields.labels import label_of
 from collector.infer.fields.names import field_name, words_of
 from collector.infer.formats.embedded import Source, find_sources
 from collector.infer.formats.json_paths import leaves
-from collector.infer.formats.json_rows import JsonLayout, field_steps, hits_of, main_reading, readings
-from collector.infer.pagination.api import counters, facts_beside
+from collector.infer.formats.json_rows import JsonLayout, field_steps, hits_of, json_layouts, main_json_layout
+from collector.infer.pagination.api import counters, metadata_beside
 from collector.infer.pagination.next_links import next_link
 from collector.infer.pagination.page_numbers import pager_counters
 from collector.infer.parsed_page import ParsedPage
@@ -24,9 +24,9 @@ from collector.infer.rows.layout_search import list_layouts
 from collector.infer.rows.lists import list_proposals
 from collector.infer.rows.main_content import detail_examples, main_layouts
 from collector.infer.source_page import SourcePage
-from collector.infer.value_matches import ValueMatch, ValueMatches, find_sightings
+from collector.infer.value_matches import ValueMatch, ValueMatches, find_matches
 
-MOST_LAYOUTS = 4
+MAX_LAYOUTS = 4
 
 
 class WebPage:
@@ -38,20 +38,22 @@ class WebPage:
         return find_sources(self.parsed)
 
     def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
-        seen = find_sightings(self.parsed, examples)
-        layouts = list_layouts(self.parsed, seen)[:MOST_LAYOUTS] if all(one.all for one in seen) else []
-        likely = [layout for layout in layouts if self._beats_single_record(layout, seen)]
+        matches = find_matches(self.parsed, examples)
+        layouts = list_layouts(self.parsed, matches)[:MAX_LAYOUTS] if all(one.all for one in matches) else []
+        likely = [layout for layout in layouts if self._beats_single_record(layout, matches)]
         for layout in likely:
             yield from self._from_layout(layout, examples)
         base = self.parsed.base
-        in_data = [(source, one) for source in self.sources for one in readings(source.data, examples, base)]
-        if not any(one.all and one.all[0].element.closest("h1") for one in seen):
+        in_data = [
+            (source, one) for source in self.sources for one in json_layouts(source.data, examples, base)
+        ]
+        if not any(one.all and one.all[0].element.closest("h1") for one in matches):
             yield from self._data_lists(in_data)
-        yield from self._single_record(seen)
+        yield from self._single_record(matches)
         for layout in layouts:
             if layout not in likely:
                 yield from self._from_layout(layout, examples)
-        yield from (source.proposal(reading) for source, reading in in_data)
+        yield from (source.proposal(one) for source, one in in_data)
 
     def main_proposals(self) -> Iterator[Proposal]:
         details = detail_examples(self.parsed)
@@ -63,10 +65,10 @@ class WebPage:
                 yield from map(_named_after_columns, self._from_layout(layout, examples))
         if not has_details:
             yield from self._data_lists(
-                [(source, one) for source in self.sources if (one := main_reading(source.data))]
+                [(source, one) for source in self.sources if (one := main_json_layout(source.data))]
             )
         if len(details) > 1 or not menus:
-            yield from self._single_record(find_sightings(self.parsed, details), every_field=False)
+            yield from self._single_record(find_matches(self.parsed, details), every_field=False)
         for layout, examples in menus:
             yield from self._from_layout(layout, examples)
 
@@ -79,46 +81,50 @@ class WebPage:
 
     def has(self, example: Example) -> bool:
         in_data = (hits_of(example, source.data, self.parsed.base) for source in self.sources)
-        return bool(find_sightings(self.parsed, [example])[0].all) or any(in_data)
+        return bool(find_matches(self.parsed, [example])[0].all) or any(in_data)
 
-    def _beats_single_record(self, layout: Layout, seen: Sequence[ValueMatches]) -> bool:
+    def _beats_single_record(self, layout: Layout, matches: Sequence[ValueMatches]) -> bool:
         """Values that stand together in a row are that row, unless it is a menu's copy of them."""
-        best = [one.all[0] for one in seen]
+        best = [one.all[0] for one in matches]
         around = self.parsed.regions.around
-        if around(layout.head) and not any(around(value_match.element) for value_match in best):
+        if around(layout.head) and not any(around(match.element) for match in best):
             return False
-        return len(seen) > 1 or layout.doubt < best[0].doubt + 0.4 or bool(around(best[0].element))
+        return len(matches) > 1 or layout.penalty < best[0].penalty + 0.4 or bool(around(best[0].element))
 
     def _from_layout(self, layout: Layout, examples: Sequence[Example]) -> Iterator[Proposal]:
         for proposal in list_proposals(self.parsed, layout, examples):
             yield self._paged(proposal, layout.rows, len(layout.rows))
 
     def _data_lists(self, found: list[tuple[Source, JsonLayout]]) -> Iterator[Proposal]:
-        for source, reading in sorted(found, key=lambda pair: (pair[1].inexact, -len(pair[1].rows))):
-            if len(reading.rows) > 1 and "Breadcrumb" not in (reading.each or ""):
-                proposal = self._paged(source.proposal(reading), [], len(reading.rows))
-                told = counters(self.parsed.url, len(reading.rows), facts_beside(source.data, reading))
-                yield replace(proposal, pagings=proposal.pagings or list(told))
+        for source, layout in sorted(found, key=lambda pair: (pair[1].inexact, -len(pair[1].rows))):
+            if len(layout.rows) > 1 and "Breadcrumb" not in (layout.each or ""):
+                proposal = self._paged(source.proposal(layout), [], len(layout.rows))
+                reported = counters(self.parsed.url, len(layout.rows), metadata_beside(source.data, layout))
+                yield replace(proposal, pagings=proposal.pagings or list(reported))
 
     def _paged(self, proposal: Proposal, rows: Sequence[Element], count: int) -> Proposal:
         link = next_link(self.parsed, rows, numbered_only=count == 1)
         guesses = [*pager_counters(self.parsed), *counters(self.parsed.url, count, {})] if count > 1 else []
         return replace(proposal, pagings=[Paging({"next": link})] if link else guesses)
 
-    def _single_record(self, seen: Sequence[ValueMatches], every_field: bool = True) -> Iterator[Proposal]:
-        fields = {one.example.name: steps for one in seen if (steps := self._page_field(one))}
-        if fields and (len(fields) == len(seen) or not every_field):
+    def _single_record(self, matches: Sequence[ValueMatches], every_field: bool = True) -> Iterator[Proposal]:
+        fields = {one.example.name: steps for one in matches if (steps := self._page_field(one))}
+        if fields and (len(fields) == len(matches) or not every_field):
             yield self._paged(Proposal("html", None, fields), [], 1)
 
-    def _page_field(self, seen: ValueMatches) -> list[Steps] | None:
+    def _page_field(self, matches: ValueMatches) -> list[Steps] | None:
         """From the markup where the value stands by itself there, else from the page's data."""
-        example, root = seen.example, self.parsed.document.select("html")[0]
+        example, root = matches.example, self.parsed.document.select("html")[0]
         sample = RowSample(self.parsed.page, None, root, [root])
         best = next(
-            ((one, steps) for one in _by_label_first(seen)[:5] if (steps := field_for(sample, example, one))),
+            (
+                (one, steps)
+                for one in _by_label_first(matches)[:5]
+                if (steps := field_for(sample, example, one))
+            ),
             None,
         )
-        if best and best[0].doubt < 1:
+        if best and best[0].penalty < 1:
             return best[1]
         hits = [
             (hit, n)
@@ -133,14 +139,14 @@ class WebPage:
         return best[1] if best else None
 
 
-def _by_label_first(seen: ValueMatches) -> list[ValueMatch]:
+def _by_label_first(matches: ValueMatches) -> list[ValueMatch]:
     """Where a value is in several places, the one whose label the field is named after comes first."""
 
-    def allows_private(value_match: ValueMatch) -> bool:
-        label = label_of(value_match.element, seen.example)
-        return label is not None and words_of(label.text)[:4] == words_of(seen.example.name)
+    def is_named(match: ValueMatch) -> bool:
+        label = label_of(match.element, matches.example)
+        return label is not None and words_of(label.text)[:4] == words_of(matches.example.name)
 
-    return sorted(seen.all[:30], key=lambda value_match: not allows_private(value_match))
+    return sorted(matches.all[:30], key=lambda match: not is_named(match))
 
 
 def _named_after_columns(proposal: Proposal) -> Proposal:

@@ -6,7 +6,7 @@ from typing import Any
 import jmespath
 
 from collector.infer.fields.names import words_of
-from collector.infer.formats.json_paths import Path, expression, likeness, value_at
+from collector.infer.formats.json_paths import Path, expression, similarity, value_at
 from collector.infer.rows.regions import ADVERTS
 
 KIND_KEYS = ("type", "kind", "_type", "__typename")
@@ -14,7 +14,7 @@ KIND_KEYS = ("type", "kind", "_type", "__typename")
 
 def row_test(row: Any, items: list[Any], paths: Sequence[Path]) -> str | None:
     """A JMESPath filter that keeps what is like `row`, if anything is not. `paths` lead to its fields."""
-    wanted = [not _is_stranger(item, row, paths) for item in items]
+    wanted = [not _is_outlier(item, row, paths) for item in items]
     if all(wanted):
         return None
     tests = list(dict.fromkeys(test for item in items for test in _advert_tests(item)))
@@ -27,15 +27,15 @@ def row_test(row: Any, items: list[Any], paths: Sequence[Path]) -> str | None:
     )
 
 
-def _is_stranger(item: Any, row: Any, paths: Sequence[Path]) -> bool:
+def _is_outlier(item: Any, row: Any, paths: Sequence[Path]) -> bool:
     if not (isinstance(item, dict) and isinstance(row, dict)):
         return isinstance(row, dict | list) and type(item) is not type(row)
     if _advert_tests(item) and not _advert_tests(row):
         return True
     if paths and all(value_at(item, path) is None for path in paths):
-        return likeness(item, row) < 0.5
+        return similarity(item, row) < 0.5
     # An API that leaves out nulls has sparse rows, but their keys are all among the fuller rows'.
-    return likeness(item, row) < 0.25 and not (item.keys() <= row.keys() or row.keys() <= item.keys())
+    return similarity(item, row) < 0.25 and not (item.keys() <= row.keys() or row.keys() <= item.keys())
 
 
 def _advert_tests(item: Any) -> list[str]:

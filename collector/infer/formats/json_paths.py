@@ -14,13 +14,13 @@ TYPE_KEYS = ("@type", "__typename")
 MIXED_LISTS = ("jsonld", "microdata", "@graph")  # of any things, in any order
 PAIR_KEYS = ("name", "key", "label", "rel", "type")
 ENVELOPE = ["dict", "list"]  # as in [{"page": 1}, [...rows]]
-DEEPEST = 40
+MAX_DEPTH = 40
 
 
 def nodes(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Every value in some data, with its path, in the order written."""
     yield path, data
-    if isinstance(data, dict | list) and len(path) < DEEPEST:
+    if isinstance(data, dict | list) and len(path) < MAX_DEPTH:
         for key, value in data.items() if isinstance(data, dict) else enumerate(data):
             yield from nodes(value, (*path, key))
 
@@ -64,7 +64,7 @@ def _are_sections(values: list[Any]) -> bool:
     return all(sum(first in value for value in values) == 1 for first in firsts)
 
 
-def likeness(one: Any, other: Any) -> float:
+def similarity(one: Any, other: Any) -> float:
     """The share of their keys that two objects have in common."""
     if not (isinstance(one, dict) and isinstance(other, dict)):
         return 0
@@ -93,7 +93,7 @@ def items_expression(data: Any, row: Path) -> str:
     return text.removeprefix(".") or "@"
 
 
-def lasting_expression(data: Any, path: Path) -> str:
+def stable_expression(data: Any, path: Path) -> str:
     """An expression for one value, which finds a JSON-LD block by its type and not by its place."""
     for depth in reversed(range(1, len(path))):
         if path[depth - 1] in MIXED_LISTS and isinstance(path[depth], int):
@@ -131,9 +131,9 @@ def _type_test(holder: Any, key: str | int, mixed: bool) -> str | None:
     for name in TYPE_KEYS:
         kind = value_at(item, (name,))
         if isinstance(kind, str) and re.fullmatch(r"[\w:/.-]+", kind):
-            strangers = [other for other in others if value_at(other, (name,)) != kind]
+            outliers = [other for other in others if value_at(other, (name,)) != kind]
             # One list may have several types that are alike, as a search for books and films has.
-            differs = any(isinstance(holder, dict) or likeness(item, other) < 0.75 for other in strangers)
+            differs = any(isinstance(holder, dict) or similarity(item, other) < 0.75 for other in outliers)
             return f"{expression((name,))}=='{kind}'" if mixed or differs else None
     return None
 

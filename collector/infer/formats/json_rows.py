@@ -8,26 +8,26 @@ from typing import Any
 import jmespath
 
 from collector.infer.examples import Example, Fit, as_text
-from collector.infer.fields.cleaning import cut_steps
+from collector.infer.fields.cleaning import cleaning_steps
 from collector.infer.fields.names import field_name, resembles
 from collector.infer.formats.json_outliers import row_test
 from collector.infer.formats.json_paths import (
-    DEEPEST,
+    MAX_DEPTH,
     MIXED_LISTS,
     Path,
     expression,
     is_collection,
     items_expression,
     keyed_expression,
-    lasting_expression,
     leaves,
+    stable_expression,
     value_at,
 )
 from collector.infer.proposal import Steps
 
 SAMPLE = 200
-MOST_FIELDS = 30
-MOST_SECTIONS = 10
+MAX_FIELDS = 30
+MAX_SECTIONS = 10
 ASIDES = "aggregations facets filters"  # these repeat the values of the rows
 WRAPPERS = ("item", "node", "attributes", "fields", "data", "properties", "_source")
 
@@ -67,19 +67,19 @@ def hits_of(example: Example, data: Any, base: str) -> list[Hit]:
     return sorted(hits)
 
 
-def readings(data: Any, examples: Sequence[Example], base: str) -> list[JsonLayout]:
+def json_layouts(data: Any, examples: Sequence[Example], base: str) -> list[JsonLayout]:
     """The ways to read the data that give the examples, the best first."""
     hits = {example: hits_of(example, data, base) for example in examples}
     if not all(hits.values()):
         return []
-    found = [_reading(data, row, chosen, base) for row, chosen in _candidate_rows(data, hits)]
+    found = [_layout(data, row, chosen, base) for row, chosen in _candidate_rows(data, hits)]
     return sorted(filter(None, found), key=_rank)
 
 
-def _rank(reading: JsonLayout) -> tuple[int, bool, bool, bool, int, int]:
-    scalars = not isinstance(reading.rows[0], dict | list) and len(reading.row) > 2
-    is_aside = resembles(ASIDES, reading.each or "")
-    return reading.inexact, scalars, reading.each is None, is_aside, -len(reading.rows), len(reading.row)
+def _rank(layout: JsonLayout) -> tuple[int, bool, bool, bool, int, int]:
+    scalars = not isinstance(layout.rows[0], dict | list) and len(layout.row) > 2
+    is_aside = resembles(ASIDES, layout.each or "")
+    return layout.inexact, scalars, layout.each is None, is_aside, -len(layout.rows), len(layout.row)
 
 
 def _candidate_rows(data: Any, hits: dict[Example, list[Hit]]) -> Iterator[tuple[Path, dict[Example, Hit]]]:
@@ -107,7 +107,7 @@ def _items_above(data: Any, path: Path) -> list[Path]:
     return [path[: depth + 1] for depth in range(len(path)) if is_collection(value_at(data, path[:depth]))]
 
 
-def _reading(data: Any, row: Path, chosen: dict[Example, Hit], base: str) -> JsonLayout | None:
+def _layout(data: Any, row: Path, chosen: dict[Example, Hit], base: str) -> JsonLayout | None:
     each = items_expression(data, row) if row else None
     rows = jmespath.search(each, data) if each else [data]
     if not isinstance(rows, list) or not rows:
@@ -138,13 +138,13 @@ def field_steps(example: Example, row: Any, path: Path, rows: list[Any], base: s
     elif example.is_text_of_markup(value):
         steps = {"css": ":scope"}
     else:
-        steps = cut_steps(example, value, column)
+        steps = cleaning_steps(example, value, column)
     in_list = len(path) > 1 and isinstance(path[-1], int) and isinstance(value, str) and steps == {}
-    place = keyed_expression(row, path, rows) or lasting_expression(row, path[:-1] if in_list else path)
+    place = keyed_expression(row, path, rows) or stable_expression(row, path[:-1] if in_list else path)
     return None if steps is None else {"jmespath": place, **steps}
 
 
-def main_reading(data: Any) -> JsonLayout | None:
+def main_json_layout(data: Any) -> JsonLayout | None:
     """With no example: the largest collection of objects, with a field for each plain value in them."""
     options = []
     for row in _first_items(data, ()):
@@ -164,7 +164,7 @@ def main_reading(data: Any) -> JsonLayout | None:
 
 def _first_items(value: Any, path: Path) -> Iterator[Path]:
     """The first item of each collection that is in no other. In JSON-LD, the first of each type."""
-    if not isinstance(value, dict | list) or len(path) > DEEPEST:
+    if not isinstance(value, dict | list) or len(path) > MAX_DEPTH:
         return
     items = list(value.items() if isinstance(value, dict) else enumerate(value))
     if path[-1:] and path[-1] in MIXED_LISTS:
@@ -174,7 +174,7 @@ def _first_items(value: Any, path: Path) -> Iterator[Path]:
         yield (*path, items[0][0])
         if len(items) > 1 and not _is_section(items[0][1]):
             return
-        items = items[:MOST_SECTIONS]
+        items = items[:MAX_SECTIONS]
     for key, item in items:
         yield from _first_items(item, (*path, key))
 
@@ -193,7 +193,7 @@ def plain_fields(rows: list[Any]) -> dict[str, Steps]:
             whole = next((path[:depth] for depth in range(1, len(path)) if type(path[depth]) is int), path)
             paths[whole] = None
     fields: dict[str, Steps] = {}
-    for path in sorted(paths, key=len)[:MOST_FIELDS]:
+    for path in sorted(paths, key=len)[:MAX_FIELDS]:
         words = [f"column_{key + 1}" if isinstance(key, int) else key for key in path]
         if not (words and words[-1] in ("@type", "@context", "__typename")):
             hint = "_".join([word for word in words[:-1] if word not in WRAPPERS] + words[-1:])

@@ -10,15 +10,15 @@ from collector.extract.formats.html import tidy
 from collector.extract.formats.trees import elements
 from collector.extract.formats.xml import parse_xml
 from collector.infer.examples import TAG, Example, Fit
-from collector.infer.fields.cleaning import cut_steps
+from collector.infer.fields.cleaning import cleaning_steps
 from collector.infer.fields.names import field_name, resembles
 from collector.infer.pagination.api import counters
 from collector.infer.proposal import Paging, Proposal, Steps
 from collector.infer.source_page import SourcePage
 
 SAMPLE = 200
-MOST_FIELDS = 20
-TELLING_ATTRIBUTES = ("rel", "name", "type", "key")
+MAX_FIELDS = 20
+KEY_ATTRIBUTES = ("rel", "name", "type", "key")
 NEXT_LINKS = ("//link[@rel='next']/@href", "//next[starts-with(., 'http') or starts-with(., '/')]")
 
 Value = tuple[
@@ -57,7 +57,7 @@ class XmlPage:
         for node in _tree(self.root):
             sizes[_place(node)] += len(list(elements(node))) + len(node.attrs)
             first.setdefault(_place(node), node)
-        repeated = [place for place, node in first.items() if _namesakes(node) and sizes[place]]
+        repeated = [place for place, node in first.items() if _same_named(node) and sizes[place]]
         row = (
             first[max(repeated, key=lambda place: (place[-1] in ("item", "entry"), sizes[place]))]
             if repeated
@@ -65,11 +65,11 @@ class XmlPage:
         )
         fields: dict[str, list[Steps]] = {}
         for node, attribute, _ in _values(row):
-            steps = [{"xpath": _way(row, node, attribute)}]
+            steps = [{"xpath": _xpath_to(row, node, attribute)}]
             if (
                 steps not in fields.values()
                 and attribute not in ("rel", "type", "isPermaLink")
-                and len(fields) < MOST_FIELDS
+                and len(fields) < MAX_FIELDS
             ):
                 hint = steps[0]["xpath"].replace("/@href", "").replace("@rel=", "").replace("'alternate'", "")
                 fields[field_name(hint, fields)] = steps
@@ -100,22 +100,24 @@ class XmlPage:
         ]
         fields = {}
         for example, (node, attribute, text) in found.items():
-            way = _way(row, node, attribute)
-            steps = cut_steps(example, text, [tidy(str(other.xpath(f"string({way})"))) for other in rows])
+            xpath = _xpath_to(row, node, attribute)
+            steps = cleaning_steps(
+                example, text, [tidy(str(other.xpath(f"string({xpath})"))) for other in rows]
+            )
             if example.fit(text) is not Fit.WHOLE and example.is_url(text, self.page.url):
                 steps = {"type": "url"}
             elif example.is_text_of_markup(text):
                 steps = {"replace": {TAG.pattern: " ", r"\s+": " "}}
             if steps is None:
                 return None
-            fields[example.name] = [{"xpath": way, **steps}]
+            fields[example.name] = [{"xpath": xpath, **steps}]
         return self._with_rows(row, fields)
 
     def _with_rows(self, row: Element, fields: dict[str, list[Steps]]) -> Proposal:
-        whole_way = "/" + "/".join(_place(row))
+        absolute_path = "/" + "/".join(_place(row))
         places = [_place(other) for other in _tree(self.root) if other.tag == row.tag]
         count = places.count(_place(row))
-        each = f"//{row.tag}" if len(places) == count else whole_way
+        each = f"//{row.tag}" if len(places) == count else absolute_path
         links = [Paging({"next": {"xpath": link}}) for link in NEXT_LINKS if self.root.xpath(link)]
         return Proposal("xml", {"xpath": each}, fields, [*links, *counters(self.page.url, count, {})])
 
@@ -131,7 +133,7 @@ def _tree(top: Element) -> list[Element]:
     return [top, *top.iter_elements()]
 
 
-def _namesakes(node: Element) -> list[Element]:
+def _same_named(node: Element) -> list[Element]:
     return [other for other in elements(node.parent or ()) if other.tag == node.tag and other != node]
 
 
@@ -139,7 +141,7 @@ def _place(node: Element) -> tuple[str, ...]:
     return tuple(step.tag for step in elements([node, *node.ancestors]))[::-1]
 
 
-def _way(row: Element, node: Element, attribute: str | None) -> str:
+def _xpath_to(row: Element, node: Element, attribute: str | None) -> str:
     steps = [f"@{attribute}"] if attribute else []
     for step in takewhile(lambda step: step != row, elements([node, *node.ancestors])):
         steps.insert(0, step.tag + _predicate(step))
@@ -148,8 +150,8 @@ def _way(row: Element, node: Element, attribute: str | None) -> str:
 
 def _predicate(node: Element) -> str:
     """What tells an element from its namesakes."""
-    others = _namesakes(node)
-    for name in TELLING_ATTRIBUTES if others else ():
+    others = _same_named(node)
+    for name in KEY_ATTRIBUTES if others else ():
         value = node.attr(name)
         if value and "'" not in value and all(other.attr(name) != value for other in others):
             return f"[@{name}='{value}']"

@@ -20,23 +20,23 @@ BACKWARD = re.compile(r"prev|before|start|first|last|self|current|has|total")
 PARAMETER = re.compile(r"[\w.$\[\]-]+")
 LINK = re.compile(r"https?://|/|\?|[\w./-]+\?\w+=")
 
-Facts = dict[Path, Any]  # the plain values around the rows
+Metadata = dict[Path, Any]  # the plain values around the rows
 
 
-def api_pagings(data: Any, reading: JsonLayout, url: str) -> list[Paging]:
-    holder = reading.row[:-1]
-    facts = {path: value for path, value in leaves(data) if holder and path[: len(holder)] != holder}
-    more = next((path for path, value in facts.items() if type(value) is bool and _is(MORE, path)), None)
+def api_pagings(data: Any, layout: JsonLayout, url: str) -> list[Paging]:
+    holder = layout.row[:-1]
+    metadata = {path: value for path, value in leaves(data) if holder and path[: len(holder)] != holder}
+    more = next((path for path, value in metadata.items() if type(value) is bool and _is(MORE, path)), None)
     until = {"while": _at(more)} if more else {}
-    found = [*_cursors(facts, url), *counters(url, len(reading.rows), facts), *_last_ids(reading, more)]
+    found = [*_cursors(metadata, url), *counters(url, len(layout.rows), metadata), *_last_ids(layout, more)]
     found.sort(key=lambda paging: paging.guessed)
     named = (paging for paging in found if PARAMETER.fullmatch(paging.block["param"]))
-    return [*_links(data, facts), *(Paging(paging.block | until, paging.guessed) for paging in named)]
+    return [*_links(data, metadata), *(Paging(paging.block | until, paging.guessed) for paging in named)]
 
 
-def facts_beside(data: Any, reading: JsonLayout) -> Facts:
+def metadata_beside(data: Any, layout: JsonLayout) -> Metadata:
     """In a page's data, which has much else in it: the values in the object that holds the list."""
-    holder = reading.row[:-1]
+    holder = layout.row[:-1]
     around = leaves(value_at(data, holder[:-1])) if holder else ()
     return {path: value for path, value in around if path[0] != holder[-1] and len(path) < 3}
 
@@ -53,8 +53,8 @@ def _is(pattern: re.Pattern[str], path: Path) -> bool:
     return bool(pattern.fullmatch(_plain(path[-1])))
 
 
-def _links(data: Any, facts: Facts) -> Iterator[Paging]:
-    for path, value in facts.items():
+def _links(data: Any, metadata: Metadata) -> Iterator[Paging]:
+    for path, value in metadata.items():
         if not (isinstance(value, str) and LINK.match(value)):
             continue
         if any("next" in _plain(key) for key in path[-2:]):
@@ -66,9 +66,9 @@ def _links(data: Any, facts: Facts) -> Iterator[Paging]:
                     yield Paging({"next": {"jmespath": link}})
 
 
-def _cursors(facts: Facts, url: str) -> Iterator[Paging]:
-    asked = [name for name, _ in parse_qsl(urlsplit(url).query, keep_blank_values=True)]
-    for path, value in sorted(facts.items(), key=lambda fact: "next" not in _plain(expression(fact[0]))):
+def _cursors(metadata: Metadata, url: str) -> Iterator[Paging]:
+    requested = [name for name, _ in parse_qsl(urlsplit(url).query, keep_blank_values=True)]
+    for path, value in sorted(metadata.items(), key=lambda fact: "next" not in _plain(expression(fact[0]))):
         key, name = str(path[-1]), _plain(path[-1])
         marked = CURSOR.search(name) or (len(path) > 1 and _plain(path[-2]) in ("next", "nextpage"))
         if not marked or BACKWARD.match(name) or type(value) is bool or value == "":
@@ -77,37 +77,41 @@ def _cursors(facts: Facts, url: str) -> Iterator[Paging]:
             continue
         own = re.sub(r"^next[_-]?(.)", lambda match: match[1].lower(), key, flags=re.IGNORECASE)
         usual = ["page", "offset"] if type(value) is int else ["cursor", "after", "page_token"]
-        known = [param for param in asked if param in (own, key, *usual)]
+        known = [param for param in requested if param in (own, key, *usual)]
         guesses = [*(usual[:2] if name in ("next", "endcursor") else [own]), key, *usual]
         for param in known[:1] or dict.fromkeys(guesses):
             yield Paging({"param": param, "cursor": _at(path)}, guessed=not known)
 
 
-def counters(url: str, rows: int, facts: Facts) -> Iterator[Paging]:
+def counters(url: str, rows: int, metadata: Metadata) -> Iterator[Paging]:
     """Counters that the URL has, then those that the values around the rows suggest."""
     query = parse_qsl(urlsplit(url).query)
-    asked: Facts = {
+    requested: Metadata = {
         (name,): int(value)
         for name, value in query
         if PARAMETER.fullmatch(name) and re.fullmatch(r"[0-9]{1,9}", value)
     }
-    told = {path: value for path, value in facts.items() if type(value) is int}
-    for source in (asked, told):
+    reported = {path: value for path, value in metadata.items() if type(value) is int}
+    for source in (requested, reported):
         for path, value in source.items():
             name = str(path[-1])
-            guessed = source is told or not facts or _plain(name) in ("p", "start", "from")
+            guessed = source is reported or not metadata or _plain(name) in ("p", "start", "from")
             if _is(PAGE, path):
-                for param in dict.fromkeys([name] if source is asked else ["page", name]):
+                for param in dict.fromkeys([name] if source is requested else ["page", name]):
                     yield Paging({"param": param, "start": value}, guessed)
             elif _is(OFFSET, path):
-                sizes = [size for key, size in (asked | told).items() if _is(SIZE, key) and size == rows]
+                sizes = [
+                    size for key, size in (requested | reported).items() if _is(SIZE, key) and size == rows
+                ]
                 yield Paging({"param": name, "start": value, "step": rows}, guessed or not sizes)
-    if any(_is(TOTAL, path) or _is(MORE, path) for path in facts) or any(_is(SIZE, key) for key in asked):
+    if any(_is(TOTAL, path) or _is(MORE, path) for path in metadata) or any(
+        _is(SIZE, key) for key in requested
+    ):
         yield Paging({"param": "page", "start": 1}, guessed=True)
         yield Paging({"param": "offset", "start": 0, "step": rows}, guessed=True)
 
 
-def _last_ids(reading: JsonLayout, more: Path | None) -> Iterator[Paging]:
-    if more and reading.each and value_at(reading.rows[-1], ("id",)) is not None:
+def _last_ids(layout: JsonLayout, more: Path | None) -> Iterator[Paging]:
+    if more and layout.each and value_at(layout.rows[-1], ("id",)) is not None:
         for param in ("starting_after", "after"):
-            yield Paging({"param": param, "cursor": {"jmespath": f"{reading.each} | [-1].id"}}, guessed=True)
+            yield Paging({"param": param, "cursor": {"jmespath": f"{layout.each} | [-1].id"}}, guessed=True)

@@ -13,7 +13,7 @@ from collector.infer.fields.names import words_of
 from collector.infer.pagination.page_numbers import PAGE_NUMBER, PAGER, current_before, current_marks
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Steps
-from collector.infer.simple_selectors import class_css, hooks_of, id_hooks, identifier, quoted
+from collector.infer.simple_selectors import class_css, id_selectors, identifier, quoted, selectors_of
 from collector.urls import hostname_of, resolve
 
 FORWARD = (
@@ -41,7 +41,7 @@ ARROWS = {"›": 3, ">": 3, "→": 3, "❯": 3, "⟩": 3, "▶": 3, "►": 3, "�
 FORWARD_MARK = re.compile(r"next|older|more|(?:chevron|arrow|angle|caret)-right", re.IGNORECASE)
 OTHER_NEXT = re.compile(r"carousel|slide|swiper|slick|gallery|calendar|datepicker", re.IGNORECASE)
 TARGETS = ("href", "data-href", "data-url", "data-next", "data-next-url")
-ENOUGH = 3
+MIN_SCORE = 3
 
 
 def next_link(parsed: ParsedPage, rows: Sequence[Element], *, numbered_only: bool = False) -> Steps | None:
@@ -59,8 +59,8 @@ def next_link(parsed: ParsedPage, rows: Sequence[Element], *, numbered_only: boo
             or hostname_of(url) != hostname_of(parsed.url)
         ):
             continue
-        if (score := _score(link, url, parsed.url)) < ENOUGH or (
-            numbered_only and not _counts_on(parsed.url, url)
+        if (score := _score(link, url, parsed.url)) < MIN_SCORE or (
+            numbered_only and not _is_numbered(parsed.url, url)
         ):
             continue
         if link.attr("rel") == "next" or not in_rows.intersection([link, *link.ancestors]):
@@ -83,10 +83,10 @@ def _target(link: Element) -> str:
     return next((name for name in TARGETS if (link.attr(name) or "#")[0] != "#"), "href")
 
 
-def _wordings(link: Element) -> list[str]:
+def _link_texts(link: Element) -> list[str]:
     image = link.select_one("img[alt]")
-    said = [text_of(link), link.attr("aria-label"), link.attr("title"), image and image.attr("alt")]
-    return [" ".join(re.findall(r"[^\s!-@\[-`{-¿‹›←-⯿❮❯⟨⟩〈〉…]+|\d+", text)) for text in said if text]
+    wording = [text_of(link), link.attr("aria-label"), link.attr("title"), image and image.attr("alt")]
+    return [" ".join(re.findall(r"[^\s!-@\[-`{-¿‹›←-⯿❮❯⟨⟩〈〉…]+|\d+", text)) for text in wording if text]
 
 
 def _marked(link: Element) -> list[Element]:
@@ -97,28 +97,28 @@ def _marked(link: Element) -> list[Element]:
 
 def _score(link: Element, url: str, here: str) -> int:
     """The sum of the signs that a link leads on. 0 if anything says that it leads back."""
-    wordings, marks, step = _wordings(link), _described(_marked(link)), _step(here, url)
+    texts, marks, step = _link_texts(link), _attribute_text(_marked(link)), _step(here, url)
     words = set(words_of(marks))
-    says_next = any(map(SAYS_NEXT.fullmatch, wordings))
+    says_next = any(map(SAYS_NEXT.fullmatch, texts))
     marked_back = bool(words & {"prev", "previous", "last"}) and "next" not in words
-    if not says_next and (marked_back or any(map(BACKWARD.search, wordings))):
+    if not says_next and (marked_back or any(map(BACKWARD.search, texts))):
         return 0
     signs = (
         5 * ("next" in (link.attr("rel") or "").lower().split())
         + 4 * says_next
         + 3 * bool(words & {"next", "nextpage", "nextlink", "nextpostslink", "morelink"})
         + ARROWS.get(text_of(link), 0)
-        + 2 * any(map(SAYS_MORE.fullmatch, wordings))
+        + 2 * any(map(SAYS_MORE.fullmatch, texts))
         + 2 * bool(current_before(link))
         + 2 * bool(re.search(r"(?:chevron|arrow|angle|caret)-right", marks))
     )
-    around = _described(islice(elements(link.ancestors), 4))
+    around = _attribute_text(islice(elements(link.ancestors), 4))
     if not signs or (step is not None and step <= 0) or OTHER_NEXT.search(f"{around} {marks}"):
         return 0
     return signs + bool(PAGER.search(around)) + (step is not None) + (step == 1) - (link.tag == "link")
 
 
-def _described(some: Iterable[Element]) -> str:
+def _attribute_text(some: Iterable[Element]) -> str:
     return " ".join(
         one.attr(name) or "" for one in some for name in ("class", "id", "rel", "data-testid", "aria-label")
     )
@@ -132,7 +132,7 @@ def _step(here: str, url: str) -> int | None:
     return int(theirs[-1]) - int(ours[-1]) if ours else max(int(theirs[-1]) - 1, int(theirs[-1]) == 1)
 
 
-def _counts_on(here: str, url: str) -> bool:
+def _is_numbered(here: str, url: str) -> bool:
     ours, theirs = (re.findall(r"/(\d{1,4})(?:/|\.html?)?$", one) for one in (here, url))
     return _step(here, url) is not None or (theirs == ["2"] and ours in ([], ["1"]))
 
@@ -152,13 +152,13 @@ def _by_mark(link: Element) -> Iterator[str]:
     if "next" in (link.attr("rel") or "").split():
         yield f"{tag}[rel{'=' if link.attr('rel') == 'next' else '~='}next]"
     for one in _marked(link):
-        for hook in sorted([*id_hooks(one), *hooks_of(one, most=20)]):
-            if not FORWARD_MARK.search(hook.css) or hook.cost > 5:
+        for selector in sorted([*id_selectors(one), *selectors_of(one, most=20)]):
+            if not FORWARD_MARK.search(selector.css) or selector.cost > 5:
                 continue
             if one == link:
-                yield hook.css if hook.css.startswith(tag) else tag + hook.css
+                yield selector.css if selector.css.startswith(tag) else tag + selector.css
             else:
-                yield f"{hook.css} {tag}" if one in link.ancestors else f"{tag}:has({hook.css})"
+                yield f"{selector.css} {tag}" if one in link.ancestors else f"{tag}:has({selector.css})"
 
 
 def _by_text(link: Element) -> Iterator[Steps]:
@@ -179,15 +179,19 @@ def _by_text(link: Element) -> Iterator[Steps]:
 def _by_attribute(link: Element) -> Iterator[str]:
     image = link.select_one("img[alt]")
     for holder, name in ((link, "aria-label"), (link, "title"), (image, "alt")):
-        if holder and (said := holder.attr(name)) and re.search(FORWARD, said, re.IGNORECASE):
-            start = re.split(r"\d", said)[0]
-            test = f"[{name}{'=' if start == said else '^='}{quoted(start)}]"
+        if holder and (wording := holder.attr(name)) and re.search(FORWARD, wording, re.IGNORECASE):
+            start = re.split(r"\d", wording)[0]
+            test = f"[{name}{'=' if start == wording else '^='}{quoted(start)}]"
             yield f"{identifier(link.tag)}{test}" if holder == link else f"a:has(img{test})"
 
 
 def _pagers(link: Element) -> list[str]:
-    hooks = (hook for one in islice(elements(link.ancestors), 4) for hook in [*id_hooks(one), *hooks_of(one)])
-    return [f"{hook.css} " for hook in hooks if PAGER.search(hook.css)][:2]
+    selectors = (
+        selector
+        for one in islice(elements(link.ancestors), 4)
+        for selector in [*id_selectors(one), *selectors_of(one)]
+    )
+    return [f"{selector.css} " for selector in selectors if PAGER.search(selector.css)][:2]
 
 
 def _after_current(link: Element, current: Element, item: Element) -> Iterator[str]:

@@ -8,7 +8,7 @@ from statistics import median
 from turbohtml import Element, Text
 
 from collector.extract.formats.html import BLOCKS
-from collector.infer.class_names import names_of
+from collector.infer.class_names import name_classes
 from collector.infer.examples import Example, Fit, fold
 from collector.infer.fields.labels import label_of
 from collector.infer.rows.sibling_groups import HEADINGS, SiblingGroup
@@ -16,7 +16,7 @@ from collector.infer.rows.similar_parts import has_part, probe_for, same_text
 from collector.infer.simple_selectors import identifier
 from collector.infer.value_matches import ValueMatch
 
-DOUBT_WEIGHT = 4  # a value that is only a part of a text needs a list 2**4 times as long to win
+PENALTY_WEIGHT = 4  # a value that is only a part of a text needs a list 2**4 times as long to win
 ROW_TAGS = ("li", "tr", "article", "dt")
 
 
@@ -26,34 +26,40 @@ class Layout:
     inside: dict[Example, ValueMatch]
     beside: dict[Example, ValueMatch]  # in the siblings that follow
     above: dict[Example, ValueMatch]  # in a heading before the row
-    run: SiblingGroup | None = None
+    group: SiblingGroup | None = None
     trailing: tuple[Example, ...] = ()  # in the bare text after the head
     rows: list[Element] = field(default_factory=list)
     probes: list[str] = field(default_factory=list)
 
     @property
-    def doubt(self) -> float:
-        return sum(value_match.doubt for value_match in (self.inside | self.beside | self.above).values())
+    def penalty(self) -> float:
+        return sum(match.penalty for match in (self.inside | self.beside | self.above).values())
 
 
-def merit(layout: Layout) -> float:
+def layout_score(layout: Layout) -> float:
     """Each point is worth twice as many rows."""
     head = layout.head
     distinct = len({row.text for row in layout.rows}) if head.tag not in BLOCKS else len(layout.rows)
     size = distinct * (0.1 + 0.9 * _completeness(layout))
     shifted = (
-        layout.run is not None
+        layout.group is not None
         and head.tag not in HEADINGS
-        and any(one.tag in HEADINGS for one in layout.run.followers)
+        and any(one.tag in HEADINGS for one in layout.group.followers)
     )
-    doubt = layout.doubt + _is_prose(head) + _overlap(layout) + 1.5 * _is_untypical(layout) + 0.25 * shifted
-    doubt += 0.5 * _is_doubled(layout) + 0.5 * _is_value(head)
+    penalty = (
+        layout.penalty
+        + _is_prose(head)
+        + _has_nested_match(layout)
+        + 1.5 * _is_untypical(layout)
+        + 0.25 * shifted
+    )
+    penalty += 0.5 * _is_doubled(layout) + 0.5 * _is_value(head)
     return (
         log2(size)
         + _fitness(head)
-        - 0.35 * bool(layout.run)
+        - 0.35 * bool(layout.group)
         - 0.2 * bool(layout.above)
-        - DOUBT_WEIGHT * doubt
+        - PENALTY_WEIGHT * penalty
     )
 
 
@@ -61,25 +67,25 @@ def _fitness(head: Element) -> float:
     """Among nested elements that repeat together, the row is the one that looks most like one."""
     if head.tag in ("tr", "dt"):
         return 0.7
-    if names_of(head) and head.select_one(":scope * + *, :scope > * + *"):
+    if name_classes(head) and head.select_one(":scope * + *, :scope > * + *"):
         return 0.6
     if head.tag in ROW_TAGS or head.tag in HEADINGS:
         return 0.5 if head.tag in ROW_TAGS else 0.3
-    return 0.3 if names_of(head) and head.tag in BLOCKS else -1 if head.tag == "p" else 0
+    return 0.3 if name_classes(head) and head.tag in BLOCKS else -1 if head.tag == "p" else 0
 
 
 def _completeness(layout: Layout) -> float:
     """The share of rows that have every part."""
-    heads, run = set(layout.rows), layout.run
+    heads, group = set(layout.rows), layout.group
     beside = [
         probe_for(follower, one.element) or identifier(follower.tag)
         for one in layout.beside.values()
-        for follower in (run.followers if run else ())
+        for follower in (group.followers if group else ())
         if follower == one.element or follower in one.element.ancestors
     ]
 
     def is_complete(row: Element) -> bool:
-        followers = list(run.members(row, heads))[1:] if run else []
+        followers = list(group.members(row, heads))[1:] if group else []
         return all(has_part(row, probe) for probe in layout.probes) and all(
             any(other.matches(probe) or other.select_one(probe) for other in followers) for probe in beside
         )
@@ -116,7 +122,7 @@ def _is_prose(head: Element) -> bool:
     return head.tag not in BLOCKS and any(sum(map(str.isalpha, some)) > 3 for some in words)
 
 
-def _overlap(layout: Layout) -> bool:
+def _has_nested_match(layout: Layout) -> bool:
     """Whether one example was found inside the text of another."""
     texts = [one for one in layout.inside.values() if one.attribute is None]
     return any(

@@ -7,38 +7,36 @@ from itertools import islice, takewhile
 from turbohtml import Document, Element
 
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import names_of, traits_of
+from collector.infer.class_names import name_classes, stable_classes
 from collector.infer.examples import Example, Fit, fold
 from collector.infer.fields.labels import label_of
 from collector.infer.fields.names import resembles
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.rows.cells import are_cards, cells_of, header_of
-from collector.infer.rows.layout import ROW_TAGS, Layout, merit
+from collector.infer.rows.layout import ROW_TAGS, Layout, layout_score
 from collector.infer.rows.matcher import RowMatcher, are_columns
-from collector.infer.rows.sibling_groups import HEADINGS, run_from, text_after
+from collector.infer.rows.sibling_groups import HEADINGS, find_group, text_after
 from collector.infer.simple_selectors import identifier
 from collector.infer.value_matches import ValueMatch, ValueMatches
 
-MOST_HEADS = 24
-MOST_PAIRS = 25  # more labelled values than this are a list, such as a glossary
+MAX_HEADS = 24
+MAX_PAIRS = 25  # more labelled values than this are a list, such as a glossary
 
 
-def list_layouts(parsed: ParsedPage, seen: Sequence[ValueMatches]) -> list[Layout]:
+def list_layouts(parsed: ParsedPage, matches: Sequence[ValueMatches]) -> list[Layout]:
     """The layouts in which the examples are one row of several, the best first."""
     ranked = []
-    for layout in _candidates(parsed, seen):
+    for layout in _candidates(parsed, matches):
         head = layout.head
-        kin = RowMatcher(
-            head, [value_match.element for value_match in layout.inside.values()], parsed.regions
-        )
+        matcher = RowMatcher(head, [match.element for match in layout.inside.values()], parsed.regions)
         layout.rows = [
-            row for row in kin.find(parsed.document) if not layout.run or layout.run.starts_at(row)
+            row for row in matcher.find(parsed.document) if not layout.group or layout.group.starts_at(row)
         ]
-        layout.probes = kin.probes
+        layout.probes = matcher.probes
         if _is_list(layout, parsed.document):
             rank = (
                 bool(parsed.regions.around(head)),
-                -merit(layout),
+                -layout_score(layout),
                 bool(layout.above),
                 len(list(head.ancestors)),
             )
@@ -49,96 +47,96 @@ def list_layouts(parsed: ParsedPage, seen: Sequence[ValueMatches]) -> list[Layou
 
 def _is_section_of(outer: Layout, inner: Layout) -> bool:
     """Whether the supposed row holds a list whose one item has all the examples."""
-    if inner.above or inner.doubt > outer.doubt or outer.head not in inner.head.ancestors:
+    if inner.above or inner.penalty > outer.penalty or outer.head not in inner.head.ancestors:
         return False
     listed = inner.head.tag in ROW_TAGS and outer.head.tag not in ROW_TAGS
-    has_parts = len({value_match.element for value_match in inner.inside.values()}) > 1
+    has_parts = len({match.element for match in inner.inside.values()}) > 1
     held = sum(outer.head in row.ancestors for row in inner.rows)
     return _has_header(inner) or (listed and held > 1) or (has_parts and held > 2)
 
 
 def _has_header(layout: Layout) -> bool:
-    table = layout.head.closest("table") if layout.head.tag == "tr" and not layout.run else None
+    table = layout.head.closest("table") if layout.head.tag == "tr" and not layout.group else None
     return table is not None and bool(header_of(table))
 
 
-def _candidates(parsed: ParsedPage, seen: Sequence[ValueMatches]) -> list[Layout]:
+def _candidates(parsed: ParsedPage, matches: Sequence[ValueMatches]) -> list[Layout]:
     """Layouts that account for every example: the surest one for each place in the page."""
     best: dict[tuple[object, ...], tuple[tuple[bool, float, int, bool], Layout]] = {}
-    for head in _heads(seen):
-        if layout := _layout_at(parsed, head, seen):
+    for head in _heads(matches):
+        if layout := _layout_at(parsed, head, matches):
             place = (bool(layout.above), *_place(head))
             rank = (
                 bool(parsed.regions.around(head)),
-                layout.doubt,
-                layout.run.reach if layout.run else 0,
-                not _leads(layout),
+                layout.penalty,
+                layout.group.reach if layout.group else 0,
+                not _starts_with_example(layout),
             )
             if place not in best or rank < best[place][0]:
                 best[place] = rank, layout
-    return [layout for _, layout in sorted(best.values(), key=lambda pair: pair[0])[:MOST_HEADS]]
+    return [layout for _, layout in sorted(best.values(), key=lambda pair: pair[0])[:MAX_HEADS]]
 
 
 def _place(element: Element) -> list[tuple[str, frozenset[str]]]:
-    return [(step.tag, traits_of(step)) for step in elements([element, *element.ancestors])]
+    return [(step.tag, stable_classes(step)) for step in elements([element, *element.ancestors])]
 
 
-def _leads(layout: Layout) -> bool:
+def _starts_with_example(layout: Layout) -> bool:
     """Whether a row begins with an example, as with its own name and not a mention of another row."""
     start = fold(next(layout.head.stripped_strings, ""))
     return any(start == example.folded for example in layout.inside)
 
 
-def _heads(seen: Sequence[ValueMatches]) -> Iterator[Element]:
+def _heads(matches: Sequence[ValueMatches]) -> Iterator[Element]:
     """What holds the rarest example, and the siblings before that which hold another."""
-    rarest = min(seen, key=lambda one: len(one.all))
+    rarest = min(matches, key=lambda one: len(one.all))
     tried: set[Element] = set()
-    value_matches = [*rarest.all[:2000], *(value_match for other in seen for value_match in other.all[:20])]
-    for value_match in value_matches:
-        for holder in elements([value_match.element, *value_match.element.ancestors]):
+    starts = [*rarest.all[:2000], *(match for other in matches for match in other.all[:20])]
+    for match in starts:
+        for holder in elements([match.element, *match.element.ancestors]):
             if holder in tried or holder.tag in ("body", "head", "html"):
                 break
             tried.add(holder)
             yield holder
-            if not all(other.inside(holder) for other in seen):
+            if not all(other.inside(holder) for other in matches):
                 earlier = islice(elements(holder.previous_siblings), 4)
-                yield from (head for head in earlier if any(other.inside(head) for other in seen))
+                yield from (head for head in earlier if any(other.inside(head) for other in matches))
 
 
-def _layout_at(parsed: ParsedPage, head: Element, seen: Sequence[ValueMatches]) -> Layout | None:
+def _layout_at(parsed: ParsedPage, head: Element, matches: Sequence[ValueMatches]) -> Layout | None:
     inside: dict[Example, ValueMatch] = {}
-    for one in sorted(seen, key=lambda one: bool(one.example.numbers)):
-        if value_match := one.inside(head):
+    for one in sorted(matches, key=lambda one: bool(one.example.numbers)):
+        if match := one.inside(head):
             texts = (
                 other.element
                 for other in inside.values()
                 if other.fit is not Fit.PART and not other.attribute
             )
-            taken = not value_match.attribute and value_match.element in texts
-            inside[one.example] = one.another(head, value_match) if taken else value_match
-    rest = [one for one in seen if one.example not in inside]
+            taken = not match.attribute and match.element in texts
+            inside[one.example] = one.another(head, match) if taken else match
+    rest = [one for one in matches if one.example not in inside]
     if head.tag in ("td", "th") and (rest or not are_cards(list(elements(head.parent or ())))):
         return None
-    run, beside = run_from(head, rest)
+    group, beside = find_group(head, rest)
     trailing = tuple(one.example for one in rest if inside and one.example.fit(text_after(head)) is not None)
     above = {}
     for one in rest:
         if one.example not in beside and one.example not in trailing:
-            if not (value_match := _heading_before(parsed, head, one)):
+            if not (match := _heading_before(parsed, head, one)):
                 return None
-            above[one.example] = value_match
-    return Layout(head, inside, beside, above, run, trailing) if inside else None
+            above[one.example] = match
+    return Layout(head, inside, beside, above, group, trailing) if inside else None
 
 
 def _heading_before(parsed: ParsedPage, head: Element, one: ValueMatches) -> ValueMatch | None:
-    for value_match in one.all[:5]:
-        title = value_match.element.closest(
+    for match in one.all[:5]:
+        title = match.element.closest(
             f"{', '.join(HEADINGS)}, caption, legend, [colspan], [rowspan], [class*=title]"
         )
-        if title and title not in head.ancestors and value_match.attribute is None:
+        if title and title not in head.ancestors and match.attribute is None:
             section = (title.closest("tr, table, header") or title).parent
             if section and section in head.ancestors and parsed.precedes(title, head):
-                return value_match
+                return match
     return None
 
 
@@ -149,10 +147,7 @@ def _is_list(layout: Layout, document: Document) -> bool:
         return False
     if _is_in_inner_row(layout) or (layout.above and not _is_under_headings(layout, document)):
         return False
-    if (
-        any(value_match.element.closest("h1") for value_match in own.values())
-        and len(document.select("h1")) == 1
-    ):
+    if any(match.element.closest("h1") for match in own.values()) and len(document.select("h1")) == 1:
         return False
     return len(own) > 1 or not _is_labelled_value(layout, *next(iter(own.items())))
 
@@ -161,17 +156,17 @@ def _is_in_inner_row(layout: Layout) -> bool:
     """Where rows nest, as replies do, the example's row is the innermost."""
     rows = set(layout.rows)
     return any(
-        not rows.isdisjoint(takewhile(lambda holder: holder != layout.head, value_match.element.ancestors))
-        for value_match in layout.inside.values()
-        if value_match.element != layout.head
+        not rows.isdisjoint(takewhile(lambda holder: holder != layout.head, match.element.ancestors))
+        for match in layout.inside.values()
+        if match.element != layout.head
     )
 
 
 def _is_under_headings(layout: Layout, document: Document) -> bool:
     """Whether the rows are most of what their sections hold, and not a few details of a card."""
     head = layout.head
-    has_parts = head.select_one("*") and (names_of(head) or len(layout.inside) > 1)
-    if head.tag not in ROW_TAGS and not layout.run and not has_parts:
+    has_parts = head.select_one("*") and (name_classes(head) or len(layout.inside) > 1)
+    if head.tag not in ROW_TAGS and not layout.group and not has_parts:
         return False
     title = next(iter(layout.above.values())).element
     alike = [other for other in document.select(identifier(title.tag)) if _place(other) == _place(title)]
@@ -190,9 +185,9 @@ def _is_under_headings(layout: Layout, document: Document) -> bool:
     return not title.closest("h1") and (head.tag == "tr" or size > 0.6 * len(fold(section.text)))
 
 
-def _is_labelled_value(layout: Layout, example: Example, value_match: ValueMatch) -> bool:
+def _is_labelled_value(layout: Layout, example: Example, match: ValueMatch) -> bool:
     """Whether the one value is a detail of the page, and the supposed rows are its other details."""
-    label = label_of(value_match.element, example)
+    label = label_of(match.element, example)
     head = layout.head
     if label is None or not (label.holder == head or head in label.holder.ancestors or head.tag == "dd"):
         return False
@@ -201,4 +196,4 @@ def _is_labelled_value(layout: Layout, example: Example, value_match: ValueMatch
         return False
     pairs = sum(row.parent == head.parent for row in layout.rows)
     repeated = sum(label.text in row.text for row in layout.rows[:20]) > 0.6 * len(layout.rows[:20])
-    return not repeated and (resembles(example.name, label.text) or (label.sure and pairs <= MOST_PAIRS))
+    return not repeated and (resembles(example.name, label.text) or (label.sure and pairs <= MAX_PAIRS))

@@ -9,14 +9,14 @@ from collector.extract.formats.html import select_elements, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.examples import Example
 from collector.infer.fields.builder import RowSample, field_for
-from collector.infer.fields.cleaning import cut_steps
+from collector.infer.fields.cleaning import cleaning_steps
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Proposal, Steps
 from collector.infer.rows.layout import Layout
 from collector.infer.rows.selectors import row_selector
-from collector.infer.rows.sibling_groups import SiblingGroup, outranking, text_after
+from collector.infer.rows.sibling_groups import SiblingGroup, closing_headings, text_after
 from collector.infer.rows.tables import table_proposal
-from collector.infer.simple_selectors import hooks_of
+from collector.infer.simple_selectors import selectors_of
 from collector.infer.value_matches import ValueMatch
 
 SAMPLE = 120
@@ -29,15 +29,15 @@ def list_proposals(parsed: ParsedPage, layout: Layout, examples: Sequence[Exampl
     rows = layout.rows[:: len(layout.rows) // SAMPLE + 1]
     sample = RowSample(parsed.page, {"css": css}, layout.head, rows)
     own = layout.inside | layout.beside
-    if layout.run and (not layout.run.is_fixed or any(one.run for one in own.values())):
-        sample, own = _grouped(parsed, layout, layout.run, sample)
+    if layout.group and (not layout.group.is_fixed or any(one.group for one in own.values())):
+        sample, own = _grouped(parsed, layout, layout.group, sample)
     fields = {}
     for example in examples:
         if example in layout.trailing:
             steps = _trailing(example, layout.head, rows)
         elif example in layout.above:
             steps = _above(parsed, example, layout.above[example].element, layout)
-        elif own[example].run:
+        elif own[example].group:
             steps = [{"css": f"> :not({layout.head.tag})", "all": True, "join": " "}]
         else:
             steps = field_for(sample, example, own[example])
@@ -48,38 +48,40 @@ def list_proposals(parsed: ParsedPage, layout: Layout, examples: Sequence[Exampl
 
 
 def _grouped(
-    parsed: ParsedPage, layout: Layout, run: SiblingGroup, sample: RowSample
+    parsed: ParsedPage, layout: Layout, group: SiblingGroup, sample: RowSample
 ) -> tuple[RowSample, dict[Example, ValueMatch]]:
     """The rows as `until` makes them, each a copy of a run, and the sightings in the example's copy."""
     heads, css = set(layout.rows), (sample.each or {})["css"]
-    ends = {other.tag for head in sample.rows for other in run.ending(head, heads) if other not in heads}
+    ends = {other.tag for head in sample.rows for other in group.ending(head, heads) if other not in heads}
     until = ", ".join(
-        [*sorted(ends - {layout.head.tag}), layout.head.tag if outranking(layout.head) else css]
+        [*sorted(ends - {layout.head.tag}), layout.head.tag if closing_headings(layout.head) else css]
     )
-    members = list(run.members(layout.head, heads))
+    members = list(group.members(layout.head, heads))
     row = parsed.memo.group(list(members))
     originals = (part for member in members for part in (member, *member.iter_elements()))
     copies = dict(zip(originals, row.iter_elements(), strict=True))
     rows = [
-        row if head == layout.head else parsed.memo.group(list(run.members(head, heads)))
+        row if head == layout.head else parsed.memo.group(list(group.members(head, heads)))
         for head in sample.rows
     ]
     own = {
-        example: replace(value_match, element=copies.get(value_match.element, row))
-        for example, value_match in (layout.inside | layout.beside).items()
+        example: replace(match, element=copies.get(match.element, row))
+        for example, match in (layout.inside | layout.beside).items()
     }
     return RowSample(parsed.page, {"css": css, "until": until}, row, rows), own
 
 
 def _trailing(example: Example, head: Element, rows: Sequence[Element]) -> list[Steps] | None:
-    steps = cut_steps(example, text_after(head), [text_after(row) for row in rows])
+    steps = cleaning_steps(example, text_after(head), [text_after(row) for row in rows])
     return None if steps is None else [{"xpath": "following-sibling::text()[normalize-space()][1]", **steps}]
 
 
 def _above(parsed: ParsedPage, example: Example, title: Element, layout: Layout) -> list[Steps] | None:
     """The heading of the row's section, by the selector that finds the most headings and nothing in a row."""
-    own = [hook.css for hook in hooks_of(title, example.name)]
-    holders = [hook.css for holder in elements([title.parent or title]) for hook in hooks_of(holder)]
+    own = [selector.css for selector in selectors_of(title, example.name)]
+    holders = [
+        selector.css for holder in elements([title.parent or title]) for selector in selectors_of(holder)
+    ]
     rows = set(layout.rows)
     options = {}
     for css in [*own, *(f"{holder} > {css}" for holder in holders for css in own), f"{title.tag}[colspan]"]:
@@ -90,5 +92,5 @@ def _above(parsed: ParsedPage, example: Example, title: Element, layout: Layout)
     if not options:
         return None
     css = max(options, key=lambda css: sum(parsed.precedes(other, layout.rows[-1]) for other in options[css]))
-    steps = cut_steps(example, text_of(title), [text_of(other) for other in options[css][:SAMPLE]])
+    steps = cleaning_steps(example, text_of(title), [text_of(other) for other in options[css][:SAMPLE]])
     return None if steps is None else [{"before": css, **steps}]

@@ -9,9 +9,9 @@ from turbohtml import Element
 
 from collector.extract.formats.html import text_of
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import hint_words, names_of
+from collector.infer.class_names import hint_words, name_classes
 from collector.infer.examples import Example, Fit, fold
-from collector.infer.fields.automatic import MOST_FIELDS, as_examples, example_of, part_name, parts_of
+from collector.infer.fields.automatic import MAX_FIELDS, as_examples, example_of, part_name, parts_of
 from collector.infer.fields.labels import label_of
 from collector.infer.fields.names import field_name
 from collector.infer.fields.numbers import is_quantity
@@ -27,22 +27,22 @@ from collector.infer.value_matches import ValueMatch
 
 ROW_WEIGHTS = {"tr": 1.2, "li": 1, "article": 1.5, "div": 1, "a": 0.7, "section": 0.5, "dt": 1, "figure": 1}
 ROW_WEIGHTS |= {"h2": 0.8, "h3": 0.8, "h4": 0.8, "p": 0.3, "b": 0.3, "td": 2, "details": 1}
-MOST_GROUPS = 8
-SUBSTANTIAL = 8  # rows
+MAX_GROUPS = 8
+MIN_MAIN_ROWS = 8  # rows
 
 
 def main_layouts(parsed: ParsedPage, *, has_details: bool) -> list[tuple[Layout, list[Example]]]:
     """`has_details`: the page reads as one record, so only a substantial list is taken for its subject."""
-    groups = nlargest(MOST_GROUPS, _groups(parsed), key=lambda group: _weight(parsed, group))
+    groups = nlargest(MAX_GROUPS, _groups(parsed), key=lambda group: _weight(parsed, group))
     layouts = [layout for group in groups if (layout := _layout_of(parsed, group))]
     if has_details:
-        layouts = [one for one in layouts if len(one.rows) >= SUBSTANTIAL and not _are_pairs(one.rows)]
-    layouts = [one for one in layouts if not any(_gives_way(one, other) for other in layouts)]
+        layouts = [one for one in layouts if len(one.rows) >= MIN_MAIN_ROWS and not _are_pairs(one.rows)]
+    layouts = [one for one in layouts if not any(_is_superseded(one, other) for other in layouts)]
     layouts.sort(key=lambda layout: -_weight(parsed, [layout.head, *layout.rows[1:]]))
     return [(layout, [*layout.inside, *layout.beside]) for layout in layouts]
 
 
-def _gives_way(layout: Layout, other: Layout) -> bool:
+def _is_superseded(layout: Layout, other: Layout) -> bool:
     """A section gives way to the rows that fill it, and labelled values to the card that holds them."""
     if _fills(other, layout):
         return len(other.inside) > 1 and not _repeats_labels(other)
@@ -61,20 +61,26 @@ def _repeats_labels(layout: Layout) -> bool:
 
 def _layout_of(parsed: ParsedPage, group: list[Element]) -> Layout | None:
     head = _unwrapped(_fullest(group))
-    parts = list(islice(parts_of(head, group), MOST_FIELDS))
+    parts = list(islice(parts_of(head, group), MAX_FIELDS))
     if not parts:
         return None
-    kin = RowMatcher(head, [value_match.element for _, value_match in parts], parsed.regions)
-    rows = kin.find(parsed.document)
+    matcher = RowMatcher(head, [match.element for _, match in parts], parsed.regions)
+    rows = matcher.find(parsed.document)
     if len(rows) < 2 or are_columns(rows):
         return None
     followers = _followers(head)
-    seen = list(
+    matches = list(
         as_examples([*parts, *((part_name(one), ValueMatch(one, Fit.WHOLE)) for one in followers)]).items()
     )
-    run = SiblingGroup(head, tuple(followers)) if followers else None
+    siblings = SiblingGroup(head, tuple(followers)) if followers else None
     return Layout(
-        head, dict(seen[: len(parts)]), dict(seen[len(parts) :]), {}, run, rows=rows, probes=kin.probes
+        head,
+        dict(matches[: len(parts)]),
+        dict(matches[len(parts) :]),
+        {},
+        siblings,
+        rows=rows,
+        probes=matcher.probes,
     )
 
 
@@ -94,7 +100,7 @@ def detail_examples(parsed: ParsedPage) -> list[Example]:
     alike = len(texts) > 2 and (
         all(map(is_quantity, texts)) or min(map(len, texts)) > 40
     )  # a price list, a glossary
-    if alike or len(values) > MOST_FIELDS * 2 or len({name for name, _ in values}) < len(values) * 0.7:
+    if alike or len(values) > MAX_FIELDS * 2 or len({name for name, _ in values}) < len(values) * 0.7:
         del values[1:]
     examples: dict[str, Example] = {}
     for hint, text in values:
@@ -116,9 +122,9 @@ def _groups(parsed: ParsedPage) -> Iterator[list[Element]]:
             group[0].tag != "td" or (are_cards(group) and all(one.text.strip() for one in group[:2]))
         ):
             name, count = (
-                Counter(name for one in group for name in names_of(one)).most_common(1) or [("", 0)]
+                Counter(name for one in group for name in name_classes(one)).most_common(1) or [("", 0)]
             )[0]
-            named = [one for one in group if name in names_of(one)]
+            named = [one for one in group if name in name_classes(one)]
             yield from [named] if count * 2 > len(group) else [named, group] if count > 1 else [group]
 
 
@@ -130,7 +136,9 @@ def _weight(parsed: ParsedPage, rows: Sequence[Element]) -> float:
     ]
     regularity = Counter(outlines).most_common(1)[0][1] / len(sample)
     texts = [" ".join(row.text.split()) + " ".join(one.text for one in _followers(row)) for row in sample]
-    said = sum(min(len(text), 120) ** 0.5 * (0.3 if len(text) > 2000 else 1) for text in texts) / len(sample)
+    length = sum(min(len(text), 120) ** 0.5 * (0.3 if len(text) > 2000 else 1) for text in texts) / len(
+        sample
+    )
     pieces = sum(
         min(len(list(islice(row.stripped_strings, 4))) + len(_followers(row)), 4) for row in sample
     ) / len(sample)
@@ -141,7 +149,7 @@ def _weight(parsed: ParsedPage, rows: Sequence[Element]) -> float:
     return float(
         (len(rows) - 1) ** 0.8
         * titled
-        * said
+        * length
         * pieces
         * regularity
         * ROW_WEIGHTS.get(rows[0].tag, 1)
@@ -159,7 +167,7 @@ def _fullest(group: list[Element]) -> Element:
         width = Counter(len(cells_of(row)) for row in body).most_common(1)[0][0]
         rows = [row for row in body if len(cells_of(row)) == width]
         return max(rows, key=lambda row: sum(bool(cell.text.strip()) for cell in cells_of(row)))
-    kinds = [{(part.tag, names_of(part)) for part in islice(row.iter_elements(), 60)} for row in rows]
+    kinds = [{(part.tag, name_classes(part)) for part in islice(row.iter_elements(), 60)} for row in rows]
     counts = Counter(kind for own in kinds for kind in own)
     scores = [sum(counts[kind] - len(rows) / 4 for kind in own) for own in kinds]
     return rows[scores.index(max(scores))]
@@ -168,8 +176,13 @@ def _fullest(group: list[Element]) -> Element:
 def _unwrapped(row: Element) -> Element:
     """The card in a grid's cell or a list's item, where that has the better name."""
     children = list(elements(row))
-    if len(children) == 1 and not names_of(row) and row.tag in ("li", "div") and same_text(row, children[0]):
-        return children[0] if names_of(children[0]) and children[0].tag in ("div", "article") else row
+    if (
+        len(children) == 1
+        and not name_classes(row)
+        and row.tag in ("li", "div")
+        and same_text(row, children[0])
+    ):
+        return children[0] if name_classes(children[0]) and children[0].tag in ("div", "article") else row
     return row
 
 

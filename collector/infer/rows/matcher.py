@@ -12,15 +12,15 @@ from collector.extract.formats.trees import elements
 from collector.infer.class_names import (
     ClassKind,
     class_kind,
-    dressed_alike,
+    class_stems,
     hint_words,
-    names_of,
-    stems_of,
-    traits_of,
+    name_classes,
+    similar_classes,
+    stable_classes,
 )
 from collector.infer.fields.cleaning import kind_of
 from collector.infer.rows.outliers import (
-    TELLING,
+    MIN_EVIDENCE,
     without_adverts,
     without_copy,
     without_header,
@@ -54,7 +54,9 @@ class RowMatcher:
 
     def __post_init__(self) -> None:
         self.probes: list[str] = []  # for each part, loose CSS that finds its counterpart in another row
-        self._places = SectionMatcher(self.row, telling=len(set(self.parts)) > 1 or len(_shape(self.row)) > 2)
+        self._places = SectionMatcher(
+            self.row, distinctive=len(set(self.parts)) > 1 or len(_shape(self.row)) > 2
+        )
         self._table = TableRowMatcher(self.row) if self.row.tag == "tr" else None
 
     def find(self, document: Document) -> list[Element]:
@@ -79,8 +81,8 @@ class RowMatcher:
         rows = without_other_lists(self.row, rows, self.probes)
         for without in (without_sections, without_adverts, without_header, without_copy):
             rows = without(self.row, rows)
-        telling = sum(sum(has) >= min(2, len(has)) for has in present)
-        return rows if telling > 1 or self._has_twin_sibling(rows) else [self.row]
+        distinctive = sum(sum(has) >= min(2, len(has)) for has in present)
+        return rows if distinctive > 1 or self._has_similar_sibling(rows) else [self.row]
 
     def _probe(self, part: Element, related: list[Element]) -> str:
         """Markup that few rows have around their whole text, such as emphasis, is no sign of a row."""
@@ -88,22 +90,22 @@ class RowMatcher:
         if self.row.tag not in NESTING or not same_text(self.row, part):
             return probe
         siblings = [other for other in related if other.parent == self.row.parent]
-        judges = siblings if len(siblings) >= TELLING else related
-        usual = sum(has_part(other, probe) for other in judges) * 2 >= len(judges)
+        sample = siblings if len(siblings) >= MIN_EVIDENCE else related
+        usual = sum(has_part(other, probe) for other in sample) * 2 >= len(sample)
         return probe if usual and (self.row.tag != "dt" or part.closest("a")) else ""
 
     def _without_wrappers(self, related: list[Element]) -> list[Element]:
         if self.row.tag in NESTING:
             return related
         holders = {holder for other in related for holder in islice(other.ancestors, 2)}
-        names = names_of(self.row)
-        kept = [one for one in related if one not in holders or one == self.row or names & names_of(one)]
+        names = name_classes(self.row)
+        kept = [one for one in related if one not in holders or one == self.row or names & name_classes(one)]
         return without_layers(self.row, kept)
 
     def _without_other_columns(self, related: list[Element]) -> list[Element]:
         """In a flat grid, the cells of one column come round at even steps and are unlike those between."""
         siblings = [other for other in related if other.parent == self.row.parent][:60]
-        places = [n for n, other in enumerate(siblings) if traits_of(other) == traits_of(self.row)]
+        places = [n for n, other in enumerate(siblings) if stable_classes(other) == stable_classes(self.row)]
         steps = {later - earlier for earlier, later in pairwise(places)}
         if len(self._shape) > 2 or len(steps) != 1 or steps == {1} or self.row.tag in NESTING:
             return related
@@ -114,14 +116,14 @@ class RowMatcher:
         return (
             related
             if between <= ours
-            else [other for other in related if traits_of(other) == traits_of(self.row)]
+            else [other for other in related if stable_classes(other) == stable_classes(self.row)]
         )
 
     @cached_property
     def _shape(self) -> Shape:
         return _shape(self.row)
 
-    def _has_twin_sibling(self, rows: list[Element]) -> bool:
+    def _has_similar_sibling(self, rows: list[Element]) -> bool:
         return (
             sum(other.parent == self.row.parent and self._is_shaped_alike(other) for other in rows[:20]) > 1
         )
@@ -130,12 +132,12 @@ class RowMatcher:
         row = self.row
         if other == row:
             return True
-        if not (self._is_placed_alike(other) or self._is_twin(other)):
+        if not (self._is_placed_alike(other) or self._is_near_copy(other)):
             return False
         if not self.regions.around(other) <= self.regions.around(row):
             return False
         if hint_words(other) & NO_ROW - hint_words(row) and not (
-            len(self._shape) > 3 and self._is_twin(other, 0.9)
+            len(self._shape) > 3 and self._is_near_copy(other, 0.9)
         ):
             return False
         return self._table is None or self._table.is_data(other)
@@ -145,53 +147,61 @@ class RowMatcher:
         if self._table and self._table.is_under_same_header(other):
             return True
         if row.matches(ANY_HEADING) and _is_one_wrapper_apart(row, other):
-            return dressed_alike(row, other)
+            return similar_classes(row, other)
         if not self._places.are_same(row.parent, other.parent):
             return False
         if row.parent != other.parent and _level(row) != _level(other):
             return False
-        plain = row.tag in NESTING and not (names_of(row) and names_of(other))
+        plain = row.tag in NESTING and not (name_classes(row) and name_classes(other))
         several = len(self._shape) > 1 or len(list(elements(row))) > 1
-        unnamed = row.parent == other.parent and not names_of(row) | names_of(other) and several
+        unnamed = row.parent == other.parent and not name_classes(row) | name_classes(other) and several
         same_tags = unnamed and [part.tag for part in elements(row)] == [part.tag for part in elements(other)]
-        if plain or same_tags or dressed_alike(row, other):
+        if plain or same_tags or similar_classes(row, other):
             return True
-        is_variant = row.parent == other.parent and stems_of(row) & stems_of(other)
+        is_variant = row.parent == other.parent and class_stems(row) & class_stems(other)
         return self._is_shaped_alike(other, 0.25 if is_variant else 0.5)
 
-    def _is_twin(self, other: Element, likeness: float = 0.5) -> bool:
+    def _is_near_copy(self, other: Element, similarity: float = 0.5) -> bool:
         """Dressed and built like the row, wherever it stands."""
-        if self.row.tag == "article" and likeness < 0.9 and not names_of(self.row) | names_of(other):
+        if (
+            self.row.tag == "article"
+            and similarity < 0.9
+            and not name_classes(self.row) | name_classes(other)
+        ):
             return len(_tags(self.row) & _tags(other)) * 2 > len(_tags(self.row) | _tags(other))
-        if not traits_of(self.row) or not dressed_alike(self.row, other) or self.row.tag in ("dt", "tr"):
+        if (
+            not stable_classes(self.row)
+            or not similar_classes(self.row, other)
+            or self.row.tag in ("dt", "tr")
+        ):
             return False
-        named = names_of(self.row) & names_of(other)
+        named = name_classes(self.row) & name_classes(other)
         if (
             named
-            and likeness < 0.9
+            and similarity < 0.9
             and len(self._shape) > 1
             and _part_names(self._shape) & _part_names(_shape(other))
         ):
             return True
-        return self._is_shaped_alike(other, likeness) and bool(named or len(self._shape) > 2)
+        return self._is_shaped_alike(other, similarity) and bool(named or len(self._shape) > 2)
 
-    def _is_shaped_alike(self, other: Element, likeness: float = 0.5) -> bool:
+    def _is_shaped_alike(self, other: Element, similarity: float = 0.5) -> bool:
         if len(self._shape) < 2:
             return False
         shape = _shape(other)
-        return len(shape & self._shape) >= likeness * len(shape | self._shape)
+        return len(shape & self._shape) >= similarity * len(shape | self._shape)
 
     def _is_row_anyway(self, other: Element, has_some: bool) -> bool:
         """For an element that lacks the usual part: a card with another, or a table row as full as ours."""
         if self._table:
             return self._table.is_as_full(other)
-        return has_some and bool(names_of(self.row) & names_of(other))
+        return has_some and bool(name_classes(self.row) & name_classes(other))
 
     def _is_filler(self, other: Element) -> bool:
         """A promotion in a grid of cards has their place, but nothing of their build."""
-        unnamed = self.row.tag not in ("tr", "dt") and not names_of(self.row) & names_of(other)
-        dressed = {part for part in self._shape if part[1]}
-        return unnamed and len(dressed) > 2 and dressed.isdisjoint(_shape(other))
+        unnamed = self.row.tag not in ("tr", "dt") and not name_classes(self.row) & name_classes(other)
+        with_classes = {part for part in self._shape if part[1]}
+        return unnamed and len(with_classes) > 2 and with_classes.isdisjoint(_shape(other))
 
 
 def are_columns(rows: Sequence[Element]) -> bool:
@@ -204,7 +214,7 @@ def are_columns(rows: Sequence[Element]) -> bool:
 
 
 def _part_names(shape: Shape) -> set[str]:
-    return {name for _, traits in shape for name in traits if class_kind(name) is not ClassKind.LOOK}
+    return {name for _, classes in shape for name in classes if class_kind(name) is not ClassKind.UTILITY}
 
 
 def _is_one_wrapper_apart(one: Element, other: Element) -> bool:
@@ -229,4 +239,4 @@ def _level(row: Element) -> int:
 
 
 def _shape(row: Element) -> Shape:
-    return frozenset((part.tag, traits_of(part)) for part in islice(row.iter_elements(), 40))
+    return frozenset((part.tag, stable_classes(part)) for part in islice(row.iter_elements(), 40))

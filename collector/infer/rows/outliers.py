@@ -9,28 +9,30 @@ from itertools import islice, takewhile
 from turbohtml import Element, Node
 
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import names_of, traits_of
+from collector.infer.class_names import name_classes, stable_classes
 from collector.infer.examples import fold
 from collector.infer.rows.regions import advert_badge
 from collector.infer.rows.similar_parts import ANY_HEADING, has_part, same_text
 
 STORY_LINK = f":is({ANY_HEADING}) a[href]:not([href^='#']), a[href] :is({ANY_HEADING})"
-TELLING = 8  # what so many rows all have is no accident
+MIN_EVIDENCE = 8  # what so many rows all have is no accident
 
 
 def without_layers(row: Element, related: list[Element]) -> list[Element]:
     """Less the wrappers and the parts of rows, which are built much as the rows are. Replies stay."""
-    names = names_of(row)
-    twins = {other for other in related if traits_of(other) == traits_of(row)}
-    holders = {holder for twin in twins for holder in twin.ancestors}
+    names = name_classes(row)
+    identical = {other for other in related if stable_classes(other) == stable_classes(row)}
+    holders = {holder for twin in identical for holder in twin.ancestors}
 
     def is_layer(other: Element) -> bool:
-        theirs = names_of(other)
-        nested = other in holders or not twins.isdisjoint(other.ancestors)
+        theirs = name_classes(other)
+        nested = other in holders or not identical.isdisjoint(other.ancestors)
         return nested and not (names & theirs and (names <= theirs or theirs <= names))
 
-    layers = {traits_of(other) for other in related if names and other not in twins and is_layer(other)}
-    return [other for other in related if traits_of(other) not in layers]
+    layers = {
+        stable_classes(other) for other in related if names and other not in identical and is_layer(other)
+    }
+    return [other for other in related if stable_classes(other) not in layers]
 
 
 def without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
@@ -42,11 +44,11 @@ def without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]
     if not lists:
         return rows
     signs: list[Callable[[Element], bool]] = [partial(has_part, probe=probe) for probe in probes]
-    signs = [sign for sign in [*signs, _is_only_link] if len(own) >= TELLING and all(map(sign, own))]
-    strange = {
+    signs = [sign for sign in [*signs, _is_only_link] if len(own) >= MIN_EVIDENCE and all(map(sign, own))]
+    other_lists = {
         parent for parent, others in lists.items() if not all(any(map(sign, others)) for sign in signs)
     }
-    return [other for other in rows if other.parent not in strange]
+    return [other for other in rows if other.parent not in other_lists]
 
 
 def without_copy(row: Element, rows: list[Element]) -> list[Element]:
@@ -85,10 +87,12 @@ def without_adverts(row: Element, rows: list[Element]) -> list[Element]:
 def without_header(row: Element, rows: list[Element]) -> list[Element]:
     """Less the column names of a table that is made of other elements: mere words, above figures."""
     first, *rest = rows
-    if first == row or len(rest) < 2 or first.select_one("img, h2, h3, h4") or _has_figures(first):
+    if first == row or len(rest) < 2 or first.select_one("img, h2, h3, h4") or _has_digits(first):
         return rows
-    set_off = all(traits_of(first) != traits_of(other) for other in rest) and not first.select_one("a")
-    above_figures = len(list(first.stripped_strings)) > 1 and all(map(_has_figures, rest[:20]))
+    set_off = all(stable_classes(first) != stable_classes(other) for other in rest) and not first.select_one(
+        "a"
+    )
+    above_figures = len(list(first.stripped_strings)) > 1 and all(map(_has_digits, rest[:20]))
     return rest if first.select_one("[role=columnheader]") or (set_off and above_figures) else rows
 
 
@@ -97,7 +101,7 @@ def _heading_level(row: Element) -> int:
     return int(heading.tag[1]) if heading else 0
 
 
-def _has_figures(row: Element) -> bool:
+def _has_digits(row: Element) -> bool:
     return bool(re.search(r"\d", row.text))
 
 

@@ -12,13 +12,13 @@ from collector.infer.class_names import hint_words
 ADVERTS = frozenset(
     ["ad", "ads", "advert", "adverts", "advertisement", "advertising", "sponsor", "sponsored", "promoted"]
 )
-SURROUNDINGS_WORDS = """
+BOILERPLATE_WORDS = """
     nav navbar navigation menu submenu mainmenu dropdown sidebar sphinxsidebar footer breadcrumb breadcrumbs
     pagination pager related recommended recommendations recently upsells similar cookie widget contentinfo
     complementary pages carousel swiper slick facet facets
 """
-SURROUNDINGS = frozenset(SURROUNDINGS_WORDS.split())
-SURROUNDING_TAGS = frozenset({"nav", "aside", "footer", "header", "select"})
+BOILERPLATE = frozenset(BOILERPLATE_WORDS.split())
+BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "header", "select"})
 MAIN = "main, [role=main]"
 OTHER_LIST = re.compile(
     r"you (?:may|might) (?:also|like)|(?:customers|people|readers) (?:also|who)|recently viewed"
@@ -36,7 +36,7 @@ def advert_badge(row: Element) -> str | None:
 
 class Regions:
     def __init__(self, document: Document) -> None:
-        self._size = _weight(document.select_one("body") or document)
+        self._size = _text_length(document.select_one("body") or document)
         main = document.select_one(MAIN)
         self._holders_of_main = set(main.ancestors) if main else set()
         self._around: dict[Node, frozenset[str]] = {}
@@ -56,10 +56,10 @@ class Regions:
 
     def _marks(self, element: Element) -> frozenset[str]:
         tag = element.tag
-        if tag in SURROUNDING_TAGS and not (tag in ("header", "footer") and element.closest("article, li")):
+        if tag in BOILERPLATE_TAGS and not (tag in ("header", "footer") and element.closest("article, li")):
             return frozenset({tag})
         words = hint_words(element)
-        marks = words & SURROUNDINGS | words & ADVERTS
+        marks = words & BOILERPLATE | words & ADVERTS
         if element.parent in self._holders_of_main and not element.matches(MAIN):
             marks |= {"outside main"}
         if _is_titled_as_other_list(element):
@@ -69,7 +69,7 @@ class Regions:
         return marks
 
     def _holds_most(self, element: Element) -> bool:
-        return _weight(element) > max(self._size * 0.6, 400) or bool(element.select_one(MAIN))
+        return _text_length(element) > max(self._size * 0.6, 400) or bool(element.select_one(MAIN))
 
 
 def _is_titled_as_other_list(element: Element) -> bool:
@@ -80,5 +80,5 @@ def _is_titled_as_other_list(element: Element) -> bool:
     return bool(OTHER_LIST.match(text_of(before)))
 
 
-def _weight(node: Node) -> int:
+def _text_length(node: Node) -> int:
     return len("".join(node.text.split()))

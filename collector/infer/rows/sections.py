@@ -6,16 +6,16 @@ from itertools import islice, takewhile
 from turbohtml import Element, Node
 
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import dressed_alike, names_of
+from collector.infer.class_names import name_classes, similar_classes
 from collector.infer.rows.similar_parts import ANY_HEADING
 
 ANY_CLASS = ("section", "table", "tbody", "tr")  # their classes say which section it is, not what kind
 
 
 class SectionMatcher:
-    def __init__(self, row: Element, *, telling: bool) -> None:
-        """`telling`: the row has enough parts to be recognised, so that where it stands matters less."""
-        self._telling = telling or bool(names_of(row))
+    def __init__(self, row: Element, *, distinctive: bool) -> None:
+        """`distinctive`: the row has enough parts to be recognised, so that where it stands matters less."""
+        self._distinctive = distinctive or bool(name_classes(row))
         self._known: dict[tuple[Node, Node], bool] = {}
 
     def are_same(self, ours: Node | None, theirs: Node | None) -> bool:
@@ -28,20 +28,20 @@ class SectionMatcher:
         return self._known[ours, theirs]
 
     def _compare(self, ours: Element, theirs: Element) -> bool:
-        if names_of(ours) & names_of(theirs):
+        if name_classes(ours) & name_classes(theirs):
             return True
-        if not self._telling and ours.tag not in ANY_CLASS and not _are_sections(ours, theirs):
+        if not self._distinctive and ours.tag not in ANY_CLASS and not _are_sections(ours, theirs):
             return False
         return self.are_same(ours.parent, theirs.parent)
 
 
 def _are_sections(ours: Element, theirs: Element) -> bool:
     if ours.parent != theirs.parent:
-        return dressed_alike(ours, theirs)
+        return similar_classes(ours, theirs)
     if ours.tag in ("li", "dd", "td") or (_is_headed(ours) and _is_headed(theirs)):
-        return dressed_alike(ours, theirs) or bool(ours.select_one(ANY_HEADING))
+        return similar_classes(ours, theirs) or bool(ours.select_one(ANY_HEADING))
     if (
-        not dressed_alike(ours, theirs)
+        not similar_classes(ours, theirs)
         or _stem(ours) != _stem(theirs)
         or _is_above_title(theirs) > _is_above_title(ours)
     ):

@@ -15,16 +15,16 @@ from collector.infer.rows.sibling_groups import HEADINGS
 from collector.infer.simple_selectors import (
     SimpleSelector,
     class_css,
-    hooks_of,
-    id_hooks,
-    position_hook,
+    id_selectors,
+    nth_selector,
     quoted,
-    tag_hook,
+    selectors_of,
+    tag_selector,
 )
 
 ROW_WORDS = "product item card post result entry job listing article story thread topic event row"
 BARE_TAG_COST = 2.9  # on another page, a tag alone would match menus too
-MOST_TRIES = 400
+MAX_TRIES = 400
 
 
 def row_selector(
@@ -53,43 +53,43 @@ class _Search:
 
     def best(self, model: Element) -> tuple[str, set[Element]]:
         tried: dict[frozenset[Element], SimpleSelector] = {}
-        for hook in sorted(set(_candidates(model)))[:MOST_TRIES]:
-            matched = frozenset(select_elements(self.document, hook.css))
+        for selector in sorted(set(_candidates(model)))[:MAX_TRIES]:
+            matched = frozenset(select_elements(self.document, selector.css))
             if model in matched:
-                tried.setdefault(matched, hook)
+                tried.setdefault(matched, selector)
                 if not self._errors(matched):
                     break
         promising = sorted(tried, key=lambda matched: (len(self.wanted - matched), len(matched)))[:3]
-        options = [(hook, matched) for matched, hook in tried.items()]
+        options = [(selector, matched) for matched, selector in tried.items()]
         options += [self._narrowed(tried[matched], matched, model) for matched in promising]
-        hook, matched = min(options, key=lambda option: (self._errors(option[1]), option[0]))
-        return hook.css, set(matched)
+        selector, matched = min(options, key=lambda option: (self._errors(option[1]), option[0]))
+        return selector.css, set(matched)
 
     def _errors(self, matched: frozenset[Element]) -> int:
         return len(self.wanted - matched) + len(matched - self.allowed) * 2
 
     def _narrowed(
-        self, hook: SimpleSelector, matched: frozenset[Element], model: Element
+        self, selector: SimpleSelector, matched: frozenset[Element], model: Element
     ) -> tuple[SimpleSelector, frozenset[Element]]:
         """Add conditions, one at a time, that shut out what is not a row."""
         for _ in range(3):
-            strangers = [
-                other for other in select_elements(self.document, hook.css) if other not in self.allowed
+            outliers = [
+                other for other in select_elements(self.document, selector.css) if other not in self.allowed
             ]
             options = []
-            for condition in sorted(set(self._conditions(model, strangers))) if strangers else ():
-                narrowed = hook.then("", condition)
+            for condition in sorted(set(self._conditions(model, outliers))) if outliers else ():
+                narrowed = selector.then("", condition)
                 kept = frozenset(select_elements(self.document, narrowed.css))
                 options.append((self._errors(kept), narrowed, kept))
                 if not options[-1][0]:
                     break
             if not options or min(options)[0] >= self._errors(matched):
                 break
-            _, hook, matched = min(options)
-        return hook, matched
+            _, selector, matched = min(options)
+        return selector, matched
 
-    def _conditions(self, model: Element, strangers: list[Element]) -> Iterator[SimpleSelector]:
-        sample = strangers[:: len(strangers) // 20 + 1]
+    def _conditions(self, model: Element, outliers: list[Element]) -> Iterator[SimpleSelector]:
+        sample = outliers[:: len(outliers) // 20 + 1]
         for name, _ in Counter(name for other in sample for name in classes_of(other)).most_common(8):
             yield SimpleSelector(1.5 if class_kind(name) is ClassKind.NAME else 3, f":not({class_css(name)})")
         badges = {badge for other in sample if (badge := advert_badge(other)) and len(badge) > 6}
@@ -98,17 +98,20 @@ class _Search:
             yield from (SimpleSelector(2, f":has({part})") for part in probe.split(", ") if part)
         for child in islice(elements(model), 4):
             yield from (
-                SimpleSelector(1.5 + hook.cost, f":has(> {hook.css})") for hook in hooks_of(child, most=2)
+                SimpleSelector(1.5 + selector.cost, f":has(> {selector.css})")
+                for selector in selectors_of(child, most=2)
             )
         for other in (sample[0], sample[-1]):
             for part in islice(other.iter_elements(), 6):
                 yield from (
-                    SimpleSelector(2 + hook.cost, f":not(:has({hook.css}))")
-                    for hook in hooks_of(part, most=1)
+                    SimpleSelector(2 + selector.cost, f":not(:has({selector.css}))")
+                    for selector in selectors_of(part, most=1)
                 )
             for ancestor in islice(elements(other.ancestors), 6):
-                hooks = [*id_hooks(ancestor), *hooks_of(ancestor, most=1)]
-                yield from (SimpleSelector(2.5 + hook.cost, f":not({hook.css} *)") for hook in hooks)
+                selectors = [*id_selectors(ancestor), *selectors_of(ancestor, most=1)]
+                yield from (
+                    SimpleSelector(2.5 + selector.cost, f":not({selector.css} *)") for selector in selectors
+                )
         if model.tag == "tr":
             yield SimpleSelector(1.8, ":has(td)")
             yield SimpleSelector(3, ":not(:has([colspan]))")
@@ -125,7 +128,7 @@ class _Search:
 
 
 def _candidates(model: Element) -> Iterator[SimpleSelector]:
-    own = [*hooks_of(model, ROW_WORDS), *(id_hooks(model) if model.tag == "table" else ())]
+    own = [*selectors_of(model, ROW_WORDS), *(id_selectors(model) if model.tag == "table" else ())]
     if model.tag == "table":
         cell = "th" if model.select_one("th") else "td"
         own += [
@@ -135,35 +138,37 @@ def _candidates(model: Element) -> Iterator[SimpleSelector]:
         ]
     if model.matches("tbody > tr"):
         own.insert(0, SimpleSelector(2.2, "tbody tr"))
-    tag = tag_hook(model)
+    tag = tag_selector(model)
     yield from (
-        SimpleSelector(hook.cost + BARE_TAG_COST * (hook.css in (tag.css, "tbody tr")), hook.css)
-        for hook in own
+        SimpleSelector(selector.cost + BARE_TAG_COST * (selector.css in (tag.css, "tbody tr")), selector.css)
+        for selector in own
     )
     between = ""
     for distance, ancestor in enumerate(islice(elements(model.ancestors), 8)):
         for anchor in _anchors(ancestor):
-            for hook in own[:4] if tag in own[:4] else [*own[:3], tag]:
+            for selector in own[:4] if tag in own[:4] else [*own[:3], tag]:
                 near = SimpleSelector(anchor.cost + distance / 5, anchor.css)
-                yield near.then(" ", hook)
-                yield near.then(f" > {between}", SimpleSelector(hook.cost + 0.1 + distance / 2, hook.css))
-        between = f"{tag_hook(ancestor).css} > {between}"
+                yield near.then(" ", selector)
+                yield near.then(
+                    f" > {between}", SimpleSelector(selector.cost + 0.1 + distance / 2, selector.css)
+                )
+        between = f"{tag_selector(ancestor).css} > {between}"
     yield from _by_neighbour(model, tag)
     yield _by_position(model, tag)
 
 
 def _anchors(ancestor: Element) -> list[SimpleSelector]:
-    tag = tag_hook(ancestor)
+    tag = tag_selector(ancestor)
     landmark = ancestor.tag in ("main", "article")
-    named = [hook for hook in hooks_of(ancestor, most=2) if hook != tag]
-    return [*id_hooks(ancestor), *named, SimpleSelector(tag.cost + (0.7 if landmark else 2), tag.css)]
+    named = [selector for selector in selectors_of(ancestor, most=2) if selector != tag]
+    return [*id_selectors(ancestor), *named, SimpleSelector(tag.cost + (0.7 if landmark else 2), tag.css)]
 
 
 def _by_neighbour(model: Element, tag: SimpleSelector) -> Iterator[SimpleSelector]:
     """By the heading that stands before the list."""
     down = ""
     for holder in islice(elements([model, *model.ancestors]), 4):
-        down = tag_hook(holder).css + (f" > {down}" if down else "")
+        down = tag_selector(holder).css + (f" > {down}" if down else "")
         title = next(elements(holder.previous_siblings), None)
         if title and title.tag in HEADINGS:
             yield SimpleSelector(5, f"{title.tag} + {down}")
@@ -172,9 +177,11 @@ def _by_neighbour(model: Element, tag: SimpleSelector) -> Iterator[SimpleSelecto
 
 def _by_position(model: Element, tag: SimpleSelector) -> SimpleSelector:
     """The last resort: the way down from the nearest id."""
-    steps = [position_hook(model).css if model.tag == "table" else tag.css]
+    steps = [nth_selector(model).css if model.tag == "table" else tag.css]
     for ancestor in elements(model.ancestors):
-        if start := [hook.css for hook in id_hooks(ancestor)] or ["body"] * (ancestor.tag == "body"):
+        if start := [selector.css for selector in id_selectors(ancestor)] or ["body"] * (
+            ancestor.tag == "body"
+        ):
             return SimpleSelector(20, " > ".join([*start, *steps]))
-        steps.insert(0, (tag_hook if ancestor.matches(":only-of-type") else position_hook)(ancestor).css)
+        steps.insert(0, (tag_selector if ancestor.matches(":only-of-type") else nth_selector)(ancestor).css)
     return tag

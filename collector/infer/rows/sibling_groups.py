@@ -8,12 +8,12 @@ from turbohtml import Element, Text
 
 from collector.extract.formats.html import tidy
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import dressed_alike, traits_of
+from collector.infer.class_names import similar_classes, stable_classes
 from collector.infer.examples import Example, Fit, fold
 from collector.infer.value_matches import ValueMatch, ValueMatches
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-LONGEST_RUN = 40
+MAX_GROUP_SIZE = 40
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,17 @@ class SiblingGroup:
 
     def members(self, head: Element, heads: set[Element]) -> Iterator[Element]:
         yield head
-        for sibling in islice(elements(head.next_siblings), LONGEST_RUN * 5):
-            if sibling in heads or sibling.tag in outranking(head):
+        for sibling in islice(elements(head.next_siblings), MAX_GROUP_SIZE * 5):
+            if sibling in heads or sibling.tag in closing_headings(head):
                 return
             yield sibling
 
     def ending(self, head: Element, heads: set[Element]) -> list[Element]:
         """The heading that ends a head's run, if one does."""
         *_, last = self.members(head, heads)
-        return [other for other in islice(elements(last.next_siblings), 1) if other.tag in outranking(head)]
+        return [
+            other for other in islice(elements(last.next_siblings), 1) if other.tag in closing_headings(head)
+        ]
 
 
 def text_after(head: Element) -> str:
@@ -57,34 +59,34 @@ def text_after(head: Element) -> str:
     return next(filter(None, map(tidy, texts)), "")
 
 
-def outranking(head: Element) -> tuple[str, ...]:
+def closing_headings(head: Element) -> tuple[str, ...]:
     """The headings that end a heading's run."""
     return HEADINGS[: HEADINGS.index(head.tag) + 1] if head.tag in HEADINGS else ()
 
 
-def run_from(
+def find_group(
     head: Element, wanted: Sequence[ValueMatches]
 ) -> tuple[SiblingGroup | None, dict[Example, ValueMatch]]:
     """The run that begins at `head`, if the siblings before the next head hold any of the examples."""
     found: dict[Example, ValueMatch] = {}
     passed: list[Element] = []
     reach = 0
-    for sibling in islice(elements(head.next_siblings), LONGEST_RUN if wanted else 0):
+    for sibling in islice(elements(head.next_siblings), MAX_GROUP_SIZE if wanted else 0):
         synonym = head.tag == "dt" and all(other.tag == "dt" for other in [*passed, sibling])
-        if sibling.tag in outranking(head) or (_is_same_kind(head, sibling) and not synonym):
+        if sibling.tag in closing_headings(head) or (_is_same_kind(head, sibling) and not synonym):
             break
         passed.append(sibling)
         for one in wanted:
-            value_match = one.inside(sibling)
-            if value_match and (one.example not in found or value_match.doubt < found[one.example].doubt):
-                found[one.example], reach = value_match, len(passed)
+            match = one.inside(sibling)
+            if match and (one.example not in found or match.penalty < found[one.example].penalty):
+                found[one.example], reach = match, len(passed)
     for one in wanted:
         if (
             one.example not in found
             and len(passed) > 1
             and one.example.folded == fold("".join(other.text for other in passed))
         ):
-            found[one.example], reach = ValueMatch(passed[0], Fit.WHOLE, run=tuple(passed)), len(passed)
+            found[one.example], reach = ValueMatch(passed[0], Fit.WHOLE, group=tuple(passed)), len(passed)
     return (SiblingGroup(head, tuple(passed[:reach])) if found else None), found
 
 
@@ -93,19 +95,21 @@ def _is_same_kind(head: Element, other: Element) -> bool:
         return False
     if head.tag == "dt":
         return True
-    alike = traits_of(head) == traits_of(other) or (dressed_alike(head, other) and len(_outline(head)) > 1)
+    alike = stable_classes(head) == stable_classes(other) or (
+        similar_classes(head, other) and len(_outline(head)) > 1
+    )
     return alike and _outline(head) == _outline(other)
 
 
 def _is_closer(element: Element, head: Element, follower: Element) -> bool:
     """Whether an element is more like the follower than like the head."""
 
-    def likeness(model: Element) -> tuple[int, bool, bool]:
+    def similarity(model: Element) -> tuple[int, bool, bool]:
         ours, theirs = _outline(element), _outline(model)
-        return -len(traits_of(element) ^ traits_of(model)), ours == theirs, ours[:1] == theirs[:1]
+        return -len(stable_classes(element) ^ stable_classes(model)), ours == theirs, ours[:1] == theirs[:1]
 
-    return likeness(follower) >= likeness(head)
+    return similarity(follower) >= similarity(head)
 
 
 def _outline(element: Element) -> list[tuple[str, frozenset[str]]]:
-    return [(child.tag, traits_of(child)) for child in islice(elements(element), 12)]
+    return [(child.tag, stable_classes(child)) for child in islice(elements(element), 12)]

@@ -2,7 +2,7 @@
 
 from turbohtml import Element
 
-from collector.infer.class_names import names_of
+from collector.infer.class_names import name_classes
 from collector.infer.examples import fold
 from collector.infer.simple_selectors import identifier
 
@@ -21,7 +21,7 @@ def probe_for(row: Element, part: Element) -> str:
     while isinstance(parent := chain[0].parent, Element) and parent != row:
         chain.insert(0, parent)
     same = [step for step in chain if same_text(step, part)]
-    names = [[f".{identifier(name)}" for name in sorted(names_of(step))] for step in reversed(same)]
+    names = [[f".{identifier(name)}" for name in sorted(name_classes(step))] for step in reversed(same)]
     own = [[css for css in some if len(row.select(css)) == 1] for some in names]
     headings = [ANY_HEADING] if any(step.matches(ANY_HEADING) for step in same) else []
     if probes := next(filter(None, [*own, *names]), []) + headings:

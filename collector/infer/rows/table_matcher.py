@@ -6,7 +6,7 @@ from functools import cached_property
 from turbohtml import Element
 
 from collector.extract.formats.html import text_of
-from collector.infer.class_names import dressed_alike, names_of, traits_of
+from collector.infer.class_names import name_classes, similar_classes, stable_classes
 from collector.infer.rows.cells import cells_of, header_of
 
 BOLD = "th, b, strong, h2, h3, h4"
@@ -45,7 +45,7 @@ class TableRowMatcher:
     def is_as_full(self, other: Element) -> bool:
         pairs = list(zip(cells_of(self.row), cells_of(other), strict=False))
         return self._width > 1 and all(
-            (theirs.text.strip() or not ours.text.strip()) and dressed_alike(ours, theirs)
+            (theirs.text.strip() or not ours.text.strip()) and similar_classes(ours, theirs)
             for ours, theirs in pairs
         )
 
@@ -53,7 +53,9 @@ class TableRowMatcher:
         """Tables that are dressed alike may name their sections in the first header cell."""
         own = self._table
         ours, theirs = self._header(own), self._header(table)
-        alike = names_of(own) & names_of(table) or (len(ours) > 2 and traits_of(own) == traits_of(table))
+        alike = name_classes(own) & name_classes(table) or (
+            len(ours) > 2 and stable_classes(own) == stable_classes(table)
+        )
         return ours == theirs or (ours[1:] == theirs[1:] and bool(alike))
 
     def _repeats_header(self, table: Element, cells: list[Element]) -> bool:
@@ -68,20 +70,20 @@ class TableRowMatcher:
         if theirs != 1 or ours < 2:
             return False
         bold = other.select_one(BOLD) is not None and self.row.select_one(BOLD) is None
-        return bold or traits_of(other) != traits_of(self.row)
+        return bold or stable_classes(other) != stable_classes(self.row)
 
     def _has_other_cells(self, other: Element) -> bool:
         """One class on one cell may be no more than a state, such as "up" or "down"."""
         names = self._cell_names
-        if not names or any(names & names_of(cell) for cell in cells_of(other)):
+        if not names or any(names & name_classes(cell) for cell in cells_of(other)):
             return False
-        return len(names) > 1 or _build(other) != _build(self.row)
+        return len(names) > 1 or _structure(other) != _structure(self.row)
 
     @cached_property
     def _cell_names(self) -> frozenset[str]:
         """With no header to go by, the classes of its cells tell one kind of table row from another."""
         cells = () if self._header(self._table) else cells_of(self.row)
-        return frozenset(name for cell in cells for name in names_of(cell))
+        return frozenset(name for cell in cells for name in name_classes(cell))
 
     def _has_spans(self, table: Element) -> bool:
         if table not in self._spanned:
@@ -100,5 +102,5 @@ def _is_total(row: Element) -> bool:
     return bool(TOTAL.fullmatch(first)) and sum(bool(re.search(r"\d", text)) for text in rest) * 2 > len(rest)
 
 
-def _build(row: Element) -> tuple[object, ...]:
-    return row.parent, traits_of(row), [cell.attr("colspan") for cell in cells_of(row)]
+def _structure(row: Element) -> tuple[object, ...]:
+    return row.parent, stable_classes(row), [cell.attr("colspan") for cell in cells_of(row)]

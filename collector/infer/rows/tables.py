@@ -7,7 +7,7 @@ from turbohtml import Element
 from collector.extract.formats.html import text_of
 from collector.infer.examples import Example, as_text, fold
 from collector.infer.fields.builder import RowSample, field_for
-from collector.infer.fields.cleaning import cut_steps
+from collector.infer.fields.cleaning import cleaning_steps
 from collector.infer.fields.names import resembles
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Proposal, Steps
@@ -22,7 +22,7 @@ SAMPLE = 120
 
 def table_proposal(parsed: ParsedPage, layout: Layout, examples: Sequence[Example]) -> Proposal | None:
     table = layout.head.closest("table")
-    if layout.head.tag != "tr" or table is None or layout.run:
+    if layout.head.tag != "tr" or table is None or layout.group:
         return None
     tables = list(dict.fromkeys(row.closest("table") or table for row in layout.rows))
     headers = {_header_row(one, layout, examples) for one in tables}
@@ -37,10 +37,8 @@ def table_proposal(parsed: ParsedPage, layout: Layout, examples: Sequence[Exampl
     own = next((record for record in records if texts <= set(record.values())), {})
     fields = {}
     for example in examples:
-        value_match = layout.inside.get(example) or layout.above.get(example)
-        steps = value_match and _column(
-            parsed, layout, example, value_match, own, records[:: len(records) // SAMPLE + 1]
-        )
+        match = layout.inside.get(example) or layout.above.get(example)
+        steps = match and _column(parsed, layout, example, match, own, records[:: len(records) // SAMPLE + 1])
         if not steps:
             return None
         fields[example.name] = steps
@@ -70,29 +68,27 @@ def _column(
     parsed: ParsedPage,
     layout: Layout,
     example: Example,
-    value_match: ValueMatch,
+    match: ValueMatch,
     own: Record,
     records: list[Record],
 ) -> list[Steps] | None:
     cells = cells_of(layout.head)
-    cell = next(
-        (one for one in cells if one == value_match.element or one in value_match.element.ancestors), None
-    )
-    text = text_of(cell or value_match.element)
+    cell = next((one for one in cells if one == match.element or one in match.element.ancestors), None)
+    text = text_of(cell or match.element)
     names = [name for name, value in own.items() if as_text(value) == text]
-    if not names or (cell is None and value_match.attribute):
+    if not names or (cell is None and match.attribute):
         return None
-    twins = [other for other in cells if text_of(other) == text]
-    name = names[twins.index(cell)] if cell and len(twins) == len(names) else names[0]
-    name = next((one for one in names if resembles(example.name, one) and not value_match.attribute), name)
+    identical = [other for other in cells if text_of(other) == text]
+    name = names[identical.index(cell)] if cell and len(identical) == len(names) else names[0]
+    name = next((one for one in names if resembles(example.name, one) and not match.attribute), name)
     if cell is None:
-        steps = cut_steps(example, text, [as_text(record.get(name)) for record in records])
+        steps = cleaning_steps(example, text, [as_text(record.get(name)) for record in records])
         return None if steps is None else [{"column": name, **steps}]
     place = cells.index(cell)
     rows = layout.rows[:: len(layout.rows) // SAMPLE + 1]
     column = [others[place] for row in rows if len(others := cells_of(row)) == len(cells)]
     alternatives = field_for(
-        RowSample(parsed.page, None, cell, column or [cell], labelled=False), example, value_match
+        RowSample(parsed.page, None, cell, column or [cell], labelled=False), example, match
     )
     return alternatives and [
         {"column": name, **{key: value for key, value in steps.items() if value != ""}}
