@@ -19,7 +19,7 @@ class BuiltIn:
 
     @property
     def command(self) -> list[str]:
-        return host_command(f"collector.processors.{self.module}:process")
+        return host_command(f"collector.processors.builtins.{self.module}:process")
 
 
 def _check_crawler(config: Mapping[str, Any], folder: Path) -> None:
