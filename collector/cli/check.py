@@ -1,5 +1,6 @@
 """collector check"""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -18,7 +19,7 @@ Examples:
 
 
 @click.command("check", epilog=EXAMPLES)
-@with_spider
+@partial(with_spider, run_jsonschema=True)
 def command(spider: Spider) -> None:
     """Check a spider file, without the network."""
     if spider.outputs and not spider.env_names.get("outputs"):

@@ -19,7 +19,7 @@ def assignments(context: click.Context, option: click.Parameter, given: tuple[st
     return dict(item.split("=", 1) for item in given)
 
 
-def with_spider(command: Command, reads_seeds: bool = True) -> Command:
+def with_spider(command: Command, **load_options: bool) -> Command:
     """Add the spider file and its overrides, and pass the command the loaded `spider`."""
 
     @click.argument("file", metavar="SPIDER", type=click.Path(path_type=Path))
@@ -53,7 +53,7 @@ def with_spider(command: Command, reads_seeds: bool = True) -> Command:
         from collector.spider.load import load_spider
 
         logs.configure(verbose, log_json)
-        command(spider=load_spider(file, vars=variables, settings=settings, reads_seeds=reads_seeds), **rest)
+        command(spider=load_spider(file, vars=variables, settings=settings, **load_options), **rest)
 
     return loading
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from collector.errors import UsageError
 from collector.spider.build import hhy
@@ -14,7 +15,7 @@ from collector.spider.schema import load_schema
 from collector.spider.text_files import open_text
 from collector.spider.yaml.nodes import Node, Position, Problems
 from collector.spider.yaml.reader import MAX_CHARACTERS, read_yaml
-from collector.spider.yaml.validate import Validator
+from collector.spider.yaml.validate import Validator, check_with_jsonschema
 
 READ_ENV = frozenset({"auth", "http", "outputs", "processors"})
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -22,20 +23,14 @@ SUFFIXES = (".yaml", ".yml", ".json")
 Overrides = Mapping[str, str] | None
 
 
-def load_spider(
-    path: str | Path, *, vars: Overrides = None, settings: Overrides = None, reads_seeds: bool = True
-) -> Spider:
-    """Raises SpiderError with every mistake in the file, or UsageError if it cannot be read.
-
-    `vars` are text. `settings` map dotted keys, such as "http.rate", to YAML.
-    Unless the caller `reads_seeds`, the files that they come from need not exist.
-    """
+def load_spider(path: str | Path, **options: Any) -> Spider:
+    """`parse_spider` for a file. Raises UsageError if it cannot be read."""
     try:
         with open_text(Path(path)) as file:
             text = file.read(MAX_CHARACTERS + 1)
     except OSError as error:
         raise UsageError(f"Cannot read the spider {path}: {error.strerror}. {_advice(Path(path))}") from None
-    return parse_spider(text, path, vars=vars, settings=settings, reads_seeds=reads_seeds)
+    return parse_spider(text, path, **options)
 
 
 def parse_spider(
@@ -45,8 +40,13 @@ def parse_spider(
     vars: Overrides = None,
     settings: Overrides = None,
     reads_seeds: bool = True,
+    run_jsonschema: bool = False,
 ) -> Spider:
-    """Like `load_spider`, for text. The path names the spider and locates its input files."""
+    """Raises SpiderError with every mistake. The path names the spider and locates its input files.
+
+    `vars` are text. `settings` map dotted keys, such as "http.rate", to YAML. Unless the caller
+    `reads_seeds`, seed files need not exist. `run_jsonschema` is optional because its import is slow.
+    """
     problems = Problems()
     root = read_yaml(text, Position(str(path)), problems)
     if not isinstance(root.value, dict):
@@ -69,6 +69,8 @@ def parse_spider(
     assert typed is not None
     spider = assemble(typed, Path(os.path.abspath(path)), variables, problems, reads_seeds)
     problems.raise_any()
+    if run_jsonschema:
+        check_with_jsonschema(typed, schema)
     return spider
 
 

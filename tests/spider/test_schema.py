@@ -1,17 +1,21 @@
 """The loader walks the schemas itself. These tests hold it to what the jsonschema library makes of them."""
 
 import json
+import subprocess
+import sys
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
+from collector.cli.check import command as check
 from collector.errors import SpiderError
 from collector.spider.schema import load_schema
 from collector.spider.yaml.nodes import Position, Problems
 from collector.spider.yaml.reader import read_yaml
-from collector.spider.yaml.validate import CONSTRAINTS, Validator
+from collector.spider.yaml.validate import CONSTRAINTS, Validator, check_with_jsonschema
 
 STRUCTURE = {"$ref", "type", "anyOf", "oneOf", "required", "properties", "propertyNames", "items"}
 NOTES = {"$schema", "$defs", "$comment", "title", "description", "default", "x-read", "x-template"}
@@ -39,11 +43,12 @@ def test_a_schema_is_valid_described_and_within_what_the_loader_knows(name):
 def conforms(data):
     problems = Problems()
     root = read_yaml(json.dumps(data), Position("shop.json"), problems)
-    Validator(SCHEMA, problems).conform(root, SCHEMA, "the spider")
+    typed = Validator(SCHEMA, problems).conform(root, SCHEMA, "the spider")
     try:
         problems.raise_any()
     except SpiderError:
         return False
+    check_with_jsonschema(typed, SCHEMA)
     return True
 
 
@@ -80,3 +85,19 @@ def near(draw, schema, depth=0):
 def test_the_loader_and_jsonschema_agree(part):
     data = {"seeds": "https://a.example/"} | (part if isinstance(part, dict) else {})
     assert conforms(data) == Draft202012Validator(SCHEMA).is_valid(data)
+
+
+def test_check_gives_the_published_schema_the_last_word(tmp_path, monkeypatch):
+    path = tmp_path / "shop.yaml"
+    path.write_text("seeds: https://a.example/\nkeep_runs: 3\n")
+    monkeypatch.setitem(SCHEMA["properties"]["keep_runs"], "multipleOf", 2)  # unknown to the loader
+    error = CliRunner().invoke(check, [str(path)]).exception
+    assert str(error).startswith(f"{path}:2:12: the schema does not allow this: 3 is not a multiple of 2.")
+
+
+def test_loading_for_a_run_does_not_import_jsonschema():
+    code = (
+        "import sys; from collector.spider.load import parse_spider; "
+        "parse_spider('seeds: https://a.example/', 'a.yaml'); assert 'jsonschema' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,7 +1,7 @@
 """Checks nodes against a JSON Schema, and types each scalar by what the schema expects there.
 
 A validator cannot do the second: `1.10` is text as a label and a number as a rate. So this walks the
-schema itself, and the tests hold it to the verdicts of the jsonschema library.
+schema itself. `collector check` then gives the typed document to jsonschema, which has the last word.
 """
 
 import re
@@ -157,6 +157,20 @@ class Validator:
             return f'unknown key "{key}" here. It belongs at the top level: check its indentation.'
         hint = did_you_mean(key, known) or " Remove it, or see `collector schema` for the keys."
         return f'unknown key "{shorten(key)}".{hint}'
+
+
+def check_with_jsonschema(typed: Node, schema: Schema) -> None:
+    """Raises SpiderError for what the published schema refuses and the Validator let through."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    problems = Problems()
+    for error in Draft202012Validator(schema).iter_errors(typed.data):
+        cause = best_match([error])
+        node = reduce(lambda parent, key: parent.value[key], cause.absolute_path, typed)
+        reason = shorten(cause.message, 200)
+        problems.add(node, f"the schema does not allow this: {reason}. See `collector schema`.")
+    problems.raise_any()
 
 
 def _types(schema: Schema) -> list[str]:
