@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Record = dict[str, Any]
 Pairs = tuple[tuple[str, str], ...]
@@ -112,6 +112,55 @@ class Visit(FastPickle):
     lineage: str = ""  # names the seed or merged row that `carried` came from; the same in every run
     chain: Chain | None = None
     seed: Record | None = None  # for a sitemap: what is needed to turn its entries into visits
+
+
+@dataclass(frozen=True, slots=True)
+class RobotsFile:
+    """An origin's robots.txt, or the state of the request for it."""
+
+    url: str
+    text: str | None = None
+    failure: Failure | None = None
+    attempts: int = 0
+    hops: int = 0
+    fetched_at: float = 0
+
+    @property
+    def pending(self) -> bool:
+        return self.text is None and self.failure is None
+
+
+class Origin(NamedTuple):
+    """What is known of the origin that a request goes to."""
+
+    seed_site: bool = False  # a seed names its host, with or without `www.`
+    seed_origin: bool = False
+    robots: RobotsFile | None = None  # None where robots.txt is ignored
+
+
+@dataclass(slots=True)
+class Attempt:
+    """How far the fetching of a visit has got. It is all the state that the fetch policy reads."""
+
+    visit: Visit
+    request: Request  # the visit's own, or where its redirects have led
+    hops: int = 0
+    attempts: int = 0  # that have failed so far, over all hops
+    origin: Origin = Origin()  # noqa: RUF009  (immutable)
+
+
+class PageCall(NamedTuple):
+    """What processors are told of one response or failed fetch."""
+
+    url: str
+    method: str
+    status: int | None
+    headers: Pairs
+    duration: float
+    error: str | None
+    retrieved: float
+    page: str  # names the page, however it was reached
+    redirect: str | None  # where the crawl goes next by itself
 
 
 @dataclass(frozen=True, slots=True)

@@ -151,7 +151,7 @@ class Engine:
         if self.stop_at < math.inf:
             return
         for claim in offer.claims:
-            (self.throttle.add if claim.sends else self.visits.resolve)(claim)
+            (self.throttle.add if claim.needs_network else self.visits.resolve)(claim)
         for task in offer.tasks:
             self.queues[task.tag].take(task)
         self.start_requests()
@@ -191,7 +191,7 @@ class Engine:
         )
         # Room for more claims is worth a commit only if there are more to be had.
         enough = len(self.claims) / (2 if self.backlog else 1)
-        self.hurry(urgent=refills_queue or len(self.batch.pages) >= enough or outcome.pause > 0)
+        self.hurry(urgent=refills_queue or len(self.batch.pages) >= enough or outcome.feedback.pause > 0)
 
     def task_done(self, outcome: TaskOutcome) -> None:
         self.batch.tasks.append(outcome)

@@ -14,7 +14,7 @@ from collector.fetch.secrets import secret_parameters
 from collector.model import Failure, Request, Response, Role
 from collector.spider.definition import Spider
 from collector.store.codec import pack_response, unpack_response
-from collector.store.work import Claim, Outcome, ParseResult, StoredResponse, Verdict
+from collector.store.work import Claim, HostFeedback, Outcome, ParseResult, StoredResponse, Verdict
 
 READ_PAGE = "collector.crawl.parsers.jobs:read_page"
 NOT_CACHED = Failure("not_cached", "No response is stored for this page. Run without --offline to fetch it.")
@@ -43,7 +43,7 @@ class PageHandler:
         self.masked = 0
 
     async def send(self, claim: Claim) -> None:
-        robots = claim.robots if claim.robots and not claim.robots.settled else None
+        robots = claim.origin.robots if claim.origin.robots and claim.origin.robots.pending else None
         request = Request(robots.url) if robots else claim.request
         usable = (
             not robots
@@ -63,9 +63,9 @@ class PageHandler:
         masked, self.masked = self.client.masked > self.masked, self.client.masked
         if robots:
             outcome = self.access.robots_outcome(claim, robots, answer)
-            announce_pause(claim.host, outcome.pause)
+            announce_pause(claim.host, outcome.feedback.pause)
             announce_pause(
-                claim.host, outcome.crawl_delay or 0, "robots.txt asks for a pause between requests"
+                claim.host, outcome.feedback.crawl_delay or 0, "robots.txt asks for a pause between requests"
             )
             self.hand_over(outcome)
         elif isinstance(answer, Failure):
@@ -86,17 +86,16 @@ class PageHandler:
 
     def apply_backoff(self, claim: Claim, response: Response) -> Outcome:
         """An outcome that so far holds only what the answer says of its host."""
-        outcome = Outcome(claim, Verdict.DONE, strained=response.status in STRAINED)
-        if response.status >= 400:
-            outcome.pause = retries.retry_after(response) or 0
-            announce_pause(claim.host, outcome.pause, "Pausing as the server asks")
-        if outcome.pause or outcome.strained:
-            self.hold_host(claim.host, max(outcome.pause, 0.05))
-        return outcome
+        pause = (retries.retry_after(response) or 0) if response.status >= 400 else 0
+        throttled = response.status in STRAINED
+        announce_pause(claim.host, pause, "Pausing as the server asks")
+        if pause or throttled:
+            self.hold_host(claim.host, max(pause, 0.05))
+        return Outcome(claim, Verdict.DONE, feedback=HostFeedback(pause, throttled))
 
     def receive(self, outcome: Outcome, response: Response, warnings: tuple[str, ...]) -> None:
         claim, visit = outcome.claim, outcome.claim.visit
-        keeps = claim.sends and (self.spider.cache or bool(visit.lineage))
+        keeps = claim.needs_network and (self.spider.cache or bool(visit.lineage))
         if redirects.is_redirect(response) and not self.allows_status(claim, response.status):
             if keeps:
                 packed = pack_response(replace(response, body=b""))
@@ -129,7 +128,7 @@ class PageHandler:
             outcome.failure = Failure("redirects", error, response.status)
         elif redirects.may_redirect(self.spider.scope, claim.visit.role, hop.url):
             outcome.verdict, outcome.hop = Verdict.REDIRECTED, hop
-            if claim.sends and claim.visit.request.method != "GET":
+            if claim.needs_network and claim.visit.request.method != "GET":
                 self.hold_host(claim.host, 0)  # the session may hold this form's answer only until the next
         elif claim.visit.role is Role.PAGE:
             outcome.verdict, outcome.skip = Verdict.SKIPPED, "scope"
@@ -139,7 +138,7 @@ class PageHandler:
 
     def have_read(self, outcome: Outcome, response: Response, result: ParseResult | Failure) -> None:
         if isinstance(result, Failure):
-            packed = pack_response(response) if outcome.claim.sends and self.spider.cache else None
+            packed = pack_response(response) if outcome.claim.needs_network and self.spider.cache else None
             result = ParseResult(None, replace(result, status=response.status), packed=packed)
         outcome.encoded_result, outcome.failure = result.encoded_result, result.failure
         if result.packed:
@@ -157,7 +156,7 @@ class PageHandler:
             )  # the link works, which is all that was asked
         elif (
             failure
-            and claim.sends
+            and claim.needs_network
             and claim.attempts < self.spider.http.retries
             and (retry or retries.is_passing(failure))
         ):
@@ -173,7 +172,7 @@ class PageHandler:
             logs.info("Failed", url=claim.visit.request.url, kind=failure.kind, error=outcome.failure.error)
         else:
             logs.info(
-                "Fetched" if claim.sends else "Reused",
+                "Fetched" if claim.needs_network else "Reused",
                 url=claim.request.url,
                 status=response and response.status,
             )

@@ -2,10 +2,10 @@
 
 import time
 
-from collector.model import Failure, Response, Role, Visit
+from collector.model import Failure, PageCall, Response, Role, Visit
 from collector.spider.definition import Processor, Spider
 from collector.store.codec import compress
-from collector.store.work import Outcome, PageCall
+from collector.store.work import Outcome, ProcessorInput
 from collector.urls import identity
 
 
@@ -17,17 +17,15 @@ def takes(processor: Processor, visit: Visit) -> bool:
 
 def address_processors(spider: Spider, outcome: Outcome, answer: Response | Failure) -> None:
     request = outcome.claim.request
-    outcome.tags = tuple(each.tag for each in spider.processors if takes(each, outcome.claim.visit))
-    if not outcome.tags:
+    tags = tuple(each.tag for each in spider.processors if takes(each, outcome.claim.visit))
+    if not tags:
         return
     page = identity(request).hex()
     if isinstance(answer, Failure):
-        outcome.call = PageCall(
-            request.url, request.method, None, (), 0, answer.kind, time.time(), page, None
-        )
-        outcome.call_body = compress(b"")
+        call = PageCall(request.url, request.method, None, (), 0, answer.kind, time.time(), page, None)
+        outcome.processor_input = ProcessorInput(call, compress(b""), tags)
     else:
         facts = (answer.status, answer.headers, answer.duration, None, answer.fetched_at)
         redirect = outcome.hop.url if outcome.hop else None
-        outcome.call = PageCall(request.url, request.method, *facts, f"{page} {answer.status}", redirect)
-        outcome.call_body = compress(answer.body)
+        call = PageCall(request.url, request.method, *facts, f"{page} {answer.status}", redirect)
+        outcome.processor_input = ProcessorInput(call, compress(answer.body), tags)

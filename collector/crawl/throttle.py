@@ -39,7 +39,7 @@ class Throttle:
 
     def add(self, claim: Claim) -> None:
         slot = self.slots.get(claim.host) or self.new_slot(claim.host)
-        if claim.start_at < slot.paused_until and time.monotonic() < slot.paused_until:
+        if claim.schedule.start_at < slot.paused_until and time.monotonic() < slot.paused_until:
             self.give_back(claim)
         else:
             slot.waiting.append(claim)
@@ -75,7 +75,11 @@ class Throttle:
             if slot.active >= (best.active if best else self.per_host):
                 continue
             claim = slot.waiting[0]
-            turn = claim.start_at if self.lease else max(claim.start_at, slot.last_start + claim.gap)
+            turn = (
+                claim.schedule.start_at
+                if self.lease
+                else max(claim.schedule.start_at, slot.last_start + claim.schedule.gap)
+            )
             if turn > now:
                 self.next_turn = min(self.next_turn, turn)
             elif (best := slot).active == 0:
@@ -86,8 +90,12 @@ class Throttle:
         """Among workers the next turn is another's, so a late request would crowd it."""
         if self.lease is None:
             return False
-        tolerance = min(claim.gap / 2, max(claim.gap / 10, 0.02)) if claim.gap else math.inf
-        return now - claim.start_at > min(max(tolerance, 0.005), self.lease / 2)
+        tolerance = (
+            min(claim.schedule.gap / 2, max(claim.schedule.gap / 10, 0.02))
+            if claim.schedule.gap
+            else math.inf
+        )
+        return now - claim.schedule.start_at > min(max(tolerance, 0.005), self.lease / 2)
 
     def leave(self, claim: Claim) -> None:
         self.slots[claim.host].active -= 1

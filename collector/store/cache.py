@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from collector.model import Request, Visit
+from collector.model import Request, RobotsFile, Visit
 from collector.store.backends.database import Database, Row
 from collector.store.codec import decode_robots, encode_robots
 from collector.store.runs import Run
-from collector.store.work import Claim, Outcome, RobotsFile, StoredResponse
+from collector.store.work import Claim, Outcome, StoredResponse
 from collector.urls import digest, identity
 
 ROBOTS_LIFETIME = 24 * 3600
@@ -35,10 +35,8 @@ def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
     for claim in claims if found else ():
         if row := found.get(claim.cache_key):
             _, number, replay, good, status, fetched_at, packed = row
-            claim.stored = StoredResponse(
-                good=bool(good), status=status, fetched_at=fetched_at, packed=packed
-            )
-            claim.stored_now = (number, replay) == (run.number, run.replays)
+            from_this_run = number == run.number and replay == run.replays
+            claim.stored = StoredResponse(bool(good), status, fetched_at, packed, from_this_run)
 
 
 def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
@@ -51,7 +49,7 @@ def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
             answer = (int(response.good), response.status, response.fetched_at, response.packed)
             row = (claim.cache_key, run.number, run.replays, *answer)
             (weak if outcome.keeps_good_response else strong).append(row)
-        elif claim.stored and not claim.sends:
+        elif claim.stored and not claim.needs_network:
             reused.append((run.number, claim.cache_key, run.number))
     db.execute_each(SAVE, strong)
     db.execute_each(SAVE + "WHERE responses.good = 0", weak)
@@ -78,7 +76,7 @@ def expire_robots(db: Database, run: Run, only_failed: bool = False) -> None:
 
 
 def is_stale(file: RobotsFile, now: float) -> bool:
-    return file.settled and now - file.fetched_at > ROBOTS_LIFETIME
+    return not file.pending and now - file.fetched_at > ROBOTS_LIFETIME
 
 
 def save_robots(db: Database, run: Run, origin: str, file: RobotsFile, now: float) -> None:

@@ -8,21 +8,39 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from collector.model import Origin, RobotsFile
 from collector.scope import site_of
-from collector.store.backends.database import Database, Row
+from collector.store.backends.database import Database
 from collector.store.cache import attach_responses, cache_key, is_stale, load_robots
 from collector.store.codec import decode_request, decode_visit
 from collector.store.runs import Run
 from collector.store.schema import LEASED, QUEUED
-from collector.store.work import Claim, RobotsFile
+from collector.store.work import Claim, Schedule
 from collector.urls import origin_of
 
 HORIZON = 0.03  # how far ahead a turn is given out
 AHEAD = 3  # a sole process leases this many times per_host, so that fetching never waits for a commit
 REMEMBERED_ORIGINS = 5000
+
+
+class _QueuedRow(NamedTuple):
+    ready_at: float
+    id: int
+    fence: int
+    url: str
+    role: str
+    visit: str
+    hop: str | None
+    hops: int
+    attempts: int
+    follower: int
+    refetch: int
+
+
 CANDIDATES = f"""
-    SELECT ready_at, id, fence, url, role, visit, hop, hops, attempts, follower, refetch FROM requests
+    SELECT {", ".join(_QueuedRow._fields)} FROM requests
     WHERE state = {QUEUED} AND host = ? ORDER BY ready_at, id LIMIT ?
 """
 
@@ -49,13 +67,6 @@ class Host:
     candidates: list[tuple[float, Claim]] = field(default_factory=list)
 
 
-@dataclass(slots=True)
-class Origin:
-    seed_site: bool
-    seed_origin: bool
-    robots: RobotsFile | None = None
-
-
 class Claimer:
     def __init__(self, db: Database, lease: float) -> None:
         self.db = db
@@ -74,7 +85,7 @@ class Claimer:
         self.load_candidates(run, hosts, now)
         claims = [claim for host in hosts for claim in self.take(host, capacity, now, first, last)]
         for claim in claims:
-            claim.start_at += clock_offset
+            claim.schedule.start_at += clock_offset
         self.db.execute_each(
             f"UPDATE requests SET state = {LEASED}, fence = ?, lease_until = ? WHERE id = ?",
             [(claim.fence, now + self.lease, claim.id) for claim in claims],
@@ -84,7 +95,7 @@ class Claimer:
             [(host.due, host.next_slot, host.name) for host in hosts],
         )
         self.backlog = self.backlog or any(host.due is not None for host in hosts)
-        if self.db.shared and any(claim.gap for claim in claims):
+        if self.db.shared and any(claim.schedule.gap for claim in claims):
             self.lead = min(1.0, max(0.9 * self.lead, 2 * (time.monotonic() - began) + 0.005))
         if crowded and claims and len(claims) < capacity.pages:
             return claims, 0
@@ -109,12 +120,11 @@ class Claimer:
             self.per_host = most = run.policy.per_host
         else:
             most = self.most_per_host(run, capacity, set(leased))
-        obeyed = run.policy.obey_robots
-        hosts = [
-            Host(name, next_slot, max(run.policy.gap, delay * obeyed, slowdown), slowdown, leased[name])
-            for name, next_slot, delay, slowdown in rows
-            if leased[name] < most
-        ]
+        hosts = []
+        for name, next_slot, crawl_delay, slowdown in rows:
+            if leased[name] < most:
+                gap = max(run.policy.gap, crawl_delay if run.policy.obey_robots else 0, slowdown)
+                hosts.append(Host(name, next_slot, gap, slowdown, leased[name]))
         share_out(hosts, capacity.pages, most)
         crowded = len(rows) == wanted or any(host.leased + host.share < most for host in hosts)
         served = [host for host in hosts if host.share]
@@ -138,20 +148,15 @@ class Claimer:
         # One more than its share is read, to learn when the host is due again.
         found = self.db.query_each(CANDIDATES, [(host.name, host.share + 1) for host in hosts])
         for host, rows in zip(hosts, found, strict=True):
-            host.candidates = [(row[0], claim_from(row, host, run)) for row in rows[: host.share]]
-            host.due = rows[-1][0] if len(rows) > host.share else None
+            queued = list(map(_QueuedRow._make, rows))
+            host.candidates = [(row.ready_at, claim_from(row, host, run)) for row in queued[: host.share]]
+            host.due = queued[-1].ready_at if len(queued) > host.share else None
         claims = [claim for host in hosts for _, claim in host.candidates]
         attach_responses(self.db, run, claims)
-        by_origin: dict[str, list[Claim]] = {}
-        for claim in claims:
-            by_origin.setdefault(origin_of(claim.request.url), []).append(claim)
-        self.learn(run, list(by_origin), now)
-        for name, group in by_origin.items():
-            origin = self.origins[name]
-            for claim in group:
-                claim.seed_site, claim.seed_origin = origin.seed_site, origin.seed_origin
-                if run.policy.obey_robots:
-                    claim.robots = origin.robots or RobotsFile(f"{name}/robots.txt")
+        names = [origin_of(claim.request.url) for claim in claims]
+        self.learn(run, list(dict.fromkeys(names)), now)
+        for claim, name in zip(claims, names, strict=True):
+            claim.origin = self.origins[name]
 
     def learn(self, run: Run, names: list[str], now: float) -> None:
         if len(self.origins) > REMEMBERED_ORIGINS:
@@ -170,21 +175,23 @@ class Claimer:
             ]
             files = load_robots(self.db, run, unknown, now)
             for name in unknown:
-                self.origins[name].robots = files.get(name)
+                file = files.get(name) or RobotsFile(f"{name}/robots.txt")
+                self.origins[name] = self.origins[name]._replace(robots=file)
 
     def take(self, host: Host, capacity: Capacity, now: float, first: float, last: float) -> list[Claim]:
         taken: list[Claim] = []
         for ready_at, claim in host.candidates:
-            claim.sends = capacity.sends(claim)
-            claim.start_at = max(ready_at, host.next_slot, first if host.gap else now) if claim.sends else now
+            sends = claim.needs_network = capacity.sends(claim)
+            start_at = max(ready_at, host.next_slot, first if host.gap else now) if sends else now
             # Until robots.txt has been read, one request is out at a time: the one that reads it.
-            reads_robots = claim.sends and claim.robots is not None and not claim.robots.settled
-            if max(ready_at, claim.start_at) > last or (reads_robots and (host.leased or taken)):
+            reads_robots = sends and claim.origin.robots is not None and claim.origin.robots.pending
+            if max(ready_at, start_at) > last or (reads_robots and (host.leased or taken)):
                 host.due = ready_at
                 break
+            claim.schedule.start_at = start_at
             taken.append(claim)
-            if claim.sends:
-                host.next_slot = claim.start_at + host.gap
+            if sends:
+                host.next_slot = start_at + host.gap
         if host.due is not None:
             host.due = max(host.due, host.next_slot, now)
         return taken
@@ -201,13 +208,20 @@ def share_out(hosts: list[Host], pages: int, most: int) -> None:
                 pages -= step
 
 
-def claim_from(row: Row, host: Host, run: Run) -> Claim:
-    _, id, fence, url, role, text, hop, hops, attempts, follower, refetch = row
-    visit = decode_visit(url, role, text)
-    request = decode_request(hop) if hop else visit.request
-    key = cache_key(visit, request)
-    claim = Claim(
-        id, fence + 1, visit, request, host.name, hops, attempts, bool(follower), bool(refetch), key
+def claim_from(row: _QueuedRow, host: Host, run: Run) -> Claim:
+    visit = decode_visit(row.url, row.role, row.visit)
+    request = decode_request(row.hop) if row.hop else visit.request
+    return Claim(
+        visit,
+        request,
+        row.hops,
+        row.attempts,
+        id=row.id,
+        fence=row.fence + 1,
+        host=host.name,
+        schedule=Schedule(0, host.gap, host.slowdown),
+        cache_key=cache_key(visit, request),
+        follower=bool(row.follower),
+        refetch=bool(row.refetch),
+        offline=run.policy.offline,
     )
-    claim.gap, claim.slowdown, claim.offline = host.gap, host.slowdown, run.policy.offline
-    return claim

@@ -14,14 +14,15 @@ from collector.model import (
     Chain,
     ExtractResult,
     Failure,
+    PageCall,
     Pairs,
     Request,
     Response,
+    RobotsFile,
     Role,
     SecretTemplate,
     Visit,
 )
-from collector.store.work import PageCall, RobotsFile
 
 EMPTY_NOTES = '{"empty":true'  # how the notes of a page without rows begin
 ROLES = {"page": Role.PAGE, "seed": Role.SEED, "sitemap": Role.SITEMAP, "probe": Role.PROBE}

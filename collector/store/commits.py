@@ -57,7 +57,7 @@ class PageCommit:
         claim = outcome.claim
         if outcome.encoded_result:
             drop_results(self.frontier, f"request = ? AND source = {OWN}", claim.id)
-        if outcome.call:
+        if outcome.processor_input:
             drop_results(self.frontier, f"request = ? AND source <> {OWN} AND hop >= ?", claim.id, claim.hops)
             drop_tasks(self.db, claim.id, claim.hops)
 
@@ -91,8 +91,8 @@ class PageCommit:
     ) -> None:
         claim, role = outcome.claim, outcome.claim.visit.role
         failure = encode_failure(outcome.failure) if outcome.failure else None
-        unread = claim.robots if claim.robots and claim.robots.failure and not claim.offline else None
-        attempts = unread.attempts if unread else claim.attempts + 1
+        robots = claim.origin.robots
+        attempts = robots.attempts if robots and robots.failure and not claim.offline else claim.attempts + 1
         self.ended.append((state, skip, site, failure, attempts, self.now, claim.id))
         self.leaders.append((key, failure, attempts))
         if not claim.follower and role is not Role.SITEMAP:

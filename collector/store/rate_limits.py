@@ -16,8 +16,12 @@ def slowed(slowdown: float, policy: RunSettings) -> float:
     return min(max(2 * slowdown, least), most)
 
 
+def _may_speed_up(outcome: Outcome) -> bool:
+    return outcome.feedback.crawl_delay == 0 or outcome.claim.schedule.slowdown > 0
+
+
 def adjust_pace(db: Database, policy: RunSettings, outcomes: Sequence[Outcome], now: float) -> None:
-    telling = [o for o in outcomes if o.pause or o.strained or o.crawl_delay is not None or o.claim.slowdown]
+    telling = [outcome for outcome in outcomes if any(outcome.feedback) or _may_speed_up(outcome)]
     rows = db.query_among(
         f"SELECT host, due, next_slot, crawl_delay, slowdown FROM hosts WHERE host IN (?){db.for_update}",
         sorted({outcome.claim.host for outcome in telling}),
@@ -25,16 +29,18 @@ def adjust_pace(db: Database, policy: RunSettings, outcomes: Sequence[Outcome], 
     updates = []
     for host, due, next_slot, crawl_delay, slowdown in rows:
         for outcome in (outcome for outcome in telling if outcome.claim.host == host):
-            if outcome.crawl_delay is not None:
-                crawl_delay = outcome.crawl_delay
+            if outcome.feedback.crawl_delay is not None:
+                crawl_delay = outcome.feedback.crawl_delay
                 next_slot = max(next_slot, now + crawl_delay)
-            if outcome.strained:
+            if outcome.feedback.throttled:
                 # Requests that were already out when the host was slowed say nothing new.
-                slowdown = slowed(slowdown, policy) if outcome.claim.slowdown >= slowdown else slowdown
+                slowdown = (
+                    slowed(slowdown, policy) if outcome.claim.schedule.slowdown >= slowdown else slowdown
+                )
                 next_slot = max(next_slot, now + slowdown)
-            elif outcome.strained is False:
+            elif outcome.feedback.throttled is False:
                 slowdown = slowdown * RECOVERY if slowdown > NEGLIGIBLE else 0
-            next_slot = max(next_slot, now + outcome.pause)
+            next_slot = max(next_slot, now + outcome.feedback.pause)
         updates.append((due and max(due, next_slot), next_slot, crawl_delay, slowdown, host))
     db.execute_each(
         "UPDATE hosts SET due = ?, next_slot = ?, crawl_delay = ?, slowdown = ? WHERE host = ?", updates

@@ -16,10 +16,10 @@ BACKLOG_BYTES = 128 * 2**20
 def queue_tasks(frontier: Frontier, outcomes: Sequence[Outcome]) -> None:
     run, calls, tasks = frontier.run, [], []
     for outcome in outcomes:
-        if outcome.call:
-            request, hop, size = outcome.claim.id, outcome.claim.hops, len(outcome.call_body)
-            calls.append((request, hop, encode_call(outcome.call), outcome.call_body))
-            for tag in outcome.tags:
+        if page := outcome.processor_input:
+            request, hop, size = outcome.claim.id, outcome.claim.hops, len(page.body)
+            calls.append((request, hop, encode_call(page.call), page.body))
+            for tag in page.tags:
                 run.task_count += 1
                 tasks.append((run.root + run.task_count, request, hop, tag, QUEUED, size, frontier.now))
     frontier.db.execute_each("INSERT INTO calls VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", calls)

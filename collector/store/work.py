@@ -1,13 +1,15 @@
-"""What the store hands out, and what it takes back."""
+"""The work that the store leases out (Claim, Task), and the results that it commits (Outcome, TaskOutcome).
+
+Every lease has a fencing token. The store commits a result only if its token is still the newest, so a
+process that stalled past its lease cannot store a page a second time.
+"""
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from collector.model import Failure, Pairs, Request, Visit
-
-if TYPE_CHECKING:  # filing imports the codec, which imports this module
-    from collector.store.encoder import EncodedResult
+from collector.model import Attempt, Failure, PageCall, Request, RobotsFile, Visit
+from collector.store.encoder import EncodedResult
 
 
 class StoredResponse(NamedTuple):
@@ -15,68 +17,40 @@ class StoredResponse(NamedTuple):
     status: int
     fetched_at: float
     packed: bytes
-
-
-@dataclass(frozen=True, slots=True)
-class RobotsFile:
-    """An origin's robots.txt, or how far the asking for it has got."""
-
-    url: str
-    text: str | None = None
-    failure: Failure | None = None
-    attempts: int = 0
-    hops: int = 0
-    fetched_at: float = 0
-
-    @property
-    def settled(self) -> bool:
-        return self.text is not None or self.failure is not None
+    from_this_run: bool = False  # fetched by this run, and since its last replay began
 
 
 @dataclass(slots=True)
-class Claim:
-    """A lease on one HTTP request. Only the holder of the newest `fence` can commit it."""
+class Schedule:
+    """A request's place within its host's rate limit."""
 
-    id: int
-    fence: int
-    visit: Visit
-    request: Request  # the visit's own, or where its redirects have led
-    host: str
-    hops: int
-    attempts: int  # that have failed so far
-    follower: bool  # another reading of this page came first
-    refetch: bool  # a replay asked for it
-    cache_key: bytes
-    stored: StoredResponse | None = None
-    stored_now: bool = False  # `stored` was fetched by this run, and since its last replay began
-    robots: RobotsFile | None = None  # None where robots.txt does not apply
-    seed_site: bool = False
-    seed_origin: bool = False
-    offline: bool = False
-    sends: bool = False  # it needs the network, and has been given a turn at its host
-    start_at: float = 0  # that turn, by time.monotonic()
-    gap: float = 0  # the least time between two requests to its host
+    start_at: float = 0  # by time.monotonic()
+    gap: float = 0  # the least time between two requests to the host
     slowdown: float = 0  # the gap that the host's 429s and 503s call for
 
 
-class PageCall(NamedTuple):
-    """What processors are told of one answer, or of the lack of one."""
+@dataclass(slots=True, kw_only=True)
+class Claim(Attempt):
+    """A lease on one attempt at a request."""
 
-    url: str
-    method: str
-    status: int | None
-    headers: Pairs
-    duration: float
-    error: str | None
-    retrieved: float
-    page: str  # names the page, however it was reached
-    redirect: str | None  # where the crawl goes next by itself
+    id: int
+    fence: int
+    host: str
+    schedule: Schedule
+
+    # What decides between the network and the cache.
+    cache_key: bytes
+    stored: StoredResponse | None = None
+    follower: bool = False  # another visit to this page came first
+    refetch: bool = False  # a replay asked for it
+    offline: bool = False
+    needs_network: bool = False
 
 
 class ParseResult(NamedTuple):
-    """What a reader process made of a response."""
+    """What a parser process made of a response."""
 
-    encoded_result: "EncodedResult | None"
+    encoded_result: EncodedResult | None
     failure: Failure | None
     retry: bool = False
     packed: bytes | None = None
@@ -91,24 +65,38 @@ class Verdict(Enum):
     RELEASED = "released"  # not tried, so no attempt is used up
 
 
+class HostFeedback(NamedTuple):
+    """What a response means for its host's rate limit."""
+
+    pause: float = 0
+    throttled: bool | None = None  # whether the status was 429 or 503; None if no page was answered
+    crawl_delay: float | None = None
+
+
+class ProcessorInput(NamedTuple):
+    call: PageCall
+    body: bytes  # compressed
+    tags: tuple[str, ...]  # the processors that get it
+
+
 @dataclass(slots=True)
 class Outcome:
     claim: Claim
     verdict: Verdict
-    encoded_result: "EncodedResult | None" = None
+
+    # The details of the verdict.
+    encoded_result: EncodedResult | None = None
     failure: Failure | None = None
     skip: str | None = None
     hop: Request | None = None
     delay: float = 0  # before a retry
+
+    # What is stored beside it, whatever the verdict.
     response: StoredResponse | None = None
-    keeps_good_response: bool = False  # `response` is not worth the loss of a good one
-    call: PageCall | None = None
-    call_body: bytes = b""
-    tags: tuple[str, ...] = ()  # the processors that get `call`
+    keeps_good_response: bool = False  # `response` must not replace a good one in the cache
     robots: RobotsFile | None = None
-    crawl_delay: float | None = None
-    pause: float = 0  # for the whole host
-    strained: bool | None = None  # whether the host said 429 or 503; None if it did not answer
+    feedback: HostFeedback = HostFeedback()  # noqa: RUF009  (immutable)
+    processor_input: ProcessorInput | None = None
 
 
 @dataclass(slots=True)
@@ -130,7 +118,7 @@ class Task:
 class TaskOutcome:
     task: Task
     verdict: Verdict
-    encoded_result: "EncodedResult | None" = None
+    encoded_result: EncodedResult | None = None
     failure: Failure | None = None
     delay: float = 0
 
@@ -149,7 +137,5 @@ class CommitBatch:
     @property
     def weight(self) -> int:
         """How many links and rows it holds."""
-        encoded_results = [outcome.encoded_result for outcome in self.pages] + [
-            outcome.encoded_result for outcome in self.tasks
-        ]
-        return sum(len(f.links) + sum(part.size for part in f.parts) for f in encoded_results if f)
+        results = [page.encoded_result for page in self.pages] + [task.encoded_result for task in self.tasks]
+        return sum(len(each.links) + sum(part.size for part in each.parts) for each in results if each)

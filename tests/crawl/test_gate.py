@@ -2,13 +2,19 @@ import time
 
 from collector.crawl.throttle import Throttle
 from collector.model import Request, Visit
-from collector.store.work import Claim
+from collector.store.work import Claim, Schedule
 
 
 def claim(host, start_at=0.0, gap=0.0):
     request = Request(f"http://{host}/")
     return Claim(
-        1, 1, Visit(request, "start"), request, host, 0, 0, False, False, b"", start_at=start_at, gap=gap
+        Visit(request, "start"),
+        request,
+        id=1,
+        fence=1,
+        host=host,
+        schedule=Schedule(start_at, gap),
+        cache_key=b"",
     )
 
 

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from store_rig import path_of, url_of, visit
 
 from collector.errors import StateError
-from collector.model import HeldRow, Link, Request
+from collector.model import HeldRow, Link, Request, RobotsFile
 from collector.results.collect import collect_results
 from collector.store import commits
 from collector.store.replay import ReplaySelection
 from collector.store.scheduler import free_leases
-from collector.store.work import CommitBatch, Outcome, RobotsFile, Verdict
+from collector.store.work import CommitBatch, HostFeedback, Outcome, Schedule, Verdict
 
 
 def paths(claims):
@@ -86,7 +86,7 @@ def test_a_newer_format_is_refused(make_rig):
 def test_a_pause_holds_one_host_and_outlives_the_process(make_rig):
     rig = make_rig(["/a", "/b", "http://other.test/c"])
     first = next(claim for claim in rig.claim() if path_of(claim) == "/a")
-    rig.commit(Outcome(first, Verdict.RETRY, pause=3600))
+    rig.commit(Outcome(first, Verdict.RETRY, feedback=HostFeedback(pause=3600)))
     rig.crash_and_resume()
     offer = rig.offer()
     assert paths(offer.claims) == ["http://other.test/c"]
@@ -111,10 +111,15 @@ def test_the_rate_gives_out_one_turn_at_a_time(make_rig):
 def test_a_strained_host_is_slowed_and_recovers(make_rig):
     rig = make_rig(["/a", "/b"])
     first, second = rig.claim()
-    rig.commit(Outcome(first, Verdict.RETRY, strained=True))
+    rig.commit(Outcome(first, Verdict.RETRY, feedback=HostFeedback(throttled=True)))
     slowdown = rig.store.db.value("SELECT slowdown FROM hosts")
     assert slowdown > 0
-    rig.commit(replace(rig.done(replace(second, slowdown=slowdown)), strained=False))
+    rig.commit(
+        replace(
+            rig.done(replace(second, schedule=Schedule(slowdown=slowdown))),
+            feedback=HostFeedback(throttled=False),
+        )
+    )
     assert 0 < rig.store.db.value("SELECT slowdown FROM hosts") < slowdown
 
 
@@ -122,8 +127,8 @@ def test_one_request_is_out_until_robots_txt_is_known(make_rig):
     rig = make_rig(["/a", "/b"], "http: {rate: 0}")
     [first] = rig.claim()
     assert rig.claim() == []
-    rig.commit(Outcome(first, Verdict.RELEASED, robots=RobotsFile(first.robots.url, text="")))
-    assert [claim.robots.text for claim in rig.claim()] == ["", ""]
+    rig.commit(Outcome(first, Verdict.RELEASED, robots=RobotsFile(first.origin.robots.url, text="")))
+    assert [claim.origin.robots.text for claim in rig.claim()] == ["", ""]
 
 
 def test_hosts_share_the_claims(make_rig):
@@ -148,7 +153,9 @@ def test_a_seeds_redirect_brings_in_links_that_were_found_before_it(make_rig):
     assert rig.stats()["skipped"] == {"scope": 1}
     rig.commit(Outcome(moved, Verdict.REDIRECTED, hop=Request("http://www.new.test/")))
     rig.commit(rig.done(rig.claim()[0]))
-    assert [(claim.request.url, claim.seed_site) for claim in rig.claim()] == [("http://new.test/x", False)]
+    assert [(claim.request.url, claim.origin.seed_site) for claim in rig.claim()] == [
+        ("http://new.test/x", False)
+    ]
 
 
 def test_rows_that_share_a_link_wait_for_one_fetch_and_share_its_failure(make_rig):

@@ -11,8 +11,10 @@ from collector.model import (
     ExtractResult,
     ExtractWarning,
     Failure,
+    PageCall,
     Request,
     Response,
+    RobotsFile,
     Role,
     SecretTemplate,
     Visit,
@@ -21,7 +23,6 @@ from collector.store import codec
 from collector.store.encoder import key_of
 from collector.store.outlinks import Edge, Outlinks, decode_outlinks
 from collector.store.runs import Run, RunSettings, decode_run, encode_run
-from collector.store.work import PageCall, RobotsFile
 
 URL = "http://a.test/"
 HEADERS = (("A", "b"),)

@@ -11,6 +11,7 @@ from collector.model import (
     ExtractWarning,
     Failure,
     Link,
+    PageCall,
     Record,
     Request,
     Response,
@@ -21,7 +22,7 @@ from collector.model import (
 from collector.spider.definition import Spider
 from collector.store.codec import pack_response
 from collector.store.encoder import EncodedResult, ResultEncoder, key_of
-from collector.store.work import PageCall, ParseResult
+from collector.store.work import ParseResult
 from collector.urls import WEB_SCHEMES, absolute, canonical, digest, without_parameters
 
 
