@@ -18,30 +18,30 @@ PHONE = r"\+[\d ().\-/\xa0]+(?:(?:x|ext\.?) ?\d+)?"
 HARMLESS = re.compile(rf" *(?:{NUMBER}|{PHONE}|-+)")
 
 
-def defused(text: str) -> str:
+def escape_formula(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) and not HARMLESS.fullmatch(text) else text
 
 
 @dataclass
-class Shape:
+class ColumnTree:
     """What the records hold at one place: plain values, objects, or some of each."""
 
     plain: bool = False
-    members: dict[str, "Shape"] = field(default_factory=dict)
+    members: dict[str, "ColumnTree"] = field(default_factory=dict)
 
-    def admit(self, value: dict[str, Any]) -> None:
+    def add(self, value: dict[str, Any]) -> None:
         for name, member in value.items():
-            shape = self.members.get(name) or self.members.setdefault(name, Shape())
+            tree = self.members.get(name) or self.members.setdefault(name, ColumnTree())
             if isinstance(member, dict):
-                shape.admit(member)
+                tree.add(member)
             elif member is not None:
-                shape.plain = True
+                tree.plain = True
 
     def paths(self) -> Iterator[tuple[str, ...]]:
-        for name, shape in self.members.items():
-            if shape.plain or not shape.members:
+        for name, tree in self.members.items():
+            if tree.plain or not tree.members:
                 yield (name,)
-            yield from ((name, *rest) for rest in shape.paths())
+            yield from ((name, *rest) for rest in tree.paths())
 
 
 @dataclass
@@ -63,22 +63,22 @@ class CsvAdapter(FileAdapter):
         formulas = destination.options.get("formulas", "escape")
         if formulas not in ("escape", "keep"):
             raise UsageError(f'"formulas" in the {destination.adapter} output must be escape or keep.')
-        self._guard = defused if formulas == "escape" else str
+        self._escape = escape_formula if formulas == "escape" else str
 
     def dump(self, dataset: Dataset, file: TextIO) -> None:
-        shape = Shape(members={name: Shape() for name in dataset.columns})
+        tree = ColumnTree(members={name: ColumnTree() for name in dataset.columns})
         for record in dataset:
-            shape.admit(record)
-        paths = list(shape.paths())
+            tree.add(record)
+        paths = list(tree.paths())
         writer = csv.writer(UnixLines(file), delimiter=self.delimiter)
-        writer.writerow(distinct_names([self._guard(".".join(path)) for path in paths]))
+        writer.writerow(distinct_names([self._escape(".".join(path)) for path in paths]))
         writer.writerows([self._cell(record, path) for path in paths] for record in dataset)
 
     def _cell(self, value: Any, path: tuple[str, ...]) -> Any:
         for name in path:
             value = value.get(name) if isinstance(value, dict) else None
         if isinstance(value, str):
-            return self._guard(value)
+            return self._escape(value)
         if isinstance(value, dict):  # its members have columns of their own
             return None
         return json_line(value) if isinstance(value, bool | list) else value

@@ -15,20 +15,20 @@ from collector.results.spool import key_of
 from collector.text import counted, printable, shorten
 from collector.urls import digest
 
-from .posting import PostingAdapter, may_pass
+from .posting import PostingAdapter, is_retryable
 
 BULK_BYTES = 5 * 1024 * 1024
 INDEX_NAME = re.compile(r'(?![-_+]|\.\.?$)[^A-Z\\/*?"<>|,#:\s]{1,255}')
 
 
 @dataclass(frozen=True)
-class Document:
-    place: tuple[str, int]  # its delivery's id, and its ordinal there
+class BulkDocument:
+    position: tuple[str, int]  # its delivery's id, and its ordinal there
     url: str
     lines: bytes
 
 
-def identified(delivery: Delivery) -> Iterator[tuple[str, Record]]:
+def with_ids(delivery: Delivery) -> Iterator[tuple[str, Record]]:
     """Only records without a key are numbered, since which others a page keeps can depend on timing."""
     numbers = count()
     for record in delivery.records:
@@ -39,8 +39,8 @@ def identified(delivery: Delivery) -> Iterator[tuple[str, Record]]:
         )
 
 
-def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch: list[Document] = []
+def batches(documents: Iterable[BulkDocument]) -> Iterator[list[BulkDocument]]:
+    batch: list[BulkDocument] = []
     size = 0
     for document in documents:
         if batch and size + len(document.lines) > BULK_BYTES:
@@ -70,22 +70,22 @@ class ElasticsearchAdapter(PostingAdapter):
         for batch in batches(self._documents(deliveries)):
             for document, (status, error) in zip(batch, self._send_bulk(batch), strict=True):
                 if status < 300:
-                    self._accepted.add(document.place)
+                    self._accepted.add(document.position)
                 else:
                     rejected.append((status, document.url, error))
         if rejected:
             raise self._rejection(rejected)
         self._accepted.clear()
 
-    def _documents(self, deliveries: Sequence[Delivery]) -> Iterator[Document]:
+    def _documents(self, deliveries: Sequence[Delivery]) -> Iterator[BulkDocument]:
         for delivery in (each for each in deliveries if self.destination.takes(each.dataset)):
-            for ordinal, (id, record) in enumerate(identified(delivery)):
+            for ordinal, (id, record) in enumerate(with_ids(delivery)):
                 if (delivery.id, ordinal) not in self._accepted:
                     action = {"index": {"_index": self._index, "_id": id}}
                     lines = f"{json.dumps(action)}\n{json.dumps(record)}\n".encode()
-                    yield Document((delivery.id, ordinal), delivery.url or "the seeds", lines)
+                    yield BulkDocument((delivery.id, ordinal), delivery.url or "the seeds", lines)
 
-    def _send_bulk(self, batch: Sequence[Document]) -> list[tuple[int, Any]]:
+    def _send_bulk(self, batch: Sequence[BulkDocument]) -> list[tuple[int, Any]]:
         """Each document's status and error. `_bulk` answers 200 even when it stored none."""
         body = b"".join(document.lines for document in batch)
         answer = self.post(self._bulk_url, body, {"Content-Type": "application/x-ndjson"})
@@ -100,13 +100,13 @@ class ElasticsearchAdapter(PostingAdapter):
 
     def _rejection(self, rejected: Sequence[tuple[int, str, Any]]) -> OutputError:
         """While any may yet pass, the batch is worth another attempt."""
-        passing = [item for item in rejected if may_pass(item[0])]
-        status, url, error = (passing or rejected)[0]
+        retryable = [item for item in rejected if is_retryable(item[0])]
+        status, url, error = (retryable or rejected)[0]
         reason = f"{error.get('type')}: {error.get('reason')}" if isinstance(error, dict) else str(error)
         problem = printable(
             f"{self.label} did not take {counted(len(rejected), 'record')}, "
             f"such as one from {url} ({status}, {shorten(reason, 300)})."
         )
-        if passing:
+        if retryable:
             return OutputError(f"{problem} Check the cluster's load and free space.")
         return RefusedError(f'{problem} Change the mapping of the index "{self._index}", or name another.')

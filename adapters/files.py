@@ -15,7 +15,7 @@ from collector.output import Adapter, Dataset, Destination
 from collector.spider.definition import RECORDS
 
 NOT_IN_FILE_NAMES = re.compile(r'[\x00-\x1f/\\:*?"<>|%]')
-CURES = {
+ADVICE = {
     errno.ENOSPC: "Free some space",
     errno.EDQUOT: "Free some space",
     errno.EACCES: "Check its permissions, and close any program that has it open",
@@ -23,13 +23,13 @@ CURES = {
 
 
 @contextmanager
-def explained(place: object) -> Iterator[None]:
+def output_errors(target: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cure = CURES.get(error.errno or 0, "Put that right or name another output")
+        advice = ADVICE.get(error.errno or 0, "Put that right or name another output")
         cause = "a file stands where its folder should be" if error.errno == errno.EEXIST else error.strerror
-        raise OutputError(f"Could not write {place}: {cause or error}. {cure}.") from error
+        raise OutputError(f"Could not write {target}: {cause or error}. {advice}.") from error
 
 
 def path_option(destination: Destination) -> Path:
@@ -53,15 +53,15 @@ def dataset_paths(destination: Destination, declared: Sequence[str]) -> dict[str
     """Goes by the declared datasets, so that a file's name never depends on what a run found."""
     path = path_option(destination)
     names = [name for name in declared if destination.takes(name)]
-    return {name: path if len(names) == 1 or name == RECORDS else _beside(path, name) for name in names}
+    return {name: path if len(names) == 1 or name == RECORDS else _dataset_path(path, name) for name in names}
 
 
-def _beside(path: Path, dataset: str) -> Path:
+def _dataset_path(path: Path, dataset: str) -> Path:
     name = NOT_IN_FILE_NAMES.sub(lambda match: f"%{ord(match[0]):02X}", dataset)
     return path.with_name(f"{path.stem}.{name}{path.suffix}")
 
 
-class NoRecords(list[Record]):
+class EmptyDataset(list[Record]):
     """The dataset of a spider that declares none, so that its file is still written."""
 
     name, key, columns = RECORDS, (), ("source_url",)
@@ -83,12 +83,12 @@ class FileAdapter(Adapter):
     def dump(self, dataset: Dataset, file: TextIO) -> None: ...
 
     def write(self, datasets: Sequence[Dataset]) -> Sequence[str]:
-        datasets = datasets or [NoRecords()]
+        datasets = datasets or [EmptyDataset()]
         paths = dataset_paths(self.destination, [each.name for each in datasets])  # an old run's may differ
         taken = [(dataset, paths[dataset.name]) for dataset in datasets if dataset.name in paths]
         with ExitStack() as pending:  # no file is replaced until all are written
             for dataset, path in taken:
-                pending.enter_context(explained(path))
+                pending.enter_context(output_errors(path))
                 require_plain_file(path)
                 file = pending.enter_context(replacing(path))
                 self.dump(dataset, file)

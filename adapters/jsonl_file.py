@@ -6,7 +6,7 @@ from typing import TextIO
 
 from collector.output import Dataset, Delivery, Destination, StreamAdapter, json_line
 
-from .files import FileAdapter, explained, require_plain_file
+from .files import FileAdapter, output_errors, require_plain_file
 
 
 def encoded_lines(lines: Iterable[str]) -> bytes:
@@ -40,7 +40,7 @@ class JsonlAdapter(FileAdapter, StreamAdapter):
 
     def _append(self, path: Path, lines: bytes) -> int:
         size = self._delivered.get(path, 0)
-        with explained(path):
+        with output_errors(path):
             require_plain_file(path)
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("ab") as file:

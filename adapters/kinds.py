@@ -42,7 +42,7 @@ def kind_of(value: Any) -> ValueKind:
     return ValueKind.FLOAT if isinstance(value, float) else ValueKind.JSON
 
 
-def survey(dataset: Dataset) -> dict[str, set[ValueKind]]:
+def column_kinds(dataset: Dataset) -> dict[str, set[ValueKind]]:
     kinds: dict[str, set[ValueKind]] = {name: set() for name in (*dataset.columns, *dataset.key)}
     for record in dataset:
         for name, value in record.items():

@@ -10,16 +10,16 @@ from collector.urls import digest
 
 from .kinds import FLOATS, INTEGERS, ValueKind
 from .names import NameRules, storable
-from .tables import TableBackend, listed, quoted, write_tables
+from .tables import TableBackend, column_list, quoted, write_tables
 
 if TYPE_CHECKING:
     import psycopg
 
 CONNECT_TIMEOUT = 10
-LOCK_WAIT = "60s"
+LOCK_TIMEOUT = "60s"
 SYSTEM_COLUMNS = frozenset({"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"})
 WRITERS_LOCK = int.from_bytes(digest("collector output")[:7])
-CURES = {  # by the class of the SQLSTATE; a failure to connect has none
+ADVICE = {  # by the class of the SQLSTATE; a failure to connect has none
     "": "Check the URL, and that the server is running",
     "53": "Free some space on the server",
     "55": "End the transaction that has the table locked",
@@ -86,14 +86,14 @@ class PostgresBackend(TableBackend):
     def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         types = self.columns(table)
         encoders = [as_json if types[column] in ("json", "jsonb") else as_text for column in columns]
-        statement = f"COPY {quoted(table)} ({listed(columns)}) FROM STDIN"
+        statement = f"COPY {quoted(table)} ({column_list(columns)}) FROM STDIN"
         with self.connection.cursor() as cursor, cursor.copy(statement.encode()) as copy:
             for row in rows:
                 copy.write_row([encode(value) for encode, value in zip(encoders, row, strict=True)])
 
     def prepare_join(self, table: str, key: Sequence[str]) -> None:
         """A hash join needs no index, and an index would refuse long keys."""
-        self.execute(f"ANALYZE {quoted(table)} ({listed(key)})")
+        self.execute(f"ANALYZE {quoted(table)} ({column_list(key)})")
 
 
 def connection_settings(url: str) -> dict[str, Any]:
@@ -131,15 +131,15 @@ class PostgresAdapter(Adapter):
 
         try:
             with psycopg.connect(**self._settings) as connection:
-                engine = PostgresBackend(connection)
-                engine.execute(
+                backend = PostgresBackend(connection)
+                backend.execute(
                     f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})"
                 )  # two at once would double rows
-                engine.execute(f"SET LOCAL lock_timeout = '{LOCK_WAIT}'")
-                write_tables(engine, self.destination, datasets)
+                backend.execute(f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT}'")
+                write_tables(backend, self.destination, datasets)
         except psycopg.Error as error:
             reason = (error.diag.message_primary or str(error)).partition("\n")[0].rstrip(".")
             default = "Nothing was changed. Check the user's rights and the table, or name another output"
-            cure = CURES.get((error.sqlstate or "")[:2], default)
-            raise OutputError(f"Could not write {self.label}: {printable(reason)}. {cure}.") from None
+            advice = ADVICE.get((error.sqlstate or "")[:2], default)
+            raise OutputError(f"Could not write {self.label}: {printable(reason)}. {advice}.") from None
         return [self.label]

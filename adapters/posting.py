@@ -6,22 +6,27 @@ import httpx
 
 from collector.errors import OutputError, UsageError
 from collector.output import Destination, RefusedError, StreamAdapter
-from collector.processors.transports.endpoints import checked_headers, checked_url, client_options, decoded
+from collector.processors.transports.endpoints import (
+    client_options,
+    decompress_body,
+    validate_headers,
+    validate_url,
+)
 from collector.text import printable, shorten
 from collector.urls import digest, origin_of
 
 TIMEOUT = 30
-MAX_ANSWER = 64 * 1024 * 1024
-PASSING_STATUSES = frozenset({408, 409, 425, 429})
-CURES = {
+MAX_RESPONSE = 64 * 1024 * 1024
+RETRY_STATUSES = frozenset({408, 409, 425, 429})
+ADVICE = {
     401: "Check the credentials in the output's url or headers",
     403: "Check the credentials in the output's url or headers",
     413: "Raise the server's limit on the size of a request",
 }
 
 
-def may_pass(status: int) -> bool:
-    return status in PASSING_STATUSES or status >= 500
+def is_retryable(status: int) -> bool:
+    return status in RETRY_STATUSES or status >= 500
 
 
 class PostingAdapter(StreamAdapter):
@@ -35,8 +40,8 @@ class PostingAdapter(StreamAdapter):
         owner = f"the {destination.adapter} output"
         if destination.options.get("ordered"):
             raise UsageError(f'Remove "ordered" from {owner}: it sends records as they are committed.')
-        self.url = httpx.URL(checked_url(destination.text("url"), owner))
-        self._headers = checked_headers(destination.options.get("headers") or {}, owner)
+        self.url = httpx.URL(validate_url(destination.text("url"), owner))
+        self._headers = validate_headers(destination.options.get("headers") or {}, owner)
         self._client: httpx.Client | None = None
 
     @property
@@ -55,10 +60,10 @@ class PostingAdapter(StreamAdapter):
         if httpx.codes.is_success(status):
             return answer
         problem = f"{self.label} answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
-        if may_pass(status):
+        if is_retryable(status):
             raise OutputError(f"{problem}. Check the server.")
         raise RefusedError(
-            f"{problem}. {CURES.get(status, 'Check the url of the output, and the log of the server')}."
+            f"{problem}. {ADVICE.get(status, 'Check the url of the output, and the log of the server')}."
         )
 
     def _send(self, url: httpx.URL, body: bytes, headers: dict[str, str]) -> tuple[int, bytes]:
@@ -69,9 +74,9 @@ class PostingAdapter(StreamAdapter):
         with self._client.stream("POST", url, content=body, headers=headers) as response:
             for chunk in response.iter_raw():
                 answer += chunk
-                if len(answer) > MAX_ANSWER or time.monotonic() > deadline:
+                if len(answer) > MAX_RESPONSE or time.monotonic() > deadline:
                     raise httpx.ReadError("its answer does not end")
-        return response.status_code, decoded(response, bytes(answer), MAX_ANSWER)
+        return response.status_code, decompress_body(response, bytes(answer), MAX_RESPONSE)
 
     def close(self) -> None:
         if self._client:

@@ -8,15 +8,15 @@ from typing import Any
 from collector.errors import OutputError
 from collector.output import Adapter, Dataset, Destination, json_line
 
-from .files import explained, path_option, require_plain_file
+from .files import output_errors, path_option, require_plain_file
 from .kinds import FLOATS, INT64, INTEGERS, TEXTS, ValueKind
 from .names import NameRules, storable
-from .tables import TableBackend, listed, quoted, write_tables
+from .tables import TableBackend, column_list, quoted, write_tables
 
-LOCK_WAIT = 10
+LOCK_TIMEOUT = 10
 ANY_TYPE = "BLOB"  # SQLite's name for a column that converts nothing
 NUMBERS = INTEGERS | FLOATS | {ValueKind.BOOLEAN}
-CURES = {
+ADVICE = {
     "SQLITE_NOTADB": "It was left as it is. Move it away, or name another output",
     "SQLITE_CORRUPT": "Move it away, or name another output",
     "SQLITE_BUSY": "Close the program that is using it",
@@ -39,7 +39,7 @@ def converted_kinds(declared: str) -> Set[ValueKind]:
     return {ValueKind.NUMERAL, ValueKind.LONG} if is_real else {ValueKind.NUMERAL}
 
 
-def stored(value: Any) -> Any:
+def sqlite_value(value: Any) -> Any:
     if isinstance(value, str):
         return storable(value)
     if isinstance(value, dict | list) or (isinstance(value, int) and value not in INT64):
@@ -89,17 +89,19 @@ class SqliteBackend(TableBackend):
         try:
             database.table(spelled).transform(types={**untyped, **types})
         except TransformError as error:
-            raise sqlite3.OperationalError(f"{listed(types)} needs a wider type, but {error}") from error
+            raise sqlite3.OperationalError(f"{column_list(types)} needs a wider type, but {error}") from error
         for name in triggers.keys() - database.table(spelled).triggers_dict.keys():
             self.execute(triggers[name])
 
     def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        insert = f"INSERT INTO {quoted(table)} ({listed(columns)}) VALUES ({', '.join('?' * len(columns))})"
-        self.connection.executemany(insert, (list(map(stored, row)) for row in rows))
+        insert = (
+            f"INSERT INTO {quoted(table)} ({column_list(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        )
+        self.connection.executemany(insert, (list(map(sqlite_value, row)) for row in rows))
 
     def prepare_join(self, table: str, key: Sequence[str]) -> None:
         index = quoted(f"{table} by {', '.join(key)}")
-        self.execute(f"CREATE INDEX IF NOT EXISTS {index} ON {quoted(table)} ({listed(key)})")
+        self.execute(f"CREATE INDEX IF NOT EXISTS {index} ON {quoted(table)} ({column_list(key)})")
 
 
 class SqliteAdapter(Adapter):
@@ -112,18 +114,18 @@ class SqliteAdapter(Adapter):
         self.files = (self.path,)
 
     def write(self, datasets: Sequence[Dataset]) -> Sequence[str]:
-        with explained(self.path):
+        with output_errors(self.path):
             require_plain_file(self.path)
             self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with closing(
-                sqlite3.connect(self.path.absolute(), timeout=LOCK_WAIT, isolation_level=None)
+                sqlite3.connect(self.path.absolute(), timeout=LOCK_TIMEOUT, isolation_level=None)
             ) as connection:
                 connection.execute("BEGIN IMMEDIATE")
                 write_tables(SqliteBackend(connection), self.destination, datasets)
                 connection.execute("COMMIT")
         except sqlite3.Error as error:
             default = "Nothing was changed. Alter or drop the table, or name another output"
-            cure = CURES.get(getattr(error, "sqlite_errorname", ""), default)
-            raise OutputError(f"Could not write {self.path}: {error}. {cure}.") from error
+            advice = ADVICE.get(getattr(error, "sqlite_errorname", ""), default)
+            raise OutputError(f"Could not write {self.path}: {error}. {advice}.") from error
         return [str(self.path)]

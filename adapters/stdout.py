@@ -9,7 +9,7 @@ from collector import logs
 from collector.errors import OutputError
 from collector.output import Dataset, Delivery, Destination, RefusedError, StreamAdapter, json_line
 
-from .files import explained
+from .files import output_errors
 from .jsonl_file import encoded_lines
 
 LINES_PER_WRITE = 500
@@ -21,7 +21,7 @@ class StdoutAdapter(StreamAdapter):
         super().__init__(destination)
         destination.allow()
         self.streams = destination.options.get("ordered") is False
-        self._reader_left = False
+        self._pipe_closed = False
 
     @property
     def label(self) -> str:
@@ -40,9 +40,9 @@ class StdoutAdapter(StreamAdapter):
             raise RefusedError(str(error)) from error
 
     def _print(self, lines: Iterable[str]) -> None:
-        harmless = (TERMINAL_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", line) for line in lines)
-        while not self._reader_left and (batch := list(islice(harmless, LINES_PER_WRITE))):
-            with explained(self.label):
+        escaped = (TERMINAL_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", line) for line in lines)
+        while not self._pipe_closed and (batch := list(islice(escaped, LINES_PER_WRITE))):
+            with output_errors(self.label):
                 self._send(encoded_lines(batch))
 
     def _send(self, lines: bytes) -> None:
@@ -59,4 +59,4 @@ class StdoutAdapter(StreamAdapter):
             logs.silence(sys.stdout.fileno())
             if not isinstance(error, BrokenPipeError):
                 raise
-            self._reader_left = True
+            self._pipe_closed = True

@@ -43,13 +43,13 @@ class DemoResponse:
 View = Callable[[DemoRequest], DemoResponse]
 
 
-def answer(question: DemoRequest) -> DemoResponse:
-    view = next((view for path, view in ROUTES.items() if re.fullmatch(path, question.path)), not_found)
-    return view(question)
+def dispatch(request: DemoRequest) -> DemoResponse:
+    view = next((view for path, view in ROUTES.items() if re.fullmatch(path, request.path)), not_found)
+    return view(request)
 
 
-def rendered(question: DemoRequest, template: str, status: int = 200, **names: object) -> DemoResponse:
-    text = TEMPLATES.get_template(template).render(shop=question.shop, base=question.base, **names)
+def render(request: DemoRequest, template: str, status: int = 200, **names: object) -> DemoResponse:
+    text = TEMPLATES.get_template(template).render(shop=request.shop, base=request.base, **names)
     return DemoResponse(text, CONTENT_TYPES[Path(template).suffix], status)
 
 
@@ -57,52 +57,52 @@ def as_json(value: object, status: int = 200) -> DemoResponse:
     return DemoResponse(json.dumps(value, indent=2), "application/json", status)
 
 
-def fixed(template: str) -> View:
-    return lambda question: rendered(question, template)
+def template_view(template: str) -> View:
+    return lambda request: render(request, template)
 
 
-def not_found(question: DemoRequest) -> DemoResponse:
-    return rendered(question, "missing.html", 404)
+def not_found(request: DemoRequest) -> DemoResponse:
+    return render(request, "missing.html", 404)
 
 
-def plant_list(question: DemoRequest) -> DemoResponse:
-    plants = question.shop.plants
+def plant_list(request: DemoRequest) -> DemoResponse:
+    plants = request.shop.plants
     starts = {str(number): start for number, start in enumerate(range(0, len(plants), PER_PAGE), 1)}
-    number = question.parameters.get("page", "1")
+    number = request.parameters.get("page", "1")
     if number not in starts:
-        return not_found(question)
+        return not_found(request)
     shown = plants[starts[number] :][:PER_PAGE]
-    return rendered(question, "list.html", plants=shown, number=int(number), last=len(starts))
+    return render(request, "list.html", plants=shown, number=int(number), last=len(starts))
 
 
-def plant_page(question: DemoRequest) -> DemoResponse:
-    plant = next((plant for plant in question.shop.plants if plant.path == question.path), None)
-    return rendered(question, "plant.html", plant=plant) if plant else not_found(question)
+def plant_page(request: DemoRequest) -> DemoResponse:
+    plant = next((plant for plant in request.shop.plants if plant.path == request.path), None)
+    return render(request, "plant.html", plant=plant) if plant else not_found(request)
 
 
-def search_results(question: DemoRequest) -> DemoResponse:
-    if question.parameters.get("token") != FORM_TOKEN:
-        return rendered(question, "search.html", 403, token=FORM_TOKEN, found=None)
-    words, kind = question.parameters.get("q", "").lower(), question.parameters.get("kind", "")
+def search_results(request: DemoRequest) -> DemoResponse:
+    if request.parameters.get("token") != FORM_TOKEN:
+        return render(request, "search.html", 403, token=FORM_TOKEN, found=None)
+    words, kind = request.parameters.get("q", "").lower(), request.parameters.get("kind", "")
     found = [
-        plant for plant in question.shop.plants if words in plant.name.lower() and kind in ("", plant.kind)
+        plant for plant in request.shop.plants if words in plant.name.lower() and kind in ("", plant.kind)
     ]
-    return rendered(question, "search.html", token=FORM_TOKEN, found=found)
+    return render(request, "search.html", token=FORM_TOKEN, found=found)
 
 
-def search_form(question: DemoRequest) -> DemoResponse:
-    return rendered(question, "search.html", token=FORM_TOKEN, found=None)
+def search_form(request: DemoRequest) -> DemoResponse:
+    return render(request, "search.html", token=FORM_TOKEN, found=None)
 
 
-def api_list(question: DemoRequest) -> DemoResponse:
-    rest = [plant for plant in question.shop.plants if plant.sku > question.parameters.get("after", "")]
+def api_list(request: DemoRequest) -> DemoResponse:
+    rest = [plant for plant in request.shop.plants if plant.sku > request.parameters.get("after", "")]
     cursor = rest[PER_API_PAGE - 1].sku if len(rest) > PER_API_PAGE else None
     return as_json({"items": [api_item(plant) for plant in rest[:PER_API_PAGE]], "next_cursor": cursor})
 
 
-def api_lookup(question: DemoRequest) -> DemoResponse:
-    sku = question.path.rpartition("/")[2]
-    plant = next((plant for plant in question.shop.plants if plant.sku == sku), None)
+def api_lookup(request: DemoRequest) -> DemoResponse:
+    sku = request.path.rpartition("/")[2]
+    plant = next((plant for plant in request.shop.plants if plant.sku == sku), None)
     return as_json(api_item(plant)) if plant else as_json({"error": "No such plant."}, 404)
 
 
@@ -112,20 +112,20 @@ def api_item(plant: Plant) -> Record:
 
 
 ROUTES: dict[str, View] = {
-    "/": fixed("home.html"),
-    "/robots.txt": fixed("robots.txt"),
-    "/style.css": fixed("style.css"),
+    "/": template_view("home.html"),
+    "/robots.txt": template_view("robots.txt"),
+    "/style.css": template_view("style.css"),
     "/shop/?": plant_list,
     "/shop/.+": plant_page,
-    "/basket": fixed("basket.html"),
+    "/basket": template_view("basket.html"),
     "/api/plants": api_list,
     "/api/plants/.+": api_lookup,
-    "/delivery": fixed("delivery.html"),
-    "/sitemap.xml": fixed("sitemap.xml"),
+    "/delivery": template_view("delivery.html"),
+    "/sitemap.xml": template_view("sitemap.xml"),
     "/search": search_form,
     "/search/results": search_results,
-    "/feed.xml": fixed("feed.xml"),
-    "/guides/": fixed("guides.html"),
-    "/guides/planting": fixed("planting.html"),
-    "/guides/watering": fixed("watering.html"),
+    "/feed.xml": template_view("feed.xml"),
+    "/guides/": template_view("guides.html"),
+    "/guides/planting": template_view("planting.html"),
+    "/guides/watering": template_view("watering.html"),
 }

@@ -9,7 +9,7 @@ from typing import Self
 from urllib.parse import parse_qsl
 
 from collector.demo.catalogue import EDITIONS
-from collector.demo.pages import DemoRequest, answer
+from collector.demo.pages import DemoRequest, dispatch
 
 ADDRESS = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -22,7 +22,7 @@ class DemoSite(ThreadingHTTPServer):
     request_queue_size = 128
 
     def __init__(self, port: int = 0, edition: str = "first") -> None:
-        super().__init__((ADDRESS, port), Responder)
+        super().__init__((ADDRESS, port), DemoHandler)
         self.url = f"http://{ADDRESS}:{self.server_port}"
         self.shop = EDITIONS[edition]()
 
@@ -40,7 +40,7 @@ class DemoSite(ThreadingHTTPServer):
             print(f"The demo site could not answer a request: {error!r}", file=sys.stderr)
 
 
-class Responder(BaseHTTPRequestHandler):
+class DemoHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: DemoSite
@@ -52,7 +52,7 @@ class Responder(BaseHTTPRequestHandler):
             return
         path, _, query = self.path.partition("?")
         form = self.rfile.read(int(length)).decode(errors="replace")
-        page = answer(
+        page = dispatch(
             DemoRequest(self.server.shop, self.server.url, path, dict(parse_qsl(f"{query}&{form}")))
         )
         body = page.text.encode()

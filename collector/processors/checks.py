@@ -10,13 +10,13 @@ from pathlib import Path
 
 from collector.errors import UsageError
 from collector.processors.messages import Quote
-from collector.processors.transports.child import kept
+from collector.processors.transports.child import supervised
 from collector.processors.transports.python_host import host_command
 
 SCRIPT_NAME = re.compile(r"[\w./][\w./-]*\.(?:py|pl|rb|m?js|sh|php|lua|R)")
 
 
-def located(command: Sequence[str], folder: Path, owner: str) -> list[str]:
+def resolve_command(command: Sequence[str], folder: Path, owner: str) -> list[str]:
     """A path is relative to the spider. A bare name is looked for on the PATH, then beside the spider."""
     name, *arguments = command
     if any("\0" in part for part in command):
@@ -44,7 +44,7 @@ def check_function(reference: str, folder: Path, timeout: float, quote: Quote) -
     """Load it in a process of its own, and give it no page."""
     ours, theirs = socket.socketpair()
     with ours:
-        with kept(host_command(reference), folder, theirs) as options:
+        with supervised(host_command(reference), folder, theirs) as options:
             process = subprocess.Popen(**options)
         try:
             stderr = process.communicate(timeout=timeout)[1]
@@ -54,9 +54,9 @@ def check_function(reference: str, folder: Path, timeout: float, quote: Quote) -
             raise UsageError(
                 f"Importing {reference} took more than {timeout:g} s. Raise the processor's timeout."
             ) from None
-        ending = ours.recv(256).decode()
-    if ending != "exited with status 0":
-        reason = quote(stderr.strip().rpartition(b"\n")[2]) if stderr.strip() else f"Python {ending}"
+        exit_reason = ours.recv(256).decode()
+    if exit_reason != "exited with status 0":
+        reason = quote(stderr.strip().rpartition(b"\n")[2]) if stderr.strip() else f"Python {exit_reason}"
         raise UsageError(
             f"The function {reference} cannot be loaded: {reason}. Its module must be in {folder}, "
             "or installed where collector is."

@@ -23,7 +23,7 @@ class ProcessorError(Exception):
     """A call gave no usable reply. The message is a sentence without secrets."""
 
 
-class DeclinedError(ProcessorError):
+class ReportedError(ProcessorError):
     """The processor replied with an `error`. It is still in step, and can take the next page."""
 
 
@@ -93,7 +93,7 @@ def decode_reply(line: bytes, quote: Quote) -> Reply:
         raise ProcessorError(f"The reply is not an object: {quote(line)}. {REPLY_SHAPE}")
     if reply and "data" not in reply and "urls" not in reply:
         if (error := reply.get("error")) and isinstance(error, str):
-            raise DeclinedError(f"The processor reported {quote(error.encode(errors='replace'))}.")
+            raise ReportedError(f"The processor reported {quote(error.encode(errors='replace'))}.")
         return Reply(ignored=quote(line))
     urls = [] if reply.get("urls") is None else reply["urls"]
     if not isinstance(urls, list) or not all(isinstance(url, str) for url in urls):

@@ -12,7 +12,7 @@ from collector import logs, posix
 from collector.errors import UsageError
 from collector.fetch.secrets import Secrets
 from collector.processors.builtins.registry import BUILT_INS, check_built_in
-from collector.processors.checks import check_function, located
+from collector.processors.checks import check_function, resolve_command
 from collector.processors.messages import Call, Reply, encode_request, quoted
 from collector.processors.transports.commands import CommandTransport
 from collector.processors.transports.python_host import host_command
@@ -48,7 +48,7 @@ class OpenProcessor:
 
 
 @dataclass(frozen=True)
-class Setup:
+class ProcessorSettings:
     """One processor's settings, with their templates filled in."""
 
     spider: Spider
@@ -74,19 +74,25 @@ class Setup:
             return host_command(self.processor.python)
         values = map(self.render, self.processor.command)
         words = [value if isinstance(value, str) else json.dumps(value) for value in values]
-        return located(words, self.spider.path.parent, self.owner)
+        return resolve_command(words, self.spider.path.parent, self.owner)
 
     def transport(self) -> Transport:
         """It holds nothing open until its first call."""
         processor = self.processor
         if not processor.url:
-            folder, patient = self.spider.path.parent, bool(processor.use)
-            return CommandTransport(self.command(), folder, processor.timeout, self.quote, patient=patient)
-        from collector.processors.transports.endpoints import EndpointTransport, checked_headers, checked_url
+            folder, heartbeat = self.spider.path.parent, bool(processor.use)
+            return CommandTransport(
+                self.command(), folder, processor.timeout, self.quote, heartbeat=heartbeat
+            )
+        from collector.processors.transports.endpoints import (
+            EndpointTransport,
+            validate_headers,
+            validate_url,
+        )
 
-        url = checked_url(self.render(processor.url), self.owner)
+        url = validate_url(self.render(processor.url), self.owner)
         headers = {name: self.render(value) for name, value in processor.headers.items()}
-        return EndpointTransport(url, checked_headers(headers, self.owner), processor.timeout, self.quote)
+        return EndpointTransport(url, validate_headers(headers, self.owner), processor.timeout, self.quote)
 
     def check(self) -> None:
         processor, folder = self.processor, self.spider.path.parent
@@ -111,24 +117,24 @@ def check_processors(spider: Spider, *, allow_programs: bool, only: Collection[s
             f'No processor has the tag "{unknown[0]}". The tags are: {", ".join(tags) or "none"}.'
         )
     chosen = [processor for processor in spider.processors if only is None or processor.tag in only]
-    programs = [_spelled(processor) for processor in chosen if processor.command or processor.python]
+    programs = [_command_line(processor) for processor in chosen if processor.command or processor.python]
     if programs and not allow_programs:
         raise UsageError(
             f"This spider runs programs on this machine: {printable('; '.join(programs))}. "
             "If you trust them, add --allow-programs."
         )
     for processor in chosen:
-        Setup(spider, processor).check()
+        ProcessorSettings(spider, processor).check()
 
 
-def _spelled(processor: Processor) -> str:
+def _command_line(processor: Processor) -> str:
     return processor.python or " ".join(str(word.source) for word in processor.command)
 
 
 @asynccontextmanager
 async def open_processor(spider: Spider, processor: Processor) -> AsyncIterator[OpenProcessor]:
-    setup = Setup(spider, processor)
-    opened = OpenProcessor(processor.tag, setup.transport(), setup.render(processor.config))
+    settings = ProcessorSettings(spider, processor)
+    opened = OpenProcessor(processor.tag, settings.transport(), settings.render(processor.config))
     try:
         yield opened
     finally:

@@ -131,7 +131,7 @@ def _is_xpath_function(name: str) -> bool:
 
 
 def _css_hint(text: str) -> str:
-    return next(hint for sign, hint in CSS_HINTS if re.search(sign, text))
+    return next(hint for pattern, hint in CSS_HINTS if re.search(pattern, text))
 
 
 def _split(source: str) -> Iterator[list[Step]]:

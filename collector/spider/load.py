@@ -8,7 +8,7 @@ from typing import Any
 from collector.errors import UsageError
 from collector.spider.build import hhy
 from collector.spider.build.assemble import assemble
-from collector.spider.build.variables import fill_now, read_vars, with_setting
+from collector.spider.build.variables import read_vars, render_at_load, with_setting
 from collector.spider.definition import Spider
 from collector.spider.hints import closest
 from collector.spider.schema import load_schema
@@ -52,7 +52,7 @@ def parse_spider(
     if not isinstance(root.value, dict):
         found = "is not a mapping of keys to values" if root.value else "is empty"
         raise problems.fatal(
-            root.place, f'the spider {found}. Start it with "seeds: [https://example.com/]".'
+            root.position, f'the spider {found}. Start it with "seeds: [https://example.com/]".'
         )
     if hhy.is_hhy(root):
         root = hhy.as_spider(root, problems)
@@ -62,10 +62,10 @@ def parse_spider(
     schema = load_schema("spider")
     variables = read_vars(_declared_vars(root), vars or {}, problems)
 
-    def fill(node: Node, section: str) -> Node | None:
-        return fill_now(node, variables, problems, env=section in READ_ENV)
+    def render(node: Node, section: str) -> Node | None:
+        return render_at_load(node, variables, problems, env=section in READ_ENV)
 
-    typed = Validator(schema, problems, fill).conform(root, schema, "the spider")
+    typed = Validator(schema, problems, render).validate(root, schema, "the spider")
     assert typed is not None
     spider = assemble(typed, Path(os.path.abspath(path)), variables, problems, reads_seeds)
     problems.raise_any()
@@ -87,8 +87,8 @@ def require_env(spider: Spider, sections: Iterable[str] | None = None) -> None:
 def _declared_vars(root: Node) -> Node:
     """They are needed before the rest can be conformed. Their mistakes are reported with the rest."""
     schema = load_schema("spider")
-    typed = Validator(schema, Problems()).conform(root.section("vars"), schema["properties"]["vars"], "")
-    return typed if typed is not None and typed.value else Node({}, root.place)
+    typed = Validator(schema, Problems()).validate(root.section("vars"), schema["properties"]["vars"], "")
+    return typed if typed is not None and typed.value else Node({}, root.position)
 
 
 def _advice(path: Path) -> str:

@@ -133,7 +133,7 @@ async def test_what_a_command_does_after_its_reply_is_not_laid_on_the_next_page(
 
 async def test_patience_lasts_while_there_is_progress(tmp_path):
     script = "read line; for n in 1 2 3 4 5 6; do sleep 0.2; printf ' ' >&2; done; echo {}"
-    transport = CommandTransport(["sh", "-c", script], tmp_path, 1, quoted, patient=True)
+    transport = CommandTransport(["sh", "-c", script], tmp_path, 1, quoted, heartbeat=True)
     assert await transport.exchange(b"{}") == Reply()
     await transport.aclose()
 

@@ -40,10 +40,10 @@ def test_a_schema_is_valid_described_and_within_what_the_loader_knows(name):
         assert all(child.get("description") for child in schema.get("properties", {}).values())
 
 
-def conforms(data):
+def loader_accepts(data):
     problems = Problems()
     root = read_yaml(json.dumps(data), Position("shop.json"), problems)
-    typed = Validator(SCHEMA, problems).conform(root, SCHEMA, "the spider")
+    typed = Validator(SCHEMA, problems).validate(root, SCHEMA, "the spider")
     try:
         problems.raise_any()
     except SpiderError:
@@ -84,7 +84,7 @@ def near(draw, schema, depth=0):
 @given(near(SCHEMA))
 def test_the_loader_and_jsonschema_agree(part):
     data = {"seeds": "https://a.example/"} | (part if isinstance(part, dict) else {})
-    assert conforms(data) == Draft202012Validator(SCHEMA).is_valid(data)
+    assert loader_accepts(data) == Draft202012Validator(SCHEMA).is_valid(data)
 
 
 def test_check_gives_the_published_schema_the_last_word(tmp_path, monkeypatch):

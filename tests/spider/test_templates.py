@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collector.spider.templates.lookups import compile_lookups
-from collector.spider.templates.sandbox import Sandboxed
+from collector.spider.templates.sandbox import JinjaTemplate
 from collector.spider.templates.template import Template, TemplateError, UndefinedName
 
 NAMES = {
@@ -186,13 +186,13 @@ def test_any_text_stays_inside_its_part_of_a_url(text):
 def test_the_shortcut_for_lookups_agrees_with_jinja(parts, value):
     source = "".join(parts)
     names = {"a": value, "b": {"c": value, "items": 1}}
-    quick, full = compile_lookups(source), Sandboxed(source)
+    quick, full = compile_lookups(source), JinjaTemplate(source)
     assert (quick.reads, quick.is_expression) == (full.reads, full.is_expression)
     if quick.is_expression:
         assert quick.value(names) == full.value(names)
     else:
-        outputs = [program.pieces(names) for program in (quick, full)]
-        first, second = ((pieces and [piece for piece in pieces if piece.text]) or [] for pieces in outputs)
+        outputs = [compiled.chunks(names) for compiled in (quick, full)]
+        first, second = ((chunks and [chunk for chunk in chunks if chunk.text]) or [] for chunks in outputs)
         assert first == second
 
 
@@ -216,7 +216,7 @@ def test_a_used_template_pickles():
 
 
 def test_an_ordinary_spider_loads_without_the_heavy_libraries():
-    program = """
+    compiled = """
 import sys
 from collector.spider.load import parse_spider
 text = '''
@@ -227,4 +227,4 @@ fields: {title: h1}
 parse_spider(text, "s.yaml")
 print(*sorted({"jinja2", "jsonschema", "babel", "lxml", "jmespath"} & set(sys.modules)))
 """
-    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+    assert subprocess.check_output([sys.executable, "-c", compiled], text=True).strip() == ""

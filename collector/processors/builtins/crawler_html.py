@@ -55,12 +55,12 @@ def _attribute(element: Element, name: str) -> str:
 
 def _forbids_following(rules: str) -> bool:
     """Rules after another robot's name, as in "otherbot: noindex, nofollow", are not for us."""
-    addressee = "robots"
+    agent = "robots"
     for rule in rules.lower().split(","):
         if named := ROBOT_NAME.match(rule):
             if named[1] in RULES_WITH_VALUES:
                 continue
-            addressee, rule = named.groups()
-        if addressee in OUR_NAMES and not NO_FOLLOWING.isdisjoint(rule.replace(";", " ").split()):
+            agent, rule = named.groups()
+        if agent in OUR_NAMES and not NO_FOLLOWING.isdisjoint(rule.replace(";", " ").split()):
             return True
     return False

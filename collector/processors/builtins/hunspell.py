@@ -14,7 +14,7 @@ from typing import IO, cast
 
 from collector.processors.builtins.dictionaries import hunspell_environment
 
-ANSWERS_KEPT = 100_000
+CACHE_SIZE = 100_000
 MISTAKE = re.compile(r"& (?P<miss>\S+) \d+ (?P<at>\d+): (?P<suggestions>.*)|# (?P<none>\S+) (?P<at_none>\d+)")
 
 
@@ -35,7 +35,7 @@ class Hunspell:
     def __init__(self, dictionary: Path) -> None:
         self._dictionary = dictionary
         self._process = self._start()
-        self.check = lru_cache(ANSWERS_KEPT)(self._check)
+        self.check = lru_cache(CACHE_SIZE)(self._check)
 
     def _start(self) -> "subprocess.Popen[bytes]":
         process = subprocess.Popen(

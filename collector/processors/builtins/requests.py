@@ -11,7 +11,7 @@ from collector.extract.formats.html import parse_html
 Request = dict[str, Any]
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
-SNIFFED = 1024
+SNIFF_LENGTH = 1024
 
 
 def header(request: Request, name: str) -> str:
@@ -25,7 +25,7 @@ def html_document(request: Request) -> Document | None:
     if content_type and not content_type.lower().startswith(HTML_TYPES):
         return None
     text = decode(b64decode(request["body"]), content_type=content_type, format="html")
-    start = text[:SNIFFED]
+    start = text[:SNIFF_LENGTH]
     if not start.lstrip().startswith("<") and ("\0" in start or start.startswith("%PDF-")):
         return None
     return parse_html(text)

@@ -33,33 +33,33 @@ def request_validator() -> Draft202012Validator:
     return Draft202012Validator(json.loads(schema))
 
 
-class Handler(BaseHTTPRequestHandler):
-    server: "Server"
+class ProcessorHandler(BaseHTTPRequestHandler):
+    server: "ProcessorServer"
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     timeout = 120
 
     def do_GET(self) -> None:
         if self.path != "/":
-            return self._refuse(HTTPStatus.NOT_FOUND, "Pages go to POST /data.")
-        return self._answer(HTTPStatus.OK, {"time": timestamp(time.time()), "version": VERSION})
+            return self._reject(HTTPStatus.NOT_FOUND, "Pages go to POST /data.")
+        return self._send_json(HTTPStatus.OK, {"time": timestamp(time.time()), "version": VERSION})
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")
         if not length.isdecimal():
-            return self._refuse(HTTPStatus.LENGTH_REQUIRED, "Send a Content-Length.")
+            return self._reject(HTTPStatus.LENGTH_REQUIRED, "Send a Content-Length.")
         if float(length) > MAX_REQUEST:
-            return self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"The limit is {MAX_REQUEST >> 20} MB.")
+            return self._reject(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"The limit is {MAX_REQUEST >> 20} MB.")
         body = self.rfile.read(int(length))
         if self.path.partition("?")[0] != "/data":
-            return self._refuse(HTTPStatus.NOT_FOUND, "Pages go to POST /data.")
+            return self._reject(HTTPStatus.NOT_FOUND, "Pages go to POST /data.")
         try:
             reply = self.server.exchange(self._request_line(body))
         except UsageError as error:
-            return self._refuse(HTTPStatus.BAD_REQUEST, str(error))
+            return self._reject(HTTPStatus.BAD_REQUEST, str(error))
         except ProcessorError as error:
-            return self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
-        return self._answer(HTTPStatus.OK, {"data": reply.data, "urls": reply.urls})
+            return self._reject(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
+        return self._send_json(HTTPStatus.OK, {"data": reply.data, "urls": reply.urls})
 
     def _request_line(self, body: bytes) -> bytes:
         try:
@@ -78,10 +78,10 @@ class Handler(BaseHTTPRequestHandler):
         self.server.built_in.check_settings(config, Path.cwd())
         return json.dumps(request).encode()
 
-    def _refuse(self, status: HTTPStatus, error: str) -> None:
-        self._answer(status, {"error": error})
+    def _reject(self, status: HTTPStatus, error: str) -> None:
+        self._send_json(status, {"error": error})
 
-    def _answer(self, status: HTTPStatus, value: Any) -> None:
+    def _send_json(self, status: HTTPStatus, value: Any) -> None:
         body = json.dumps(value).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -101,20 +101,20 @@ class Handler(BaseHTTPRequestHandler):
         """The caller is told of every error."""
 
 
-class Server(ThreadingHTTPServer):
+class ProcessorServer(ThreadingHTTPServer):
     """Connections have a thread each. The work is done in supervised processes, `channels` at a time."""
 
     request_queue_size = 128
 
     def __init__(self, name: str, port: int, channels: int, timeout: float) -> None:
         try:
-            super().__init__((ADDRESS, port), Handler)
+            super().__init__((ADDRESS, port), ProcessorHandler)
         except OSError as error:
             raise UsageError(
                 f"Cannot listen on port {port}: {error.strerror}. Choose another --port."
             ) from None
         self.built_in = BUILT_INS[name]
-        self.transport = CommandTransport(self.built_in.command, Path.cwd(), timeout, quoted, patient=True)
+        self.transport = CommandTransport(self.built_in.command, Path.cwd(), timeout, quoted, heartbeat=True)
         self._channels = trio.CapacityLimiter(channels)
         self._token = trio.lowlevel.current_trio_token()
 
@@ -129,7 +129,7 @@ class Server(ThreadingHTTPServer):
 async def serve(name: str, port: int, channels: int, timeout: float, announce: Callable[[str], None]) -> int:
     """Serve until a signal comes, and return its number."""
     with (
-        Server(name, port, channels, timeout) as server,
+        ProcessorServer(name, port, channels, timeout) as server,
         trio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals,
     ):
         Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()

@@ -17,14 +17,16 @@ from collector.processors.builtins.requests import Request, html_document
 PROSE = frozenset({"title", "h1", "h2", "h3", "h4", "h5", "h6", "p"})
 RUN_OF_TEXT = re.compile(r"[^\s\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,1000}")  # hunspell's lines end at 8 KB
 
-running = cache(Hunspell)
+get_hunspell = cache(Hunspell)
 
 
 def process(request: Request) -> dict[str, Any]:
     document = html_document(request)
     if document is None:
         return {"data": [], "urls": []}
-    checkers = [running(path) for path in find_dictionaries(request["meta"].get("config") or {}, Path.cwd())]
+    checkers = [
+        get_hunspell(path) for path in find_dictionaries(request["meta"].get("config") or {}, Path.cwd())
+    ]
     checked = ((paragraph, list(_results(paragraph, checkers))) for paragraph in _paragraphs(document))
     return {
         "data": [{"paragraph": text, "results": results} for text, results in checked if results],
@@ -55,8 +57,8 @@ def _results(paragraph: str, checkers: Sequence[Hunspell]) -> Iterator[dict[str,
 
 
 def _result(mistake: Misspelling, start: int, others: Sequence[Hunspell]) -> dict[str, Any]:
-    opinions = [mistake, *(each for other in others for each in other.check(mistake.word).mistakes)]
-    suggestions = [word for each in opinions if each.word == mistake.word for word in each.suggestions]
+    misspellings = [mistake, *(each for other in others for each in other.check(mistake.word).mistakes)]
+    suggestions = [word for each in misspellings if each.word == mistake.word for word in each.suggestions]
     return {
         "correct": False,
         "offset": start + mistake.index + 1,

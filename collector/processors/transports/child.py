@@ -14,26 +14,26 @@ from collector import posix
 from collector.processors.messages import MAX_REPLY
 
 CHUNK = 64 * 1024
-STDERR_KEPT = 16 * 1024
-GRACE = 2  # seconds in which a program may end by itself
-PAUSES = (0,) * 10 + (0.001,) * 10  # between looks at a pipe; after these, LONG_PAUSE
-LONG_PAUSE = 0.01
+STDERR_TAIL = 16 * 1024
+GRACE_PERIOD = 2  # seconds in which a program may end by itself
+POLL_INTERVALS = (0,) * 10 + (0.001,) * 10  # between looks at a pipe; after these, LONG_PAUSE
+MAX_POLL_INTERVAL = 0.01
 
 
-class OutOfStepError(Exception):
+class ProgramError(Exception):
     """The program cannot be trusted with another page. The message completes "The program ..."."""
 
 
-class EndedError(OutOfStepError):
+class ProgramExitedError(ProgramError):
     """It closed a pipe, most likely by ending."""
 
 
 @contextmanager
-def kept(command: Sequence[str], folder: Path, lifeline: socket.socket) -> Iterator[dict[str, Any]]:
+def supervised(command: Sequence[str], folder: Path, control: socket.socket) -> Iterator[dict[str, Any]]:
     """Popen's arguments for a command that lasts no longer than the other end of `lifeline` is open."""
-    with lifeline:
+    with control:
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        yield {**posix.supervisor_options(command, lifeline.fileno()), **pipes, "cwd": folder}
+        yield {**posix.supervisor_options(command, control.fileno()), **pipes, "cwd": folder}
 
 
 def _read_now(descriptor: int) -> bytes | None:
@@ -44,12 +44,12 @@ def _read_now(descriptor: int) -> bytes | None:
         return None
 
 
-class Child:
-    def __init__(self, process: trio.Process, lifeline: socket.socket) -> None:
+class ChildProcess:
+    def __init__(self, process: trio.Process, control: socket.socket) -> None:
         streams = process.stdin, process.stdout, process.stderr
         self._stdin, self._stdout, self._stderr = cast("tuple[trio.lowlevel.FdStream, ...]", streams)
         self._process = process
-        self._lifeline = lifeline
+        self._control = control
         self.has_answered = False
         self.stderr = b""  # the end of what it wrote there lately
 
@@ -58,34 +58,34 @@ class Child:
         ours, theirs = socket.socketpair()
         ours.setblocking(False)
         try:
-            with kept(command, folder, theirs) as options, trio.CancelScope(shield=True):
+            with supervised(command, folder, theirs) as options, trio.CancelScope(shield=True):
                 process = await trio.lowlevel.open_process(options.pop("args"), **options)
         except BaseException:
             ours.close()
             raise
         return cls(process, ours)
 
-    async def get_attention(self) -> None:
+    async def begin_request(self) -> None:
         """Send the "{" that opens a request, and wait until the program has read it.
 
         Replies carry no id. But a program that is reading again has finished with the last page, so
         whatever it wrote until then is stray, and whatever it writes from then on is about the next one.
         """
         await self._send(b"{")
-        pauses = iter(PAUSES)
+        intervals = iter(POLL_INTERVALS)
         while True:
             unread = posix.has_unread_bytes(self._stdin.fileno())
-            self._keep(_read_now(self._stderr.fileno()))
+            self._record_stderr(_read_now(self._stderr.fileno()))
             stray = _read_now(self._stdout.fileno())
             if stray == b"":
-                raise EndedError
+                raise ProgramExitedError
             if stray and self.has_answered:  # before that, it is a greeting
-                raise OutOfStepError("wrote more than one line for a page")
+                raise ProgramError("wrote more than one line for a page")
             if not unread and not stray:
                 return
-            await trio.sleep(next(pauses, LONG_PAUSE))
+            await trio.sleep(next(intervals, MAX_POLL_INTERVAL))
 
-    async def ask(self, request: bytes, on_stderr: Callable[[], None]) -> bytes:
+    async def finish_request(self, request: bytes, on_stderr: Callable[[], None]) -> bytes:
         """Send the rest of the request, and return the reply."""
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._drain_stderr, on_stderr)
@@ -97,9 +97,9 @@ class Child:
             nursery.cancel_scope.cancel()
         line, end, rest = received.partition(b"\n")
         if not end and len(line) > MAX_REPLY:
-            raise OutOfStepError(f"wrote more than {MAX_REPLY >> 20} MB without ending its line")
+            raise ProgramError(f"wrote more than {MAX_REPLY >> 20} MB without ending its line")
         if not end:
-            raise EndedError
+            raise ProgramExitedError
         self.has_answered = True
         return line + end + rest if rest.strip() else line
 
@@ -117,29 +117,29 @@ class Child:
 
     async def _drain_stderr(self, on_stderr: Callable[[], None] = lambda: None) -> None:
         while chunk := await self._stderr.receive_some(CHUNK):
-            self._keep(chunk)
+            self._record_stderr(chunk)
             on_stderr()
 
-    def _keep(self, chunk: bytes | None) -> None:
-        self.stderr = (self.stderr + (chunk or b""))[-STDERR_KEPT:]
+    def _record_stderr(self, chunk: bytes | None) -> None:
+        self.stderr = (self.stderr + (chunk or b""))[-STDERR_TAIL:]
 
-    async def stop(self, *, gently: bool = False) -> str:
+    async def stop(self, *, graceful: bool = False) -> str:
         """End it, and say how it ended. Gently, it first gets the end of its input and time to act on it."""
         with trio.CancelScope(shield=True):
-            if gently:
+            if graceful:
                 await self._stdin.aclose()
                 await self._wait()
             with suppress(OSError):
-                self._lifeline.shutdown(socket.SHUT_WR)
+                self._control.shutdown(socket.SHUT_WR)
             await self._wait()
             posix.kill_process_group(self._process.pid)  # in case the supervisor was stopped or killed
             await self._process.wait()
             for stream in (self._stdin, self._stdout, self._stderr):
                 await stream.aclose()
-        with self._lifeline:
-            return (_read_now(self._lifeline.fileno()) or b"was killed").decode()
+        with self._control:
+            return (_read_now(self._control.fileno()) or b"was killed").decode()
 
     async def _wait(self) -> None:
-        with trio.move_on_after(GRACE):
+        with trio.move_on_after(GRACE_PERIOD):
             await self._drain_stderr()
             await self._process.wait()

@@ -7,8 +7,8 @@ from pathlib import Path
 import trio
 
 from collector import logs
-from collector.processors.messages import DeclinedError, ProcessorError, Quote, Reply, decode_reply
-from collector.processors.transports.child import Child, EndedError, OutOfStepError
+from collector.processors.messages import ProcessorError, Quote, Reply, ReportedError, decode_reply
+from collector.processors.transports.child import ChildProcess, ProgramError, ProgramExitedError
 
 
 class CommandTransport:
@@ -18,39 +18,45 @@ class CommandTransport:
     """
 
     def __init__(
-        self, command: Sequence[str], folder: Path, timeout: float, quote: Quote, *, patient: bool = False
+        self,
+        command: Sequence[str],
+        folder: Path,
+        timeout: float,
+        quote: Quote,
+        *,
+        heartbeat: bool = False,
     ) -> None:
-        self._patient = patient
+        self._heartbeat = heartbeat
         self._command = command
         self._folder = folder
         self._timeout = timeout
         self._quote = quote
-        self._idle: list[Child] = []
+        self._idle: list[ChildProcess] = []
 
     async def exchange(self, request: bytes) -> Reply:
-        child = await self._attentive_child()
+        child = await self._ready_child()
         try:
             with trio.fail_after(self._timeout) as scope:
-                line = await child.ask(request, partial(self._note_progress, scope))
+                line = await child.finish_request(request, partial(self._note_progress, scope))
             reply = self._decode(line)
-        except DeclinedError:
-            self._rest(child)
+        except ReportedError:
+            self._release(child)
             raise
-        except (OutOfStepError, trio.TooSlowError) as error:
-            raise await self._failure(child, error) from None
+        except (ProgramError, trio.TooSlowError) as error:
+            raise await self._stop_and_explain(child, error) from None
         except BaseException:
             await child.stop()
             raise
-        self._rest(child)
+        self._release(child)
         return reply
 
     async def aclose(self) -> None:
         async with trio.open_nursery() as nursery:
             while self._idle:
-                nursery.start_soon(partial(self._idle.pop().stop, gently=True))
+                nursery.start_soon(partial(self._idle.pop().stop, graceful=True))
 
     def _note_progress(self, scope: trio.CancelScope) -> None:
-        if self._patient:
+        if self._heartbeat:
             scope.deadline = trio.current_time() + self._timeout
 
     def _decode(self, line: bytes) -> Reply:
@@ -61,21 +67,21 @@ class CommandTransport:
             )
         return decode_reply(line, self._quote)
 
-    def _rest(self, child: Child) -> None:
+    def _release(self, child: ChildProcess) -> None:
         if child.stderr.strip():
             logs.info("A processor wrote to standard error", text=self._quote(child.stderr))
         child.stderr = b""
         self._idle.append(child)
 
-    async def _attentive_child(self) -> Child:
+    async def _ready_child(self) -> ChildProcess:
         """What a program did since its last reply is not this page's fault, so another takes its place."""
         while True:
             child = self._idle.pop() if self._idle else await self._start()
             try:
                 with trio.fail_after(self._timeout):
-                    await child.get_attention()
-            except (OutOfStepError, trio.TooSlowError) as error:
-                failure = await self._failure(child, error)
+                    await child.begin_request()
+            except (ProgramError, trio.TooSlowError) as error:
+                failure = await self._stop_and_explain(child, error)
                 if not child.has_answered:
                     raise failure from None
                 logs.warning("A processor was restarted", reason=str(failure))
@@ -85,21 +91,21 @@ class CommandTransport:
             else:
                 return child
 
-    async def _start(self) -> Child:
+    async def _start(self) -> ChildProcess:
         try:
-            return await Child.start(self._command, self._folder)
+            return await ChildProcess.start(self._command, self._folder)
         except OSError as error:
             raise ProcessorError(f"The program could not be started: {error.strerror}.") from None
 
-    async def _failure(self, child: Child, error: Exception) -> ProcessorError:
-        ending = await child.stop(gently=isinstance(error, EndedError))
+    async def _stop_and_explain(self, child: ChildProcess, error: Exception) -> ProcessorError:
+        exit_reason = await child.stop(graceful=isinstance(error, ProgramExitedError))
         if isinstance(error, trio.TooSlowError):
             message = (
                 f"The program did not answer within {self._timeout:g} s. "
                 "See that it flushes each reply, or raise the processor's timeout."
             )
         else:
-            message = f"The program {str(error) or f'{ending} without answering'}."
+            message = f"The program {str(error) or f'{exit_reason} without answering'}."
         if last_lines := child.stderr.strip().splitlines()[-2:]:
             message += f" Its standard error ended with {self._quote(b' '.join(last_lines))}."
         return ProcessorError(message)

@@ -18,14 +18,14 @@ from collector.version import VERSION
 
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 HEADER_VALUE = re.compile(r"[\t\x20-\x7e]*")
-OWN_HEADERS = {
+DEFAULT_HEADERS = {
     "User-Agent": f"collector/{VERSION}",
     "Content-Type": "application/json",
     "Accept-Encoding": "identity",  # httpx would decompress without bound
 }
 
 
-def checked_url(text: object, owner: str) -> str:
+def validate_url(text: object, owner: str) -> str:
     """No message quotes the URL, since any part of it may be a secret."""
     with suppress(httpx.InvalidURL):
         if isinstance(text, str) and (url := resolve(text)) and httpx.URL(url).host:
@@ -33,10 +33,10 @@ def checked_url(text: object, owner: str) -> str:
     raise UsageError(f"The url of {owner} is not valid. It must start with http:// or https://.")
 
 
-def checked_headers(headers: object, owner: str) -> httpx.Headers:
+def validate_headers(headers: object, owner: str) -> httpx.Headers:
     if not isinstance(headers, Mapping):
         raise UsageError(f"The headers of {owner} must be a mapping of names to values.")
-    result = httpx.Headers(OWN_HEADERS)
+    result = httpx.Headers(DEFAULT_HEADERS)
     for name, value in headers.items():
         if value is None:
             continue
@@ -58,7 +58,7 @@ def client_options(url: str) -> dict[str, Any]:
     return {"trust_env": not (is_local and is_plain), "mounts": {"all://": None} if is_local else None}
 
 
-def decoded(response: httpx.Response, body: bytes, limit: int) -> bytes:
+def decompress_body(response: httpx.Response, body: bytes, limit: int) -> bytes:
     """Some servers compress though they were asked not to."""
     if not body or len(body) > limit:
         return body
@@ -110,7 +110,7 @@ class EndpointTransport:
                 body += chunk
                 if len(body) > MAX_REPLY:
                     break
-        return response.status_code, decoded(response, bytes(body), MAX_REPLY)
+        return response.status_code, decompress_body(response, bytes(body), MAX_REPLY)
 
     async def aclose(self) -> None:
         await self._client.aclose()

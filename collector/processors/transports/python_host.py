@@ -35,19 +35,19 @@ def _blocking(function: Function) -> Function:
     return lambda request: runner.run(function(request))
 
 
-def described(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     is_ours = frame.filename == __file__ or frame.filename.startswith("<")
-    place = "" if is_ours else f" ({os.path.basename(frame.filename)}:{frame.lineno})"
-    return f"{type(error).__name__}: {error}{place}"
+    location = "" if is_ours else f" ({os.path.basename(frame.filename)}:{frame.lineno})"
+    return f"{type(error).__name__}: {error}{location}"
 
 
-def answer(function: Function, line: bytes) -> str:
+def handle_line(function: Function, line: bytes) -> str:
     try:
         reply = function(json.loads(line))
         return json.dumps({} if reply is None else reply, allow_nan=False)
     except Exception as error:
-        return json.dumps({"error": described(error)})
+        return json.dumps({"error": describe_error(error)})
 
 
 def main(reference: str) -> None:
@@ -59,9 +59,9 @@ def main(reference: str) -> None:
         try:
             function = load(reference)
         except Exception as error:
-            sys.exit(described(error))
+            sys.exit(describe_error(error))
         for line in requests:
-            print(answer(function, line), file=replies, flush=True)
+            print(handle_line(function, line), file=replies, flush=True)
 
 
 if __name__ == "__main__":

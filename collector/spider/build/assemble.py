@@ -8,7 +8,7 @@ from typing import Any
 
 from collector.spider.build import datasets as flow
 from collector.spider.build import settings
-from collector.spider.build.context import BuildContext, Visible
+from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.build.page_types import build_page_type
 from collector.spider.build.seeds import build_seed
 from collector.spider.build.syntax import locale_problem
@@ -27,21 +27,23 @@ def assemble(
     """What it gives can be used only if there are no problems."""
     named = root.section("pages")
     nodes = {START: root} | {name: named.section(name) for name in named.value if name != START}
-    build = BuildContext(path, problems, variables, [*nodes, *named.refused], reads_seeds)
-    build.refuse(named, [START], "is the page type at the top level. Move its keys there, or rename it.")
+    build = BuildContext(path, problems, variables, [*nodes, *named.invalid], reads_seeds)
+    build.forbid(named, [START], "is the page type at the top level. Move its keys there, or rename it.")
     if "locale" in root:
         build.locale = build.checked(root["locale"], locale_problem)
-    seeds = tuple(build_seed(build, node) for node in root.listed("seeds"))
+    seeds = tuple(build_seed(build, node) for node in root.get_list("seeds"))
     pages = {name: build_page_type(build, name, node) for name, node in nodes.items()}
 
     flow.check_merge_cycles(build, pages, nodes)
     carried = flow.carried_values(seeds, pages)
     datasets = flow.plan_datasets(seeds, pages, carried)
-    flow.settle_keys(build, datasets, pages, nodes)
+    flow.assign_keys(build, datasets, pages, nodes)
     flow.check_dataset_names(build, pages, nodes, datasets)
     flow.check_incremental(build, root, datasets)
-    processors = settings.build_processors(build, root.listed("processors"), list(datasets))
-    datasets |= {item.tag: flow.Columns(anything=True) for item in processors if item.tag not in datasets}
+    processors = settings.build_processors(build, root.get_list("processors"), list(datasets))
+    datasets |= {
+        item.tag: flow.DatasetColumns(open_ended=True) for item in processors if item.tag not in datasets
+    }
     flow.check_filled(build, root.section("expect").section("filled"), datasets)
 
     spider = Spider(
@@ -57,7 +59,7 @@ def assemble(
         limits=settings.build_limits(build, root.section("limits")),
         expect=Expect(**root.section("expect").data),
         processors=processors,
-        outputs=tuple(_output(build, node) for node in root.listed("outputs")),
+        outputs=tuple(_output(build, node) for node in root.get_list("outputs")),
         datasets={name: columns.layout for name, columns in datasets.items()},
         env_names=build.env_names,
         fingerprint=_fingerprint(root, variables),
@@ -76,9 +78,9 @@ def _name(build: BuildContext, root: Node) -> str:
 
 
 def _output(build: BuildContext, node: Node) -> Template:
-    if isinstance(node.value, dict) and not any(map(node.mentions, ("adapter", "path", "url"))):
+    if isinstance(node.value, dict) and not any(map(node.was_given, ("adapter", "path", "url"))):
         build.problems.add(node, 'this output does not say where it goes. Add "path", "url" or "adapter".')
-    return build.template(node, Visible("outputs", env=True))
+    return build.template(node, TemplateScope("outputs", env=True))
 
 
 def _fingerprint(root: Node, variables: dict[str, Any]) -> str:

@@ -11,19 +11,19 @@ from collector.spider.definition import RequestTemplate, UrlFilter
 from collector.spider.hints import as_clause, closest, did_you_mean, one_of
 from collector.spider.templates.template import Template, TemplateError, is_template
 from collector.spider.yaml.nodes import Node, Problems
-from collector.spider.yaml.validate import cut_by_comment
+from collector.spider.yaml.validate import comment_error
 
 BUILT_IN_KEYS = {"run": ("began", "previous"), "page": ("url", "status", "headers", "fetched_at", "sha256")}
 MAPPING_METHODS = ("get", "items", "keys", "values")
-ENV_PLACES = "auth, http, outputs, processors, or a request's headers, form or json"
+ENV_KEYS = "auth, http, outputs, processors, or a request's headers, form or json"
 JSON_TEXT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 OTHER_OPERATORS = re.compile(r"got '='|unexpected char '[&!]'|got '\|'")
 
-Check = Callable[[str], str | None]
+SyntaxCheck = Callable[[str], str | None]
 
 
 @dataclass(frozen=True)
-class Visible:
+class TemplateScope:
     """The names that a template may read where it stands."""
 
     section: str  # the top-level key
@@ -32,19 +32,19 @@ class Visible:
     later: tuple[str, ...] = ()  # fields that come after it
     in_rows: tuple[str, ...] = ()  # fields of the rows, where it is rendered once for the page
     page_type: str | None = None  # it also sees the values carried to this type
-    anything: bool = False  # it sees names that only the data knows
+    open_ended: bool = False  # it sees names that only the data knows
     env: bool = False
 
-    def plus(self, names: Iterable[str]) -> "Visible":
+    def with_names(self, names: Iterable[str]) -> "TemplateScope":
         return replace(self, own=(*self.own, *names))
 
 
 @dataclass
-class Carried:
+class CarriedNames:
     """The values that can reach a page type."""
 
     names: dict[str, None] = field(default_factory=dict)  # an ordered set
-    anything: bool = False  # whole rows are among them
+    open_ended: bool = False  # whole rows are among them
 
 
 @dataclass
@@ -57,11 +57,11 @@ class BuildContext:
     locale: str | None = None
     env_names: dict[str, frozenset[str]] = field(default_factory=dict)
     seed_names: set[str] = field(default_factory=set)  # `row`, and those under `for`
-    _uses: list[tuple[Node, Visible]] = field(default_factory=list)
+    _uses: list[tuple[Node, TemplateScope]] = field(default_factory=list)
 
-    def checked(self, node: Node, check: Check = lambda _: None) -> str:
+    def checked(self, node: Node, check: SyntaxCheck = lambda _: None) -> str:
         """The text of a selector, a regex or the like, which is reported if it is not valid."""
-        if problem := cut_by_comment(node) if node.comment else check(node.value):
+        if problem := comment_error(node) if node.comment else check(node.value):
             self.problems.add(node, problem)
         return str(node.value)
 
@@ -76,42 +76,42 @@ class BuildContext:
             self.problems.add(node, f'there is no page type "{node.value}". {hint}')
         return str(node.value)
 
-    def refuse(self, node: Node, keys: Iterable[str], reason: str) -> None:
+    def forbid(self, node: Node, keys: Iterable[str], reason: str) -> None:
         """Report each of these keys that the mapping has."""
         for key in filter(node.__contains__, keys):
             self.problems.add(node[key].at_key, f'"{key}" {reason}')
 
-    def template(self, node: Node, visible: Visible) -> Template:
+    def template(self, node: Node, scope: TemplateScope) -> Template:
         for scalar in node.scalars():
             if is_template(scalar.value):
-                self._note(scalar, visible)
+                self._record_use(scalar, scope)
         return Template(node.data)
 
-    def optional(self, node: Node, key: str, visible: Visible) -> Template | None:
-        return self.template(node[key], visible) if key in node else None
+    def optional(self, node: Node, key: str, scope: TemplateScope) -> Template | None:
+        return self.template(node[key], scope) if key in node else None
 
-    def templates(self, node: Node, visible: Visible) -> dict[str, Template]:
-        return {name: self.template(value, visible) for name, value in node.entries()}
+    def templates(self, node: Node, scope: TemplateScope) -> dict[str, Template]:
+        return {name: self.template(value, scope) for name, value in node.entries()}
 
-    def condition(self, node: Node, visible: Visible) -> Template | None:
+    def condition(self, node: Node, scope: TemplateScope) -> Template | None:
         """A mapping's `where`. Text is always true, so it has to be one expression."""
-        where = self.optional(node, "where", visible)
+        where = self.optional(node, "where", scope)
         if where and self.is_valid(where) and not (where.is_expression or isinstance(where.source, bool)):
             self.problems.add(node["where"], '"where" must be one {{ }}. Write it as "{{ price > 0 }}".')
         return where
 
-    def request(self, node: Node, visible: Visible) -> RequestTemplate:
-        secret = replace(visible, env=True)
+    def request(self, node: Node, scope: TemplateScope) -> RequestTemplate:
+        secret = replace(scope, env=True)
         if "form" in node:
-            self.refuse(node, ["json"], 'and "form" are both a body. Keep one of them.')
+            self.forbid(node, ["json"], 'and "form" are both a body. Keep one of them.')
         if "json" in node and isinstance(body := node["json"].value, str) and JSON_TEXT.match(body):
             self.problems.add(
                 node["json"], "this would be sent as one JSON string. Remove the quotes around it."
             )
         return RequestTemplate(
-            url=self.optional(node, "url", visible),
+            url=self.optional(node, "url", scope),
             method=node.get("method", "").upper() or None,
-            query=self.templates(node.section("query"), visible),
+            query=self.templates(node.section("query"), scope),
             headers=self.templates(node.section("headers"), secret),
             form=self.templates(node["form"], secret) if "form" in node else None,
             json=self.optional(node, "json", secret),
@@ -119,7 +119,7 @@ class BuildContext:
 
     def url_filter(self, node: Node) -> UrlFilter:
         match, exclude = (
-            tuple(self.checked(pattern, regex_problem) for pattern in node.listed(key))
+            tuple(self.checked(pattern, regex_problem) for pattern in node.get_list(key))
             for key in ("match", "exclude")
         )
         return UrlFilter(match, exclude)
@@ -131,61 +131,61 @@ class BuildContext:
         except TemplateError:
             return False
 
-    def _note(self, node: Node, visible: Visible) -> None:
+    def _record_use(self, node: Node, scope: TemplateScope) -> None:
         try:
             env_names = Template(node.value).env_names
         except TemplateError as error:
-            cure = "" if str(error).endswith("?") else " For braces that are text, write {{ '{{' }}."
+            hint = "" if str(error).endswith("?") else " For braces that are text, write {{ '{{' }}."
             if OTHER_OPERATORS.search(str(error)):
-                cure = " The operators are ==, !=, and, or and not."
-            self.problems.add(node, as_clause(str(error)) + cure)
+                hint = " The operators are ==, !=, and, or and not."
+            self.problems.add(node, as_clause(str(error)) + hint)
             return
-        self._uses.append((node, visible))
+        self._uses.append((node, scope))
         if env_names:
-            self.env_names[visible.section] = env_names.union(self.env_names.get(visible.section, ()))
+            self.env_names[scope.section] = env_names.union(self.env_names.get(scope.section, ()))
 
-    def check_names(self, carried: Mapping[str, Carried]) -> None:
+    def check_names(self, carried: Mapping[str, CarriedNames]) -> None:
         """Report what templates read that cannot be there. It needs every page type, so it comes last."""
-        for node, visible in self._uses:
-            if arriving := carried.get(visible.page_type or ""):
-                visible = replace(
-                    visible.plus(arriving.names), anything=visible.anything or arriving.anything
+        for node, scope in self._uses:
+            if received := carried.get(scope.page_type or ""):
+                scope = replace(
+                    scope.with_names(received.names), open_ended=scope.open_ended or received.open_ended
                 )
             for name, key in Template(node.value).reads:
-                if problem := self._name_problem(name, key, visible):
+                if problem := self._name_problem(name, key, scope):
                     self.problems.add(node, problem)
 
-    def _name_problem(self, name: str, key: str | None, visible: Visible) -> str | None:
+    def _name_problem(self, name: str, key: str | None, scope: TemplateScope) -> str | None:
         if name == "env":
-            if not visible.env:
-                return f'"env" cannot be used here, where its value would be stored. Use it in {ENV_PLACES}.'
+            if not scope.env:
+                return f'"env" cannot be used here, where its value would be stored. Use it in {ENV_KEYS}.'
             return None if key else '"env" needs the name of a variable. Write it as env.NAME.'
-        if name in visible.own:
+        if name in scope.own:
             return None
-        if name in visible.built_in:
+        if name in scope.built_in:
             keys = self.vars if name == "vars" else BUILT_IN_KEYS[name]
             if key is None or key in keys or key in MAPPING_METHODS:
                 return None
             return f'"{name}.{key}" is not defined.' + (
                 did_you_mean(key, keys) or ' Declare it under "vars".'
             )
-        if visible.anything:
+        if scope.open_ended:
             return None
-        return self._undefined(name, visible)
+        return self._undefined(name, scope)
 
-    def _undefined(self, name: str, visible: Visible) -> str:
-        if name in visible.later:
+    def _undefined(self, name: str, scope: TemplateScope) -> str:
+        if name in scope.later:
             return f'the field "{name}" is not read yet. Move it above this one.'
-        if name in visible.in_rows:
-            cure = 'Use it in a rule that has "url" or "merge: true", which runs for each row.'
-            return f'"{name}" is a field of a row, and this is worked out once for the page. {cure}'
+        if name in scope.in_rows:
+            hint = 'Use it in a rule that has "url" or "merge: true", which runs for each row.'
+            return f'"{name}" is a field of a row, and this is worked out once for the page. {hint}'
         if name in self.vars:
             return f'"{name}" is not defined. Did you mean "vars.{name}"?'
-        if name in self.seed_names and visible.page_type:
+        if name in self.seed_names and scope.page_type:
             return f'"{name}" is known only to its seed. Pass what is needed on with the seed\'s "carry".'
-        if whole := next((own for own in visible.own if name in re.split("[-. ]", own)), None):
+        if whole := next((own for own in scope.own if name in re.split("[-. ]", own)), None):
             return (
                 f'a template cannot read the field "{whole}". Name it with letters, digits and underscores.'
             )
-        hint = did_you_mean(name, dict.fromkeys((*visible.own, *visible.built_in)))
+        hint = did_you_mean(name, dict.fromkeys((*scope.own, *scope.built_in)))
         return f'"{name}" is not defined here.{hint or " Use the name of a field above it."}'

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from collector.spider.build.context import BuildContext, Carried
+from collector.spider.build.context import BuildContext, CarriedNames
 from collector.spider.definition import DatasetLayout, PageType, Seed
 from collector.spider.hints import did_you_mean, one_of
 from collector.spider.yaml.nodes import Node
@@ -12,7 +12,7 @@ Pages = Mapping[str, PageType]
 
 
 @dataclass
-class Columns(Carried):
+class DatasetColumns(CarriedNames):
     """What a dataset's records hold."""
 
     key: tuple[str, ...] = field(default=())
@@ -22,12 +22,12 @@ class Columns(Carried):
         return DatasetLayout(self.key, tuple(name for name in self.names if not name.startswith("_")))
 
     def may_hold(self, name: str) -> bool:
-        return self.anything or name in self.layout.columns or name == "source_url"
+        return self.open_ended or name in self.layout.columns or name == "source_url"
 
 
-def carried_values(seeds: Iterable[Seed], pages: Pages) -> dict[str, Carried]:
+def carried_values(seeds: Iterable[Seed], pages: Pages) -> dict[str, CarriedNames]:
     """For each page type, the values that seeds and merge rules can bring to it."""
-    carried = {name: Carried() for name in pages}
+    carried = {name: CarriedNames() for name in pages}
     for seed in seeds:
         if seed.page in pages:
             _add(carried[seed.page], seed.carry, seed.carry_row)
@@ -37,17 +37,17 @@ def carried_values(seeds: Iterable[Seed], pages: Pages) -> dict[str, Carried]:
         here = carried[page_type.name]
         for rule in (rule for rule in page_type.follow if rule.page in pages):
             names = [*here.names, *((page_type.fields or ()) if rule.merge else ())]
-            if _add(carried[rule.page], names, here.anything or (rule.merge and page_type.whole_rows)):
+            if _add(carried[rule.page], names, here.open_ended or (rule.merge and page_type.whole_rows)):
                 waiting.append(rule.page)
     return carried
 
 
-def _add(carried: Carried, names: Iterable[str], anything: bool) -> bool:
+def _add(carried: CarriedNames, names: Iterable[str], open_ended: bool) -> bool:
     """Whether that was news."""
-    before = len(carried.names), carried.anything
+    before = len(carried.names), carried.open_ended
     carried.names.update(dict.fromkeys(names))
-    carried.anything |= anything
-    return before != (len(carried.names), carried.anything)
+    carried.open_ended |= open_ended
+    return before != (len(carried.names), carried.open_ended)
 
 
 def _reachable(pages: Pages, names: Iterable[str]) -> list[PageType]:
@@ -60,18 +60,20 @@ def _reachable(pages: Pages, names: Iterable[str]) -> list[PageType]:
 
 def check_merge_cycles(build: BuildContext, pages: Pages, nodes: Mapping[str, Node]) -> None:
     for page_type in pages.values():
-        for rule, node in zip(page_type.follow, nodes[page_type.name].listed("follow"), strict=True):
+        for rule, node in zip(page_type.follow, nodes[page_type.name].get_list("follow"), strict=True):
             if rule.merge and any(other is page_type for other in _reachable(pages, [rule.page])):
-                cure = 'Use "pagination" for next pages' if "page" in node else 'Add a "page" of another type'
+                hint = 'Use "pagination" for next pages' if "page" in node else 'Add a "page" of another type'
                 message = f'this merge rule leads back to "{page_type.name}" in a cycle, so it may never end.'
-                build.problems.add(node, f'{message} {cure}, or remove "merge".')
+                build.problems.add(node, f'{message} {hint}, or remove "merge".')
 
 
 def _leads_to_rows(pages: Pages, names: Iterable[str]) -> bool:
     return any(page_type.has_rows for page_type in _reachable(pages, names))
 
 
-def plan_datasets(seeds: Iterable[Seed], pages: Pages, carried: Mapping[str, Carried]) -> dict[str, Columns]:
+def plan_datasets(
+    seeds: Iterable[Seed], pages: Pages, carried: Mapping[str, CarriedNames]
+) -> dict[str, DatasetColumns]:
     writers = [
         page_type
         for page_type in pages.values()
@@ -79,16 +81,16 @@ def plan_datasets(seeds: Iterable[Seed], pages: Pages, carried: Mapping[str, Car
     ]
     held = (seed.page for seed in seeds if seed.carry_row and seed.page in pages)
     writers += [pages[name] for name in held if not _leads_to_rows(pages, [name])]
-    datasets = {page_type.dataset: Columns() for page_type in writers}
+    datasets = {page_type.dataset: DatasetColumns() for page_type in writers}
     for page_type in writers:
-        _add(datasets[page_type.dataset], carried[page_type.name].names, carried[page_type.name].anything)
+        _add(datasets[page_type.dataset], carried[page_type.name].names, carried[page_type.name].open_ended)
     for page_type in writers:
         _add(datasets[page_type.dataset], page_type.fields or (), page_type.whole_rows)
     return datasets
 
 
-def settle_keys(
-    build: BuildContext, datasets: Mapping[str, Columns], pages: Pages, nodes: Mapping[str, Node]
+def assign_keys(
+    build: BuildContext, datasets: Mapping[str, DatasetColumns], pages: Pages, nodes: Mapping[str, Node]
 ) -> None:
     for page_type in (page_type for page_type in pages.values() if page_type.key):
         node, columns = nodes[page_type.name], datasets.get(page_type.dataset)
@@ -100,7 +102,7 @@ def settle_keys(
             message = f'the dataset "{page_type.dataset}" already has the key {one_of(columns.key, "and")}.'
             build.problems.add(node["key"], f'{message} Use the same key here, or another "dataset".')
         columns.key = page_type.key
-        for name in (name for name in node.listed("key") if not columns.may_hold(name.value)):
+        for name in (name for name in node.get_list("key") if not columns.may_hold(name.value)):
             build.problems.add(name, _no_field(name.value, columns.layout.columns))
 
 
@@ -116,7 +118,7 @@ def check_dataset_names(
             build.problems.add(nodes[name]["dataset"], message)
 
 
-def check_incremental(build: BuildContext, root: Node, datasets: Mapping[str, Columns]) -> None:
+def check_incremental(build: BuildContext, root: Node, datasets: Mapping[str, DatasetColumns]) -> None:
     keyless = [name for name, columns in datasets.items() if not columns.key]
     if root.get("incremental") and (keyless or not datasets):
         subject = f'the dataset "{keyless[0]}"' if keyless else "this spider"
@@ -124,7 +126,7 @@ def check_incremental(build: BuildContext, root: Node, datasets: Mapping[str, Co
         build.problems.add(root["incremental"], message)
 
 
-def check_filled(build: BuildContext, filled: Node, datasets: Mapping[str, Columns]) -> None:
+def check_filled(build: BuildContext, filled: Node, datasets: Mapping[str, DatasetColumns]) -> None:
     for name, node in filled.entries():
         named = [
             (columns, name.removeprefix(f"{dataset}."))

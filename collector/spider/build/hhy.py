@@ -9,7 +9,7 @@ from collector.spider.yaml.nodes import Node, Problems, node_of
 from collector.spider.yaml.validate import Validator
 
 TIMEOUT = 10
-SAME_VALUE: dict[str, list[tuple[str, ...]]] = {
+KEY_MAP: dict[str, list[tuple[str, ...]]] = {
     "project": [("description",)],
     "seeds": [("seeds",)],
     "parallelism": [("http", "concurrency"), ("http", "per_host")],
@@ -31,10 +31,10 @@ def is_hhy(root: Node) -> bool:
 
 def as_spider(root: Node, problems: Problems) -> Node:
     schema = load_schema("hhy")
-    config = Validator(schema, problems).conform(root, schema, "the config")
+    config = Validator(schema, problems).validate(root, schema, "the config")
     assert config is not None
     spider: dict[str, Any] = {"http": {"timeout": TIMEOUT}}
-    for key, targets in SAME_VALUE.items():
+    for key, targets in KEY_MAP.items():
         for *sections, name in targets if config.get(key, "") not in ("", []) else ():
             section = spider
             for step in sections:
@@ -44,14 +44,16 @@ def as_spider(root: Node, problems: Problems) -> Node:
         paths = "|".join(re.escape(_url_path(prefix)) for prefix in prefixes)
         spider.setdefault("scope", {})["match"] = f"^https?://[^/]+(?:{paths})"
     if fields := config.section("schema").value:
-        spider["fields"] = config["schema"].holding({name: _field(fields[name], problems) for name in fields})
+        spider["fields"] = config["schema"].with_value(
+            {name: _field(fields[name], problems) for name in fields}
+        )
     for name in (name for name in fields if name.startswith("_")):
         problems.add(
             fields[name].at_key, f'"{name}" would not be written. Rename it without the leading "_".'
         )
     if "seeds" not in spider:
         problems.raise_any()
-    return node_of(spider, root.place)
+    return node_of(spider, root.position)
 
 
 def _url_path(prefix: str) -> str:
@@ -69,4 +71,4 @@ def _field(node: Node, problems: Problems) -> Node:
             steps["attr"] = node["name"]
         else:
             problems.add(node["value"], '"attr" needs a "name". Add the name of the attribute to read.')
-    return node.holding(steps)
+    return node.with_value(steps)

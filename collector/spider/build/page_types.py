@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from collector.formats import FORMATS, HTML, Format
-from collector.spider.build.context import BuildContext, Visible
+from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.build.selectors import (
     UNKNOWN,
     SelectorContext,
@@ -33,19 +33,19 @@ PAGINATION_OPTIONS = ("cursor", "in", "start", "step", "form", "click")
 
 def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
     format = FORMATS[node.get("format", HTML.name)]
-    language = UNKNOWN if "format" in node.refused else format.language
-    visible = Visible("follow" if name == START else "pages", ("vars", "run", "page"), page_type=name)
-    page = SelectorContext(language, language, visible)
+    language = UNKNOWN if "format" in node.invalid else format.language
+    scope = TemplateScope("follow" if name == START else "pages", ("vars", "run", "page"), page_type=name)
+    page = SelectorContext(language, language, scope)
     each = build_selectors(build, node, "each", page)
-    row = replace(page, row=language_of_rows(each, language) if _is_sound(node, "each") else UNKNOWN)
+    row = replace(page, row=language_of_rows(each, language) if _is_valid(node, "each") else UNKNOWN)
     fields = _fields(build, node, row)
     whole_rows = fields is None and _rows_are_objects(format, each, row.row)
-    visible = replace(visible.plus(fields or ()), anything=whole_rows or "fields" in node.refused)
-    row = replace(row, visible=visible)
+    scope = replace(scope.with_names(fields or ()), open_ended=whole_rows or "fields" in node.invalid)
+    row = replace(row, scope=scope)
     is_one_row = not each and not format.rows_are_lines
-    page = replace(page, visible=visible if is_one_row else replace(page.visible, in_rows=visible.own))
+    page = replace(page, scope=scope if is_one_row else replace(page.scope, in_rows=scope.own))
     prefix = "" if name == START else f"pages.{name}."
-    rules = enumerate(node.listed("follow"))
+    rules = enumerate(node.get_list("follow"))
     return PageType(
         name=name,
         format=format,
@@ -54,7 +54,7 @@ def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
         each=each,
         fields=fields,
         whole_rows=whole_rows,
-        where=build.condition(node, visible),
+        where=build.condition(node, scope),
         key=tuple(dict.fromkeys(node.get("key", ()))),
         allow_status=frozenset(node.get("allow_status", ())),
         fail_if=build_selectors(build, node, "fail_if", page),
@@ -65,14 +65,14 @@ def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
     )
 
 
-def _is_sound(node: Node, key: str) -> bool:
-    return key not in node.refused and not any(item.refused for item in node.listed(key))
+def _is_valid(node: Node, key: str) -> bool:
+    return key not in node.invalid and not any(item.invalid for item in node.get_list(key))
 
 
 def _fields(build: BuildContext, node: Node, row: SelectorContext) -> dict[str, Selectors] | None:
     if "fields" not in node:
-        return {} if "fields" in node.refused else None
-    build.refuse(node["fields"], ["source_url"], "is added to every record. Give this field another name.")
+        return {} if "fields" in node.invalid else None
+    build.forbid(node["fields"], ["source_url"], "is added to every record. Give this field another name.")
     return build_fields(build, node["fields"], row)
 
 
@@ -90,25 +90,25 @@ def _revisit(value: float | str | None) -> float | None:
 
 def _rule(build: BuildContext, node: Node, name: str, page: SelectorContext, row: SelectorContext) -> Rule:
     merge = node.get("merge", False)
-    site = row if merge else page
-    if node.mentions("submit"):
-        build.refuse(node, ["json"], 'cannot be sent with a form. Set its values with "form".')
+    context = row if merge else page
+    if node.was_given("submit"):
+        build.forbid(node, ["json"], 'cannot be sent with a form. Set its values with "form".')
     else:
-        build.refuse(node, ["click"], 'presses a button of a form. Add "submit", or remove it.')
+        build.forbid(node, ["click"], 'presses a button of a form. Add "submit", or remove it.')
     return Rule(
         name=name,
         page=build.page_name(node["page"]) if "page" in node else _own_type(node, page),
-        links=build_selectors(build, node, "links", site),
-        submit=build_selectors(build, node, "submit", site),
+        links=build_selectors(build, node, "links", context),
+        submit=build_selectors(build, node, "submit", context),
         click=_click(build, node),
-        request=build.request(node, (row if node.mentions("url") else site).visible),
+        request=build.request(node, (row if node.was_given("url") else context).scope),
         filter=build.url_filter(node),
         merge=merge,
     )
 
 
-def _own_type(rule: Node, site: SelectorContext) -> str:
-    return "" if "page" in rule.refused else str(site.visible.page_type)
+def _own_type(rule: Node, context: SelectorContext) -> str:
+    return "" if "page" in rule.invalid else str(context.scope.page_type)
 
 
 def _click(build: BuildContext, node: Node) -> str | None:
@@ -116,14 +116,14 @@ def _click(build: BuildContext, node: Node) -> str | None:
 
 
 def _pagination(build: BuildContext, node: Node, page: SelectorContext) -> Pagination | None:
-    kind: Any = next((kind for kind, (key, _) in PAGINATORS.items() if node.mentions(key)), None)
+    kind: Any = next((kind for kind, (key, _) in PAGINATORS.items() if node.was_given(key)), None)
     if kind is None:
         return None
     _check_pagination(build, node, kind)
-    visible = page.visible.plus(["n"])
-    if visible.page_type == START:
-        visible = replace(visible, section="pagination")
-    url = build.optional(node, "url", visible)
+    scope = page.scope.with_names(["n"])
+    if scope.page_type == START:
+        scope = replace(scope, section="pagination")
+    url = build.optional(node, "url", scope)
     if url and build.is_valid(url) and "n" not in url.names:
         build.problems.add(
             node["url"], "this URL is the same for every page. Put {{ n }} where the number goes."
@@ -140,7 +140,7 @@ def _pagination(build: BuildContext, node: Node, page: SelectorContext) -> Pagin
         cursor=build_selectors(build, node, "cursor", page),
         url=url,
         submit=build_selectors(build, node, "submit", page),
-        form=build.templates(node.section("form"), replace(visible, env=True)),
+        form=build.templates(node.section("form"), replace(scope, env=True)),
         click=_click(build, node),
         while_=build_selectors(build, node, "while", page),
     )
@@ -149,7 +149,7 @@ def _pagination(build: BuildContext, node: Node, page: SelectorContext) -> Pagin
 def _check_pagination(build: BuildContext, node: Node, kind: str) -> None:
     key, options = PAGINATORS[kind]
     unused = (option for option in PAGINATION_OPTIONS if option not in (key, *options))
-    build.refuse(node, unused, f'has no effect with "{key}". Remove it.')
+    build.forbid(node, unused, f'has no effect with "{key}". Remove it.')
     if kind != "cursor" and "start" in node and type(node.get("start")) is not int:
         build.problems.add(node["start"], '"start" is where the counter begins. Give it a whole number.')
     if node.get("step") == 0:

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from collector.spider.build.context import BuildContext, Visible
+from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.definition import START, Range, Seed
 from collector.spider.hints import as_clause, closest, one_of
 from collector.spider.templates.template import Template, TemplateError
@@ -21,43 +21,43 @@ WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 
 def build_seed(build: BuildContext, node: Node) -> Seed:
     if isinstance(node.value, str):
-        node = node.holding({"url": node})
+        node = node.with_value({"url": node})
     _check_source(build, node)
     loops = node.section("for")
-    outer = Visible("seeds", own=(*loops.value, *loops.refused), anything="for" in node.refused)
-    visible = outer.plus(["row"] if any(map(node.mentions, SOURCES)) else [])
-    build.seed_names.update(visible.own)
+    outer = TemplateScope("seeds", own=(*loops.value, *loops.invalid), open_ended="for" in node.invalid)
+    scope = outer.with_names(["row"] if any(map(node.was_given, SOURCES)) else [])
+    build.seed_names.update(scope.own)
     carry = node.section("carry")
     seed = Seed(
-        request=build.request(node, visible),
+        request=build.request(node, scope),
         page=build.page_name(node["page"]) if "page" in node else START,
         combinations=_combinations(build, loops),
         urls_from=_input_file(build, node, "urls_from"),
         rows_from=_input_file(build, node, "rows_from"),
         sitemap=build.optional(node, "sitemap", outer),
         filter=build.url_filter(node),
-        where=build.condition(node, visible),
+        where=build.condition(node, scope),
     )
     for key, template in (("url", seed.request.url), ("sitemap", seed.sitemap)):
         if template and build.is_valid(template):
             _check_url(build, node[key], template)
     if carry.value == "row":
         return replace(seed, carry_row=True)
-    build.refuse(carry, ["source_url"], "is added to every record. Give this value another name.")
-    return replace(seed, carry=build.templates(carry, visible))
+    build.forbid(carry, ["source_url"], "is added to every record. Give this value another name.")
+    return replace(seed, carry=build.templates(carry, scope))
 
 
 def _check_source(build: BuildContext, node: Node) -> None:
-    sources = [key for key in SOURCES if node.mentions(key)]
+    sources = [key for key in SOURCES if node.was_given(key)]
     if sources:
-        build.refuse(node, sources[1:], f'and "{sources[0]}" cannot share a seed. Make two seeds of it.')
+        build.forbid(node, sources[1:], f'and "{sources[0]}" cannot share a seed. Make two seeds of it.')
     elif node.get("carry") == "row":
         build.problems.add(node["carry"], 'this seed has no row. Add "rows_from", or carry names and values.')
     if sources and sources[0] != "rows_from":
-        build.refuse(node, ["url"], f'has no effect with "{sources[0]}", which gives the URLs. Remove it.')
-    elif not node.mentions("url"):
-        cure = 'Add one such as "{{ row.url }}".' if sources else f"Add {one_of(('url', *SOURCES))}."
-        build.problems.add(node, f'this seed has no "url". {cure}')
+        build.forbid(node, ["url"], f'has no effect with "{sources[0]}", which gives the URLs. Remove it.')
+    elif not node.was_given("url"):
+        advice = 'Add one such as "{{ row.url }}".' if sources else f"Add {one_of(('url', *SOURCES))}."
+        build.problems.add(node, f'this seed has no "url". {advice}')
 
 
 def _check_url(build: BuildContext, node: Node, template: Template) -> None:
@@ -73,12 +73,12 @@ def _check_url(build: BuildContext, node: Node, template: Template) -> None:
         url = template.source
         is_bad = not url.lstrip().lower().startswith(("http", "{"))
     if is_bad:
-        cure = "Give one whole URL, starting with https:// or http://."
+        advice = "Give one whole URL, starting with https:// or http://."
         if url.endswith((".txt", ".csv", ".json", ".jsonl")) and _is_file(build.path.parent / url):
-            cure = f"To read seeds from that file, use {one_of(SOURCES[:2])}."
+            advice = f"To read seeds from that file, use {one_of(SOURCES[:2])}."
         elif "vars" in template.names:
-            cure = f"Check the vars in it, which --var sets. {cure}"
-        build.problems.add(node, f'"{shorten(url)}" is not a URL to fetch. {cure}')
+            advice = f"Check the vars in it, which --var sets. {advice}"
+        build.problems.add(node, f'"{shorten(url)}" is not a URL to fetch. {advice}')
 
 
 def _input_file(build: BuildContext, node: Node, key: str) -> Path | None:
@@ -109,9 +109,9 @@ def _neighbours(path: Path) -> list[str]:
 
 
 def _combinations(build: BuildContext, loops: Node) -> dict[str, tuple[Any, ...] | Range]:
-    build.refuse(loops, RESERVED, "already means something in templates. Choose another name.")
+    build.forbid(loops, RESERVED, "already means something in templates. Choose another name.")
     unusable = [name for name in loops.value if not name.isidentifier()]
-    build.refuse(loops, unusable, "cannot be used in a template. Use letters, digits and underscores.")
+    build.forbid(loops, unusable, "cannot be used in a template. Use letters, digits and underscores.")
     return {name: _values(build, node) for name, node in loops.entries()}
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from collector.spider.build.context import BuildContext, Check, Visible
+from collector.spider.build.context import BuildContext, SyntaxCheck, TemplateScope
 from collector.spider.build.syntax import jmespath_problem, locale_problem, regex_problem, strptime_problem
 from collector.spider.build.variables import LOOKS_TEMPLATED
 from collector.spider.css import css_problem, xpath_problem
@@ -16,7 +16,7 @@ from collector.spider.yaml.nodes import Node
 MIXED = "mixed"  # the alternatives of `each` give rows of different kinds
 UNKNOWN = "unknown"  # a mistake that is already reported hides it
 
-CHECKS: dict[str, Check] = {
+CHECKS: dict[str, SyntaxCheck] = {
     "css": css_problem,
     "before": css_problem,
     "pairs": css_problem,
@@ -33,7 +33,7 @@ CHECKS: dict[str, Check] = {
     "attr": lambda _: None,
 }
 ATTRIBUTE_TEST = re.compile(r"[\w-]+[~|^$*]?=|(?:(?:data|aria)-[\w-]+|item(?:scope|prop|type)|href|src|id)$")
-AS_GIVEN = ("split", "map", "type", "default", "required", "all", "join", "trim")
+PLAIN_STEPS = ("split", "map", "type", "default", "required", "all", "join", "trim")
 MARKUP_FINDERS = ("column", "css", "xpath", "before", "label", "pairs", "table")
 CONFLICTS = {
     "css": ("xpath",),
@@ -51,35 +51,35 @@ class SelectorContext:
 
     row: str  # the row's language
     page: str  # the page's
-    visible: Visible
+    scope: TemplateScope
 
 
-def build_selectors(build: BuildContext, node: Node, key: str, site: SelectorContext) -> Selectors:
-    items = node.listed(key)
-    if len(items) == 1 and site.row == "css" and _lost_its_brackets(items[0], node[key]):
+def build_selectors(build: BuildContext, node: Node, key: str, context: SelectorContext) -> Selectors:
+    items = node.get_list(key)
+    if len(items) == 1 and context.row == "css" and _is_unquoted_attribute_test(items[0], node[key]):
         whole = quoted(f"[{items[0].value}]")
         build.problems.add(
             node[key], f"YAML reads these brackets as a list. Put quotes around them: {whole}."
         )
         return (Selector(),)
-    return tuple(_selector(build, item, site) for item in items)
+    return tuple(_selector(build, item, context) for item in items)
 
 
-def _lost_its_brackets(item: Node, listed: Node) -> bool:
+def _is_unquoted_attribute_test(item: Node, parent: Node) -> bool:
     """Whether it was typed as `[data-id]`, which as a list of one would look for a <data-id> element."""
-    follows_bracket = item.place == listed.place._replace(column=listed.place.column + 1)
+    follows_bracket = item.position == parent.position._replace(column=parent.position.column + 1)
     return follows_bracket and isinstance(item.value, str) and bool(ATTRIBUTE_TEST.match(item.value))
 
 
-def build_fields(build: BuildContext, node: Node, site: SelectorContext) -> dict[str, Selectors]:
+def build_fields(build: BuildContext, node: Node, context: SelectorContext) -> dict[str, Selectors]:
     names = list(node.value)
-    fields: dict[str, Selectors] = dict.fromkeys(node.refused, ())
+    fields: dict[str, Selectors] = dict.fromkeys(node.invalid, ())
     for position, name in enumerate(names):
-        visible = replace(site.visible.plus(fields), later=tuple(names[position:]))
-        fields[name] = build_selectors(build, node, name, replace(site, visible=visible))
-        for item in node.listed(name) if site.row == "css" else ():
+        scope = replace(context.scope.with_names(fields), later=tuple(names[position:]))
+        fields[name] = build_selectors(build, node, name, replace(context, scope=scope))
+        for item in node.get_list(name) if context.row == "css" else ():
             if isinstance(item.value, dict):
-                build.refuse(item, ["column"], 'needs the rows of a table. Add "each: {table: ...}".')
+                build.forbid(item, ["column"], 'needs the rows of a table. Add "each: {table: ...}".')
     return fields
 
 
@@ -104,37 +104,39 @@ def _language_found(selector: Selector, row: str, page: str) -> str:
     return start
 
 
-def _selector(build: BuildContext, node: Node, site: SelectorContext) -> Selector:
+def _selector(build: BuildContext, node: Node, context: SelectorContext) -> Selector:
     if isinstance(node.value, str):
-        return _bare(build, node, site)
+        return _shorthand(build, node, context)
     _check_steps(build, node)
     steps: dict[str, Any] = {"locale": build.locale}
     steps |= {key: build.checked(node[key], check) for key, check in CHECKS.items() if key in node}
-    steps |= {key: node.get(key) for key in AS_GIVEN if key in node}
+    steps |= {key: node.get(key) for key in PLAIN_STEPS if key in node}
     steps["css"] = steps.get("css", "").strip() or None
     selector = Selector(
         **steps,
         from_page="from" in node,
-        value=build.optional(node, "value", site.visible),
+        value=build.optional(node, "value", context.scope),
         replace=tuple(_replacement(build, *entry) for entry in node.section("replace").entries()),
     )
     if "fields" not in node:
         return selector
-    inner = replace(site, row=UNKNOWN if node.refused else _language_found(selector, site.row, site.page))
+    inner = replace(
+        context, row=UNKNOWN if node.invalid else _language_found(selector, context.row, context.page)
+    )
     return replace(selector, fields=build_fields(build, node["fields"], inner))
 
 
-def _bare(build: BuildContext, node: Node, site: SelectorContext) -> Selector:
-    if not node.value.strip() or site.row == UNKNOWN:
+def _shorthand(build: BuildContext, node: Node, context: SelectorContext) -> Selector:
+    if not node.value.strip() or context.row == UNKNOWN:
         return Selector(locale=build.locale)
     if LOOKS_TEMPLATED.search(node.value):
         message = "a selector cannot be a template. Write {value: ...} for a computed value"
         build.problems.add(node, f"{message}, or name the step, as in {{css: ...}}, to build it from vars.")
-    elif site.row == MIXED:
+    elif context.row == MIXED:
         message = 'the selectors of "each" give different kinds of rows, so this could mean several things.'
         build.problems.add(node, f"{message} Name its step, as in {{css: ...}} or {{jmespath: ...}}.")
     else:
-        step: dict[str, Any] = {site.row: build.checked(node, CHECKS[site.row])}
+        step: dict[str, Any] = {context.row: build.checked(node, CHECKS[context.row])}
         return Selector(**step, locale=build.locale)
     return Selector()
 
@@ -148,9 +150,9 @@ def _replacement(build: BuildContext, pattern: str, node: Node) -> tuple[str, st
 def _check_steps(build: BuildContext, node: Node) -> None:
     for key, others in CONFLICTS.items():
         if key in node:
-            cure = "Remove one, or list two selectors to try them in turn."
-            build.refuse(node, others, f'cannot be used with "{key}". {cure}')
-    if not node.mentions("css"):
-        build.refuse(node, ["until"], 'needs "css". Add the selector of the element that starts a row.')
-    if node.get("type") not in ("date", "datetime") and "type" not in node.refused:
-        build.refuse(node, ["pattern"], 'reads dates. Add "type: date", or use "regex" to cut text.')
+            advice = "Remove one, or list two selectors to try them in turn."
+            build.forbid(node, others, f'cannot be used with "{key}". {advice}')
+    if not node.was_given("css"):
+        build.forbid(node, ["until"], 'needs "css". Add the selector of the element that starts a row.')
+    if node.get("type") not in ("date", "datetime") and "type" not in node.invalid:
+        build.forbid(node, ["pattern"], 'reads dates. Add "type: date", or use "regex" to cut text.')

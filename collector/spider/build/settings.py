@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from collector.spider.build.context import BuildContext, Visible
+from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.definition import RECORDS, Auth, Http, Limits, Processor, Scope
 from collector.spider.hints import one_of
 from collector.spider.templates.template import Template
@@ -15,23 +15,23 @@ from collector.urls import hostname_of, origin_of, resolve
 AUTH_KINDS = ("bearer", "basic", "headers", "query", "oauth2")
 
 
-def _secret(section: str) -> Visible:
-    return Visible(section, built_in=("vars",), env=True)
+def _env_scope(section: str) -> TemplateScope:
+    return TemplateScope(section, built_in=("vars",), env=True)
 
 
 def _given(node: Node, *keys: str) -> dict[str, Any]:
     return {key: node.get(key) for key in keys if key in node}
 
 
-def _deadlines(build: BuildContext, node: Node, *keys: str) -> dict[str, Any]:
+def _durations(build: BuildContext, node: Node, *keys: str) -> dict[str, Any]:
     durations = {key: seconds(value) for key, value in _given(node, *keys).items() if value is not None}
     zero = (key for key, value in durations.items() if not value)
-    build.refuse(node, zero, "cannot be 0. Give it a duration such as 30s, or leave it out.")
+    build.forbid(node, zero, "cannot be 0. Give it a duration such as 30s, or leave it out.")
     return durations
 
 
 def build_scope(build: BuildContext, node: Node) -> Scope:
-    domains = tuple(_domain(build, item) for item in node.listed("domains"))
+    domains = tuple(_domain(build, item) for item in node.get_list("domains"))
     return Scope(domains, build.url_filter(node), node.get("private", False))
 
 
@@ -41,34 +41,34 @@ def _domain(build: BuildContext, node: Node) -> str:
     host = re.sub(r"^(https?://|\*?\.)|/$", "", node.value.strip())
     url = resolve(f"http://[{host}]/" if host.count(":") > 1 and "[" not in host else f"http://{host}/")
     if url is None or re.search(r"[/*?#@,\s]", host):
-        cure = 'Give one such as example.com, and use "match" for paths.'
-        build.problems.add(node, f'"{node.value}" is not a host name. {cure}')
+        advice = 'Give one such as example.com, and use "match" for paths.'
+        build.problems.add(node, f'"{node.value}" is not a host name. {advice}')
     return hostname_of(url) if url else host
 
 
 def build_http(build: BuildContext, node: Node) -> Http:
-    visible = _secret("http")
+    scope = _env_scope("http")
     texts = (key for key in ("user_agent", "proxy", "ca_bundle") if key in node)
     values = _given(node, "concurrency", "per_host", "rate", "retries", "max_redirects")
-    values |= {key: build.template(node[key], visible) for key in texts}
+    values |= {key: build.template(node[key], scope) for key in texts}
     return Http(
         **values,
-        **_deadlines(build, node, "timeout"),
+        **_durations(build, node, "timeout"),
         backoff=seconds(node.get("backoff", Http.backoff)),
         obey_robots=node.get("robots") != "ignore",
-        headers=build.templates(node.section("headers"), visible),
+        headers=build.templates(node.section("headers"), scope),
     )
 
 
 def build_auth(build: BuildContext, node: Node) -> Auth:
-    origins = tuple(_origin(build, item) for item in node.listed("origins"))
+    origins = tuple(_origin(build, item) for item in node.get_list("origins"))
     kinds: list[Any] = [key for key in node.value if key in AUTH_KINDS]
     if not kinds:
         return Auth(origins=origins)
     kind, *others = kinds
-    build.refuse(node, others, f'and "{kind}" cannot be used together. Keep one of {one_of(AUTH_KINDS)}.')
-    given = node.holding({"token": node[kind]}) if kind == "bearer" else node[kind]
-    values = build.templates(given, _secret("auth"))
+    build.forbid(node, others, f'and "{kind}" cannot be used together. Keep one of {one_of(AUTH_KINDS)}.')
+    given = node.with_value({"token": node[kind]}) if kind == "bearer" else node[kind]
+    values = build.templates(given, _env_scope("auth"))
     if kind == "oauth2" and "scope" in values:
         values["scope"] = Template(" ".join(values["scope"].source))
     return Auth(kind, values, origins)
@@ -85,7 +85,7 @@ def build_limits(build: BuildContext, node: Node) -> Limits:
     max_body = byte_count(node.get("max_body", Limits.max_body))
     if not max_body:
         build.problems.add(node["max_body"], '"max_body" cannot be 0. Give it a size such as 32MB.')
-    durations = _deadlines(build, node, "max_time", "extract_timeout")
+    durations = _durations(build, node, "max_time", "extract_timeout")
     return Limits(**_given(node, "max_pages", "max_depth"), **durations, max_body=max_body)
 
 
@@ -97,7 +97,7 @@ def build_processors(
     processors = []
     for node in nodes:
         tag = node.get("tag") or node.get("use") or untagged
-        if not tag and not node.refused:
+        if not tag and not node.invalid:
             build.problems.add(
                 node, 'this processor has no "tag". Add one, to name the dataset for its data.'
             )
@@ -110,18 +110,18 @@ def build_processors(
 
 
 def _processor(build: BuildContext, node: Node, tag: str) -> Processor:
-    visible = _secret("processors")
-    if not node.mentions("url"):
-        build.refuse(node, ["headers"], 'are sent only to a processor that has a "url". Remove them.')
+    scope = _env_scope("processors")
+    if not node.was_given("url"):
+        build.forbid(node, ["headers"], 'are sent only to a processor that has a "url". Remove them.')
     processor = Processor(
         tag=tag,
         **_given(node, "use", "python", "channels"),
-        **_deadlines(build, node, "timeout"),
-        url=build.optional(node, "url", visible),
-        command=tuple(build.template(word, visible) for word in node.listed("command")),
-        headers=build.templates(node.section("headers"), visible),
-        config=build.optional(node, "config", visible),
-        pages=frozenset(map(build.page_name, node.listed("pages"))) if "pages" in node else None,
+        **_durations(build, node, "timeout"),
+        url=build.optional(node, "url", scope),
+        command=tuple(build.template(word, scope) for word in node.get_list("command")),
+        headers=build.templates(node.section("headers"), scope),
+        config=build.optional(node, "config", scope),
+        pages=frozenset(map(build.page_name, node.get_list("pages"))) if "pages" in node else None,
     )
     config = node.section("config")
     if processor.use == "crawler-html" and isinstance(config.value, dict) and "validate" in config:

@@ -30,13 +30,13 @@ def regex_problem(text: str, replacement: str = "") -> str | None:
             warnings.simplefilter("ignore")
             pattern = re.compile(text)
     except (re.error, OverflowError, RecursionError) as error:
-        cure = "Put a backslash before any of ( ) [ ] * + ? that stands for itself."
-        return f'"{shorten(text)}" is not a regular expression: {error}. {cure}'
+        hint = "Put a backslash before any of ( ) [ ] * + ? that stands for itself."
+        return f'"{shorten(text)}" is not a regular expression: {error}. {hint}'
     try:
         pattern.sub(replacement, "")
     except (re.error, IndexError) as error:
-        cure = r"Write a group as \1, and a backslash as \\."
-        return f'"{shorten(replacement)}" cannot replace a match: {error}. {cure}'
+        hint = r"Write a group as \1, and a backslash as \\."
+        return f'"{shorten(replacement)}" cannot replace a match: {error}. {hint}'
     dollar = re.search(r"\$([1-9])(?!\d)", replacement)
     if dollar and int(dollar[1]) <= pattern.groups:
         return f'"{dollar[0]}" would be written as it is. Write a group as \\{dollar[1]}, in single quotes.'
@@ -50,26 +50,26 @@ def jmespath_problem(text: str) -> str | None:
     try:
         tree = jmespath.compile(text).parsed
     except (ValueError, RecursionError):
-        cure = next(hint for sign, hint in JMESPATH_HINTS if re.search(sign, text))
-        return f'"{shorten(text)}" is not a JMESPath expression. {cure}'
+        hint = next(hint for sign, hint in JMESPATH_HINTS if re.search(sign, text))
+        return f'"{shorten(text)}" is not a JMESPath expression. {hint}'
     known = Functions.FUNCTION_TABLE
-    for part in _parts(tree):
+    for part in _walk(tree):
         name = part.get("value", "")
         if part["type"] == "function_expression" and name not in known:
             return f'JMESPath has no function "{name}".{did_you_mean(name, known) or " Remove it."}'
-        if part["type"] == "comparator" and (problem := _key_for_a_value(part["children"][1], text)):
+        if part["type"] == "comparator" and (problem := _unquoted_literal_problem(part["children"][1], text)):
             return problem
     return None
 
 
-def _parts(tree: Any) -> Iterator[dict[str, Any]]:
+def _walk(tree: Any) -> Iterator[dict[str, Any]]:
     if isinstance(tree, dict):
         yield tree
         for child in tree["children"]:
-            yield from _parts(child)
+            yield from _walk(child)
 
 
-def _key_for_a_value(operand: dict[str, Any], text: str) -> str | None:
+def _unquoted_literal_problem(operand: dict[str, Any], text: str) -> str | None:
     """Such a comparison is valid, but with a missing key, and so picks the wrong rows."""
     name = operand["value"] if operand["type"] == "field" else ""
     if name in ("true", "false") and f'"{name}"' not in text:
@@ -84,14 +84,14 @@ def _key_for_a_value(operand: dict[str, Any], text: str) -> str | None:
 def strptime_problem(text: str) -> str | None:
     codes = re.findall("%(.?)", text)
     if unknown := [code for code in codes if not code or code not in STRPTIME_CODES]:
-        cure = "Leave out the dash: %d reads 4 and 04 alike." if unknown[0] == "-" else None
-        return f'"%{unknown[0]}" is not a strptime code. {cure or "Use codes such as %d, %m, %Y, %H and %M."}'
+        hint = "Leave out the dash: %d reads 4 and 04 alike." if unknown[0] == "-" else None
+        return f'"%{unknown[0]}" is not a strptime code. {hint or "Use codes such as %d, %m, %Y, %H and %M."}'
     codes = [code for code in codes if code != "%"]
     if not codes or len(set(codes)) < len(codes):
         return f'"{shorten(text)}" is not a strptime pattern. Write it as %d/%m/%Y, with each code once.'
-    for code, partners, complaint in STRPTIME_NEEDS:
+    for code, partners, message in STRPTIME_NEEDS:
         if code in codes and not set(partners) & set(codes):
-            return f'"{shorten(text)}" {complaint}'
+            return f'"{shorten(text)}" {message}'
     return None
 
 

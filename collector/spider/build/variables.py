@@ -16,16 +16,16 @@ LOOKS_TEMPLATED = re.compile(r"\{\{[-\s(]*(?:[A-Za-z_]|.*\b(?:vars|env)\b)|\{%-?
 
 def with_setting(root: Node, setting: str, text: str, problems: Problems) -> Node:
     """A copy with `--set setting=text` applied."""
-    place = Position(root.place.file, option=f"--set {setting}")
+    position = Position(root.position.file, option=f"--set {setting}")
     steps = re.sub(r"\[(\d+)\]", r".\1", setting).split(".")
     try:
-        return _put(root, steps, read_yaml(text, place, problems))
+        return _set_path(root, steps, read_yaml(text, position, problems))
     except LookupError as error:
-        problems.add(place, error.args[0])
+        problems.add(position, error.args[0])
         return root
 
 
-def _put(node: Node, steps: list[str], value: Node) -> Node:
+def _set_path(node: Node, steps: list[str], value: Node) -> Node:
     if not steps:
         return value
     step, *rest = steps
@@ -33,19 +33,21 @@ def _put(node: Node, steps: list[str], value: Node) -> Node:
         items = list(node.value) if isinstance(node.value, list) else [node]
         if len(step) > 9 or int(step) >= len(items):
             raise LookupError(f"there is no item {step}. Give a position from 0 to {len(items) - 1}.")
-        items[int(step)] = _put(items[int(step)], rest, value)
-        return node.holding(items)
+        items[int(step)] = _set_path(items[int(step)], rest, value)
+        return node.with_value(items)
     if isinstance(node.value, list):
         raise LookupError(f'"{step}" is looked for in a list. Put the position of an item before it, from 0.')
     if not isinstance(node.value, dict):
         if node.value:
             raise LookupError(f'"{step}" is looked for in a single value. Set that whole value instead.')
-        node = Node({}, node.place)
-    return node.holding(node.value | {step: _put(node.value.get(step, Node({}, value.place)), rest, value)})
+        node = Node({}, node.position)
+    return node.with_value(
+        node.value | {step: _set_path(node.value.get(step, Node({}, value.position)), rest, value)}
+    )
 
 
 def read_vars(declared: Node, overrides: Mapping[str, str], problems: Problems) -> dict[str, Any]:
-    values: dict[str, Any] = dict.fromkeys(declared.refused) | declared.data
+    values: dict[str, Any] = dict.fromkeys(declared.invalid) | declared.data
     for scalar in declared.scalars():
         if isinstance(scalar.value, str) and LOOKS_TEMPLATED.search(scalar.value):
             problems.add(
@@ -54,12 +56,12 @@ def read_vars(declared: Node, overrides: Mapping[str, str], problems: Problems) 
     for name in overrides.keys() - values.keys():
         hint = did_you_mean(name, values) or ' Declare it under "vars".'
         problems.add(
-            Position(declared.place.file, option=f"--var {name}"), f"the spider has no such var.{hint}"
+            Position(declared.position.file, option=f"--var {name}"), f"the spider has no such var.{hint}"
         )
     return values | dict(overrides)
 
 
-def fill_now(node: Node, variables: Mapping[str, Any], problems: Problems, *, env: bool) -> Node | None:
+def render_at_load(node: Node, variables: Mapping[str, Any], problems: Problems, *, env: bool) -> Node | None:
     """Fill in a template that stands for a number, a selector or another value that is needed at once."""
     if not LOOKS_TEMPLATED.search(node.value):
         return node
@@ -73,4 +75,4 @@ def fill_now(node: Node, variables: Mapping[str, Any], problems: Problems, *, en
         return None
     if isinstance(value, str):  # as if it had been typed here, so that `--var pages=5` can be a number
         return replace(node, value=value, plain=bool(value))
-    return replace(node_of(value, node.place), key_place=node.key_place)
+    return replace(node_of(value, node.position), key_position=node.key_position)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from collector.spider.templates.values import Piece, UndefinedName, as_text, plain, undefined
+from collector.spider.templates.values import Chunk, UndefinedName, as_text, plain, undefined
 
 LOOKUP = re.compile(r"\{\{ *([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*) *\}\}", re.ASCII)
 OTHER_SYNTAX = re.compile(r"\{[{%#]|\{\Z|[\r\n]")
@@ -16,9 +16,9 @@ JINJA_WORDS = frozenset(
 )
 
 
-class Lookups:
+class LookupTemplate:
     def __init__(self, texts: list[str], paths: list[list[str]]) -> None:
-        self._texts = [Piece(text, escapes=False) for text in texts]
+        self._texts = [Chunk(text, is_value=False) for text in texts]
         self._paths = paths
         self.reads = frozenset((path[0], path[1] if len(path) > 1 else None) for path in paths)
         self.is_expression = texts == ["", ""]
@@ -27,23 +27,23 @@ class Lookups:
         found = _look_up(self._paths[0], names)
         return found if type(found) in (str, int) else plain(found)
 
-    def pieces(self, names: Mapping[str, Any]) -> list[Piece] | None:
-        pieces = [self._texts[0]]
+    def chunks(self, names: Mapping[str, Any]) -> list[Chunk] | None:
+        chunks = [self._texts[0]]
         for position, path in enumerate(self._paths, 1):
             found = _look_up(path, names)
             if found is None:
                 return None
-            pieces += Piece(as_text(found), escapes=True), self._texts[position]
-        return pieces
+            chunks += Chunk(as_text(found), is_value=True), self._texts[position]
+        return chunks
 
 
-def compile_lookups(source: str) -> Lookups | None:
+def compile_lookups(source: str) -> LookupTemplate | None:
     """None if the source needs Jinja."""
     parts = LOOKUP.split(source)
     texts, paths = parts[::2], [path.split(".") for path in parts[1::2]]
     if any(map(OTHER_SYNTAX.search, texts)) or any(path[0] in JINJA_WORDS for path in paths):
         return None
-    return Lookups(texts, paths)
+    return LookupTemplate(texts, paths)
 
 
 def _look_up(path: list[str], names: Mapping[str, Any]) -> Any:

@@ -40,7 +40,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 
 
-class Encoded(str):
+class UrlEncoded(str):
     """Text that a URL takes as it is."""
 
     __slots__ = ()
@@ -54,7 +54,7 @@ def defined(value: Any) -> Any:
     return value
 
 
-def bounded(value: Any) -> Any:
+def check_size(value: Any) -> Any:
     if isinstance(value, str | list | tuple) and len(value) > _limit(value):
         raise too_large()
     if isinstance(value, int) and value.bit_length() > MAX_BITS:
@@ -78,7 +78,7 @@ def compare(left: Any, *steps: Any) -> bool:
 def concatenate(values: list[Any]) -> str | None:
     if any(defined(value) is None for value in values):
         return None
-    return str(bounded("".join(map(as_text, values))))
+    return str(check_size("".join(map(as_text, values))))
 
 
 def take_slice(value: Any, *bounds: Any) -> Any:
@@ -93,12 +93,12 @@ def calculate(symbol: str, function: Callable[[Any, Any], Any], left: Any, right
         if None in values:
             return None
         check_call("format", left, values)
-    if _explodes(symbol, left, right) or (symbol == "*" and _explodes(symbol, right, left)):
+    if _is_too_large(symbol, left, right) or (symbol == "*" and _is_too_large(symbol, right, left)):
         raise too_large()
-    return bounded(function(left, right))
+    return check_size(function(left, right))
 
 
-def _explodes(symbol: str, left: Any, right: Any) -> bool:
+def _is_too_large(symbol: str, left: Any, right: Any) -> bool:
     if not isinstance(right, int):
         return False
     if symbol == "**" and isinstance(left, int):
@@ -136,7 +136,7 @@ def _null_safe(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         result = function(*arguments, **options)
         if isinstance(result, Undefined) and name != "attr":  # the first of no items
             return None
-        return bounded(list(result) if isinstance(result, Iterator) else result)
+        return check_size(list(result) if isinstance(result, Iterator) else result)
 
     return guarded
 
@@ -183,10 +183,10 @@ def _to_json(value: Any) -> str:
     return json.dumps(plain(value), ensure_ascii=False)
 
 
-def _url_encode(value: Any) -> Encoded:
+def _url_encode(value: Any) -> UrlEncoded:
     if isinstance(value, Mapping):
-        return Encoded(urlencode({key: as_text(item) for key, item in value.items() if item is not None}))
-    return Encoded(quote(as_text(value), safe=""))
+        return UrlEncoded(urlencode({key: as_text(item) for key, item in value.items() if item is not None}))
+    return UrlEncoded(quote(as_text(value), safe=""))
 
 
 def tests() -> dict[str, Any]:
@@ -209,7 +209,7 @@ def filters() -> dict[str, Callable[..., Any]]:
         "float": _converter("float"),
         "int": _converter("int"),
         "join": _join,
-        "safe": lambda value: Encoded(as_text(value)),
+        "safe": lambda value: UrlEncoded(as_text(value)),
         "string": as_text,
         "sum": _sum,
         "tojson": _to_json,

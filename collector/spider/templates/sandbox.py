@@ -12,12 +12,12 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 from collector.spider.hints import did_you_mean
-from collector.spider.templates import operations as operations
+from collector.spider.templates import operations
 from collector.spider.templates.values import (
     MAX_ITEMS,
     MAX_LENGTH,
-    Piece,
-    Read,
+    Chunk,
+    Reference,
     TemplateError,
     UndefinedName,
     as_text,
@@ -27,7 +27,7 @@ from collector.spider.templates.values import (
 )
 
 RESULT = "result_of_the_expression"
-TURNS = "(turns)"  # in brackets, like our filters, so that no template can spell it
+LOOP_BUDGET = "(loop budget)"  # in brackets, like our filters, so that no template can spell it
 STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign, nodes.With)
 RUNTIME_ERRORS = (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 TEXT_AND_NUMBER = re.compile(r"'str' and '(?:int|float)'|'(?:int|float)' and 'str'|concatenate str")
@@ -53,13 +53,13 @@ def _print(_: Context, value: Any) -> str:
         return ""
     if operations.defined(value) is None:
         raise _PrintedNull
-    return value if isinstance(value, operations.Encoded) else _Printed(as_text(value))
+    return value if isinstance(value, operations.UrlEncoded) else _Printed(as_text(value))
 
 
 @jinja2.pass_context
-def _turns(context: Context, items: Any) -> Iterator[Any]:
+def _limit_loop(context: Context, items: Any) -> Iterator[Any]:
     for item in operations.defined(items) or ():
-        if next(context[TURNS], None) is None:
+        if next(context[LOOP_BUDGET], None) is None:
             raise TemplateError(f"The template loops more than {MAX_ITEMS:,} times.")
         yield item
 
@@ -96,7 +96,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             return None
         subject = getattr(getattr(function, "__wrapped__", function), "__self__", None)
         operations.check_call(name, subject, [*arguments, *options.values()])
-        return operations.bounded(super().call(context, function, *arguments, **options))
+        return operations.check_size(super().call(context, function, *arguments, **options))
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         return operations.calculate(operator, self.binop_table[operator], left, right)
@@ -115,12 +115,12 @@ def _sandbox() -> _Sandbox:
         "(concatenate)": operations.concatenate,
         "(print)": _print,
         "(slice)": operations.take_slice,
-        "(turns)": _turns,
+        "(limit loop)": _limit_loop,
     }
     return sandbox
 
 
-def _through(name: str, node: nodes.Node, arguments: Sequence[nodes.Node] = ()) -> nodes.Filter:
+def _filtered(name: str, node: nodes.Node, arguments: Sequence[nodes.Node] = ()) -> nodes.Filter:
     return nodes.Filter(node, f"({name})", list(arguments), [], None, None, lineno=1)
 
 
@@ -135,38 +135,38 @@ class _Rewriter(NodeTransformer):
         if nodes.Const(None) in (node.expr, node.ops[0].expr):  # `x == none` asks about null itself
             return node
         steps = [part for step in node.ops for part in (nodes.Const(step.op), step.expr)]
-        return _through("compare", node.expr, steps)
+        return _filtered("compare", node.expr, steps)
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
         self.generic_visit(node)
-        return _through("concatenate", nodes.List(node.nodes))
+        return _filtered("concatenate", nodes.List(node.nodes))
 
     def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:
         self.generic_visit(node)
         if not isinstance(node.arg, nodes.Slice):
             return node
         bounds = (node.arg.start, node.arg.stop, node.arg.step)
-        return _through("slice", node.node, [bound or nodes.Const(None) for bound in bounds])
+        return _filtered("slice", node.node, [bound or nodes.Const(None) for bound in bounds])
 
     def visit_For(self, node: nodes.For) -> nodes.Node:
         self.generic_visit(node)
-        node.iter = _through("turns", node.iter)
+        node.iter = _filtered("limit loop", node.iter)
         return node
 
     def visit_Output(self, node: nodes.Output) -> nodes.Node:
         self.generic_visit(node)
         node.nodes = [
-            part if isinstance(part, nodes.TemplateData) else _through("print", part) for part in node.nodes
+            part if isinstance(part, nodes.TemplateData) else _filtered("print", part) for part in node.nodes
         ]
         return node
 
 
-class Sandboxed:
+class JinjaTemplate:
     def __init__(self, source: str) -> None:
         sandbox = _sandbox()
         try:
             tree = sandbox.parse(source)
-            _refuse_unsupported(tree)
+            _check_supported(tree)
             expression = _only_expression(tree)
             if expression is not None:
                 tree.body = [nodes.Assign(nodes.Name(RESULT, "store"), expression)]
@@ -187,26 +187,26 @@ class Sandboxed:
                 pass
             return plain(operations.defined(context.vars[RESULT]))
         except (jinja2.TemplateError, RecursionError, *RUNTIME_ERRORS) as error:
-            raise self._failure(error) from None
+            raise self._template_error(error) from None
 
-    def pieces(self, names: Mapping[str, Any]) -> list[Piece] | None:
-        pieces, length = [], 0
+    def chunks(self, names: Mapping[str, Any]) -> list[Chunk] | None:
+        chunks, length = [], 0
         try:
             for text in self._template.root_render_func(self._context(names)):
-                pieces.append(Piece(text, escapes=isinstance(text, _Printed)))
+                chunks.append(Chunk(text, is_value=isinstance(text, _Printed)))
                 if (length := length + len(text)) > MAX_LENGTH:
                     raise too_large()
         except _PrintedNull:
             return None
         except (jinja2.TemplateError, RecursionError, *RUNTIME_ERRORS) as error:
-            raise self._failure(error) from None
-        return pieces
+            raise self._template_error(error) from None
+        return chunks
 
     def _context(self, names: Mapping[str, Any]) -> Context:
-        values = {**_sandbox().globals, **names, TURNS: iter(range(MAX_ITEMS))}
+        values = {**_sandbox().globals, **names, LOOP_BUDGET: iter(range(MAX_ITEMS))}
         return Context(_sandbox(), values, None, {})
 
-    def _failure(self, error: Exception) -> TemplateError:
+    def _template_error(self, error: Exception) -> TemplateError:
         if "env" in self._names:  # the error's own message may quote a value, and so a secret
             return TemplateError(f"A template that reads env failed with {type(error).__name__}.")
         if isinstance(error, jinja2.UndefinedError):
@@ -217,7 +217,7 @@ class Sandboxed:
         return TemplateError(f"The template failed: {str(error).rstrip('.')}.")
 
 
-def _refuse_unsupported(tree: nodes.Template) -> None:
+def _check_supported(tree: nodes.Template) -> None:
     for statement in tree.find_all(nodes.Stmt):
         if not isinstance(statement, STATEMENTS) or getattr(statement, "recursive", False):
             raise TemplateError('A template may use only the tags "if", "for", "set", "with" and "raw".')
@@ -236,7 +236,7 @@ def _only_expression(tree: nodes.Template) -> nodes.Expr | None:
     return None
 
 
-def _reads(tree: nodes.Template) -> frozenset[Read]:
+def _reads(tree: nodes.Template) -> frozenset[Reference]:
     outside = meta.find_undeclared_variables(tree)
     methods = {id(call.node) for call in tree.find_all(nodes.Call)}
     keys: dict[int, str] = {}

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from collector.spider.templates.lookups import compile_lookups
-from collector.spider.templates.values import Program, Read, TemplateError, UndefinedName, as_text
+from collector.spider.templates.values import Program, Reference, TemplateError, UndefinedName, as_text
 
 __all__ = ["Template", "TemplateError", "UndefinedName", "as_text", "is_template"]
 
@@ -24,7 +24,7 @@ class Template:
     source: Any
 
     @cached_property
-    def reads(self) -> frozenset[Read]:
+    def reads(self) -> frozenset[Reference]:
         """Each name that it reads, with the key that it looks up there. Raises if its syntax is bad."""
         return frozenset(read for text in _templates_in(self.source) for read in _compile(text).reads)
 
@@ -54,14 +54,14 @@ class Template:
 
     def render_url(self, names: Mapping[str, Any]) -> str | None:
         """Its text with each value percent-encoded, except one that opens it. None if a value is null."""
-        if not is_template(self.source) or (program := _compile(self.source)).is_expression:
+        if not is_template(self.source) or (compiled := _compile(self.source)).is_expression:
             return self.render_text(names)
-        pieces = program.pieces(self._with_env(names))
-        if pieces is None:
+        chunks = compiled.chunks(self._with_env(names))
+        if chunks is None:
             return None
         url = ""
-        for piece in pieces:
-            url += quote(piece.text, safe="", errors="replace") if piece.escapes and url else piece.text
+        for chunk in chunks:
+            url += quote(chunk.text, safe="", errors="replace") if chunk.is_value and url else chunk.text
         return url
 
     def _with_env(self, names: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -76,9 +76,9 @@ class Template:
 def _compile(source: str) -> Program:
     if lookups := compile_lookups(source):
         return lookups
-    from collector.spider.templates.sandbox import Sandboxed
+    from collector.spider.templates.sandbox import JinjaTemplate
 
-    return Sandboxed(source)
+    return JinjaTemplate(source)
 
 
 def _templates_in(source: Any) -> Iterator[str]:
@@ -96,8 +96,8 @@ def _render(source: Any, names: Mapping[str, Any]) -> Any:
         return [_render(item, names) for item in source]
     if not is_template(source):
         return source
-    program = _compile(source)
-    if program.is_expression:
-        return program.value(names)
-    pieces = program.pieces(names)
-    return None if pieces is None else "".join(["", *(piece.text for piece in pieces)])
+    compiled = _compile(source)
+    if compiled.is_expression:
+        return compiled.value(names)
+    chunks = compiled.chunks(names)
+    return None if chunks is None else "".join(["", *(chunk.text for chunk in chunks)])

@@ -11,7 +11,7 @@ from collector.spider.hints import did_you_mean
 MAX_LENGTH = 50_000_000  # of a text that a template makes
 MAX_ITEMS = 1_000_000  # of a list that it makes, and of the turns of its loops
 
-Read = tuple[str, str | None]  # a name, and the key that is looked up in it if that is written out
+Reference = tuple[str, str | None]  # a name, and the key that is looked up in it if that is written out
 
 
 class TemplateError(Exception):
@@ -23,23 +23,23 @@ class UndefinedName(TemplateError):
 
 
 @dataclass(slots=True)
-class Piece:
+class Chunk:
     """A stretch of a template's output."""
 
     text: str
-    escapes: bool  # it is a value, which a URL percent-encodes
+    is_value: bool  # it is a value, which a URL percent-encodes
 
 
 class Program(Protocol):
     """One compiled string."""
 
-    reads: frozenset[Read]
+    reads: frozenset[Reference]
     is_expression: bool
 
     def value(self, names: Mapping[str, Any]) -> Any:
         """The value of its only expression."""
 
-    def pieces(self, names: Mapping[str, Any]) -> list[Piece] | None:
+    def chunks(self, names: Mapping[str, Any]) -> list[Chunk] | None:
         """Its output, or None if it would print a null."""
 
 

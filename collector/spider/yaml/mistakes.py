@@ -25,7 +25,7 @@ MAX_LINE = 2000
 NO_BREAK_SPACE = "this is a no-break space, as text copied from a web page has. Type a plain space instead."
 
 # What comes along with pasted text. The parser may stumble only on a later line.
-STRAYS: tuple[tuple[re.Pattern[str], Callable[[str], str], str], ...] = (
+PASTE_ARTIFACTS: tuple[tuple[re.Pattern[str], Callable[[str], str], str], ...] = (
     (re.compile(r" *(\t)"), lambda line: line.replace("\t", "  "), "this indent is a tab. Use spaces."),
     (re.compile(r"(?:[ -]*[\w-]+:|[ -]*)(\xa0)"), lambda line: line.replace("\xa0", " "), NO_BREAK_SPACE),
     (re.compile(r"(```)"), lambda line: "", "this line is a Markdown fence. Remove it."),
@@ -45,11 +45,11 @@ Finding = tuple[int, int, str]  # where a value starts and ends, and what is wro
 
 
 def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> YamlMistake | None:
-    suspects = _suspects(error, lines)
+    suspects = _suspect_lines(error, lines)
     for number, line in enumerate(lines[: max(suspects, default=0) + 1]):
-        for pattern, repair, message in STRAYS:
-            if stray := pattern.match(line):
-                return YamlMistake(number, stray.start(1), message, repair(line))
+        for pattern, repair, message in PASTE_ARTIFACTS:
+            if artifact := pattern.match(line):
+                return YamlMistake(number, artifact.start(1), message, repair(line))
     for number in suspects:
         line = lines[number]
         for start, end, message in _findings(line, error) if len(line) < MAX_LINE else ():
@@ -57,7 +57,7 @@ def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> YamlMistake | Non
     return None
 
 
-def _suspects(error: yaml.MarkedYAMLError, lines: list[str]) -> list[int]:
+def _suspect_lines(error: yaml.MarkedYAMLError, lines: list[str]) -> list[int]:
     marked = [mark.line for mark in (error.context_mark, error.problem_mark) if mark]
     if marked and "flow" in (error.context or ""):  # a bracket lost to a comment is missed only later
         marked += [number for number, line in enumerate(lines[: marked[-1]]) if "#" in line][-1:]
@@ -70,25 +70,25 @@ def explain(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, int, st
     unclosed = "flow" in context or "quoted" in context or "simple key" in context
     mark = (error.context_mark if unclosed else None) or error.problem_mark
     if "nesting" in (error.problem or ""):
-        cure = "Its values are nested too deep. Flatten them."
+        advice = "Its values are nested too deep. Flatten them."
     elif "flow" in context:
-        cure = "Close the bracket that opens here, and quote any value in it that holds , [ ] { } or #."
+        advice = "Close the bracket that opens here, and quote any value in it that holds , [ ] { } or #."
     elif "quoted" in context:
-        cure = "Close the quote that opens here."
+        advice = "Close the quote that opens here."
     else:
-        cure = (
+        advice = (
             'Check the indentation, put a space after each key\'s colon, and quote a value that holds ": ".'
         )
     line, column = (min(mark.line, len(lines) - 1), mark.column) if mark else (0, 0)
-    return line, column, f"this is not valid YAML ({error.problem}). {cure}"
+    return line, column, f"this is not valid YAML ({error.problem}). {advice}"
 
 
 def _findings(line: str, error: yaml.MarkedYAMLError) -> Iterator[Finding]:
     if re.search(BAD_ESCAPE, error.problem or "") and error.problem_mark:
         for quoted in QUOTED.finditer(line):
             if quoted.start() <= error.problem_mark.column < quoted.end():
-                cure = f"Use single quotes: '{shorten(quoted[0][1:-1])}'."
-                yield *quoted.span(), f"in double quotes a backslash starts a YAML escape. {cure}"
+                advice = f"Use single quotes: '{shorten(quoted[0][1:-1])}'."
+                yield *quoted.span(), f"in double quotes a backslash starts a YAML escape. {advice}"
     masked = COMMENT.sub("", QUOTED.sub(lambda quoted: '"' * len(quoted[0]), line)).rstrip()
     lead = BLOCK_LEAD.match(masked)
     start = lead.end() if lead else 0

@@ -24,11 +24,11 @@ class Node:
     """A scalar, a list of nodes or a mapping of text to nodes. Scalars are text until a schema types them."""
 
     value: Any
-    place: Position
-    key_place: Position | None = None
+    position: Position
+    key_position: Position | None = None
     plain: bool = False  # an unquoted scalar, which may be a number, a boolean or null
     comment: str = ""  # one that begins right after the value and has no space after its `#`
-    refused: set[str] = field(default_factory=set)  # keys whose values were reported and left out
+    invalid: set[str] = field(default_factory=set)  # keys whose values were reported and left out
 
     def __contains__(self, key: str) -> bool:
         return key in self.value
@@ -39,7 +39,7 @@ class Node:
 
     @property
     def at_key(self) -> Position:
-        return self.key_place or self.place
+        return self.key_position or self.position
 
     @property
     def data(self) -> Any:
@@ -53,23 +53,23 @@ class Node:
     def get(self, key: str, default: Any = None) -> Any:
         return self[key].data if key in self else default
 
-    def mentions(self, key: str) -> bool:
+    def was_given(self, key: str) -> bool:
         """Whether the file has the key, even if its value was refused."""
-        return key in self or key in self.refused
+        return key in self or key in self.invalid
 
     def section(self, key: str) -> "Node":
         """The mapping under a key, which is empty if there is none."""
-        return self[key] if key in self and self[key].value is not None else Node({}, self.place)
+        return self[key] if key in self and self[key].value is not None else Node({}, self.position)
 
-    def listed(self, key: str) -> list["Node"]:
+    def get_list(self, key: str) -> list["Node"]:
         return list(self[key].value) if key in self else []
 
     def entries(self) -> Iterator[tuple[str, "Node"]]:
         return iter((self.value or {}).items())
 
-    def holding(self, value: Any) -> "Node":
+    def with_value(self, value: Any) -> "Node":
         """Another value, already typed, at the same place."""
-        return Node(value, self.place, self.key_place, comment=self.comment)
+        return Node(value, self.position, self.key_position, comment=self.comment)
 
     def scalars(self) -> Iterator["Node"]:
         if isinstance(self.value, dict | list):
@@ -79,15 +79,15 @@ class Node:
             yield self
 
 
-def node_of(value: Any, place: Position) -> Node:
+def node_of(value: Any, position: Position) -> Node:
     """Data as nodes that all stand at one place. Nodes within it keep their own."""
     if isinstance(value, Node):
         return value
     if isinstance(value, dict):
-        return Node({key: node_of(item, place) for key, item in value.items()}, place)
+        return Node({key: node_of(item, position) for key, item in value.items()}, position)
     if isinstance(value, list):
-        return Node([node_of(item, place) for item in value], place)
-    return Node(value, place)
+        return Node([node_of(item, position) for item in value], position)
+    return Node(value, position)
 
 
 class Problems:
@@ -95,20 +95,20 @@ class Problems:
 
     def __init__(self) -> None:
         self._found: list[Problem] = []
-        self._settled: set[Position] = set()
+        self._final: set[Position] = set()
 
     def add(self, where: Node | Position, message: str) -> None:
-        place = where.place if isinstance(where, Node) else where
-        if place not in self._settled:
-            self._found.append(place.problem(message))
+        position = where.position if isinstance(where, Node) else where
+        if position not in self._final:
+            self._found.append(position.problem(message))
 
-    def settle(self, place: Position, message: str) -> None:
+    def add_final(self, position: Position, message: str) -> None:
         """Report a value that could not be read at all, and say nothing more about it."""
-        self.add(place, message)
-        self._settled.add(place)
+        self.add(position, message)
+        self._final.add(position)
 
-    def fatal(self, place: Position, message: str) -> SpiderError:
-        return SpiderError([*self._found, place.problem(message)])
+    def fatal(self, position: Position, message: str) -> SpiderError:
+        return SpiderError([*self._found, position.problem(message)])
 
     def raise_any(self) -> None:
         if self._found:

@@ -33,9 +33,9 @@ def read_yaml(text: str, origin: Position, problems: Problems) -> Node:
     lines = LINE_BREAK.split(text)
     if bad := UNPRINTABLE.search(text):
         before = LINE_BREAK.split(text[: bad.start()])
-        place = _place(origin, len(before) - 1, len(before[-1]))
+        position = _position(origin, len(before) - 1, len(before[-1]))
         message = f"the character U+{ord(bad[0]):04X} is not allowed. Remove it, and save the file as UTF-8."
-        raise problems.fatal(place, message)
+        raise problems.fatal(position, message)
     repairs = 0
     while True:
         try:
@@ -46,8 +46,8 @@ def read_yaml(text: str, origin: Position, problems: Problems) -> Node:
                 if repairs:  # a repair is a guess, and may be the cause of this one
                     problems.raise_any()
                 line, column, message = explain(error, lines)
-                raise problems.fatal(_place(origin, line, column), message) from None
-            problems.settle(_place(origin, mistake.line, mistake.column), mistake.message)
+                raise problems.fatal(_position(origin, line, column), message) from None
+            problems.add_final(_position(origin, mistake.line, mistake.column), mistake.message)
             lines[mistake.line] = mistake.repaired
             text = "\n".join(lines)
             repairs += 1
@@ -57,7 +57,7 @@ def too_large() -> str:
     return f"the file is larger than {MAX_CHARACTERS >> 20} MB. Move long lists of seeds to urls_from."
 
 
-def _place(origin: Position, line: int, column: int) -> Position:
+def _position(origin: Position, line: int, column: int) -> Position:
     return origin if origin.option else Position(origin.file, line + 1, column + 1)
 
 
@@ -99,15 +99,15 @@ class _Composer:
         return root or Node("", self._origin, plain=True)
 
     def _at(self, event: Any) -> Position:
-        return _place(self._origin, event.start_mark.line, event.start_mark.column)
+        return _position(self._origin, event.start_mark.line, event.start_mark.column)
 
     def _node(self, event: Any, depth: int) -> Node:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, depth)
         values_before, deepest_before, self._deepest = self._values, self._deepest, depth
-        self._grow(event, 1 + len(getattr(event, "value", "")) // 100, depth)
+        self._check_limits(event, 1 + len(getattr(event, "value", "")) // 100, depth)
         if event.tag not in (None, "tag:yaml.org,2002:str"):
-            self._problems.settle(self._at(event), 'a value that starts with "!" is a YAML tag. Quote it.')
+            self._problems.add_final(self._at(event), 'a value that starts with "!" is a YAML tag. Quote it.')
         if isinstance(event, yaml.ScalarEvent):
             node = self._scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -125,7 +125,7 @@ class _Composer:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             yield event
 
-    def _grow(self, event: Any, values: int, depth: int) -> None:
+    def _check_limits(self, event: Any, values: int, depth: int) -> None:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
@@ -141,10 +141,10 @@ class _Composer:
     def _alias(self, event: Any, depth: int) -> Node:
         if event.anchor not in self._anchors:
             message = f'"*{event.anchor}" is a YAML alias, and no finished value is marked "&{event.anchor}".'
-            self._problems.settle(self._at(event), f"{message} If it is text, quote it.")
+            self._problems.add_final(self._at(event), f"{message} If it is text, quote it.")
             return Node("", self._at(event))
         node, size, height = self._anchors[event.anchor]
-        self._grow(event, size, depth + height)
+        self._check_limits(event, size, depth + height)
         return node
 
     def _scalar(self, event: Any) -> Node:
@@ -153,9 +153,9 @@ class _Composer:
             node.comment = comment[1].rstrip()
         if node.plain and CURLY_QUOTED.fullmatch(node.value):
             message = "these quotes are curly, so YAML reads them as text. Use straight ones: \" or '."
-            self._problems.settle(node.place, message)
+            self._problems.add_final(node.position, message)
         elif node.plain and (node.value.startswith("\xa0") or ":\xa0" in node.value):
-            self._problems.settle(node.place, NO_BREAK_SPACE)
+            self._problems.add_final(node.position, NO_BREAK_SPACE)
         return node
 
     def _rest_of_line(self, mark: Any) -> str:
@@ -163,14 +163,14 @@ class _Composer:
         return line[mark.column : mark.column + 200]
 
     def _unquoted_template(self, start: Any) -> Node:
-        self._problems.settle(self._at(start), TEMPLATE_UNQUOTED)
+        self._problems.add_final(self._at(start), TEMPLATE_UNQUOTED)
         unclosed = 1
         while unclosed:
             event = next(self._events)
             unclosed += isinstance(event, yaml.CollectionStartEvent) - isinstance(
                 event, yaml.CollectionEndEvent
             )
-            self._grow(event, 1, unclosed)
+            self._check_limits(event, 1, unclosed)
         return Node("x", self._at(start))
 
     def _mapping(self, start: Any, depth: int) -> Node:
@@ -180,21 +180,21 @@ class _Composer:
             key = self._node(event, depth + 1)
             value = self._node(next(self._events), depth + 1)
             if not isinstance(key.value, str):
-                self._problems.settle(
-                    mapping.place, "a key here is a list or a mapping. Put quotes around it."
+                self._problems.add_final(
+                    mapping.position, "a key here is a list or a mapping. Put quotes around it."
                 )
             elif key.plain and key.value == "<<":
                 inherited = self._merged(value) | inherited
             elif start.flow_style and value.plain and not value.value and not self._colon_after(event):
-                self._problems.settle(
-                    (key if mapping.value else mapping).place, _split_message(mapping, key.value)
+                self._problems.add_final(
+                    (key if mapping.value else mapping).position, _split_message(mapping, key.value)
                 )
             elif key.value in mapping:
                 first = mapping[key.value].at_key.line
                 message = f'the key "{key.value}" is already on line {first}. Remove or rename one of them.'
                 self._problems.add(key, message)
             else:
-                mapping.value[key.value] = replace(value, key_place=key.place)
+                mapping.value[key.value] = replace(value, key_position=key.position)
         mapping.value = inherited | mapping.value
         return mapping
 

@@ -41,10 +41,10 @@ CONSTRAINTS: dict[str, tuple[tuple[type, ...], Callable[[Any, Any], Any]]] = {
 NULLS = ("", "null", "~")
 INHERITED = ("x-read", "x-template")
 
-Filler = Callable[[Node, str], Node | None]  # given a node and the top-level key that it lies under
+Renderer = Callable[[Node, str], Node | None]  # given a node and the top-level key that it lies under
 
 
-def cut_by_comment(node: Node) -> str:
+def comment_error(node: Node) -> str:
     whole = shorten(f"{node.value or ''} {node.comment}")
     return (
         f'YAML reads "{shorten(node.comment)}" as a comment. Put quotes around the value: {quoted(whole)}. '
@@ -55,32 +55,32 @@ def cut_by_comment(node: Node) -> str:
 class Validator:
     """`fill` renders a template that stands where the schema takes none, or reports it and gives None."""
 
-    def __init__(self, root: Schema, problems: Problems, fill: Filler = lambda node, _: node) -> None:
+    def __init__(self, root: Schema, problems: Problems, render: Renderer = lambda node, _: node) -> None:
         self._root = root
         self._problems = problems
-        self._fill = fill
+        self._render = render
         self._section = ""
 
-    def conform(self, node: Node, schema: Schema, name: str) -> Node | None:
+    def validate(self, node: Node, schema: Schema, name: str) -> Node | None:
         """A typed copy, without the parts that were reported. None if nothing of it can be used."""
         schema = self._resolved(schema)
         if isinstance(node.value, str) and not self._takes_template(node, schema):
-            filled = self._fill(node, self._section)
-            if filled is None:
+            rendered = self._render(node, self._section)
+            if rendered is None:
                 return None
-            node = filled
+            node = rendered
         if "anyOf" in schema:
             return self._alternative(node, schema, name)
-        typed = node if isinstance(node.value, dict | list) else node.holding(_typed(node, schema))
+        typed = node if isinstance(node.value, dict | list) else node.with_value(_typed(node, schema))
         if not _satisfies(typed.value, schema) or (_is_blank(node) and node.comment):
-            self._problems.add(node, _complaint(node, schema, name))
+            self._problems.add(node, _error_message(node, schema, name))
             return None
         if isinstance(node.value, dict):
             return self._mapping(node, schema, name)
         if isinstance(node.value, list):
-            each = schema.get("items") or _anything(schema)
-            items = (self.conform(item, each, name) for item in node.value)
-            return node.holding([item for item in items if item is not None])
+            each = schema.get("items") or _any_json(schema)
+            items = (self.validate(item, each, name) for item in node.value)
+            return node.with_value([item for item in items if item is not None])
         return typed
 
     def _resolved(self, schema: Schema) -> Schema:
@@ -104,41 +104,41 @@ class Validator:
         """One item where a list may stand comes back as a list."""
         first, *_, last = schema["anyOf"]
         if last.get("items") == first and not isinstance(node.value, list):
-            item = self.conform(node, first, name)
-            return None if item is None else node.holding([item])
+            item = self.validate(node, first, name)
+            return None if item is None else node.with_value([item])
         if branch := self._branch(node, schema):
             wording = {"title": schema.get("title", "at least one item")}
-            return self.conform(node, branch | wording, name)
-        self._problems.add(node, _complaint(node, schema, name))
+            return self.validate(node, branch | wording, name)
+        self._problems.add(node, _error_message(node, schema, name))
         return None
 
     def _mapping(self, node: Node, schema: Schema, name: str) -> Node:
-        result = node.holding({})
+        result = node.with_value({})
         properties = schema.get("properties", {})
-        others = schema.get("additionalProperties", _anything(schema))
+        others = schema.get("additionalProperties", _any_json(schema))
         for key, child in node.entries():
             if schema is self._root:
                 self._section = key
             if key not in properties and others is False:
                 self._problems.add(child.at_key, self._unknown(key, schema))
-                result.refused.add(closest(key, properties) or key)
+                result.invalid.add(closest(key, properties) or key)
             elif not _satisfies(key, names := schema.get("propertyNames", {})):
                 self._problems.add(child.at_key, f'"{key}" is not {names["title"]}. Change it.')
-            elif (typed := self.conform(child, properties.get(key, others), f'"{key}"')) is not None:
+            elif (typed := self.validate(child, properties.get(key, others), f'"{key}"')) is not None:
                 result.value[key] = typed
             else:
-                result.refused.add(key)
+                result.invalid.add(key)
         self._check_presence(result, schema, name)
         return result
 
     def _check_presence(self, node: Node, schema: Schema, name: str) -> None:
         for key in schema.get("required", ()):
-            if not node.mentions(key):
+            if not node.was_given(key):
                 about = schema["properties"][key]["description"]
                 self._problems.add(node, f'{name} has no "{key}". Add it: {as_clause(about)}')
         choices = [option["required"][0] for option in schema.get("oneOf", ())]
         chosen = [key for key in node.value if key in choices]
-        if choices and not any(map(node.mentions, choices)):
+        if choices and not any(map(node.was_given, choices)):
             self._problems.add(node, f"{name} is incomplete. Give it one of {one_of(choices)}.")
         elif len(chosen) > 1:
             message = f"{one_of(chosen, 'and')} cannot be used together. Keep one of them."
@@ -146,13 +146,13 @@ class Validator:
 
     def _unknown(self, key: str, schema: Schema) -> str:
         known = schema["properties"]
-        homes = [
+        sections = [
             section
             for section, inner in self._root["properties"].items()
             if key in self._resolved(inner).get("properties", ())
         ]
-        if schema["properties"] is self._root["properties"] and homes:
-            return f'unknown key "{key}" at the top level. Put it under {one_of(homes)}.'
+        if schema["properties"] is self._root["properties"] and sections:
+            return f'unknown key "{key}" at the top level. Put it under {one_of(sections)}.'
         if key in self._root["properties"] and not closest(key, known):
             return f'unknown key "{key}" here. It belongs at the top level: check its indentation.'
         hint = did_you_mean(key, known) or " Remove it, or see `collector schema` for the keys."
@@ -178,7 +178,7 @@ def _types(schema: Schema) -> list[str]:
     return [types] if isinstance(types, str) else list(types)
 
 
-def _anything(schema: Schema) -> Schema:
+def _any_json(schema: Schema) -> Schema:
     """The schema for what lies inside a value that may be any JSON."""
     types = sorted({name for names in TYPES.values() for name in names})
     return {"type": types} | {key: schema[key] for key in INHERITED if key in schema}
@@ -212,9 +212,9 @@ def _satisfies(value: Any, schema: Schema) -> bool:
     )
 
 
-def _complaint(node: Node, schema: Schema, name: str) -> str:
+def _error_message(node: Node, schema: Schema, name: str) -> str:
     if _is_blank(node) and node.comment:
-        return cut_by_comment(node)
+        return comment_error(node)
     if "enum" in schema and isinstance(node.value, str) and node.value:
         return f'{name} cannot be "{node.value[:80]}".{did_you_mean(node.value, schema["enum"])}'
     expected = one_of(schema["enum"]) if "enum" in schema else schema.get("title")
@@ -222,13 +222,13 @@ def _complaint(node: Node, schema: Schema, name: str) -> str:
     if node.value in ("", [], {}, None):
         return f"{name} is empty. Give it {expected}."
     if isinstance(node.value, list):
-        cure = " If the brackets are part of the text, put quotes around it all." * (expected[:4] == "text")
-        return f"{name} cannot be a list. Give it {expected}.{cure}"
+        advice = " If the brackets are part of the text, put quotes around it all." * (expected[:4] == "text")
+        return f"{name} cannot be a list. Give it {expected}.{advice}"
     if isinstance(node.value, dict):
         return f"{name} cannot be a mapping. Give it {expected}."
     if node.plain and node.value in NULLS:
-        cure = f' If you mean the text, write "{node.value}".' * ("x-read" in schema)
-        return f"{name} cannot be null. Give it {expected}.{cure}"
+        advice = f' If you mean the text, write "{node.value}".' * ("x-read" in schema)
+        return f"{name} cannot be null. Give it {expected}.{advice}"
     only_quoted = "type" in schema and _satisfies(as_json(str(node.value)), schema)
-    cure = "Remove the quotes" if only_quoted else f"Give it {expected}"
-    return f'{name} cannot be "{shorten(as_text(node.value))}". {cure}.'
+    advice = "Remove the quotes" if only_quoted else f"Give it {expected}"
+    return f'{name} cannot be "{shorten(as_text(node.value))}". {advice}.'
