@@ -24,7 +24,7 @@ def escape_formula(text: str) -> str:
 
 @dataclass
 class ColumnTree:
-    """What the records hold at one place: plain values, objects, or some of each."""
+    """What the records hold under one key: plain values, objects, or both."""
 
     plain: bool = False
     members: dict[str, "ColumnTree"] = field(default_factory=dict)

@@ -33,10 +33,8 @@ def with_ids(delivery: Delivery) -> Iterator[tuple[str, Record]]:
     numbers = count()
     for record in delivery.records:
         key = key_of(record, delivery.key)
-        yield (
-            digest(delivery.dataset, key.hex()).hex() if key else f"{delivery.page_id}-{next(numbers)}",
-            record,
-        )
+        id = digest(delivery.dataset, key.hex()).hex() if key else f"{delivery.page_id}-{next(numbers)}"
+        yield id, record
 
 
 def batches(documents: Iterable[BulkDocument]) -> Iterator[list[BulkDocument]]:
@@ -99,7 +97,7 @@ class ElasticsearchAdapter(PostingAdapter):
         raise RefusedError(f"{self.label} did not answer as Elasticsearch does. Check the url of the output.")
 
     def _rejection(self, rejected: Sequence[tuple[int, str, Any]]) -> OutputError:
-        """While any may yet pass, the batch is worth another attempt."""
+        """The error is retryable if any of the rejections is."""
         retryable = [item for item in rejected if is_retryable(item[0])]
         status, url, error = (retryable or rejected)[0]
         reason = f"{error.get('type')}: {error.get('reason')}" if isinstance(error, dict) else str(error)

@@ -32,13 +32,9 @@ def kind_of(value: Any) -> ValueKind:
     if isinstance(value, bool):
         return ValueKind.BOOLEAN
     if isinstance(value, int):
-        return (
-            ValueKind.INTEGER
-            if value in EXACT_IN_A_FLOAT
-            else ValueKind.LONG
-            if value in INT64
-            else ValueKind.NUMERAL
-        )
+        if value in EXACT_IN_A_FLOAT:
+            return ValueKind.INTEGER
+        return ValueKind.LONG if value in INT64 else ValueKind.NUMERAL
     return ValueKind.FLOAT if isinstance(value, float) else ValueKind.JSON
 
 

@@ -132,9 +132,8 @@ class PostgresAdapter(Adapter):
         try:
             with psycopg.connect(**self._settings) as connection:
                 backend = PostgresBackend(connection)
-                backend.execute(
-                    f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})"
-                )  # two at once would double rows
+                # Two writers at once would double rows.
+                backend.execute(f"SELECT pg_advisory_xact_lock({WRITERS_LOCK})")
                 backend.execute(f"SET LOCAL lock_timeout = '{LOCK_TIMEOUT}'")
                 write_tables(backend, self.destination, datasets)
         except psycopg.Error as error:

@@ -118,9 +118,8 @@ class SqliteAdapter(Adapter):
             require_plain_file(self.path)
             self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(
-                sqlite3.connect(self.path.absolute(), timeout=LOCK_TIMEOUT, isolation_level=None)
-            ) as connection:
+            connection = sqlite3.connect(self.path.absolute(), timeout=LOCK_TIMEOUT, isolation_level=None)
+            with closing(connection):
                 connection.execute("BEGIN IMMEDIATE")
                 write_tables(SqliteBackend(connection), self.destination, datasets)
                 connection.execute("COMMIT")

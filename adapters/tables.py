@@ -1,6 +1,6 @@
 """The rules for a dataset's table, written once for SQLite and PostgreSQL.
 
-Writing the same records again changes nothing. No rule leans on a unique index, since the table may come
+Writing the same records again changes nothing. No rule relies on a unique index, since the table may come
 from an earlier spider with another key, or from the user.
 """
 
@@ -131,7 +131,7 @@ class TableWriter:
         execute(f"DROP TABLE {stage}")
 
     def _drop_superseded_rows_without_key(self) -> None:
-        """No key can match these, so they give way when their page is written again, or their values are."""
+        """Delete rows with a null key whose page, or whose values, are being written again."""
         keyless = " OR ".join(f"{quoted(column)} IS NULL" for column in self.key)
         if not self._has_row(keyless):
             return

@@ -1,10 +1,11 @@
-"""The demo site's answers: each view turns a question into a page."""
+"""The demo site's routes and views."""
 
 import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -57,8 +58,8 @@ def as_json(value: object, status: int = 200) -> DemoResponse:
     return DemoResponse(json.dumps(value, indent=2), "application/json", status)
 
 
-def template_view(template: str) -> View:
-    return lambda request: render(request, template)
+def template_view(template: str, **names: Any) -> View:
+    return lambda request: render(request, template, **names)
 
 
 def not_found(request: DemoRequest) -> DemoResponse:
@@ -90,10 +91,6 @@ def search_results(request: DemoRequest) -> DemoResponse:
     return render(request, "search.html", token=FORM_TOKEN, found=found)
 
 
-def search_form(request: DemoRequest) -> DemoResponse:
-    return render(request, "search.html", token=FORM_TOKEN, found=None)
-
-
 def api_list(request: DemoRequest) -> DemoResponse:
     rest = [plant for plant in request.shop.plants if plant.sku > request.parameters.get("after", "")]
     cursor = rest[PER_API_PAGE - 1].sku if len(rest) > PER_API_PAGE else None
@@ -122,7 +119,7 @@ ROUTES: dict[str, View] = {
     "/api/plants/.+": api_lookup,
     "/delivery": template_view("delivery.html"),
     "/sitemap.xml": template_view("sitemap.xml"),
-    "/search": search_form,
+    "/search": template_view("search.html", token=FORM_TOKEN, found=None),
     "/search/results": search_results,
     "/feed.xml": template_view("feed.xml"),
     "/guides/": template_view("guides.html"),

@@ -52,9 +52,8 @@ class DemoHandler(BaseHTTPRequestHandler):
             return
         path, _, query = self.path.partition("?")
         form = self.rfile.read(int(length)).decode(errors="replace")
-        page = dispatch(
-            DemoRequest(self.server.shop, self.server.url, path, dict(parse_qsl(f"{query}&{form}")))
-        )
+        parameters = dict(parse_qsl(f"{query}&{form}"))
+        page = dispatch(DemoRequest(self.server.shop, self.server.url, path, parameters))
         body = page.text.encode()
         tag = f'"{sha256(body).hexdigest()[:16]}"'
         unchanged = page.status == HTTPStatus.OK and self.headers.get("If-None-Match") == tag
@@ -70,4 +69,4 @@ class DemoHandler(BaseHTTPRequestHandler):
     do_HEAD = do_POST = do_GET
 
     def log_message(self, format: str, *args: object) -> None:
-        """The terminal belongs to the crawl."""
+        """Log nothing, since the crawl prints to the same terminal."""

@@ -24,7 +24,7 @@ class ProcessorError(Exception):
 
 
 class ReportedError(ProcessorError):
-    """The processor replied with an `error`. It is still in step, and can take the next page."""
+    """The processor replied with an `error`. It kept to the protocol, so it can take the next page."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,19 @@
-"""A spider's processors as the runtime uses them: checked before the crawl, then called page by page."""
+"""Checks and opens a spider's processors.
+
+What can be checked is checked before the first request, since a processor that cannot start would fail
+every page. No program is run, not even to check it, without --allow-programs.
+"""
 
 import json
-from collections.abc import AsyncIterator, Collection
+import os
+import re
+import shutil
+import socket
+import subprocess
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Protocol
 
 import trio
@@ -12,13 +22,15 @@ from collector import logs, posix
 from collector.errors import UsageError
 from collector.fetch.secrets import Secrets
 from collector.processors.builtins.registry import BUILT_INS, check_built_in
-from collector.processors.checks import check_function, resolve_command
-from collector.processors.messages import Call, Reply, encode_request, quoted
+from collector.processors.messages import Call, Quote, Reply, encode_request, quoted
+from collector.processors.transports.child import supervised
 from collector.processors.transports.commands import CommandTransport
 from collector.processors.transports.python_host import host_command
 from collector.spider.definition import Processor, Spider
 from collector.spider.templates.template import Template, TemplateError
 from collector.text import printable
+
+SCRIPT_NAME = re.compile(r"[\w./][\w./-]*\.(?:py|pl|rb|m?js|sh|php|lua|R)")
 
 
 class Transport(Protocol):
@@ -74,10 +86,10 @@ class ProcessorSettings:
             return host_command(self.processor.python)
         values = map(self.render, self.processor.command)
         words = [value if isinstance(value, str) else json.dumps(value) for value in values]
-        return resolve_command(words, self.spider.path.parent, self.owner)
+        return _resolve_command(words, self.spider.path.parent, self.owner)
 
     def transport(self) -> Transport:
-        """It holds nothing open until its first call."""
+        """A transport opens no process or connection until its first call."""
         processor = self.processor
         if not processor.url:
             folder, heartbeat = self.spider.path.parent, bool(processor.use)
@@ -105,7 +117,7 @@ class ProcessorSettings:
         if processor.use:
             check_built_in(processor.use, config, folder)
         if processor.python:
-            check_function(processor.python, folder, processor.timeout, self.quote)
+            _check_function(processor.python, folder, processor.timeout, self.quote)
         self.transport()
 
 
@@ -140,3 +152,50 @@ async def open_processor(spider: Spider, processor: Processor) -> AsyncIterator[
     finally:
         with trio.CancelScope(shield=True):
             await opened.transport.aclose()
+
+
+def _resolve_command(command: Sequence[str], folder: Path, owner: str) -> list[str]:
+    """A path is relative to the spider. A bare name is looked for on the PATH, then beside the spider."""
+    name, *arguments = command
+    if any("\0" in part for part in command):
+        raise UsageError(f"The command of {owner} holds a NUL character. Remove it.")
+    beside = folder / os.path.expanduser(name)
+    program = (None if os.sep in name else shutil.which(name)) or shutil.which(beside)
+    if not program and beside.is_file():
+        raise UsageError(f"{beside} is not executable, so {owner} cannot run. Run: chmod +x {beside}")
+    if not program and " " in name and not arguments:
+        raise UsageError(
+            f"No shell runs the command of {owner}. Write it as a list: [{', '.join(name.split())}]"
+        )
+    if not program:
+        raise UsageError(
+            f'The program "{name}" of {owner} is neither on the PATH nor in {folder}. '
+            "Install it, or give its path."
+        )
+    script = arguments[0] if arguments else ""
+    if SCRIPT_NAME.fullmatch(script) and not (folder / script).exists():
+        raise UsageError(f'The script "{script}" of {owner} is not there. Its path is relative to {folder}.')
+    return [os.path.abspath(program), *arguments]
+
+
+def _check_function(reference: str, folder: Path, timeout: float, quote: Quote) -> None:
+    """Import the function in a child process, without calling it."""
+    ours, theirs = socket.socketpair()
+    with ours:
+        with supervised(host_command(reference), folder, theirs) as options:
+            process = subprocess.Popen(**options)
+        try:
+            stderr = process.communicate(timeout=timeout)[1]
+        except subprocess.TimeoutExpired:
+            ours.close()
+            process.communicate()
+            raise UsageError(
+                f"Importing {reference} took more than {timeout:g} s. Raise the processor's timeout."
+            ) from None
+        exit_reason = ours.recv(256).decode()
+    if exit_reason != "exited with status 0":
+        reason = quote(stderr.strip().rpartition(b"\n")[2]) if stderr.strip() else f"Python {exit_reason}"
+        raise UsageError(
+            f"The function {reference} cannot be loaded: {reason}. Its module must be in {folder}, "
+            "or installed where collector is."
+        )

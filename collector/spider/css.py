@@ -1,6 +1,6 @@
 """The selector dialects: a browser's CSS with parsel's additions, and XPath 1.0.
 
-turbohtml matches standard CSS only, so the additions are peeled off here or rewritten in standard terms.
+turbohtml matches standard CSS only, so the additions are split off here or rewritten in standard terms.
 """
 
 import re
@@ -18,6 +18,7 @@ ADDITION = re.compile(
     rf"""|\[\s*(?P<name>[\w-]+)\s*!=\s*(?P<value>{STRING}|[^\]]*)\s*\]"""
     rf"|{STRING}|{ESCAPE}"
 )
+NESTING = {"(": 1, "[": 1, ")": -1, "]": -1}
 PSEUDO_ELEMENT = re.compile(r"""::(?:(text)|attr\(\s*["']?([^\s"'()]+)["']?\s*\))$""", re.IGNORECASE)
 XPATH_STRING = r""""[^"]*"|'[^']*'"""
 XPATH_PREFIX = re.compile(rf"({XPATH_STRING})|(?<![\w.-])[^\W\d][\w.-]*:(?=[^\W\d][\w.-]*+(?!\s*\()|\*)")
@@ -99,7 +100,8 @@ def css_problem(text: str) -> str | None:
             Element("p").matches(standard_css(branch.steps))
         except (ValueError, RecursionError) as error:
             reason = re.sub(r" at position \d+$", "", str(error).rpartition('": ')[2])
-            return f'"{text}" is not a CSS selector: {reason}. {_css_hint(text)}'
+            hint = next(hint for pattern, hint in CSS_HINTS if re.search(pattern, text))
+            return f'"{text}" is not a CSS selector: {reason}. {hint}'
     return None
 
 
@@ -130,10 +132,6 @@ def _is_xpath_function(name: str) -> bool:
     return True
 
 
-def _css_hint(text: str) -> str:
-    return next(hint for pattern, hint in CSS_HINTS if re.search(pattern, text))
-
-
 def _split(source: str) -> Iterator[list[Step]]:
     steps: list[Step] = []
     combinator = compound = ""
@@ -141,7 +139,7 @@ def _split(source: str) -> Iterator[list[Step]]:
     for token in TOKEN.findall(source):
         symbol = token.strip()
         if depth or symbol not in ("", ">", "+", "~", ","):
-            depth += (token in "([") - (token in ")]")
+            depth += NESTING.get(token, 0)
             compound += token
         elif symbol == ",":
             yield [*steps, (combinator, compound)]

@@ -1,6 +1,6 @@
 """A spider as the runtime sees it: checked, with defaults filled in and shorthands written out.
 
-Everything here is frozen and pickles, so regexes and selectors are kept as their source text.
+It is sent to the parser processes, so it is frozen and must pickle: regexes and selectors stay source text.
 """
 
 import re

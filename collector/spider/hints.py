@@ -1,6 +1,9 @@
-"""Wording that helps someone mend a mistake."""
+"""Suggestions and wording for error messages."""
 
+import os
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
 MAX_LISTED = 12
 
@@ -11,6 +14,13 @@ def closest(word: str, known: Iterable[str]) -> str | None:
     by_folded = {name.casefold(): name for name in known}
     matches = get_close_matches(word[:100].casefold(), by_folded, n=1)
     return by_folded[matches[0]] if matches else None
+
+
+def closest_file(path: Path, suffixes: tuple[str, ...] = ("",)) -> str | None:
+    with suppress(OSError, ValueError):
+        names = (entry.name for entry in os.scandir(path.parent) if entry.is_file())
+        return closest(path.name, (name for name in names if name != path.name and name.endswith(suffixes)))
+    return None
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -1,4 +1,8 @@
-"""Loading a spider: read the YAML, apply overrides, conform it to the schema, and assemble it."""
+"""Loads a spider: read the YAML, apply overrides, validate against the schema, and build the Spider.
+
+Each stage records a mistake and carries on without that value, so the user sees all of them at once,
+before any request. A Spider that is returned needs no further checks.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -10,14 +14,14 @@ from collector.spider.build import hhy
 from collector.spider.build.assemble import assemble
 from collector.spider.build.variables import read_vars, render_at_load, with_setting
 from collector.spider.definition import Spider
-from collector.spider.hints import closest
+from collector.spider.hints import closest_file
 from collector.spider.schema import load_schema
 from collector.spider.text_files import open_text
 from collector.spider.yaml.nodes import Node, Position, Problems
 from collector.spider.yaml.reader import MAX_CHARACTERS, read_yaml
 from collector.spider.yaml.validate import Validator, check_with_jsonschema
 
-READ_ENV = frozenset({"auth", "http", "outputs", "processors"})
+ENV_SECTIONS = frozenset({"auth", "http", "outputs", "processors"})
 SUFFIXES = (".yaml", ".yml", ".json")
 
 Overrides = Mapping[str, str] | None
@@ -29,7 +33,10 @@ def load_spider(path: str | Path, **options: Any) -> Spider:
         with open_text(Path(path)) as file:
             text = file.read(MAX_CHARACTERS + 1)
     except OSError as error:
-        raise UsageError(f"Cannot read the spider {path}: {error.strerror}. {_advice(Path(path))}") from None
+        hint = "Give the path of a YAML or JSON file."
+        if match := closest_file(Path(path), SUFFIXES):
+            hint = f"Did you mean {Path(path).with_name(match)}?"
+        raise UsageError(f"Cannot read the spider {path}: {error.strerror}. {hint}") from None
     return parse_spider(text, path, **options)
 
 
@@ -63,7 +70,7 @@ def parse_spider(
     variables = read_vars(_declared_vars(root), vars or {}, problems)
 
     def render(node: Node, section: str) -> Node | None:
-        return render_at_load(node, variables, problems, env=section in READ_ENV)
+        return render_at_load(node, variables, problems, env=section in ENV_SECTIONS)
 
     typed = Validator(schema, problems, render).validate(root, schema, "the spider")
     assert typed is not None
@@ -85,16 +92,7 @@ def require_env(spider: Spider, sections: Iterable[str] | None = None) -> None:
 
 
 def _declared_vars(root: Node) -> Node:
-    """They are needed before the rest can be conformed. Their mistakes are reported with the rest."""
+    """Vars are needed to validate the rest. Their own mistakes are reported in the full pass."""
     schema = load_schema("spider")
     typed = Validator(schema, Problems()).validate(root.section("vars"), schema["properties"]["vars"], "")
     return typed if typed is not None and typed.value else Node({}, root.position)
-
-
-def _advice(path: Path) -> str:
-    try:
-        spiders = [entry.name for entry in path.parent.iterdir() if entry.suffix in SUFFIXES]
-    except OSError:
-        spiders = []
-    match = closest(path.name, (name for name in spiders if name != path.name))
-    return f"Did you mean {path.with_name(match)}?" if match else "Give the path of a YAML or JSON file."

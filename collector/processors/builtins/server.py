@@ -5,10 +5,8 @@ import signal
 import time
 from base64 import b64decode
 from collections.abc import Callable
-from functools import cache
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.resources import files
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -20,17 +18,13 @@ from collector.errors import UsageError
 from collector.processors.builtins.registry import BUILT_INS
 from collector.processors.messages import ProcessorError, Reply, quoted
 from collector.processors.transports.commands import CommandTransport
+from collector.spider.schema import load_schema
 from collector.text import shorten, timestamp
 from collector.version import VERSION
 
 ADDRESS = "127.0.0.1"
 MAX_REQUEST = 128 * 1024 * 1024
-
-
-@cache
-def request_validator() -> Draft202012Validator:
-    schema = files("collector.schemas").joinpath("processor-request.schema.json").read_text("utf-8")
-    return Draft202012Validator(json.loads(schema))
+REQUEST_VALIDATOR = Draft202012Validator(load_schema("processor-request"))
 
 
 class ProcessorHandler(BaseHTTPRequestHandler):
@@ -66,7 +60,7 @@ class ProcessorHandler(BaseHTTPRequestHandler):
             request = json.loads(body)
         except (ValueError, RecursionError):
             raise UsageError("The request is not valid JSON.") from None
-        if problem := next(request_validator().iter_errors(request), None):
+        if problem := next(REQUEST_VALIDATOR.iter_errors(request), None):
             raise UsageError(f"The request is wrong at {problem.json_path}: {shorten(problem.message)}.")
         try:
             b64decode(request["body"], validate=True)
@@ -98,7 +92,7 @@ class ProcessorHandler(BaseHTTPRequestHandler):
             self.close_connection = True  # the client left, or the server is stopping
 
     def log_message(self, format: str, *args: Any) -> None:
-        """The caller is told of every error."""
+        """Log nothing: every error is in a response."""
 
 
 class ProcessorServer(ThreadingHTTPServer):

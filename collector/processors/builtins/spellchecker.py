@@ -50,7 +50,7 @@ def _results(paragraph: str, checkers: Sequence[Hunspell]) -> Iterator[dict[str,
     first, *others = checkers  # the first decides where words begin and end, as in `hunspell -d first,others`
     for run in RUN_OF_TEXT.finditer(paragraph):
         for mistake in first.check(run[0]).mistakes:
-            # Suggestions for a long page can take minutes. This is a sign of life, so it is not timed out.
+            # Suggestions for a long page can take minutes. This heartbeat restarts the timeout.
             print(end=" ", file=sys.stderr, flush=True)
             if not any(other.check(mistake.word).known for other in others):
                 yield _result(mistake, run.start(), others)

@@ -1,4 +1,8 @@
-"""One running program that reads a line and writes a line."""
+"""A processor's child process, which reads one line of JSON and writes one.
+
+Replies carry no id, so a late or extra line would be stored as the next page's data. To prevent that,
+a request is sent only once the program is reading again, and what it wrote before then is an error.
+"""
 
 import os
 import socket
@@ -16,12 +20,12 @@ from collector.processors.messages import MAX_REPLY
 CHUNK = 64 * 1024
 STDERR_TAIL = 16 * 1024
 GRACE_PERIOD = 2  # seconds in which a program may end by itself
-POLL_INTERVALS = (0,) * 10 + (0.001,) * 10  # between looks at a pipe; after these, LONG_PAUSE
+POLL_INTERVALS = (0,) * 10 + (0.001,) * 10  # seconds; after these, MAX_POLL_INTERVAL
 MAX_POLL_INTERVAL = 0.01
 
 
 class ProgramError(Exception):
-    """The program cannot be trusted with another page. The message completes "The program ..."."""
+    """The program must be restarted. The message completes "The program ..."."""
 
 
 class ProgramExitedError(ProgramError):
@@ -30,7 +34,7 @@ class ProgramExitedError(ProgramError):
 
 @contextmanager
 def supervised(command: Sequence[str], folder: Path, control: socket.socket) -> Iterator[dict[str, Any]]:
-    """Popen's arguments for a command that lasts no longer than the other end of `lifeline` is open."""
+    """Popen's arguments for a command that is killed when the other end of `control` closes."""
     with control:
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
         yield {**posix.supervisor_options(command, control.fileno()), **pipes, "cwd": folder}
@@ -51,7 +55,7 @@ class ChildProcess:
         self._process = process
         self._control = control
         self.has_answered = False
-        self.stderr = b""  # the end of what it wrote there lately
+        self.stderr = b""  # the tail of it since the last reply
 
     @classmethod
     async def start(cls, command: Sequence[str], folder: Path) -> Self:
@@ -66,11 +70,7 @@ class ChildProcess:
         return cls(process, ours)
 
     async def begin_request(self) -> None:
-        """Send the "{" that opens a request, and wait until the program has read it.
-
-        Replies carry no id. But a program that is reading again has finished with the last page, so
-        whatever it wrote until then is stray, and whatever it writes from then on is about the next one.
-        """
+        """Send the "{" that opens a request, and wait until the program has read it."""
         await self._send(b"{")
         intervals = iter(POLL_INTERVALS)
         while True:
@@ -124,7 +124,7 @@ class ChildProcess:
         self.stderr = (self.stderr + (chunk or b""))[-STDERR_TAIL:]
 
     async def stop(self, *, graceful: bool = False) -> str:
-        """End it, and say how it ended. Gently, it first gets the end of its input and time to act on it."""
+        """End the program and return how it ended. If `graceful`, first close its stdin and wait."""
         with trio.CancelScope(shield=True):
             if graceful:
                 await self._stdin.aclose()

@@ -14,7 +14,7 @@ from collector.processors.transports.child import ChildProcess, ProgramError, Pr
 class CommandTransport:
     """Programs are started when calls need them, so there are as many as there were calls at once.
 
-    A `patient` transport takes anything on standard error as progress, which starts the timeout again.
+    With `heartbeat`, any output on standard error restarts the timeout.
     """
 
     def __init__(
@@ -74,7 +74,7 @@ class CommandTransport:
         self._idle.append(child)
 
     async def _ready_child(self) -> ChildProcess:
-        """What a program did since its last reply is not this page's fault, so another takes its place."""
+        """Replace a program that failed since its last reply, so that this page does not fail for it."""
         while True:
             child = self._idle.pop() if self._idle else await self._start()
             try:

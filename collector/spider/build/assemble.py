@@ -1,4 +1,4 @@
-"""From a file's typed nodes to a Spider, with the checks that look across its parts."""
+"""Builds a Spider from validated nodes, and runs the checks that span its sections."""
 
 import json
 import re
@@ -24,13 +24,12 @@ MAX_NAME_BYTES = 63  # of a PostgreSQL identifier
 def assemble(
     root: Node, path: Path, variables: dict[str, Any], problems: Problems, reads_seeds: bool
 ) -> Spider:
-    """What it gives can be used only if there are no problems."""
+    """The result is usable only if `problems` is still empty."""
     named = root.section("pages")
     nodes = {START: root} | {name: named.section(name) for name in named.value if name != START}
     build = BuildContext(path, problems, variables, [*nodes, *named.invalid], reads_seeds)
     build.forbid(named, [START], "is the page type at the top level. Move its keys there, or rename it.")
-    if "locale" in root:
-        build.locale = build.checked(root["locale"], locale_problem)
+    build.locale = build.optional_text(root, "locale", locale_problem)
     seeds = tuple(build_seed(build, node) for node in root.get_list("seeds"))
     pages = {name: build_page_type(build, name, node) for name, node in nodes.items()}
 
@@ -51,7 +50,7 @@ def assemble(
         path=path,
         seeds=seeds,
         pages=pages,
-        **{key: root.get(key) for key in ("description", "cache", "keep_runs", "incremental") if key in root},
+        **root.pick("description", "cache", "keep_runs", "incremental"),
         vars=variables,
         scope=settings.build_scope(build, root.section("scope")),
         http=settings.build_http(build, root.section("http")),

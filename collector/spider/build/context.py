@@ -1,4 +1,4 @@
-"""What the builders of a spider's parts share: its problems, its page types, and what its templates read."""
+"""State shared by the builders of a spider's parts: problems, page types, and the names templates read."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -24,7 +24,7 @@ SyntaxCheck = Callable[[str], str | None]
 
 @dataclass(frozen=True)
 class TemplateScope:
-    """The names that a template may read where it stands."""
+    """The names that a template may read."""
 
     section: str  # the top-level key
     built_in: tuple[str, ...] = ("vars", "run")
@@ -41,7 +41,7 @@ class TemplateScope:
 
 @dataclass
 class CarriedNames:
-    """The values that can reach a page type."""
+    """The names of the carried values that can reach a page type."""
 
     names: dict[str, None] = field(default_factory=dict)  # an ordered set
     open_ended: bool = False  # whole rows are among them
@@ -60,19 +60,19 @@ class BuildContext:
     _uses: list[tuple[Node, TemplateScope]] = field(default_factory=list)
 
     def checked(self, node: Node, check: SyntaxCheck = lambda _: None) -> str:
-        """The text of a selector, a regex or the like, which is reported if it is not valid."""
+        """Return the text of a selector or regex, and report it if it is not valid."""
         if problem := comment_error(node) if node.comment else check(node.value):
             self.problems.add(node, problem)
         return str(node.value)
 
+    def optional_text(self, node: Node, key: str, check: SyntaxCheck) -> str | None:
+        return self.checked(node[key], check) if key in node else None
+
     def page_name(self, node: Node) -> str:
         if node.value not in self.page_names:
-            match = closest(node.value, self.page_names)
-            hint = (
-                f'Did you mean "{match}"?'
-                if match
-                else f'Add it to "pages", or use {one_of(self.page_names)}.'
-            )
+            hint = f'Add it to "pages", or use {one_of(self.page_names)}.'
+            if match := closest(node.value, self.page_names):
+                hint = f'Did you mean "{match}"?'
             self.problems.add(node, f'there is no page type "{node.value}". {hint}')
         return str(node.value)
 
@@ -94,7 +94,7 @@ class BuildContext:
         return {name: self.template(value, scope) for name, value in node.entries()}
 
     def condition(self, node: Node, scope: TemplateScope) -> Template | None:
-        """A mapping's `where`. Text is always true, so it has to be one expression."""
+        """Build `where`. It must be one expression, since any other text is always true."""
         where = self.optional(node, "where", scope)
         if where and self.is_valid(where) and not (where.is_expression or isinstance(where.source, bool)):
             self.problems.add(node["where"], '"where" must be one {{ }}. Write it as "{{ price > 0 }}".')
@@ -145,12 +145,11 @@ class BuildContext:
             self.env_names[scope.section] = env_names.union(self.env_names.get(scope.section, ()))
 
     def check_names(self, carried: Mapping[str, CarriedNames]) -> None:
-        """Report what templates read that cannot be there. It needs every page type, so it comes last."""
+        """Report undefined names in templates. Call it last, since carried values need every page type."""
         for node, scope in self._uses:
             if received := carried.get(scope.page_type or ""):
-                scope = replace(
-                    scope.with_names(received.names), open_ended=scope.open_ended or received.open_ended
-                )
+                scope = scope.with_names(received.names)
+                scope = replace(scope, open_ended=scope.open_ended or received.open_ended)
             for name, key in Template(node.value).reads:
                 if problem := self._name_problem(name, key, scope):
                     self.problems.add(node, problem)
@@ -166,9 +165,8 @@ class BuildContext:
             keys = self.vars if name == "vars" else BUILT_IN_KEYS[name]
             if key is None or key in keys or key in MAPPING_METHODS:
                 return None
-            return f'"{name}.{key}" is not defined.' + (
-                did_you_mean(key, keys) or ' Declare it under "vars".'
-            )
+            hint = did_you_mean(key, keys) or ' Declare it under "vars".'
+            return f'"{name}.{key}" is not defined.{hint}'
         if scope.open_ended:
             return None
         return self._undefined(name, scope)

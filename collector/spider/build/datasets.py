@@ -43,7 +43,7 @@ def carried_values(seeds: Iterable[Seed], pages: Pages) -> dict[str, CarriedName
 
 
 def _add(carried: CarriedNames, names: Iterable[str], open_ended: bool) -> bool:
-    """Whether that was news."""
+    """Return whether anything was added."""
     before = len(carried.names), carried.open_ended
     carried.names.update(dict.fromkeys(names))
     carried.open_ended |= open_ended

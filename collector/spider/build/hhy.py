@@ -1,4 +1,4 @@
-"""HHY Collector configs, rewritten as spiders. Values keep their places, so errors name their lines."""
+"""HHY Collector configs, rewritten as spiders. Values keep their positions, so errors name their lines."""
 
 import re
 from typing import Any

@@ -46,11 +46,12 @@ def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
     page = replace(page, scope=scope if is_one_row else replace(page.scope, in_rows=scope.own))
     prefix = "" if name == START else f"pages.{name}."
     rules = enumerate(node.get_list("follow"))
+    revisit = math.inf if node.get("revisit") == "never" else node.get("revisit")
     return PageType(
         name=name,
         format=format,
-        **{key: node.get(key) for key in ("max_results", "dataset") if key in node},
-        encoding=build.checked(node["encoding"], encoding_problem) if "encoding" in node else None,
+        **node.pick("max_results", "dataset"),
+        encoding=build.optional_text(node, "encoding", encoding_problem),
         each=each,
         fields=fields,
         whole_rows=whole_rows,
@@ -59,7 +60,7 @@ def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
         allow_status=frozenset(node.get("allow_status", ())),
         fail_if=build_selectors(build, node, "fail_if", page),
         retry_if=build_selectors(build, node, "retry_if", page),
-        revisit=_revisit(node.get("revisit")),
+        revisit=None if revisit is None else seconds(revisit),
         pagination=_pagination(build, node["pagination"], page) if "pagination" in node else None,
         follow=tuple(_rule(build, rule, f"{prefix}follow[{index}]", page, row) for index, rule in rules),
     )
@@ -82,12 +83,6 @@ def _rows_are_objects(format: Format, each: Selectors, language: str) -> bool:
     return language in ("jmespath", "column", UNKNOWN)
 
 
-def _revisit(value: float | str | None) -> float | None:
-    if value is None:
-        return None
-    return math.inf if value == "never" else seconds(value)
-
-
 def _rule(build: BuildContext, node: Node, name: str, page: SelectorContext, row: SelectorContext) -> Rule:
     merge = node.get("merge", False)
     context = row if merge else page
@@ -95,24 +90,17 @@ def _rule(build: BuildContext, node: Node, name: str, page: SelectorContext, row
         build.forbid(node, ["json"], 'cannot be sent with a form. Set its values with "form".')
     else:
         build.forbid(node, ["click"], 'presses a button of a form. Add "submit", or remove it.')
+    own_type = "" if "page" in node.invalid else str(page.scope.page_type)
     return Rule(
         name=name,
-        page=build.page_name(node["page"]) if "page" in node else _own_type(node, page),
+        page=build.page_name(node["page"]) if "page" in node else own_type,
         links=build_selectors(build, node, "links", context),
         submit=build_selectors(build, node, "submit", context),
-        click=_click(build, node),
+        click=build.optional_text(node, "click", css_problem),
         request=build.request(node, (row if node.was_given("url") else context).scope),
         filter=build.url_filter(node),
         merge=merge,
     )
-
-
-def _own_type(rule: Node, context: SelectorContext) -> str:
-    return "" if "page" in rule.invalid else str(context.scope.page_type)
-
-
-def _click(build: BuildContext, node: Node) -> str | None:
-    return build.checked(node["click"], css_problem) if "click" in node else None
 
 
 def _pagination(build: BuildContext, node: Node, page: SelectorContext) -> Pagination | None:
@@ -130,18 +118,14 @@ def _pagination(build: BuildContext, node: Node, page: SelectorContext) -> Pagin
         )
     return Pagination(
         kind=kind,
-        **{
-            key: node.get(key)
-            for key in ("link_header", "param", "start", "step", "max_pages")
-            if key in node
-        },
+        **node.pick("link_header", "param", "start", "step", "max_pages"),
         place=node.get("in", "query"),
         next=build_selectors(build, node, "next", page),
         cursor=build_selectors(build, node, "cursor", page),
         url=url,
         submit=build_selectors(build, node, "submit", page),
         form=build.templates(node.section("form"), replace(scope, env=True)),
-        click=_click(build, node),
+        click=build.optional_text(node, "click", css_problem),
         while_=build_selectors(build, node, "while", page),
     )
 

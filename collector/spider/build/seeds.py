@@ -1,5 +1,6 @@
 """The entries of `seeds`."""
 
+import os
 import re
 from dataclasses import replace
 from datetime import date
@@ -8,7 +9,7 @@ from typing import Any
 
 from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.definition import START, Range, Seed
-from collector.spider.hints import as_clause, closest, one_of
+from collector.spider.hints import as_clause, closest_file, one_of
 from collector.spider.templates.template import Template, TemplateError
 from collector.spider.yaml.nodes import Node
 from collector.text import shorten
@@ -61,7 +62,7 @@ def _check_source(build: BuildContext, node: Node) -> None:
 
 
 def _check_url(build: BuildContext, node: Node, template: Template) -> None:
-    """Catch what is wrong for every seed. A blank var may be waiting for --var, which only a run needs."""
+    """Report a URL that is bad for every seed. A blank var is let through, since --var may set it."""
     if template.names <= {"vars"} and all(build.vars.get(key or "") for _, key in template.reads):
         try:
             url = template.render_url({"vars": build.vars}) or ""
@@ -74,7 +75,7 @@ def _check_url(build: BuildContext, node: Node, template: Template) -> None:
         is_bad = not url.lstrip().lower().startswith(("http", "{"))
     if is_bad:
         advice = "Give one whole URL, starting with https:// or http://."
-        if url.endswith((".txt", ".csv", ".json", ".jsonl")) and _is_file(build.path.parent / url):
+        if url.endswith((".txt", ".csv", ".json", ".jsonl")) and os.path.isfile(build.path.parent / url):
             advice = f"To read seeds from that file, use {one_of(SOURCES[:2])}."
         elif "vars" in template.names:
             advice = f"Check the vars in it, which --var sets. {advice}"
@@ -87,25 +88,11 @@ def _input_file(build: BuildContext, node: Node, key: str) -> Path | None:
     path = build.path.parent / str(node.get(key))
     if path.suffix.lower() in WORKBOOKS:
         build.problems.add(node[key], f'"{path.name}" is a workbook. Save its sheet as CSV, and name that.')
-    elif build.reads_seeds and not _is_file(path):
-        match = closest(path.name, _neighbours(path))
+    elif build.reads_seeds and not os.path.isfile(path):
+        match = closest_file(path)
         hint = f'Did you mean "{match}"?' if match else "Give a path relative to the spider file."
         build.problems.add(node[key], f'there is no file "{path}". {hint}')
     return path
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False
-
-
-def _neighbours(path: Path) -> list[str]:
-    try:
-        return [entry.name for entry in path.parent.iterdir() if entry.is_file()]
-    except (OSError, ValueError):
-        return []
 
 
 def _combinations(build: BuildContext, loops: Node) -> dict[str, tuple[Any, ...] | Range]:

@@ -1,4 +1,4 @@
-"""Selectors, with each bare string settled in the language of the rows that it will meet."""
+"""Builds selectors. A plain string becomes CSS, XPath, JMESPath, a column or a regex, by the row's kind."""
 
 import re
 from dataclasses import dataclass, replace
@@ -47,7 +47,7 @@ CONFLICTS = {
 
 @dataclass(frozen=True)
 class SelectorContext:
-    """Where a selector stands."""
+    """The selector languages and template names that apply to a selector."""
 
     row: str  # the row's language
     page: str  # the page's
@@ -110,7 +110,7 @@ def _selector(build: BuildContext, node: Node, context: SelectorContext) -> Sele
     _check_steps(build, node)
     steps: dict[str, Any] = {"locale": build.locale}
     steps |= {key: build.checked(node[key], check) for key, check in CHECKS.items() if key in node}
-    steps |= {key: node.get(key) for key in PLAIN_STEPS if key in node}
+    steps |= node.pick(*PLAIN_STEPS)
     steps["css"] = steps.get("css", "").strip() or None
     selector = Selector(
         **steps,

@@ -19,12 +19,8 @@ def _env_scope(section: str) -> TemplateScope:
     return TemplateScope(section, built_in=("vars",), env=True)
 
 
-def _given(node: Node, *keys: str) -> dict[str, Any]:
-    return {key: node.get(key) for key in keys if key in node}
-
-
 def _durations(build: BuildContext, node: Node, *keys: str) -> dict[str, Any]:
-    durations = {key: seconds(value) for key, value in _given(node, *keys).items() if value is not None}
+    durations = {key: seconds(value) for key, value in node.pick(*keys).items() if value is not None}
     zero = (key for key, value in durations.items() if not value)
     build.forbid(node, zero, "cannot be 0. Give it a duration such as 30s, or leave it out.")
     return durations
@@ -49,7 +45,7 @@ def _domain(build: BuildContext, node: Node) -> str:
 def build_http(build: BuildContext, node: Node) -> Http:
     scope = _env_scope("http")
     texts = (key for key in ("user_agent", "proxy", "ca_bundle") if key in node)
-    values = _given(node, "concurrency", "per_host", "rate", "retries", "max_redirects")
+    values = node.pick("concurrency", "per_host", "rate", "retries", "max_redirects")
     values |= {key: build.template(node[key], scope) for key in texts}
     return Http(
         **values,
@@ -86,7 +82,7 @@ def build_limits(build: BuildContext, node: Node) -> Limits:
     if not max_body:
         build.problems.add(node["max_body"], '"max_body" cannot be 0. Give it a size such as 32MB.')
     durations = _durations(build, node, "max_time", "extract_timeout")
-    return Limits(**_given(node, "max_pages", "max_depth"), **durations, max_body=max_body)
+    return Limits(**node.pick("max_pages", "max_depth"), **durations, max_body=max_body)
 
 
 def build_processors(
@@ -115,7 +111,7 @@ def _processor(build: BuildContext, node: Node, tag: str) -> Processor:
         build.forbid(node, ["headers"], 'are sent only to a processor that has a "url". Remove them.')
     processor = Processor(
         tag=tag,
-        **_given(node, "use", "python", "channels"),
+        **node.pick("use", "python", "channels"),
         **_durations(build, node, "timeout"),
         url=build.optional(node, "url", scope),
         command=tuple(build.template(word, scope) for word in node.get_list("command")),

@@ -1,4 +1,4 @@
-"""Checks of the small languages inside a spider. Each gives what is wrong with a text, or None."""
+"""Syntax checks for regexes, JMESPath, strptime, locales and encodings. Each returns an error or None."""
 
 import re
 import warnings
@@ -50,7 +50,7 @@ def jmespath_problem(text: str) -> str | None:
     try:
         tree = jmespath.compile(text).parsed
     except (ValueError, RecursionError):
-        hint = next(hint for sign, hint in JMESPATH_HINTS if re.search(sign, text))
+        hint = next(hint for pattern, hint in JMESPATH_HINTS if re.search(pattern, text))
         return f'"{shorten(text)}" is not a JMESPath expression. {hint}'
     known = Functions.FUNCTION_TABLE
     for part in _walk(tree):
@@ -70,7 +70,7 @@ def _walk(tree: Any) -> Iterator[dict[str, Any]]:
 
 
 def _unquoted_literal_problem(operand: dict[str, Any], text: str) -> str | None:
-    """Such a comparison is valid, but with a missing key, and so picks the wrong rows."""
+    """JMESPath reads `a == true` as a comparison with the key "true", which silently picks wrong rows."""
     name = operand["value"] if operand["type"] == "field" else ""
     if name in ("true", "false") and f'"{name}"' not in text:
         return f"JMESPath reads {name} as the name of a key. Put it in backticks: `{name}`."
@@ -101,15 +101,11 @@ def locale_problem(text: str) -> str | None:
     try:
         Locale.parse(text.replace("-", "_"))
     except (UnknownLocaleError, ValueError):
-        return (
-            f'"{shorten(text)}" is not a locale. Give a language and perhaps a region, such as de or en-GB.'
-        )
+        hint = "Give a language and perhaps a region, such as de or en-GB."
+        return f'"{shorten(text)}" is not a locale. {hint}'
     return None
 
 
 def encoding_problem(text: str) -> str | None:
-    if codec_for(text):
-        return None
-    return (
-        f'"{shorten(text)}" is not a character encoding. Give one such as utf-8, windows-1252 or shift_jis.'
-    )
+    hint = "Give one such as utf-8, windows-1252 or shift_jis."
+    return None if codec_for(text) else f'"{shorten(text)}" is not a character encoding. {hint}'

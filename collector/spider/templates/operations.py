@@ -1,4 +1,4 @@
-"""Operators, filters and calls inside a template: null passes through them, and none may run away."""
+"""Operators, filters and calls inside a template: null propagates, and results are limited in size."""
 
 import json
 import operator
@@ -41,7 +41,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 
 
 class UrlEncoded(str):
-    """Text that a URL takes as it is."""
+    """Text that a URL must not percent-encode again."""
 
     __slots__ = ()
 

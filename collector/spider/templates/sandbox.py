@@ -190,6 +190,7 @@ class JinjaTemplate:
             raise self._template_error(error) from None
 
     def chunks(self, names: Mapping[str, Any]) -> list[Chunk] | None:
+        """The output, or None if it would print a null."""
         chunks, length = [], 0
         try:
             for text in self._template.root_render_func(self._context(names)):

@@ -4,11 +4,14 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from collector.spider.templates.lookups import compile_lookups
-from collector.spider.templates.values import Program, Reference, TemplateError, UndefinedName, as_text
+from collector.spider.templates.lookups import LookupTemplate, compile_lookups
+from collector.spider.templates.values import Reference, TemplateError, UndefinedName, as_text
+
+if TYPE_CHECKING:
+    from collector.spider.templates.sandbox import JinjaTemplate
 
 __all__ = ["Template", "TemplateError", "UndefinedName", "as_text", "is_template"]
 
@@ -73,7 +76,7 @@ class Template:
 
 
 @lru_cache(maxsize=4096)
-def _compile(source: str) -> Program:
+def _compile(source: str) -> "LookupTemplate | JinjaTemplate":
     if lookups := compile_lookups(source):
         return lookups
     from collector.spider.templates.sandbox import JinjaTemplate

@@ -4,12 +4,12 @@ import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from collector.spider.hints import did_you_mean
 
 MAX_LENGTH = 50_000_000  # of a text that a template makes
-MAX_ITEMS = 1_000_000  # of a list that it makes, and of the turns of its loops
+MAX_ITEMS = 1_000_000  # of a list that it makes, and of the iterations of its loops
 
 Reference = tuple[str, str | None]  # a name, and the key that is looked up in it if that is written out
 
@@ -24,23 +24,10 @@ class UndefinedName(TemplateError):
 
 @dataclass(slots=True)
 class Chunk:
-    """A stretch of a template's output."""
+    """A part of a template's output."""
 
     text: str
-    is_value: bool  # it is a value, which a URL percent-encodes
-
-
-class Program(Protocol):
-    """One compiled string."""
-
-    reads: frozenset[Reference]
-    is_expression: bool
-
-    def value(self, names: Mapping[str, Any]) -> Any:
-        """The value of its only expression."""
-
-    def chunks(self, names: Mapping[str, Any]) -> list[Chunk] | None:
-        """Its output, or None if it would print a null."""
+    is_value: bool  # in a URL, values are percent-encoded and literal text is not
 
 
 def undefined(key: object, known: Iterable[object], owner: str = "") -> str:

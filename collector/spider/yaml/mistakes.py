@@ -21,6 +21,7 @@ KEY = re.compile(r"[^\[\]{}#]*?:(?: |$)")
 COLLECTION = re.compile(r"(?!\{[{%])(?:\[.*\]|\{.*|\[[^\]]*|\[.*: .*)")  # closed or not
 NOT_PLAIN = re.compile(r"[\[{]|^[>|@`%#]|^[*&](?!\w)| #|:$")
 BAD_ESCAPE = "unknown escape|hexdecimal|hexadecimal|escape sequence"
+NESTING = {"[": 1, "{": 1, "(": 1, "]": -1, "}": -1, ")": -1}
 MAX_LINE = 2000
 NO_BREAK_SPACE = "this is a no-break space, as text copied from a web page has. Type a plain space instead."
 
@@ -118,13 +119,18 @@ def _end_of_value(masked: str, start: int) -> int:
         character = masked[position]
         if depth == 0 and character in ",]}":
             return position
-        depth += (character in "[{(") - (character in "]})")
+        depth += NESTING.get(character, 0)
     return len(masked)
 
 
 def _message(value: str, setting: str) -> str:
-    cause = next(cause for applies, cause in CAUSES if applies(value))
-    return f"{cause.format(setting=setting)}. Put quotes around it: {quoted(shorten(value))}."
+    if "{{" in value or "{%" in value:
+        cause = "YAML reads the braces of this template as a mapping"
+    elif value.startswith("#") or " #" in value:
+        cause = 'YAML reads "#" as the start of a comment'
+    else:
+        cause = f"{setting}YAML cannot read this value as text"
+    return f"{cause}. Put quotes around it: {quoted(shorten(value))}."
 
 
 def quoted(value: str) -> str:
@@ -132,10 +138,3 @@ def quoted(value: str) -> str:
     if '"' in value or "\\" in value:
         return "'" + value.replace("'", "''") + "'"
     return f'"{value}"'
-
-
-CAUSES: tuple[tuple[Callable[[str], bool], str], ...] = (
-    (lambda value: "{{" in value or "{%" in value, "YAML reads the braces of this template as a mapping"),
-    (lambda value: value.startswith("#") or " #" in value, 'YAML reads "#" as the start of a comment'),
-    (lambda value: True, "{setting}YAML cannot read this value as text"),
-)

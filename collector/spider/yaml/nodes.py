@@ -1,4 +1,4 @@
-"""A spider file's values, each with the place where it was written."""
+"""A spider file's values, each with the position where it was written, so that errors can name it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class Node:
 
     @property
     def data(self) -> Any:
-        """The value without places."""
+        """The value without positions."""
         if isinstance(self.value, dict):
             return {key: node.data for key, node in self.value.items()}
         if isinstance(self.value, list):
@@ -53,8 +53,12 @@ class Node:
     def get(self, key: str, default: Any = None) -> Any:
         return self[key].data if key in self else default
 
+    def pick(self, *keys: str) -> dict[str, Any]:
+        """The data under those of the keys that the mapping has."""
+        return {key: self[key].data for key in keys if key in self}
+
     def was_given(self, key: str) -> bool:
-        """Whether the file has the key, even if its value was refused."""
+        """Whether the file has the key, even if its value was invalid."""
         return key in self or key in self.invalid
 
     def section(self, key: str) -> "Node":
@@ -68,7 +72,7 @@ class Node:
         return iter((self.value or {}).items())
 
     def with_value(self, value: Any) -> "Node":
-        """Another value, already typed, at the same place."""
+        """Another value, already typed, at the same position."""
         return Node(value, self.position, self.key_position, comment=self.comment)
 
     def scalars(self) -> Iterator["Node"]:
@@ -80,7 +84,7 @@ class Node:
 
 
 def node_of(value: Any, position: Position) -> Node:
-    """Data as nodes that all stand at one place. Nodes within it keep their own."""
+    """Data as nodes that all have one position. Nodes within it keep their own."""
     if isinstance(value, Node):
         return value
     if isinstance(value, dict):
@@ -103,7 +107,7 @@ class Problems:
             self._found.append(position.problem(message))
 
     def add_final(self, position: Position, message: str) -> None:
-        """Report a value that could not be read at all, and say nothing more about it."""
+        """Report an unreadable value, and suppress later problems at its position."""
         self.add(position, message)
         self._final.add(position)
 

@@ -1,4 +1,4 @@
-"""YAML text to nodes: strictly, within limits, and with the place of every value."""
+"""YAML text to nodes: strictly, within limits, and with the position of every value."""
 
 import json
 import re
@@ -28,7 +28,8 @@ JSON_ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|\\.", re.IGNORECASE)
 def read_yaml(text: str, origin: Position, problems: Problems) -> Node:
     """Raises SpiderError where it cannot go on. Other mistakes are added to `problems`."""
     if len(text) > MAX_CHARACTERS:
-        raise problems.fatal(origin, too_large())
+        hint = "Move long lists of seeds to urls_from."
+        raise problems.fatal(origin, f"the file is larger than {MAX_CHARACTERS >> 20} MB. {hint}")
     text = _json_as_yaml(text.lstrip("\ufeff"))
     lines = LINE_BREAK.split(text)
     if bad := UNPRINTABLE.search(text):
@@ -51,10 +52,6 @@ def read_yaml(text: str, origin: Position, problems: Problems) -> Node:
             lines[mistake.line] = mistake.repaired
             text = "\n".join(lines)
             repairs += 1
-
-
-def too_large() -> str:
-    return f"the file is larger than {MAX_CHARACTERS >> 20} MB. Move long lists of seeds to urls_from."
 
 
 def _position(origin: Position, line: int, column: int) -> Position:
@@ -167,9 +164,10 @@ class _Composer:
         unclosed = 1
         while unclosed:
             event = next(self._events)
-            unclosed += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-                event, yaml.CollectionEndEvent
-            )
+            if isinstance(event, yaml.CollectionStartEvent):
+                unclosed += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                unclosed -= 1
             self._check_limits(event, 1, unclosed)
         return Node("x", self._at(start))
 

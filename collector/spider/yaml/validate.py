@@ -53,7 +53,7 @@ def comment_error(node: Node) -> str:
 
 
 class Validator:
-    """`fill` renders a template that stands where the schema takes none, or reports it and gives None."""
+    """`render` evaluates a template where the schema needs a constant, or reports it and returns None."""
 
     def __init__(self, root: Schema, problems: Problems, render: Renderer = lambda node, _: node) -> None:
         self._root = root
@@ -101,7 +101,7 @@ class Validator:
         return None
 
     def _alternative(self, node: Node, schema: Schema, name: str) -> Node | None:
-        """One item where a list may stand comes back as a list."""
+        """Validate against `anyOf`. Where a list is allowed, a single item is returned as a list."""
         first, *_, last = schema["anyOf"]
         if last.get("items") == first and not isinstance(node.value, list):
             item = self.validate(node, first, name)
@@ -222,12 +222,12 @@ def _error_message(node: Node, schema: Schema, name: str) -> str:
     if node.value in ("", [], {}, None):
         return f"{name} is empty. Give it {expected}."
     if isinstance(node.value, list):
-        advice = " If the brackets are part of the text, put quotes around it all." * (expected[:4] == "text")
-        return f"{name} cannot be a list. Give it {expected}.{advice}"
+        hint = " If the brackets are part of the text, put quotes around it all."
+        return f"{name} cannot be a list. Give it {expected}.{hint if expected.startswith('text') else ''}"
     if isinstance(node.value, dict):
         return f"{name} cannot be a mapping. Give it {expected}."
     if node.plain and node.value in NULLS:
-        advice = f' If you mean the text, write "{node.value}".' * ("x-read" in schema)
+        advice = f' If you mean the text, write "{node.value}".' if "x-read" in schema else ""
         return f"{name} cannot be null. Give it {expected}.{advice}"
     only_quoted = "type" in schema and _satisfies(as_json(str(node.value)), schema)
     advice = "Remove the quotes" if only_quoted else f"Give it {expected}"
