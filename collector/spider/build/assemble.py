@@ -69,7 +69,8 @@ def assemble(
 
 def _name(build: BuildContext, root: Node) -> str:
     if "name" not in root:
-        name = re.sub(r"[^\w. -]+", "-", build.path.stem).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+        stem = re.sub(r"(?<=.)\.[^.]+$", "", build.path.name)  # Path.stem differs between Pythons
+        name = re.sub(r"[^\w. -]+", "-", stem).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
         return name.strip(". -") or "spider"
     if len(root.get("name").encode()) > MAX_NAME_BYTES:
         build.problems.add(root["name"], f"this name is longer than {MAX_NAME_BYTES} bytes. Shorten it.")
