@@ -2,11 +2,13 @@
 
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+from collector.crawl.handle import RunHandle
 from collector.crawl.runner import Options, RunCallbacks, Runner, open_runner
+from collector.crawl.signals import stop_on_signals
 from collector.errors import UsageError
 from collector.model import Record
 from collector.results.collect import collect_results
@@ -78,9 +80,14 @@ def records(
         yield from datasets[name]
 
 
-def _runner(spider: Spider, options: RunOptions, create: bool) -> AbstractContextManager[Runner]:
+@contextmanager
+def _runner(spider: Spider, options: RunOptions, create: bool) -> Iterator[Runner]:
     def command(name: str, *rest: str) -> str:
         place = ["--dir", str(options["directory"])] if "directory" in options else []
         return shlex.join(["collector", name, str(spider.path), *place, *rest])
 
-    return open_runner(spider, Options(**options), RunCallbacks(command), create=create)
+    with (
+        open_runner(spider, Options(**options), RunCallbacks(command), RunHandle(), create=create) as runner,
+        stop_on_signals(runner.handle, lambda interruption: runner.report_interruption()),
+    ):
+        yield runner

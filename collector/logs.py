@@ -7,16 +7,14 @@ from typing import Any
 
 from collector.text import printable
 
-LEVELS = {"debug": 0, "info": 1, "warning": 2}
-
 
 class Settings:
-    level = LEVELS["warning"]
+    verbosity = 0  # 1 shows info lines, and 2 debug lines too
     as_json = False
 
 
 def configure(verbosity: int, as_json: bool) -> None:
-    Settings.level = max(0, LEVELS["warning"] - max(verbosity, as_json))
+    Settings.verbosity = max(verbosity, 1) if as_json else verbosity
     Settings.as_json = as_json
 
 
@@ -56,12 +54,12 @@ class Stderr:
 
 
 def debug(event: str, **details: Any) -> None:
-    if Settings.level <= LEVELS["debug"]:
+    if Settings.verbosity >= 2:
         logger(Settings.as_json).debug(event, **details)
 
 
 def info(event: str, **details: Any) -> None:
-    if Settings.level <= LEVELS["info"]:
+    if Settings.verbosity >= 1:
         logger(Settings.as_json).info(event, **details)
 
 

@@ -1,7 +1,7 @@
 """The command line. A command's module is imported only when it is needed, to keep start-up short."""
 
 import sys
-from importlib import import_module
+from pkgutil import resolve_name
 
 import click
 
@@ -10,19 +10,19 @@ from collector.errors import CollectorError
 from collector.version import VERSION
 
 MODULES = {
-    "run": "run",
-    "resume": "resume",
-    "replay": "replay",
-    "status": "status",
-    "export": "export",
-    "diff": "diff",
-    "new": "new",
-    "try": "trial",
-    "test": "samples",
-    "check": "check",
-    "schema": "schema",
-    "worker": "worker",
-    "processor": "processor",
+    "run": "run:run",
+    "resume": "run:resume",
+    "replay": "run:replay",
+    "status": "status:status",
+    "export": "status:export",
+    "diff": "diff:command",
+    "new": "new:command",
+    "try": "trial:command",
+    "test": "samples:command",
+    "check": "check:command",
+    "schema": "schema:command",
+    "worker": "worker:command",
+    "processor": "processor:command",
 }
 EXAMPLES = """\b
 Examples:
@@ -37,10 +37,7 @@ class Commands(click.Group):
         return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in MODULES:
-            return None
-        command: click.Command = import_module(f"collector.cli.{MODULES[cmd_name]}").command
-        return command
+        return resolve_name(f"collector.cli.{MODULES[cmd_name]}") if cmd_name in MODULES else None
 
 
 @click.group(cls=Commands, epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})

@@ -30,5 +30,6 @@ def next_command(name: str, *rest: str, settings: Mapping[str, str] | None = Non
     if name in CRAWLING:
         if click.get_current_context().info_name in CRAWLING:
             words += [word for output in given["outputs"] for word in ("-o", without_password(output))]
-        words += ["--allow-programs"] * bool(given.get("allow_programs"))
+        if given.get("allow_programs"):
+            words.append("--allow-programs")
     return shlex.join([*words, *rest])

@@ -19,30 +19,20 @@ def assignments(context: click.Context, option: click.Parameter, given: tuple[st
     return dict(item.split("=", 1) for item in given)
 
 
+def assignment_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    return click.option(flag, name, multiple=True, metavar=metavar, callback=assignments, help=help)
+
+
 def with_spider(command: Command, **load_options: bool) -> Command:
     """Add the spider file and its overrides, and pass the command the loaded `spider`."""
 
     @click.argument("file", metavar="SPIDER", type=click.Path(path_type=Path))
-    @click.option(
-        "--var",
-        "variables",
-        multiple=True,
-        metavar="NAME=VALUE",
-        callback=assignments,
-        help="Set one of the vars.",
-    )
-    @click.option(
-        "--set",
-        "settings",
-        multiple=True,
-        metavar="KEY=VALUE",
-        callback=assignments,
-        help="Override a setting, such as http.rate=5.",
-    )
+    @assignment_option("--var", "variables", "NAME=VALUE", "Set one of the vars.")
+    @assignment_option("--set", "settings", "KEY=VALUE", "Override a setting, such as http.rate=5.")
     @click.option("-v", "--verbose", count=True, help="Log each page; twice, each request.")
     @click.option("--log-json", is_flag=True, help="Write logs and the summary as JSON lines.")
     @wraps(command)
-    def loading(
+    def wrapper(
         file: Path,
         variables: dict[str, str],
         settings: dict[str, str],
@@ -55,7 +45,7 @@ def with_spider(command: Command, **load_options: bool) -> Command:
         logs.configure(verbose, log_json)
         command(spider=load_spider(file, vars=variables, settings=settings, **load_options), **rest)
 
-    return loading
+    return wrapper
 
 
 def with_seeded_spider(command: Command) -> Command:

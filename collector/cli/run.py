@@ -1,27 +1,128 @@
-"""collector run"""
+"""collector run, resume and replay"""
 
-from typing import Any
+import gc
+import os
+from collections.abc import Callable
+from contextlib import closing
+from functools import wraps
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from collector.cli.options import with_crawl_options, with_spider
-from collector.cli.running import run_command, with_warm_parser
+from collector import logs
+from collector.cli.hints import next_command
+from collector.cli.options import Command, with_crawl_options, with_seeded_spider, with_spider
+from collector.crawl.parsers.launch import launch_spare
+from collector.model import FailureKind, Record
 from collector.spider.definition import Spider
 
-EXAMPLES = """\b
+if TYPE_CHECKING:
+    from collector.crawl.runner import Runner
+    from collector.results.report import Report
+
+RUN_EXAMPLES = """\b
 Examples:
   collector run shop.yaml
   collector run shop.yaml -o shop.csv -o shop.db
   collector run shop.yaml --var town=Leeds --set limits.max_pages=20
   collector run shop.yaml --offline
 """
+RESUME_EXAMPLES = """\b
+Examples:
+  collector resume shop.yaml
+  collector resume shop.yaml --set limits.max_pages=5000
+"""
+REPLAY_EXAMPLES = """\b
+Examples:
+  collector replay shop.yaml
+  collector replay shop.yaml --kind timeout --set http.timeout=90
+  collector replay shop.yaml --empty --match /product/
+"""
 
 
-@click.command("run", epilog=EXAMPLES)
+def with_warm_parser(command: Command) -> Command:
+    """Start a parser process first of all: it loads on another core while this one does."""
+
+    @wraps(command)
+    def wrapper(**given: Any) -> None:
+        launch_spare()
+        command(**given)
+
+    return wrapper
+
+
+def run_command(
+    spider: Spider, given: dict[str, Any], action: Callable[["Runner"], "Report"], create: bool = False
+) -> None:
+    from collector.cli.progress import ProgressDisplay
+    from collector.cli.summary import summary
+    from collector.crawl.handle import RunHandle
+    from collector.crawl.runner import Options, RunCallbacks, open_runner
+    from collector.crawl.signals import Interrupted, stop_on_signals
+
+    def show_summary(report: "Report", failures: list[Record]) -> None:
+        display.close()
+        text = summary(report, runner.directory, failures)
+        logs.say(text, ok=report["ok"], status=report["status"], stats=report["stats"])
+
+    def exit_at_once(interruption: Interrupted) -> None:
+        runner.report_interruption()
+        display.close()
+        os._exit(interruption.exit_code)
+
+    gc.freeze()  # what was imported stays, so the garbage collector need not look at it again
+    display, callbacks = ProgressDisplay(), RunCallbacks(next_command, logs.say, show_summary)
+    with (
+        closing(display),
+        open_runner(spider, Options(**given), callbacks, RunHandle(display.show), create=create) as runner,
+        stop_on_signals(runner.handle, exit_at_once),
+    ):
+        report = action(runner)
+    raise SystemExit(0 if report["ok"] else 1)
+
+
+@click.command("run", epilog=RUN_EXAMPLES)
 @with_warm_parser
 @with_spider
 @with_crawl_options
 @click.option("--restart", is_flag=True, help="Start a new run even if the last one is unfinished.")
-def command(spider: Spider, restart: bool, **given: Any) -> None:
+def run(spider: Spider, restart: bool, **given: Any) -> None:
     """Run a spider, resuming its unfinished run if it has one."""
     run_command(spider, given, lambda runner: runner.run(restart), create=True)
+
+
+@click.command("resume", epilog=RESUME_EXAMPLES)
+@with_warm_parser
+@with_spider
+@with_crawl_options
+def resume(spider: Spider, **given: Any) -> None:
+    """Carry on with the last run, and never start another.
+
+    On a completed run it fetches nothing, and writes the outputs again.
+    """
+    run_command(spider, given, lambda runner: runner.resume())
+
+
+@click.command("replay", epilog=REPLAY_EXAMPLES)
+@with_warm_parser
+@with_seeded_spider
+@with_crawl_options
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    type=click.Choice(get_args(FailureKind)),
+    metavar="KIND",
+    help="Only failures of this kind, as failures.json names them. May be repeated.",
+)
+@click.option("--match", metavar="REGEX", help="Only pages whose URL has a match for this.")
+@click.option("--empty", is_flag=True, help="Also the pages that had no rows.")
+def replay(spider: Spider, kinds: tuple[str, ...], match: str | None, empty: bool, **given: Any) -> None:
+    """Fetch only the failed pages again, and what they lead to.
+
+    It uses the spider as it is now, and puts the results in their places in the outputs.
+    """
+    from collector.store.replay import ReplaySelection
+
+    selection = ReplaySelection(frozenset(kinds), match, empty)
+    run_command(spider, given, lambda runner: runner.replay(selection))

@@ -1,6 +1,6 @@
 """A report in a few lines: what was collected, where it is, and what to type next."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from collector.cli.hints import next_command
@@ -17,10 +17,6 @@ def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
-
-
-def listed(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
 
 
 def summary(report: Report, directory: Path | None, failures: Sequence[Record] = ()) -> str:
@@ -43,20 +39,18 @@ def details(report: Report, directory: Path | None, failures: Sequence[Record]) 
     stats = report["stats"]
     if len(report["datasets"]) > 1:
         yield "Records", ", ".join(f"{count:,} in {name}" for name, count in report["datasets"].items())
-    counts = {
-        "Pending": stats["pending_pages"] and counted(stats["pending_pages"], "page"),
-        "Empty": stats["empty_pages"] and f"{counted(stats['empty_pages'], 'page')} without rows",
-        "Held": stats["held_records"]
-        and f"{counted(stats['held_records'], 'row')} waiting for a linked page",
-        "Dropped": stats["duplicate_records"]
-        and f"{counted(stats['duplicate_records'], 'record')} with a repeated key",
-        "Skipped": listed(stats["skipped"]),
-        "Failed": listed(report["failure_kinds"]),
-    }
-    yield from ((label, text) for label, text in counts.items() if text)
-    causes = dict.fromkeys(
-        (failure["url"], failure["error"]) for failure in failures
-    )  # rows may share a page
+    for label, count, noun, rest in (
+        ("Pending", stats["pending_pages"], "page", ""),
+        ("Empty", stats["empty_pages"], "page", " without rows"),
+        ("Held", stats["held_records"], "row", " waiting for a linked page"),
+        ("Dropped", stats["duplicate_records"], "record", " with a repeated key"),
+    ):
+        if count:
+            yield label, counted(count, noun) + rest
+    for label, counts in (("Skipped", stats["skipped"]), ("Failed", report["failure_kinds"])):
+        if counts:
+            yield label, ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    causes = dict.fromkeys((each["url"], each["error"]) for each in failures)  # rows may share a page
     for url, error in list(causes)[:FAILURES_SHOWN]:
         yield "Failed", f"{shorten(url, 120)}: {shorten(error, 400)}"
     yield from (("Warning", text) for text in warnings(report["warnings"]))
@@ -72,7 +66,7 @@ def details(report: Report, directory: Path | None, failures: Sequence[Record]) 
 def warnings(found: Sequence[Record]) -> Iterator[str]:
     for warning in found[:WARNINGS_SHOWN]:
         field = f"{warning['field']}: " if warning["field"] else ""
-        extras = [f"{warning['count']:,} times"] * (warning["count"] > 1)
+        extras = [f"{warning['count']:,} times"] if warning["count"] > 1 else []
         extras += [f'such as "{shorten(warning["sample"])}"'] if warning["sample"] else []
         yield field + warning["message"] + (f" ({', '.join(extras)})" if extras else "")
     if len(found) > WARNINGS_SHOWN:

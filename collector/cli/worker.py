@@ -1,6 +1,7 @@
 """collector worker"""
 
 import os
+from contextlib import closing
 
 import click
 
@@ -35,19 +36,14 @@ Examples:
 def command(spider: Spider, state: str, only: tuple[str, ...], wait: float, allow_programs: bool) -> None:
     """Join a run that is kept in PostgreSQL, until it has no work left."""
     from collector.cli.progress import ProgressDisplay, describe
-    from collector.crawl.signals import Signals
+    from collector.crawl.handle import RunHandle
+    from collector.crawl.signals import stop_on_signals
     from collector.crawl.worker import join_run
 
-    with ProgressDisplay() as display:
-        run = join_run(
-            spider,
-            state,
-            only=only or None,
-            allow_programs=allow_programs,
-            wait=wait,
-            signals=Signals(lambda interruption: os._exit(interruption.exit_code)),
-            on_progress=display.show,
-        )
+    display = ProgressDisplay()
+    handle = RunHandle(display.show)
+    with closing(display), stop_on_signals(handle, lambda interruption: os._exit(interruption.exit_code)):
+        run = join_run(spider, state, handle, only=only or None, allow_programs=allow_programs, wait=wait)
     logs.say(f"This worker is done with run {run.number}, which has {describe(run)}.")
     if not run.finished:
         logs.say("The process that ran `run` writes the outputs. If it is gone, `collector resume` does.")

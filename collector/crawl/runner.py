@@ -1,27 +1,31 @@
-"""The commands that lead a run: run, resume and replay. Each ends by writing the outputs and the report."""
+"""The commands that lead a run: run, resume and replay. Each ends by writing the outputs and the report.
+
+Whatever can be refused is checked before the state is touched, and a run is marked finished only after its
+last output is written. So after any error or kill, the same command carries on with nothing lost.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from collector import logs
-from collector.crawl.driving import client_for, drive
 from collector.crawl.engine import Engine
+from collector.crawl.handle import RunHandle
 from collector.crawl.page_handler import announce_pause
-from collector.crawl.signals import Interrupted, Signals, give_up
-from collector.errors import CollectorError, UsageError
+from collector.crawl.signals import Interrupted
+from collector.errors import CollectorError, OutputError, UsageError
 from collector.fetch.http.client import Client
 from collector.model import ExtractResult, Record
 from collector.output import Adapter
-from collector.results.collect import collect_results, prune
+from collector.results.collect import Layouts, collect_results, prune
 from collector.results.destinations import open_adapters
-from collector.results.outputs import OutputWriter, raise_if_failed
-from collector.results.report import Report, brief_report, build_report, write_report_json, write_reports
-from collector.spider.definition import Spider
+from collector.results.outputs import OutputWriter, write_report_json, write_reports
+from collector.results.report import Report, brief_report, build_report
+from collector.spider.definition import Auth, Http, Spider
 from collector.spider.load import require_env
 from collector.store.encoder import ResultEncoder
 from collector.store.opening import make_private, no_run_yet, open_store, run_directory
@@ -44,13 +48,9 @@ class Options:
 
 @dataclass(frozen=True)
 class RunCallbacks:
-    """Who is watching the command."""
-
     command: Callable[..., str]  # the line to type for another command on this run
     say: Callable[[str], None] = logs.info
-    progress: Callable[[Run], None] = lambda run: None
-    conclude: Callable[[Report, list[Record]], None] = lambda report, first_failures: None
-    give_up: Callable[[Interrupted], None] = give_up
+    on_finish: Callable[[Report, list[Record]], None] = lambda report, first_failures: None
 
 
 @dataclass
@@ -58,56 +58,56 @@ class Runner:
     spider: Spider
     options: Options
     callbacks: RunCallbacks
+    handle: RunHandle
     store: Store
     directory: Path
-    began: float = field(default_factory=time.monotonic)
 
     def __post_init__(self) -> None:
+        self.began = time.monotonic()
         self.store.lead()
         self.policy = RunSettings.of(self.spider, self.options.offline)
-        self.last = next(reversed(self.store.runs()), None)
-        self.signals = Signals(self.stop_at_once)
+        self.last = self.store.last_run()
         self.seeds: Iterator[ExtractResult] | None = None
 
     def run(self, restart: bool = False) -> Report:
         if self.last is None or self.last.finished or restart:
-            return self.start()
+            return self._start()
         return self.resume()
 
-    def start(self) -> Report:
+    def _start(self) -> Report:
         run = self.store.plan_run(self.spider, self.policy, self.last)
-        client, adapters = self.prepare(run)
-        self.seeds = self.read_seeds(run)
+        client, adapters = self._prepare(run, run.datasets)
+        self.seeds = self._read_seeds(run)
         self.store.set_owner(self.spider, self.directory)
         self.store.begin(run)
-        return self.carry_on(run.number, client, adapters)
+        return self._execute(run.number, client, adapters)
 
     def resume(self) -> Report:
-        run = self.existing_run()
+        run = self._existing_run()
         if run.finished and run.status == "completed":
             self.callbacks.say(f"Run {run.number} is complete. Writing its outputs again.")
             require_env(self.spider, ["outputs"])
-            return self.carry_on(run.number, None, self.adapters(run))
-        if change := self.change_since(run):
+            return self._execute(run.number, None, self._adapters(run, run.datasets))
+        if change := self._change_since(run):
             if not run.seeded:
-                return self.start()  # nothing has been fetched
+                return self._start()  # nothing has been fetched
             raise UsageError(
                 f"Run {run.number} of {self.spider.name} is not complete, and {change} since it began. "
                 "Only http, auth, limits, expect and outputs may change during a run. Undo the change to "
                 f"carry on, or start afresh with `{self.callbacks.command('run', '--restart')}`."
             )
-        client, adapters = self.prepare(run)
+        client, adapters = self._prepare(run, run.datasets)
         self.callbacks.say(f"Resuming run {run.number}, with {counted(run.done + run.failed, 'page')} done.")
         self.store.resume(run.number, self.policy)
-        return self.carry_on(run.number, client, adapters)
+        return self._execute(run.number, client, adapters)
 
     def replay(self, selection: ReplaySelection) -> Report:
-        run = self.existing_run()
+        run = self._existing_run()
         if not run.seeded:
             raise UsageError(
                 f"Run {run.number} has fetched nothing yet. Use `{self.callbacks.command('run')}`."
             )
-        client, adapters = self.prepare(replace(run, layout={}))
+        client, adapters = self._prepare(run, self.spider.datasets)
         count = self.store.replay(run.number, self.spider, self.policy, selection)
         rest = "" if run.finished else " The run was interrupted, so it carries on too."
         self.callbacks.say(f"Replaying {counted(count, 'page')} of run {run.number}.{rest}")
@@ -116,119 +116,126 @@ class Runner:
                 "The spider has changed. Other pages keep their records, and each request keeps its URL, "
                 "own headers and body. To change those too, start a new run."
             )
-        return self.carry_on(run.number, client, adapters)
+        return self._execute(run.number, client, adapters)
 
-    def existing_run(self) -> Run:
+    def _existing_run(self) -> Run:
         if self.last is None:
             raise no_run_yet(self.spider, self.store.db.label)
         return self.last
 
-    def change_since(self, run: Run) -> str | None:
+    def _change_since(self, run: Run) -> str | None:
         if run.spider != self.spider.fingerprint:
             return "the spider, or a --var or --set, has changed"
         return "a seed file has changed" if run.seed_files != seed_files_digest(self.spider) else None
 
-    def prepare(self, run: Run) -> tuple[Client, list[Adapter]]:
-        """Everything that can be refused is, before the state is touched."""
+    def _prepare(self, run: Run, datasets: Layouts) -> tuple[Client, list[Adapter]]:
+        """Check the environment, the processors and the outputs, before the state is touched."""
         require_env(self.spider, ["outputs", "processors"] if self.options.offline else None)
         if self.spider.processors:
             from collector.processors.pool import check_processors
 
             check_processors(self.spider, allow_programs=self.options.allow_programs)
-        return client_for(self.spider, run, self.options.offline), self.adapters(run)
+        return client_for(self.spider, run, self.options.offline), self._adapters(run, datasets)
 
-    def adapters(self, run: Run) -> list[Adapter]:
-        spider = replace(self.spider, datasets=run.datasets) if run.layout else self.spider
+    def _adapters(self, run: Run, datasets: Layouts) -> list[Adapter]:
+        spider = replace(self.spider, datasets=datasets)
         return open_adapters(spider, self.options.outputs, self.directory / "records.json", run=run.times)
 
-    def carry_on(self, number: int, client: Client | None, adapters: list[Adapter]) -> Report:
+    def _execute(self, number: int, client: Client | None, adapters: list[Adapter]) -> Report:
+        """Crawl, if there is a client, and write the outputs."""
         make_private(self.directory)
-        self.current = self.store.run(number)
-        with (
-            self.signals,
-            OutputWriter(self.spider, self.store, self.current, adapters, live=True) as output_writer,
-        ):
+        run = self.handle.run = self.store.run(number)
+        with closing(OutputWriter(self.spider, self.store, run, adapters, live=True)) as writer:
             try:
-                status = self.crawl(client, output_writer) if client else self.current.status
-                report = self.conclude(status, output_writer)
+                status = self._crawl(run, client, writer) if client else run.status
+                report = self._finish(number, status, writer)
             except Interrupted:
-                if client:
-                    self.conclude("interrupted", None)
+                if client and not self.handle.interrupted:
+                    self._finish(number, "interrupted", writer)
                 raise
             except (CollectorError, OSError) as error:
-                with suppress(OSError):
-                    write_report_json(
-                        self.directory, brief_report(self.spider, self.current, "interrupted", str(error))
-                    )
+                self.report_interruption(str(error))
                 raise
-        raise_if_failed(report)
+        if report["error"]:
+            raise OutputError(report["error"])
         return report
 
-    def crawl(self, client: Client, output_writer: OutputWriter) -> Status:
-        write_report_json(self.directory, brief_report(self.spider, self.current, "running"))
-        if not self.current.seeded:
-            self.seed(self.current)
-        output_writer.start_streams()
+    def _crawl(self, run: Run, client: Client, writer: OutputWriter) -> Status:
+        write_report_json(self.directory, brief_report(self.spider, run, "running"))
+        if not run.seeded:
+            self._store_seeds(run)
+        if self.handle.stop_requested:
+            return "interrupted"
+        writer.start_streams()
         if not self.options.offline:
             for host, seconds in self.store.pauses():
                 announce_pause(host, seconds)
-        engine = Engine(self.spider, self.store, self.current, client)
-        drive(engine, self.signals, self.began, self.watch)
-        return "limited" if self.store.has_pending(self.current.number) else "completed"
+        self.handle.crawl(Engine(self.spider, self.store, run, client), self.began)
+        if self.handle.interrupted:
+            return "interrupted"
+        return "limited" if self.store.has_pending(run.number) else "completed"
 
-    def read_seeds(self, run: Run) -> Iterator[ExtractResult]:
-        """The first are read at once, so that a mistake in them is refused before the state is touched."""
+    def _read_seeds(self, run: Run) -> Iterator[ExtractResult]:
+        """Read the first chunks now, so that a mistake in them is refused before the state is touched."""
         from collector.seeds.stream import stream_seeds
 
         seed_batches = stream_seeds(self.spider, run.times)
         return chain(list(islice(seed_batches, SEED_CHUNKS_CHECKED)), seed_batches)
 
-    def seed(self, run: Run) -> None:
+    def _store_seeds(self, run: Run) -> None:
         """All seeds are stored before the first request, since their hosts are the default scope."""
         encoder = ResultEncoder(run.number, self.spider.scope)
         try:
-            seeds = self.seeds or self.read_seeds(run)
+            seeds = self.seeds or self._read_seeds(run)
             for position, extracted in islice(enumerate(seeds), run.seed_chunks, None):
-                self.watch(self.store.add_seeds(run.number, position, encoder.seeds(extracted)))
+                self.handle.update(self.store.add_seeds(run.number, position, encoder.seeds(extracted)))
+                if self.handle.stop_requested:
+                    return
         except UsageError:
             # An empty run stays the last: the one before has lost its queue and scope, and cannot go on.
             self.store.begin(self.store.plan_run(self.spider, self.policy, run))
             raise
         self.store.end_seeding(run.number)
 
-    def watch(self, run: Run) -> None:
-        self.current = run
-        self.callbacks.progress(run)
-
-    def conclude(self, status: Status, output_writer: OutputWriter | None) -> Report:
-        number = self.current.number
+    def _finish(self, number: int, status: Status, writer: OutputWriter) -> Report:
         self.store.stop(number, status)
         with collect_results(self.store, number) as results:
             report = build_report(self.spider, results)
-            if output_writer:
-                output_writer.write_all(results, report)
+            if status != "interrupted":
+                writer.write_all(results, report)
             if report["error"]:
-                report.update(status="interrupted", ended=None)
+                report["status"], report["ended"] = "interrupted", None
             write_reports(self.directory, report, results, self.callbacks.command)
-            clean = status == "completed" and not report["failure_kinds"] and not results.run.policy.offline
+        clean = (
+            report["status"] == "completed" and not report["failure_kinds"] and not results.run.policy.offline
+        )
         written = report["status"] != "interrupted"
-        with self.signals.deferred(lambda: None):  # the run is over, and must not be called interrupted
-            self.store.finish(number, report, written=written, clean=clean and written)
-            if written:
-                prune(self.store, self.spider)
-            self.callbacks.conclude(report, results.stats.first_failures)
+        self.handle.busy = True  # the run is over, and must not be called interrupted
+        self.handle.run = self.store.finish(number, report, written=written, clean=clean)
+        if written:
+            prune(self.store, self.spider)
+        self.callbacks.on_finish(report, results.stats.first_failures)
         return report
 
-    def stop_at_once(self, interruption: Interrupted) -> None:
-        with suppress(OSError):
-            write_report_json(self.directory, brief_report(self.spider, self.current, "interrupted"))
-        self.callbacks.give_up(interruption)
+    def report_interruption(self, error: str | None = None) -> None:
+        """Correct report.json without reading the store, which may be out of reach."""
+        if run := self.handle.run:
+            with suppress(OSError):
+                write_report_json(self.directory, brief_report(self.spider, run, "interrupted", error))
+
+
+def client_for(spider: Spider, run: Run, offline: bool) -> Client:
+    """Offline nothing is sent, so no secret needs to be at hand."""
+    if offline:
+        agent = Http().user_agent if spider.http.user_agent.env_names else spider.http.user_agent
+        spider = replace(spider, auth=Auth(), http=Http(user_agent=agent))
+    return Client(spider, run.times)
 
 
 @contextmanager
 def open_runner(
-    spider: Spider, options: Options, callbacks: RunCallbacks, *, create: bool
+    spider: Spider, options: Options, callbacks: RunCallbacks, handle: RunHandle, *, create: bool
 ) -> Iterator[Runner]:
     directory = run_directory(spider, options.directory)
     with open_store(spider, directory, options.state, create=create) as store:
-        yield Runner(spider, options, callbacks, store, directory)
+        yield Runner(spider, options, callbacks, handle, store, directory)

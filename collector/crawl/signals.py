@@ -4,9 +4,10 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
 
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
+from collector.crawl.handle import RunHandle
+
+STOPPING = "Stopping. The pages in flight get a moment to finish; Ctrl-C again stops at once."
 
 
 class Interrupted(KeyboardInterrupt):
@@ -15,36 +16,26 @@ class Interrupted(KeyboardInterrupt):
         self.exit_code = 128 + number
 
 
-def give_up(interruption: Interrupted) -> None:
-    raise interruption
+@contextmanager
+def stop_on_signals(handle: RunHandle, on_second: Callable[[Interrupted], None]) -> Iterator[None]:
+    """Raises Interrupted if a signal stopped the run. Outside the main thread it does nothing."""
+    received: Interrupted | None = None
 
+    def on_signal(number: int, frame: object) -> None:
+        nonlocal received
+        is_second, received = received is not None, Interrupted(number)
+        if is_second:
+            on_second(received)
+        if is_second or not handle.busy:
+            raise received
+        handle.stop(STOPPING)
 
-class Signals:
-    def __init__(self, on_second: Callable[[Interrupted], None] = give_up) -> None:
-        self.on_first: Callable[[Interrupted], None] = give_up
-        self.on_second = on_second
-        self.received: Interrupted | None = None
-        self.previous: dict[int, Any] = {}
-
-    def __enter__(self) -> Self:
-        if threading.current_thread() is threading.main_thread():
-            self.previous = {number: signal.signal(number, self.handle) for number in SIGNALS}
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        for number, handler in self.previous.items():
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, on_signal) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
             signal.signal(number, handler)
-
-    def handle(self, number: int, frame: object) -> None:
-        react = self.on_second if self.received else self.on_first
-        self.received = Interrupted(number)
-        react(self.received)
-
-    @contextmanager
-    def deferred(self, on_first: Callable[[], None]) -> Iterator[None]:
-        """Inside, the first signal calls this and raises nothing."""
-        self.on_first = lambda interruption: on_first()
-        try:
-            yield
-        finally:
-            self.on_first = give_up
+    if received and handle.interrupted:
+        raise received

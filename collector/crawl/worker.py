@@ -1,13 +1,13 @@
 """A worker: a process that crawls for a run which another one leads."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 
 from collector import logs
-from collector.crawl.driving import client_for, drive
 from collector.crawl.engine import Engine
-from collector.crawl.signals import Signals
+from collector.crawl.handle import RunHandle
+from collector.crawl.runner import client_for
 from collector.errors import StateError, UsageError
 from collector.processors.pool import check_processors
 from collector.spider.definition import Spider
@@ -22,23 +22,17 @@ POLL = 0.2
 def join_run(
     spider: Spider,
     state: str,
+    handle: RunHandle,
     *,
     only: Collection[str] | None,
     allow_programs: bool,
     wait: float,
-    signals: Signals,
-    on_progress: Callable[[Run], None],
 ) -> Run:
     """Work until the run has nothing left to do, and give the run as it then stands."""
     require_env(spider, ["processors"] if only else spider.env_names.keys() - {"outputs"})
     check_processors(spider, allow_programs=allow_programs, only=only)
-
-    def watch(run: Run) -> None:
-        check_spider(spider, run)  # a replay may bring a mended one
-        on_progress(run)
-
     began = time.monotonic()
-    with signals, open_store(spider, Path(), state) as store:
+    with open_store(spider, Path(), state) as store:
         while True:
             run = await_run(store, spider, wait)
             check_spider(spider, run)
@@ -49,10 +43,11 @@ def join_run(
             logs.say(f"Joined run {run.number} of {spider.name}.")
             engine = Engine(spider, store, run, client_for(spider, run, offline=bool(only)), only)
             try:
-                drive(engine, signals, began, watch)
-            except StateError as error:
-                raise signals.received or error from None  # a signal ends the wait for the database
-            if not engine.run.finished or engine.run.status != "interrupted":
+                handle.crawl(engine, began, lambda run: check_spider(spider, run))  # a replay may change it
+            except StateError:
+                if not handle.interrupted:  # a stop ends the wait for the database
+                    raise
+            if handle.interrupted or not engine.run.finished or engine.run.status != "interrupted":
                 return engine.run
             logs.say(f"Run {run.number} was set aside by --restart.")
 
@@ -66,9 +61,9 @@ def check_spider(spider: Spider, run: Run) -> None:
 
 
 def await_run(store: Store, spider: Spider, wait: float) -> Run:
-    """A worker may be started before its run. It outwaits `wait` while a leader is storing the seeds."""
+    """Wait up to `wait` seconds for a run to start, and longer while a leader is storing the seeds."""
     deadline, said = time.monotonic() + wait, False
-    run = earlier = newest_run(store)
+    run = earlier = store.last_run()
     while True:
         if run and run.seeded and (not run.finished or run != earlier):
             return run
@@ -80,8 +75,4 @@ def await_run(store: Store, spider: Spider, wait: float) -> Run:
             said = True
             logs.say(f"Waiting for a run of {spider.name} to start.")
         time.sleep(POLL)
-        run = newest_run(store)
-
-
-def newest_run(store: Store) -> Run | None:
-    return next(reversed(store.runs()), None)
+        run = store.last_run()

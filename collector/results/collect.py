@@ -1,12 +1,12 @@
 """From the store to a run's records and counts."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 
 from collector.results.order import OrderedWalk
-from collector.results.spool import Spool
+from collector.results.spool import BUFFERED, Spool, batches
 from collector.results.stats import Stats
 from collector.spider.definition import DatasetLayout, Spider
 from collector.store.backends.database import Database
@@ -42,10 +42,8 @@ class RunResults:
 def collect_results(store: Store, number: int, datasets: Layouts | None = None) -> Iterator[RunResults]:
     store.recompute_ranks(number)
     results = store.db.read(lambda: read_results(store.db, load_run(store.db, number), datasets))
-    try:
+    with closing(results.spool):
         yield results
-    finally:
-        results.spool.close()
 
 
 def read_results(db: Database, run: Run, datasets: Layouts | None) -> RunResults:
@@ -87,8 +85,12 @@ def prune_run(store: Store, number: int, newest: Run) -> None:
         store.prune(run, None)
         return
     run.layout["incremental"] = True
-    spool = read_results(store.db, run, newest.datasets).spool
-    store.prune(
-        run, ((name, chunk) for name, dataset in spool.datasets.items() for chunk in dataset.chunks())
-    )
-    spool.close()
+    with closing(read_results(store.db, run, newest.datasets).spool) as spool:
+        store.prune(
+            run,
+            (
+                (name, "\n".join(lines).encode())
+                for name, dataset in spool.datasets.items()
+                for lines in batches(dataset.lines(), BUFFERED)
+            ),
+        )

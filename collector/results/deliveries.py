@@ -1,13 +1,15 @@
-"""What a run's results are to a stream: each page once, each key once, under ids that do not change."""
+"""Results as deliveries to a stream: each page once, each key once, under ids that do not change."""
 
 import json
+import sqlite3
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
+from operator import itemgetter
 
 from collector.model import Record
 from collector.output import Delivery
 from collector.results.order import OrderedWalk
-from collector.results.spool import key_of, scratch_database, write_scratch
+from collector.results.spool import batches, key_of, scratch_database, write_scratch
 from collector.results.stats import Stats
 from collector.spider.definition import DatasetLayout
 from collector.store.backends.database import Database
@@ -29,6 +31,7 @@ class Deliveries:
         self.db, self.run = db, run
         self.view = RunView(db, run)
         self.scratch = scratch_database()
+        self.scratch.row_factory = sqlite3.Row
         self.scratch.execute("CREATE TABLE seen (key BLOB PRIMARY KEY, request, retrieved) WITHOUT ROWID")
         self.scratch.execute("CREATE TABLE unmerged (dataset, url, line)")
 
@@ -56,10 +59,10 @@ class Deliveries:
     def of_unmerged_rows(self) -> Iterator[Delivery]:
         """The merged rows that led to no record, which only the whole run shows."""
         self.db.read(self._find_unmerged_rows)
-        rows = self.scratch.execute("SELECT * FROM unmerged ORDER BY dataset, url, rowid")
-        for (dataset, url), group in groupby(rows, lambda row: row[:2]):
-            found = (json.loads(row[2]) for row in group)
-            for part, batch in enumerate(_batches(found)):
+        rows = self.scratch.execute("SELECT dataset, url, line FROM unmerged ORDER BY dataset, url, rowid")
+        for (dataset, url), group in groupby(rows, itemgetter("dataset", "url")):
+            found = (json.loads(row["line"]) for row in group)
+            for part, batch in enumerate(batches(found, RECORDS_PER_DELIVERY)):
                 if records := self._unseen(dataset, batch, 0, 0):
                     page = digest(url or "", str(part))
                     # A replay can add rows to these, and the receiver must not take them for a repeat.
@@ -69,7 +72,7 @@ class Deliveries:
     def _find_unmerged_rows(self) -> None:
         def keep(dataset: str, lines: list[str]) -> None:
             rows = [(dataset, json.loads(line)["source_url"], line) for line in lines]
-            write_scratch(self.scratch, "INSERT INTO unmerged VALUES (?, ?, ?)", rows)
+            write_scratch(self.scratch, "INSERT INTO unmerged (dataset, url, line) VALUES (?, ?, ?)", rows)
 
         self.scratch.execute("DELETE FROM unmerged")
         run = load_run(self.db, self.run.number)
@@ -79,15 +82,11 @@ class Deliveries:
         return self.run.datasets.get(dataset, DatasetLayout()).key
 
     def _is_first(self, key: bytes, request: int, retrieved: float) -> bool:
-        """A replay's reading of a page takes the place of the one before it."""
-        return bool(
-            write_scratch(
-                self.scratch,
-                """INSERT INTO seen VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET retrieved = excluded.retrieved
-                   WHERE request = excluded.request AND retrieved <> excluded.retrieved""",
-                [(key, request, retrieved)],
-            )
-        )
+        """Whether the key is new, or a replay has fetched its page again."""
+        sql = """INSERT INTO seen (key, request, retrieved) VALUES (?, ?, ?)
+                 ON CONFLICT (key) DO UPDATE SET retrieved = excluded.retrieved
+                 WHERE request = excluded.request AND retrieved <> excluded.retrieved"""
+        return write_scratch(self.scratch, sql, [(key, request, retrieved)]) > 0
 
     def _unseen(
         self, dataset: str, records: Sequence[Record], request: int, retrieved: float
@@ -123,8 +122,3 @@ class Deliveries:
             retrieved=timestamp(retrieved),
             began=self.run.times.began,
         )
-
-
-def _batches(records: Iterator[Record]) -> Iterator[list[Record]]:
-    while batch := list(islice(records, RECORDS_PER_DELIVERY)):
-        yield batch

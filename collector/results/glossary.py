@@ -51,17 +51,13 @@ FAILURES = {
 
 
 def skip_meaning(reason: str) -> str:
-    return SKIPS.get(reason, f"Passed over: {_in_words(reason)}.")
+    return SKIPS.get(reason, f"Passed over: {reason.replace('_', ' ')}.")
 
 
 def ending_meaning(reason: str) -> str:
     """A chain also ends when its next page is skipped."""
-    return PAGINATION_ENDINGS.get(reason) or SKIPS.get(reason, f"Ended: {_in_words(reason)}.")
+    return PAGINATION_ENDINGS.get(reason) or SKIPS.get(reason, f"Ended: {reason.replace('_', ' ')}.")
 
 
 def failure_meaning(kind: str) -> str:
-    return FAILURES.get(kind, f"Failed: {_in_words(kind)}.")
-
-
-def _in_words(name: str) -> str:
-    return name.replace("_", " ")
+    return FAILURES.get(kind, f"Failed: {kind.replace('_', ' ')}.")

@@ -1,6 +1,7 @@
-"""Output order, worked out from the stored link graph, so that it does not depend on timing.
+"""Output order. It is worked out from the stored link graph, never from the order of commits.
 
 A depth-first walk from the seeds follows an edge only if it gives its target's lowest rank, and only once.
+Ranks do not depend on timing, so a run that was killed, or shared by workers, writes the same files.
 """
 
 import json
@@ -67,7 +68,8 @@ class OrderedWalk:
     def _visit(self, step: Step) -> Traversal:
         page, edge, _ = step
         rank, asked = self.ranks[edge.target], edge.spelling or page.url
-        self.unfinished_pages += page.state not in (DONE, SKIPPED) or bool(page.tasks)
+        if page.state not in (DONE, SKIPPED) or page.tasks:
+            self.unfinished_pages += 1
         links: list[tuple[int, str, list[Edge]]] = []
         repeats = False
         for result in page.results:
@@ -77,7 +79,7 @@ class OrderedWalk:
             if outlinks.links:
                 links.append((result.source, url, outlinks.links))
             if result.page in self.repeated and not self._is_first_copy(result, rank):
-                repeats |= result.source == OWN
+                repeats = repeats or result.source == OWN
                 continue
             self.stats.add_notes(result.notes, url)
             lines = self._with_new_fields(decode_lines(records), page, result)
@@ -102,7 +104,7 @@ class OrderedWalk:
         return following
 
     def _is_first_copy(self, result: StoredResult, rank: int) -> bool:
-        """Of several readings of one page, the first at the lowest rank counts."""
+        """Where several requests redirect to one page, the first at the lowest rank counts."""
         copy = (result.request, result.hop)
         return rank == self.repeated[result.page] and self.first_copies.setdefault(result.page, copy) == copy
 
@@ -131,10 +133,8 @@ class OrderedWalk:
         pages: dict[int, StoredPage] = {}
         for position, line in enumerate(lines):
             if position % PREFETCH == 0:
-                batch = [
-                    outlinks.held[at][1] for at in range(position, position + PREFETCH) if at in outlinks.held
-                ]
-                pages = self.view.pages([self.root + edge.target for edges in batch for edge in edges[:1]])
+                batch = filter(None, map(outlinks.held.get, range(position, position + PREFETCH)))
+                pages = self.view.pages([self.root + edges[0].target for _, edges in batch if edges])
             if position in outlinks.held:
                 yield from self._held_row(line, *outlinks.held[position], rank, url, pages)
             else:
@@ -152,8 +152,8 @@ class OrderedWalk:
         records, unfinished, held = self._record_count(), self.unfinished_pages, self.stats.held_records
         yield from self._steps(edges, rank, url, pages)
         if self.unfinished_pages > unfinished:
-            # A row further down that waits is this row too.
-            self.stats.held_records += self.stats.held_records == held
+            # A held row further down was merged from this one, and has been counted.
+            self.stats.held_records = max(self.stats.held_records, held + 1)
         elif self._record_count() == records:
             self.own_records += 1
             self.unmerged_sink(dataset, with_source_url([line], url or self._seed_url(edges, pages)))

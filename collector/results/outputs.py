@@ -1,17 +1,22 @@
-"""Writing a run to its outputs. One that fails does not keep the others from being written."""
+"""Writing a run to its outputs and its report files. An output that fails does not stop the others."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Self
+from itertools import islice
+from pathlib import Path
 
-from collector.errors import CollectorError, OutputError
+from collector.errors import CollectorError
+from collector.files import replacing
 from collector.output import Adapter, StreamAdapter
 from collector.results.collect import RunResults
-from collector.results.report import Report
+from collector.results.report import BriefReport, Report
 from collector.results.streams import StreamSender
 from collector.spider.definition import Spider
 from collector.store.runs import Run
 from collector.store.store import Store
+
+SAMPLES = 10
 
 
 class OutputWriter:
@@ -20,24 +25,16 @@ class OutputWriter:
     ) -> None:
         """`live`: streams keep their place in the store. Otherwise they are sent the whole run."""
         self.adapters = adapters
-        self.senders: dict[Adapter, StreamSender] = {}
-        self.closing = ExitStack()
-        for adapter in adapters:
-            if (
-                isinstance(adapter, StreamAdapter)
-                and adapter.streams
-                and not (adapter.rewinds and run.replays)
-            ):
-                self.senders[adapter] = StreamSender(
-                    store.db.another(), run, adapter, spider.http, resumes=live
-                )
-                self.closing.callback(self.senders[adapter].close)
+        self.senders: dict[Adapter, StreamSender] = {
+            each: StreamSender(store.db.another(), run, each, spider.http, resumes=live)
+            for each in adapters
+            if isinstance(each, StreamAdapter) and each.streams and not (each.rewinds and run.replays)
+        }
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.closing.close()
+    def close(self) -> None:
+        with ExitStack() as stack:  # one that raises does not leave the others open
+            for sender in self.senders.values():
+                stack.callback(sender.close)
 
     def start_streams(self) -> None:
         for sender in self.senders.values():
@@ -57,7 +54,7 @@ class OutputWriter:
                     f"The {adapter.destination.adapter} output failed: {type(error).__name__}: {error}"
                 )
         if errors:
-            report.update(ok=False, error="\n".join(errors))
+            report["ok"], report["error"] = False, "\n".join(errors)
 
     def _write(self, adapter: Adapter, results: RunResults, keep_existing: bool) -> Sequence[str]:
         if sender := self.senders.get(adapter):
@@ -70,6 +67,20 @@ class OutputWriter:
         return adapter.write(list(results.spool.datasets.values()))
 
 
-def raise_if_failed(report: Report) -> None:
-    if report["error"]:
-        raise OutputError(report["error"])
+def write_report_json(directory: Path, report: BriefReport) -> None:
+    with replacing(directory / "report.json") as file:
+        file.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
+
+
+def write_reports(directory: Path, report: Report, results: RunResults, command: Callable[..., str]) -> None:
+    from collector.results.html import render_report
+
+    with replacing(directory / "failures.json") as file:
+        file.write("[")
+        for position, line in enumerate(results.spool.failure_lines()):
+            file.write(f",\n  {line}" if position else f"\n  {line}")
+        file.write("\n]\n" if results.stats.failure_kinds else "]\n")
+    samples = {name: list(islice(dataset, SAMPLES)) for name, dataset in results.spool.datasets.items()}
+    with replacing(directory / "report.html") as file:
+        file.write(render_report(report, results.stats.first_failures, samples, command))
+    write_report_json(directory, report)

@@ -1,14 +1,15 @@
 """The commands that only read a run: status and export. They work while it is going."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from collector.errors import UsageError
+from collector.errors import OutputError, UsageError
 from collector.results.collect import RunResults, collect_results
 from collector.results.destinations import open_adapters
-from collector.results.outputs import OutputWriter, raise_if_failed
+from collector.results.outputs import OutputWriter
 from collector.results.report import Report, build_report
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
@@ -38,7 +39,8 @@ def report_now(store: Store, spider: Spider, results: RunResults) -> Report:
 
 def status(store: Store, spider: Spider) -> Report:
     run = find_run(store, spider)
-    if report := store.report(run.number):
+    report: Report | None = store.report(run.number)
+    if report:
         output_failed = report["error"] and run.ended and not store.db.is_locked()
         if run.finished or output_failed:
             return report
@@ -57,9 +59,10 @@ def export(
     )
     with (
         collect_results(store, run.number) as results,
-        OutputWriter(spider, store, run, adapters, live=False) as output_writer,
+        closing(OutputWriter(spider, store, run, adapters, live=False)) as output_writer,
     ):
         report = report_now(store, spider, results)
         output_writer.write_all(results, report)
-    raise_if_failed(report)
+    if report["error"]:
+        raise OutputError(report["error"])
     return report

@@ -1,55 +1,71 @@
-"""report.json, report.html and failures.json."""
+"""The report of a run. Its keys are those of report.json and of the Python API's dict, so none may go."""
 
-import json
 import math
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TypedDict
 
-from collector.files import replacing
+from collector.model import Record
 from collector.results.collect import RunResults
 from collector.results.stats import Stats
 from collector.spider.definition import Expect, Spider
 from collector.store.runs import Run, Status
 from collector.text import counted, timestamp
 
-Report = dict[str, Any]
-SAMPLES = 10
+ENDED = ("completed", "limited")
 TIMELINE_STEPS = 120
 STEP_SIZES = (0.1, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600)
 
 
-def brief_report(spider: Spider, run: Run, status: Status, error: str | None = None) -> Report:
+class ReportStats(TypedDict):
+    requested_pages: int
+    successful_pages: int
+    failed_pages: int
+    pending_pages: int
+    empty_pages: int
+    records: int
+    held_records: int
+    duplicate_records: int
+    skipped: dict[str, int]
+    pagination_ended: dict[str, int]
+
+
+class Timeline(TypedDict):
+    step: float
+    pages: list[int]
+    failed: list[int]
+
+
+class BriefReport(TypedDict):
+    ok: bool
+    spider: str
+    run: int
+    status: Status
+    progress: float
+    duration: float
+    speed: float
+    began: str
+    ended: str | None
+    stats: ReportStats
+    fields: dict[str, dict[str, float]]
+    warnings: list[Record]
+    unmet: list[str]
+    error: str | None
+    outputs: list[str]
+
+
+class Report(BriefReport):
+    max_pages_reached: int | None  # the limit, if it is what stopped the run
+    datasets: dict[str, int]
+    failure_kinds: dict[str, int]
+    skipped_examples: dict[str, list[str]]
+    timeline: Timeline
+
+
+def brief_report(spider: Spider, run: Run, status: Status, error: str | None = None) -> BriefReport:
     """From the run's own counters, for when there is no time to read it through."""
-    requested, duration = run.done + run.failed, run.elapsed(run.last_commit)
-    counts = {
-        "requested_pages": requested,
-        "successful_pages": run.done,
-        "failed_pages": run.failed,
-        "pending_pages": max(0, run.admitted + run.waiting - requested),
-        "empty_pages": 0,
-        "records": run.records,
-        "held_records": 0,
-        "duplicate_records": 0,
-        "skipped": {},
-        "pagination_ended": {},
-    }
-    return {
-        "ok": False,
-        "spider": spider.name,
-        "run": run.number,
-        "status": status,
-        **pace(counts, duration, ended=False),
-        "began": timestamp(run.began),
-        "ended": None,
-        "stats": counts,
-        "fields": {},
-        "warnings": [],
-        "unmet": [],
-        "error": error,
-        "outputs": [],
-    }
+    pending = max(0, run.admitted + run.waiting - run.done - run.failed)
+    counts = _counts(Stats(successful=run.done, pending=pending), run.failed, run.records, duplicates=0)
+    return _base_report(spider, run, status, counts, run.elapsed(run.last_commit)) | {"error": error}
 
 
 def build_report(spider: Spider, results: RunResults) -> Report:
@@ -58,18 +74,19 @@ def build_report(spider: Spider, results: RunResults) -> Report:
         name: {column: count / (len(dataset) or 1) for column, count in dataset.filled.items()}
         for name, dataset in datasets.items()
     }
-    ended = run.status in ("completed", "limited")
-    unmet = list(unmet_expectations(spider.expect, results, fields)) if ended else []
-    counts = stats_of(results)
-    return brief_report(spider, run, run.status) | {
-        "ok": ended and not unmet and not stats.failure_kinds,
-        **pace(counts, run.elapsed(results.now if run.status == "running" else run.last_commit), ended),
+    unmet = list(unmet_expectations(spider.expect, results, fields)) if run.status in ENDED else []
+    duplicates = sum(dataset.duplicates[run.number] for dataset in datasets.values())
+    counts = _counts(stats, len(stats.failed), results.records, duplicates)
+    duration = run.elapsed(results.now if run.status == "running" else run.last_commit)
+    limit = run.policy.max_pages if run.status == "limited" else None
+    return {
+        **_base_report(spider, run, run.status, counts, duration),
+        "ok": run.status in ENDED and not unmet and not stats.failure_kinds,
         "ended": timestamp(run.ended) if run.ended else None,
-        "stats": counts,
         "fields": {name: {k: rounded_down(v) for k, v in shares.items()} for name, shares in fields.items()},
         "warnings": list(stats.warnings.values()),
         "unmet": unmet,
-        "max_pages_reached": max_pages_reached(run),
+        "max_pages_reached": limit if limit is not None and run.done + run.failed >= limit else None,
         "datasets": {name: len(dataset) for name, dataset in datasets.items()},
         "failure_kinds": dict(stats.failure_kinds.most_common()),
         "skipped_examples": dict(stats.skipped_examples),
@@ -77,34 +94,42 @@ def build_report(spider: Spider, results: RunResults) -> Report:
     }
 
 
-def max_pages_reached(run: Run) -> int | None:
-    """The limit, if it is what stopped the run."""
-    most = run.policy.max_pages
-    return most if run.status == "limited" and most is not None and run.done + run.failed >= most else None
-
-
-def stats_of(results: RunResults) -> dict[str, Any]:
-    stats, datasets = results.stats, results.spool.datasets.values()
+def _base_report(
+    spider: Spider, run: Run, status: Status, counts: ReportStats, duration: float
+) -> BriefReport:
+    requested = counts["requested_pages"]
+    total = requested + counts["pending_pages"]
     return {
-        "requested_pages": stats.successful + len(stats.failed),
-        "successful_pages": stats.successful,
-        "failed_pages": len(stats.failed),
-        "pending_pages": stats.pending,
-        "empty_pages": stats.empty,
-        "records": results.records,
-        "held_records": stats.held_records,
-        "duplicate_records": sum(dataset.duplicates[results.run.number] for dataset in datasets),
-        "skipped": {reason: count for reason, count in sorted(stats.skipped.items()) if count},
-        "pagination_ended": dict(sorted(stats.pagination_ended.items())),
+        "ok": False,
+        "spider": spider.name,
+        "run": run.number,
+        "status": status,
+        "progress": rounded_down(requested / total) if total else 1.0 if status in ENDED else 0.0,
+        "duration": round(duration, 3),
+        "speed": round(requested / duration, 2) if duration else 0,
+        "began": timestamp(run.began),
+        "ended": None,
+        "stats": counts,
+        "fields": {},
+        "warnings": [],
+        "unmet": [],
+        "error": None,
+        "outputs": [],
     }
 
 
-def pace(counts: dict[str, Any], duration: float, ended: bool) -> dict[str, float]:
-    requested, pending = counts["requested_pages"], counts["pending_pages"]
+def _counts(stats: Stats, failed: int, records: int, duplicates: int) -> ReportStats:
     return {
-        "progress": rounded_down(requested / (requested + pending)) if requested + pending else float(ended),
-        "duration": round(duration, 3),
-        "speed": round(requested / duration, 2) if duration else 0,
+        "requested_pages": stats.successful + failed,
+        "successful_pages": stats.successful,
+        "failed_pages": failed,
+        "pending_pages": stats.pending,
+        "empty_pages": stats.empty,
+        "records": records,
+        "held_records": stats.held_records,
+        "duplicate_records": duplicates,
+        "skipped": {reason: count for reason, count in sorted(stats.skipped.items()) if count},
+        "pagination_ended": dict(sorted(stats.pagination_ended.items())),
     }
 
 
@@ -121,7 +146,7 @@ def unmet_expectations(
     if least is None:
         # A run that a limit stopped before its first page with rows has not had the chance.
         had_chance = results.run.status != "limited" or stats.record_pages > 0
-        least, got = int(results.run.layout["makes_records"] and had_chance), results.own_records
+        least, got = 1 if results.run.layout["makes_records"] and had_chance else 0, results.own_records
     if got < least:
         yield f"Expected at least {counted(least, 'record')} (expect.min_records), and got {got:,}."
     if expect.max_empty is not None and stats.empty > expect.max_empty * stats.record_pages:
@@ -145,7 +170,7 @@ def unmet_expectations(
                 )
 
 
-def timeline(run: Run, stats: Stats) -> dict[str, Any]:
+def timeline(run: Run, stats: Stats) -> Timeline:
     span = max(0, run.last_commit - run.began)
     step = next(
         (size for size in STEP_SIZES if span < size * TIMELINE_STEPS), span // (TIMELINE_STEPS - 1) + 1
@@ -159,23 +184,3 @@ def timeline(run: Run, stats: Stats) -> dict[str, Any]:
         return buckets
 
     return {"step": step, "pages": counts(stats.success_times), "failed": counts(stats.failure_times)}
-
-
-def write_report_json(directory: Path, report: Report) -> None:
-    with replacing(directory / "report.json") as file:
-        file.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
-
-
-def write_reports(directory: Path, report: Report, results: RunResults, command: Callable[..., str]) -> None:
-    from collector.results.html import render_report
-
-    with replacing(directory / "failures.json") as file:
-        file.write("[")
-        file.writelines(
-            f"{',' * bool(at)}\n  {line}" for at, line in enumerate(results.spool.failure_lines())
-        )
-        file.write("\n]\n" if results.stats.failure_kinds else "]\n")
-    samples = {name: list(islice(dataset, SAMPLES)) for name, dataset in results.spool.datasets.items()}
-    with replacing(directory / "report.html") as file:
-        file.write(render_report(report, results.stats.first_failures, samples, command))
-    write_report_json(directory, report)

@@ -10,6 +10,7 @@ from itertools import islice
 from collector.errors import StateError
 from collector.model import Record
 from collector.spider.definition import DatasetLayout
+from collector.store.backends.database import T
 from collector.store.codec import to_json
 from collector.urls import digest
 
@@ -34,6 +35,11 @@ def write_scratch(db: sqlite3.Connection, sql: str, rows: Sequence[tuple[object,
         ) from error
 
 
+def batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
+    while batch := list(islice(items, size)):
+        yield batch
+
+
 def key_of(record: Record, fields: Sequence[str]) -> bytes | None:
     """None if any part of the key is null: such records never collapse."""
     values = [record.get(field) for field in fields]
@@ -49,13 +55,15 @@ class SpooledDataset:
         self.db, self.table, self.name = db, table, name
         self.key, self.declared = layout.key, layout.columns
         self.buffer: list[tuple[bytes | None, int, bytes]] = []
+        self.buffered_run = 0
         self.duplicates: Counter[int] = Counter()
         db.execute(f"CREATE TABLE {table} (key BLOB, run INTEGER, line BLOB)")
         db.execute(f"CREATE UNIQUE INDEX {table}_key ON {table} (key) WHERE key IS NOT NULL")
 
     def add(self, lines: list[str], run: int) -> None:
-        if self.buffer and self.buffer[0][1] != run:
+        if run != self.buffered_run:
             self.flush()
+            self.buffered_run = run
         for line in lines:
             key = key_of(json.loads(line), self.key) if self.key else None
             self.buffer.append((key, run, line.encode("utf-8", "backslashreplace")))
@@ -66,11 +74,12 @@ class SpooledDataset:
         if self.buffer:
             written = write_scratch(
                 self.db,
-                f"""INSERT INTO {self.table} VALUES (?, ?, ?) ON CONFLICT (key) WHERE key IS NOT NULL
+                f"""INSERT INTO {self.table} (key, run, line) VALUES (?, ?, ?)
+                    ON CONFLICT (key) WHERE key IS NOT NULL
                     DO UPDATE SET run = excluded.run, line = excluded.line WHERE run < excluded.run""",
                 self.buffer,
             )
-            self.duplicates[self.buffer[0][1]] += len(self.buffer) - written
+            self.duplicates[self.buffered_run] += len(self.buffer) - written
             self.buffer.clear()
 
     def lines(self) -> Iterator[str]:
@@ -85,14 +94,8 @@ class SpooledDataset:
         return int(self.db.execute(f"SELECT coalesce(max(rowid), 0) FROM {self.table}").fetchone()[0])
 
     def find(self, key: bytes) -> Record | None:
-        row = self.db.execute(f"SELECT line FROM {self.table} WHERE key = ?", (key,)).fetchone()
-        record: Record | None = json.loads(row[0]) if row else None
-        return record
-
-    def chunks(self) -> Iterator[bytes]:
-        lines = self.lines()
-        while batch := list(islice(lines, BUFFERED)):
-            yield "\n".join(batch).encode()
+        rows = self.db.execute(f"SELECT line FROM {self.table} WHERE key = ?", (key,))
+        return next((json.loads(line) for (line,) in rows), None)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -142,7 +145,7 @@ class Spool:
 
     def add_failure(self, failure: Record) -> None:
         line = json.dumps(failure, ensure_ascii=False).encode("utf-8", "backslashreplace").decode()
-        write_scratch(self.db, "INSERT INTO failures VALUES (?)", [(line,)])
+        write_scratch(self.db, "INSERT INTO failures (line) VALUES (?)", [(line,)])
 
     def failure_lines(self) -> Iterator[str]:
         return (line for (line,) in self.db.execute("SELECT line FROM failures ORDER BY rowid"))

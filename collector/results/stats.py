@@ -20,9 +20,14 @@ DISTINCT_WARNINGS = 200
 
 
 class Stats:
-    def __init__(self, on_failure: Callable[[Record], None] = lambda failure: None) -> None:
-        self.on_failure = on_failure
-        self.successful = self.pending = self.empty = self.record_pages = self.held_records = 0
+    def __init__(
+        self,
+        on_failure: Callable[[Record], None] = lambda failure: None,
+        successful: int = 0,
+        pending: int = 0,
+    ) -> None:
+        self.on_failure, self.successful, self.pending = on_failure, successful, pending
+        self.empty = self.record_pages = self.held_records = 0
         self.failed: set[int] = set()
         self.failure_kinds: Counter[str] = Counter()
         self.first_failures: list[Record] = []
@@ -92,8 +97,10 @@ class Stats:
         if text is None:
             return
         notes: dict[str, Any] = json.loads(text)
-        self.record_pages += notes.get("rows", 0)
-        self.empty += notes.get("empty", 0)
+        if notes.get("rows"):
+            self.record_pages += 1
+        if notes.get("empty"):
+            self.empty += 1
         if "chain_end" in notes:
             self.pagination_ended[notes["chain_end"]] += 1
         self.skipped.update(notes.get("skipped"))

@@ -1,4 +1,7 @@
-"""Sending results to a streaming output, in commit order, from a cursor in the store."""
+"""Sending results to a streaming output, in commit order.
+
+The cursor in the store moves only after a delivery, so a kill can repeat one but cannot lose one.
+"""
 
 import random
 import threading
@@ -104,7 +107,8 @@ class StreamSender:
                 has_ended = self.crawl_ended.is_set()
                 if has_ended and (threading.current_thread() is self.thread or not tries_left):
                     raise
-                tries_left -= has_ended
+                if has_ended:
+                    tries_left -= 1
                 logs.warning("An output failed; will retry", output=self.adapter.label, error=str(error))
                 (threading.Event() if has_ended else self.crawl_ended).wait(wait * random.uniform(1, 1.5))
                 wait = min(2 * wait, LONGEST_WAIT)

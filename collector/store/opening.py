@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from collector.errors import UsageError
@@ -61,6 +61,7 @@ def open_store(
         db = SqliteDatabase(directory / STATE_FILE)
     else:
         raise no_run_yet(spider, directory)
-    with Store(db, lease) as store:
+    with closing(db):
+        store = Store(db, lease)
         store.check_owner(spider, directory)
         yield store

@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from collector.errors import StateError, UsageError
 from collector.scope import site_of
@@ -29,12 +29,6 @@ class Store:
         self.db = db
         self.lease = lease
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.db.close()
-
     def lead(self) -> None:
         """Become the one process that starts, resumes and finishes runs."""
         self.db.read(lambda: check_format(self.db))
@@ -48,6 +42,9 @@ class Store:
         if not self.db.read(lambda: check_format(self.db)):
             return []
         return self.db.read(lambda: load_runs(self.db))
+
+    def last_run(self) -> Run | None:
+        return next(reversed(self.runs()), None)
 
     def run(self, number: int) -> Run:
         return self.db.read(lambda: load_run(self.db, number))
@@ -199,15 +196,16 @@ class Store:
         if self.run(number).stale_ranks:
             self.change(number, replay.recompute_ranks)
 
-    def finish(self, number: int, report: dict[str, Any], *, written: bool, clean: bool) -> None:
-        def work(frontier: Frontier) -> None:
+    def finish(self, number: int, report: Mapping[str, object], *, written: bool, clean: bool) -> Run:
+        def work(frontier: Frontier) -> Run:
             run = frontier.run
             run.finished, run.clean, run.replaying = written, clean, run.replaying and not written
             self.db.query("UPDATE runs SET report = ? WHERE number = ?", json.dumps(report), number)
+            return run
 
-        self.change(number, work)
+        return self.change(number, work)
 
-    def report(self, number: int) -> dict[str, Any] | None:
+    def report(self, number: int) -> Any:
         text = self.db.read(lambda: self.db.value("SELECT report FROM runs WHERE number = ?", number))
         return json.loads(text) if text else None
 

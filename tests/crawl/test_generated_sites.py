@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from local_site import Reply
 
 import collector
+from collector.crawl.handle import RunHandle
 from collector.crawl.runner import Options, RunCallbacks, open_runner
 
 numbers = itertools.count()
@@ -54,9 +55,9 @@ def test_delays_failures_and_crashes_change_nothing(project, site, graph, moods,
     )
     options = Options(project.folder / str(next(numbers)))
     for commits in [*crashes, -1]:
-        callbacks = RunCallbacks(lambda *words: "", progress=crash_after(commits))
-        with suppress(Crash), open_runner(spider, options, callbacks, create=True) as session:
-            session.resume() if session.last else session.run()
+        callbacks, handle = RunCallbacks(lambda *words: ""), RunHandle(crash_after(commits))
+        with suppress(Crash), open_runner(spider, options, callbacks, handle, create=True) as runner:
+            runner.resume() if runner.last else runner.run()
     records, failures = sequential_crawl(graph)
     assert [record["name"] for record in collector.records(spider, directory=options.directory)] == records
     failed = json.loads((options.directory / "failures.json").read_text())

@@ -7,6 +7,7 @@ from itertools import islice
 from collector.model import Record
 from collector.results.html import wording
 from collector.results.html.elements import SafeHtml, element, link, note, section, table
+from collector.results.report import Report
 from collector.text import counted, shorten
 from collector.urls import WEB_SCHEMES
 
@@ -16,7 +17,7 @@ URL_WIDTH = 40
 SHORT_CELL = 24  # up to this many characters stay on one line
 
 
-def datasets(report: Record, samples: Mapping[str, Sequence[Record]]) -> Iterator[SafeHtml]:
+def datasets(report: Report, samples: Mapping[str, Sequence[Record]]) -> Iterator[SafeHtml]:
     empty_last = sorted(report["datasets"].items(), key=lambda item: not item[1])
     for index, (name, count) in enumerate(empty_last, 1):
         title = "Records" if name == "records" else f"Records in “{name}”"

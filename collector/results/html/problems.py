@@ -6,13 +6,14 @@ from collector.model import Record
 from collector.results import glossary
 from collector.results.html.elements import Content, SafeHtml, element, link, note, section, table
 from collector.results.html.verdict import Command
+from collector.results.report import Report
 from collector.text import counted, shorten
 
 UNFOLDED = 5
 WARNINGS_SHOWN = 100
 
 
-def failed_pages(report: Record, failures: Sequence[Record], command: Command) -> SafeHtml | None:
+def failed_pages(report: Report, failures: Sequence[Record], command: Command) -> SafeHtml | None:
     groups = [
         _failure_group(kind, count, [entry for entry in failures if entry["kind"] == kind], command)
         for kind, count in _commonest_first(report["failure_kinds"])
@@ -32,14 +33,14 @@ def warnings(listed: Sequence[Record]) -> SafeHtml | None:
     )
 
 
-def skips(report: Record) -> SafeHtml | None:
+def skips(report: Report) -> SafeHtml | None:
     if not (counts := report["stats"]["skipped"]):
         return None
     reasons = _reasons(counts, glossary.skip_meaning, report["skipped_examples"])
     return section("Skipped links and rows", reasons, name="skips")
 
 
-def pagination_endings(report: Record) -> SafeHtml | None:
+def pagination_endings(report: Report) -> SafeHtml | None:
     if not (counts := report["stats"]["pagination_ended"]):
         return None
     return section("Why pagination ended", _reasons(counts, glossary.ending_meaning, {}), name="pagination")

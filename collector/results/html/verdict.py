@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
-from collector.model import Record
 from collector.results.html import wording
 from collector.results.html.elements import SafeHtml, element, note, section
+from collector.results.report import Report, Timeline
 from collector.text import counted
 
 Command = Callable[..., str]
 
 
-def verdict(report: Record) -> tuple[str, str]:
+def verdict(report: Report) -> tuple[str, str]:
     """A few words, and their tone: good, mixed or bad."""
     failed = report["stats"]["failed_pages"]
     verdicts = [
@@ -26,13 +26,13 @@ def verdict(report: Record) -> tuple[str, str]:
     return next(((words, tone) for applies, words, tone in verdicts if applies), ("Completed", "good"))
 
 
-def heading(report: Record) -> SafeHtml:
+def heading(report: Report) -> SafeHtml:
     moments = dict.fromkeys(wording.moment(time) for time in (report["began"], report["ended"]) if time)
     times = f"Run {report['run']} · {' to '.join(moments)}"
     return element("header", element("h1", report["spider"]), note(times))
 
 
-def summary(report: Record, command: Command) -> SafeHtml:
+def summary(report: Report, command: Command) -> SafeHtml:
     words, tone = verdict(report)
     stats = report["stats"]
     records, pages = counted(stats["records"], "record"), counted(stats["successful_pages"], "page")
@@ -48,7 +48,7 @@ def summary(report: Record, command: Command) -> SafeHtml:
     )
 
 
-def figures(report: Record) -> SafeHtml:
+def figures(report: Report) -> SafeHtml:
     stats = report["stats"]
     tiles = [
         _tile("Records", f"{stats['records']:,}"),
@@ -66,7 +66,7 @@ def figures(report: Record) -> SafeHtml:
     return element("dl", tiles, class_="figures")
 
 
-def pages_over_time(timeline: Record) -> SafeHtml | None:
+def pages_over_time(timeline: Timeline) -> SafeHtml | None:
     step = timeline["step"]
     counts = list(zip_longest(timeline["pages"], timeline["failed"], fillvalue=0))
     peak = max((read + failed for read, failed in counts), default=0)
@@ -85,7 +85,7 @@ def pages_over_time(timeline: Record) -> SafeHtml | None:
     )
 
 
-def _what_remains(report: Record, command: Command) -> Iterator[SafeHtml]:
+def _what_remains(report: Report, command: Command) -> Iterator[SafeHtml]:
     pending = counted(report["stats"]["pending_pages"], "page")
     progress = (
         f"{wording.percent(report['progress'])} of the pages found so far are done, with {pending} to go."
