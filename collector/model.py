@@ -39,7 +39,7 @@ class FastPickle:
 class SecretTemplate:
     """A part of a request whose template reads `env`. It is rendered at send time, so no secret is stored."""
 
-    place: Literal["headers", "form", "json"]
+    location: Literal["headers", "form", "json"]
     path: tuple[str | int, ...]  # a header's or form field's name, or the way into the JSON body
     source: str
     names: Record  # the other values that the template reads
@@ -54,7 +54,7 @@ class Request(FastPickle):
     json: Any = None
     multipart: bool = False  # send `form` as multipart/form-data
     form_charset: str = "utf-8"
-    deferred: tuple[SecretTemplate, ...] = ()
+    secrets: tuple[SecretTemplate, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

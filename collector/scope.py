@@ -19,4 +19,4 @@ def within_domains(scope: Scope, url: str) -> bool:
 
 
 def within_scope(scope: Scope, url: str) -> bool:
-    return within_domains(scope, url) and scope.filter.admits(url)
+    return within_domains(scope, url) and scope.filter.allows(url)

@@ -65,8 +65,8 @@ def digest(*parts: str) -> bytes:
 def identity(request: Request) -> bytes:
     """What makes two requests the same. Run state and the cache are keyed by it, so it must never change."""
     parts = [request.method, canonical(request.url)]
-    if request.headers or request.form is not None or request.json is not None or request.deferred:
+    if request.headers or request.form is not None or request.json is not None or request.secrets:
         headers = sorted((name.lower(), value) for name, value in request.headers)
-        deferred = [(item.place, item.path, item.source, item.names) for item in request.deferred]
-        parts.append(json.dumps([headers, request.form, request.json, deferred], sort_keys=True))
+        secrets = [(item.location, item.path, item.source, item.names) for item in request.secrets]
+        parts.append(json.dumps([headers, request.form, request.json, secrets], sort_keys=True))
     return digest(*parts)

@@ -98,9 +98,9 @@ def _visit_for(
         s.request for s in pages if s.page_type == page_type and origin_of(s.request.url) == origin_of(url)
     )
     model = next(alike, Request(url))
-    secret_headers = tuple(item for item in model.deferred if item.place == "headers")
+    secret_headers = tuple(item for item in model.secrets if item.location == "headers")
     return _standalone_visit(
-        spider, seeds, Request(url, headers=model.headers, deferred=secret_headers), page_type
+        spider, seeds, Request(url, headers=model.headers, secrets=secret_headers), page_type
     )
 
 

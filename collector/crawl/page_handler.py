@@ -71,7 +71,7 @@ class PageHandler:
         elif isinstance(answer, Failure):
             self.conclude(Outcome(claim, Verdict.FAILED, failure=answer), None)
         else:
-            warnings = (MASKED,) * masked + (WITHHELD,) * (bool(request.deferred) and not send_secrets)
+            warnings = (MASKED,) * masked + (WITHHELD,) * (bool(request.secrets) and not send_secrets)
             self.receive(self.apply_backoff(claim, answer), answer, warnings)
 
     def resolve(self, claim: Claim) -> None:

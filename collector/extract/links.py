@@ -45,7 +45,7 @@ class CompiledRule:
         rule = self.rule
         try:
             for source, request in self._requests(row, scope):
-                if not isinstance(request, str) and self._filters and not rule.filter.admits(request.url):
+                if not isinstance(request, str) and self._filters and not rule.filter.allows(request.url):
                     request = "filtered"
                 if isinstance(request, str):
                     extracted.skipped[request] += 1
@@ -111,5 +111,5 @@ class LinkCollector:
 
 def _request_key(request: Request) -> Hashable:
     """Equal where identities are, without the cost of a digest for a plain link."""
-    is_plain = request.method == "GET" and not (request.headers or request.deferred)
+    is_plain = request.method == "GET" and not (request.headers or request.secrets)
     return canonical(request.url) if is_plain and request.form is request.json is None else identity(request)

@@ -27,15 +27,15 @@ def open_chain(spider: Spider, visit: Visit) -> Visit:
 
 def with_parameter(request: Request, pagination: Pagination, value: Any) -> Request:
     """The request with `param` set in its place, and all else as it was."""
-    name, place = pagination.param or "", pagination.place
-    if place == "query":
+    name, location = pagination.param or "", pagination.location
+    if location == "query":
         return replace(request, url=with_query(request.url, [(name, as_text(value))]))
-    if place == "header":
+    if location == "header":
         kept = [pair for pair in request.headers if pair[0].lower() != name.lower()]
         return replace(request, headers=(*kept, (name, header_value(as_text(value)))))
     has_body = request.form is not None or request.json is not None
     method = "POST" if request.method == "GET" and not has_body else request.method
-    if place == "json":
+    if location == "json":
         return replace(request, method=method, json=_put(deepcopy(request.json), name.split("."), value))
     form = request.form or ()
     if name not in dict(form):
@@ -49,13 +49,13 @@ def _counter_in(request: Request, pagination: Pagination) -> int:
     """The value that the request already has for the counter, else 1."""
     name = pagination.param or ""
     value: Any = request.json
-    if pagination.place == "json":
+    if pagination.location == "json":
         for key in name.split("."):
             value = _child(value, key)
-    elif pagination.place == "header":
+    elif pagination.location == "header":
         value = next((text for key, text in request.headers if key.lower() == name.lower()), None)
     else:
-        pairs = request.form if pagination.place == "form" else parse_qsl(request.url.partition("?")[2])
+        pairs = request.form if pagination.location == "form" else parse_qsl(request.url.partition("?")[2])
         value = dict(pairs or ()).get(name)
     return int(value) if str(value).isdecimal() and len(str(value)) < 19 else 1
 

@@ -149,8 +149,8 @@ def _to_url(url: str | None, reference: str, page: Page) -> Request | str:
 
 
 def _with_own_headers(request: Request, asked: Request) -> Request:
-    secret = tuple(item for item in asked.deferred if item.place == "headers")
-    return replace(request, headers=asked.headers, deferred=secret)
+    secret = tuple(item for item in asked.secrets if item.location == "headers")
+    return replace(request, headers=asked.headers, secrets=secret)
 
 
 def _header_links(header: str) -> Iterator[tuple[str, list[str]]]:

@@ -20,7 +20,7 @@ def is_redirect(response: Response) -> bool:
 def next_request(
     request: Request, response: Response, secret_parameters: frozenset[str]
 ) -> Request | Failure:
-    """The request that follows a redirect. Its deferred parts stay: the client decides who gets them."""
+    """The request that follows a redirect. Its secrets stay: the client decides who gets them."""
     location = next(value for name, value in response.headers if name.lower() == "location")
     url = resolve(location, request.url)
     if url is None:
@@ -38,7 +38,7 @@ def may_redirect(scope: Scope, role: Role, url: str) -> bool:
     """A seed need not fit `scope.match`, so neither need the page it has moved to."""
     if role is Role.PAGE:
         return within_scope(scope, url)
-    excluded = role is Role.SEED and not UrlFilter(exclude=scope.filter.exclude).admits(url)
+    excluded = role is Role.SEED and not UrlFilter(exclude=scope.filter.exclude).allows(url)
     return role is Role.PROBE or (within_domains(scope, url) and not excluded)
 
 
@@ -55,5 +55,5 @@ def _as_get(request: Request) -> Request:
     return Request(
         request.url,
         headers=tuple(pair for pair in request.headers if pair[0].lower() not in BODY_HEADERS),
-        deferred=tuple(item for item in request.deferred if item.place == "headers"),
+        secrets=tuple(item for item in request.secrets if item.location == "headers"),
     )

@@ -54,7 +54,7 @@ class SeedBuilder:
             self.extracted.skipped["where"] += 1
             return None
         request = self._request(names, url)
-        if self._filters and isinstance(request, Request) and not seed.filter.admits(request.url):
+        if self._filters and isinstance(request, Request) and not seed.filter.allows(request.url):
             self.extracted.skipped["filtered"] += 1
             return None
         carried = self._carried(names) if seed.carry or seed.carry_row else {}

@@ -68,7 +68,7 @@ class UrlFilter:
     match: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
 
-    def admits(self, url: str) -> bool:
+    def allows(self, url: str) -> bool:
         if self.match and not any(re.search(pattern, url) for pattern in self.match):
             return False
         return not (self.exclude and any(re.search(pattern, url) for pattern in self.exclude))
@@ -101,7 +101,7 @@ class Pagination:
     next: Selectors = ()
     link_header: str | None = None
     param: str | None = None
-    place: Literal["query", "json", "form", "header"] = "query"
+    location: Literal["query", "json", "form", "header"] = "query"
     start: Any = None  # None where the spider gives none
     step: int = 1
     cursor: Selectors = ()

@@ -57,24 +57,24 @@ def build_request(
     return request
 
 
-def fill_deferred(request: Request) -> Request:
+def fill_secrets(request: Request) -> Request:
     """The request as it is sent, with its secrets. It must not be stored or logged."""
-    if not request.deferred:
+    if not request.secrets:
         return request
     headers, form, body = request.headers, request.form, deepcopy(request.json)
-    for item in request.deferred:
+    for item in request.secrets:
         value = Template(item.source).render(item.names)
-        if item.place == "headers":
+        if item.location == "headers":
             headers = _set_headers(headers, {str(item.path[0]): _texts(value)})
-        elif item.place == "form":
+        elif item.location == "form":
             form = _set_pairs(form or (), {str(item.path[0]): _texts(value)})
         else:
             body = _put(body, item.path, value)
-    return replace(request, headers=headers, form=form, json=body, deferred=())
+    return replace(request, headers=headers, form=form, json=body, secrets=())
 
 
 def with_query(url: str, pairs: Iterable[tuple[str, str]]) -> str:
-    """Set parameters, each in its old place if it has one. The rest of the query keeps its spelling."""
+    """Set parameters, each in its old position if it has one. The rest of the query keeps its spelling."""
     values: Values = {}
     for name, value in pairs:
         values.setdefault(name, []).append(value)
@@ -125,7 +125,7 @@ def _render(templates: Mapping[str, Template], names: Names) -> Values:
 
 def _with_headers(request: Request, templates: Mapping[str, Template], names: Names) -> Request:
     headers = _set_headers(request.headers, _render(templates, names))
-    return replace(request, headers=headers, deferred=_defer(request, "headers", templates, names))
+    return replace(request, headers=headers, secrets=_secrets(request, "headers", templates, names))
 
 
 def _with_form(request: Request, templates: Mapping[str, Template], names: Names, submitted: bool) -> Request:
@@ -135,13 +135,13 @@ def _with_form(request: Request, templates: Mapping[str, Template], names: Names
             raise TemplateError("The form is sent by GET, which would put a value from env in its URL.")
         return replace(request, url=_set_query(request.url, values))
     form = _set_pairs(request.form or (), values)
-    return replace(request, form=form, deferred=_defer(request, "form", templates, names))
+    return replace(request, form=form, secrets=_secrets(request, "form", templates, names))
 
 
 def _with_json(request: Request, template: Template, names: Names) -> Request:
     if not template.env_names:
         return replace(request, form=None, json=template.render(names))
-    deferred = list(request.deferred)
+    secrets = list(request.secrets)
 
     def render(source: Any, path: tuple[str | int, ...]) -> Any:
         if isinstance(source, dict):
@@ -151,19 +151,21 @@ def _with_json(request: Request, template: Template, names: Names) -> Request:
         leaf = Template(source)
         if not leaf.env_names:
             return leaf.render(names)
-        deferred.append(SecretTemplate("json", path, source, _values_read(leaf, names)))
+        secrets.append(SecretTemplate("json", path, source, _values_read(leaf, names)))
         return None
 
     body = render(template.source, ())
-    return replace(request, form=None, json=body, deferred=tuple(deferred))
+    return replace(request, form=None, json=body, secrets=tuple(secrets))
 
 
-def _defer(
-    request: Request, place: Literal["headers", "form"], templates: Mapping[str, Template], names: Names
+def _secrets(
+    request: Request, location: Literal["headers", "form"], templates: Mapping[str, Template], names: Names
 ) -> tuple[SecretTemplate, ...]:
-    kept = (item for item in request.deferred if item.place != place or item.path[0] not in templates)
+    kept = (item for item in request.secrets if item.location != location or item.path[0] not in templates)
     secret = ((name, item) for name, item in templates.items() if item.env_names)
-    added = (SecretTemplate(place, (name,), item.source, _values_read(item, names)) for name, item in secret)
+    added = (
+        SecretTemplate(location, (name,), item.source, _values_read(item, names)) for name, item in secret
+    )
     return (*kept, *added)
 
 

@@ -51,8 +51,10 @@ def request_details(request: Request) -> dict[str, Any]:
         }
     if request.json is not None:
         details["json"] = request.json
-    if request.deferred:
-        details["deferred"] = [(item.place, item.path, item.source, item.names) for item in request.deferred]
+    if request.secrets:
+        details["deferred"] = [
+            (item.location, item.path, item.source, item.names) for item in request.secrets
+        ]
     return details
 
 
@@ -65,14 +67,14 @@ def request_from(url: str, details: dict[str, Any]) -> Request:
         json=details.get("json"),
         multipart=details.get("multipart", False),
         form_charset=details.get("form_charset", "utf-8"),
-        deferred=deferred_from(details["deferred"]) if "deferred" in details else (),
+        secrets=secrets_from(details["deferred"]) if "deferred" in details else (),
     )
 
 
-def deferred_from(items: list[list[Any]]) -> tuple[SecretTemplate, ...]:
+def secrets_from(items: list[list[Any]]) -> tuple[SecretTemplate, ...]:
     return tuple(
-        SecretTemplate(place=place, path=tuple(path), source=source, names=names)
-        for place, path, source, names in items
+        SecretTemplate(location=location, path=tuple(path), source=source, names=names)
+        for location, path, source, names in items
     )
 
 

@@ -38,12 +38,12 @@ async def test_secrets_go_to_trusted_origins_only(client_with, site, keys, sent)
     assert {answer.url for answer in answers} == {site.url + "/?a=1"}
 
 
-async def test_deferred_values_are_filled_for_trusted_origins_only(direct_client, site):
-    deferred = (SecretTemplate("form", ("password",), "{{ env.KEY }}", {}),)
+async def test_secret_values_are_filled_for_trusted_origins_only(direct_client, site):
+    secrets = (SecretTemplate("form", ("password",), "{{ env.KEY }}", {}),)
     async with direct_client() as client:
         for send_secrets in (True, False):
             await client.get(
-                site.url + "/", send_secrets=send_secrets, method="POST", form=(), deferred=deferred
+                site.url + "/", send_secrets=send_secrets, method="POST", form=(), secrets=secrets
             )
     assert [parse_qs(seen.body.decode()) for seen in site.log] == [{"password": [SECRET]}, {}]
 

@@ -41,10 +41,10 @@ def test_a_redirect_needs_its_status_and_a_location():
     ],
 )
 def test_method_and_body_change_as_in_a_browser(method, status, then):
-    deferred = (SecretTemplate("form", ("p",), "{{ env.P }}", {}),)
-    request = follow(Request(URL, method, (("Content-Type", "x"),), (("a", "1"),), deferred=deferred), status)
+    secrets = (SecretTemplate("form", ("p",), "{{ env.P }}", {}),)
+    request = follow(Request(URL, method, (("Content-Type", "x"),), (("a", "1"),), secrets=secrets), status)
     assert request.method == then
-    assert [bool(part) for part in (request.form, request.headers, request.deferred)] == [then != "GET"] * 3
+    assert [bool(part) for part in (request.form, request.headers, request.secrets)] == [then != "GET"] * 3
 
 
 def test_credentials_stay_with_their_origin():

@@ -265,5 +265,5 @@ def test_an_hhy_config():
     assert (field(spider), field(spider, "b")) == (Selector(attr="id"), Selector(css="b", type="html"))
     assert (start.each, start.follow[0].links) == ((Selector(css="main h2"),), (Selector(css="a"),))
     assert (http.concurrency, http.per_host, http.timeout, spider.limits.max_depth) == (3, 3, 10, 0)
-    assert spider.scope.filter.admits("https://a.example/docs/1")
-    assert not spider.scope.filter.admits("https://a.example/blog/docs/")
+    assert spider.scope.filter.allows("https://a.example/docs/1")
+    assert not spider.scope.filter.allows("https://a.example/blog/docs/")

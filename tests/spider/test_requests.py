@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from collector.model import Request
 from collector.spider.definition import RequestTemplate, UrlFilter
-from collector.spider.requests import build_request, fill_deferred, with_query
+from collector.spider.requests import build_request, fill_secrets, with_query
 from collector.spider.templates.template import Template, TemplateError
 from collector.urls import identity
 
@@ -69,10 +69,10 @@ def test_secrets_are_filled_in_only_at_send_time(monkeypatch):
     as_json = build_request(template(headers={"X-Key": secret}, json={"a": [0, secret], "b": 1}), names)
     as_form = build_request(template(form={"user": "ann", "key": secret}), names)
     assert "hush" not in repr((as_json, as_form))
-    assert fill_deferred(as_json) == Request(
+    assert fill_secrets(as_json) == Request(
         URL, "POST", (("X-Key", "hush:{{ 7 }}"),), json={"a": [0, "hush:{{ 7 }}"], "b": 1}
     )
-    assert fill_deferred(as_form).form == (("user", "ann"), ("key", "hush:{{ 7 }}"))
+    assert fill_secrets(as_form).form == (("user", "ann"), ("key", "hush:{{ 7 }}"))
     assert "hush" not in repr(as_json)
 
 
@@ -89,6 +89,6 @@ def test_a_secret_never_goes_into_the_url_of_a_get_form():
 
 
 def test_a_filter_needs_one_match_and_no_exclusion():
-    admits = UrlFilter(("/p/", "/q/"), ("print$",)).admits
-    assert [admits(path) for path in ("/p/1", "/q/1", "/r/1", "/p/print")] == [True, True, False, False]
-    assert UrlFilter().admits("/r/1")
+    allows = UrlFilter(("/p/", "/q/"), ("print$",)).allows
+    assert [allows(path) for path in ("/p/1", "/q/1", "/r/1", "/p/print")] == [True, True, False, False]
+    assert UrlFilter().allows("/r/1")

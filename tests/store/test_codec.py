@@ -15,7 +15,7 @@ values = st.recursive(
 )
 records = st.dictionaries(texts, values, max_size=3)
 pairs = st.lists(st.tuples(texts, texts), max_size=3).map(tuple)
-deferred = st.builds(SecretTemplate, st.just("json"), st.tuples(texts, st.integers()), texts, records)
+secrets = st.builds(SecretTemplate, st.just("json"), st.tuples(texts, st.integers()), texts, records)
 requests = st.builds(
     Request,
     url=st.just("http://site.test/"),
@@ -23,7 +23,7 @@ requests = st.builds(
     headers=pairs,
     form=st.none() | pairs,
     json=values,
-    deferred=st.lists(deferred, max_size=2).map(tuple),
+    secrets=st.lists(secrets, max_size=2).map(tuple),
 )
 chains = st.none() | st.builds(Chain, st.integers(1), st.none() | st.integers(), texts)
 

@@ -35,7 +35,7 @@ REQUEST = Request(
     json={"j": 1},
     multipart=True,
     form_charset="cp1252",
-    deferred=(SecretTemplate(place="json", path=("k", 0), source="{{ env.K }}", names={"n": 2}),),
+    secrets=(SecretTemplate(location="json", path=("k", 0), source="{{ env.K }}", names={"n": 2}),),
 )
 RUN_TEXT = (
     '{"number": 1, "began": 2.5, "previous": "then", "policy": {"rate": 0.5, "per_host": 20, '

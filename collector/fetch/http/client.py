@@ -19,7 +19,7 @@ from collector.fetch.secrets import Secrets
 from collector.fetch.settings import RenderedSettings
 from collector.model import Failure, Request, Response, RunTimes
 from collector.spider.definition import Spider
-from collector.spider.requests import fill_deferred, with_query
+from collector.spider.requests import fill_secrets, with_query
 from collector.spider.templates.template import TemplateError
 
 
@@ -78,7 +78,7 @@ class Client:
     def _message(self, request: Request, send_secrets: bool) -> Message:
         if send_secrets:
             message = message_for(
-                fill_deferred(request) if request.deferred else request, self._identity.private
+                fill_secrets(request) if request.secrets else request, self._identity.private
             )
             if self._identity.query:
                 message.url = with_query(message.url, self._identity.query)

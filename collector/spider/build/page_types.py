@@ -119,7 +119,7 @@ def _pagination(build: BuildContext, node: Node, page: SelectorContext) -> Pagin
     return Pagination(
         kind=kind,
         **node.pick("link_header", "param", "start", "step", "max_pages"),
-        place=node.get("in", "query"),
+        location=node.get("in", "query"),
         next=build_selectors(build, node, "next", page),
         cursor=build_selectors(build, node, "cursor", page),
         url=url,
