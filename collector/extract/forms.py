@@ -8,12 +8,12 @@ from urllib.parse import urlencode
 
 from turbohtml import Comment, Element
 
-from collector.extract.formats.charsets import encoder_for
 from collector.extract.formats.html import parse_html
 from collector.extract.formats.trees import root_of
 from collector.extract.page import Page
 from collector.extract.selectors.css import compile_css
 from collector.model import Request
+from collector.spider.encodings import python_codec
 from collector.urls import resolve
 
 CONTROLS = ":is(input, select, textarea, button):not(:disabled)"
@@ -122,7 +122,7 @@ def _request(
     if url is None:
         return "bad_url"
     accepted = (form.attr("accept-charset") or "").replace(",", " ").split()
-    charset = encoder_for(accepted[0]) if accepted else page.form_charset
+    charset = python_codec(accepted[0]) if accepted else page.form_charset
     if setting("method").lower() == "post":
         multipart = setting("enctype").lower() == "multipart/form-data"
         return Request(url, "POST", form=entries, multipart=multipart, form_charset=charset)

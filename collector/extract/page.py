@@ -10,13 +10,13 @@ from urllib.parse import quote
 
 from turbohtml import Document
 
-from collector.extract.formats.charsets import Decoded, decode_fully, encoder_for
+from collector.extract.formats.charsets import Decoded, decode
 from collector.extract.formats.registry import Parsed
 from collector.extract.formats.trees import PageCache
 from collector.extract.selector_log import SelectorLog
 from collector.model import ExtractWarning, Response, RunTimes, Visit
 from collector.spider.definition import PageType, Spider
-from collector.spider.encodings import UTF8
+from collector.spider.encodings import UTF8, python_codec
 from collector.text import shorten, timestamp
 from collector.urls import absolute, resolve
 
@@ -75,21 +75,21 @@ class Page:
 
     @lazy
     def decoded(self) -> Decoded:
-        body, kind = self.response.body, self.type
-        return decode_fully(
-            body, content_type=self.content_type, encoding=kind.encoding, format=kind.format.name
+        return decode(
+            self.response.body,
+            content_type=self.content_type,
+            encoding=self.type.encoding,
+            format=self.type.format.name,
+            url=self.response.url,
         )
 
     @lazy
     def parsed(self) -> Parsed:
         """Raises FormatError if the page is not what its type says."""
-        text, charset, damaged = self.decoded
+        text, _, warning = self.decoded
         parsed: Parsed = _parser(self.type.format.parser)(text, self.content_type, self.warn)
-        if damaged:
-            message = (
-                f"Some bytes are not {charset} and became U+FFFD. Set `encoding` if it is the wrong one."
-            )
-            self.warn(message, self.response.url)
+        if warning:
+            self.warn(warning, self.response.url)
         return parsed
 
     @property
@@ -106,8 +106,7 @@ class Page:
     @lazy
     def form_charset(self) -> str:
         """The codec of the forms and queries that a browser would send from this page."""
-        charset = self.decoded.charset if self.type.format.is_html else UTF8
-        return UTF8 if charset == UTF8 else encoder_for(charset)
+        return python_codec(self.decoded.charset) if self.type.format.is_html else UTF8
 
     def absolute(self, reference: str) -> str | None:
         """A reference of any scheme, resolved as a browser does."""

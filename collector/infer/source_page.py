@@ -33,7 +33,7 @@ class SourcePage:
     def format(self) -> str:
         """By how the body begins, since servers often name the wrong type."""
         content_type = (self.response.header("content-type") or "").lower()
-        opening = decode(self.response.body[:200_000], content_type=content_type).lstrip("\ufeff \t\r\n")
+        opening = decode(self.response.body[:200_000], content_type=content_type).text.lstrip("\ufeff \t\r\n")
         for name, pattern in SIGNATURES:
             if pattern.match(opening):
                 return name
@@ -44,9 +44,8 @@ class SourcePage:
 
     @cached_property
     def text(self) -> str:
-        return decode(
-            self.response.body, content_type=self.response.header("content-type"), format=self.format
-        )
+        content_type = self.response.header("content-type")
+        return decode(self.response.body, content_type=content_type, format=self.format, url=self.url).text
 
     def spider(self, proposal: Proposal, pagination: dict[str, Any] | None = None) -> Spider:
         return parse_spider(spider_text(self.url, proposal, pagination, {}, 0), Path("new.yaml"))

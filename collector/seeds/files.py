@@ -1,8 +1,7 @@
 """The rows of seed files, streamed. Each comes with its line, for messages."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -13,12 +12,12 @@ from collector.extract.errors import FormatError
 from collector.extract.formats.columns import Header, NamedCells
 from collector.extract.formats.csv_rows import read_csv
 from collector.seeds.json_stream import json_lines, json_values
-from collector.spider.text_files import open_text
+from collector.spider.encodings import open_text
 
 SAMPLE_ROWS = 1000
 MARGINS = " \t\r\n\xa0\ufeff\u200b\x1a"
 LISTED_URL = re.compile(r"""(["']?)(.*?)\1(?:\s+#.*)?""")
-BINARY = ("PK\x03\x04", "\x1f‹", "ÐÏ\x11")  # zip, gzip and Office files, as open_text shows them
+BINARY = (b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11")  # zip, gzip and Office files
 
 
 @dataclass(frozen=True)
@@ -61,35 +60,39 @@ def listed_urls(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
             yield number, text
 
 
-def read_urls(path: Path) -> Iterator[tuple[int, str]]:
-    with _opened(path) as file:
-        yield from listed_urls(file)
+def read_urls(path: Path) -> Numbered:
+    return _read(path, listed_urls)
 
 
 def read_rows(path: Path) -> Numbered:
-    """CSV, a JSON array or JSON lines, by how the file starts."""
-    with _opened(path) as file:
-        opening = file.read(4096).lstrip()[:1]
-        file.seek(0)
-        if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or opening == "{":
-            by_line = opening != "[" and path.suffix.lower() != ".json"
-            yield from _json_rows(json_lines(file) if by_line else json_values(file))
-        else:
-            yield from _csv_rows(file)
+    return _read(path, lambda file: _rows(file, path.suffix.lower()))
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
+def _read(path: Path, parse: Callable[[TextIO], Numbered]) -> Numbered:
     try:
-        with open_text(path) as file:
-            if file.read(4).startswith(BINARY):
+        with path.open("rb") as binary:
+            if binary.read(4).startswith(BINARY):
                 raise FormatError("It is a workbook or an archive. Save it as plain text or CSV.")
-            file.seek(0)
-            yield file
+            binary.seek(0)
+            file, is_certain = open_text(binary)
+            with file:
+                if not is_certain:
+                    reason = f"may be garbled: encoding {file.encoding} is a guess. Save the file as UTF-8"
+                    yield 0, Remark(reason, path.name)
+                yield from parse(file)
     except OSError as error:
         raise UsageError(f"Cannot read the seed file {path}: {error.strerror}. Check its path.") from None
     except FormatError as error:
         raise UsageError(f"Cannot read the seed file {path}. {error}") from None
+
+
+def _rows(file: TextIO, suffix: str) -> Numbered:
+    """CSV, a JSON array or JSON lines, by how the file starts."""
+    opening = file.read(4096).lstrip(MARGINS)[:1]
+    file.seek(0)
+    if suffix not in (".json", ".jsonl", ".ndjson") and opening != "{":
+        return _csv_rows(file)
+    return _json_rows(json_lines(file) if opening != "[" and suffix != ".json" else json_values(file))
 
 
 def _csv_rows(file: TextIO) -> Numbered:

@@ -81,7 +81,7 @@ def _text_of(response: Response, max_body: int) -> str | Failure:
         if len(body) > max_body:
             message = f"The sitemap is larger than {max_body:,} bytes when unpacked. Raise limits.max_body."
             return Failure("too_large", message, status)
-    return decode(body, content_type=response.header("content-type"), format="xml")
+    return decode(body, content_type=response.header("content-type"), format="xml", url=response.url).text
 
 
 def _gunzip(body: bytes, limit: int) -> bytes:

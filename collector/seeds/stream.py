@@ -115,7 +115,8 @@ class _Source(SeedBuilder):
 def _entries(seed: Seed) -> Iterator[tuple[int, Any, str | None]]:
     """Each line of the seed's file, with its row and the URL that it lists."""
     if seed.urls_from:
-        return ((line, {"url": url}, url) for line, url in read_urls(seed.urls_from))
+        urls = read_urls(seed.urls_from)
+        return ((line, url if isinstance(url, Remark) else {"url": url}, url) for line, url in urls)
     if seed.rows_from:
         return ((line, row, None) for line, row in read_rows(seed.rows_from))
     return iter([(0, None, None)])

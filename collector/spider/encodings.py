@@ -1,11 +1,30 @@
-"""The names of charsets, as spiders and pages give them."""
+"""Charsets by name, and the charset of bytes. Pages, spider files and seed files all come here.
+
+What is declared always wins. Anything else is turbohtml's guess, which is taken as it is.
+"""
 
 import codecs
+import io
+import re
 from contextlib import suppress
 from functools import lru_cache
+from typing import BinaryIO, TextIO
 
 UTF8 = "utf-8"
 NOT_CHARSETS = frozenset({"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"})
+# The Python codecs that come closest to what a browser means by these names.
+SUPERSETS = {"iso8859-1": "cp1252", "ascii": "cp1252"}
+SUPERSETS |= {"shift_jis": "cp932", "gb2312": "gbk", "euc_kr": "cp949"}
+# Unicode text declares itself by a BOM or, as XML and JSON define, by the zeros in its first characters.
+SIGNATURE = re.compile(
+    rb"""(?P<utf_8>\xef\xbb\xbf) | (?P<utf_32_le>\xff\xfe\0\0) | (?P<utf_32_be>\0\0\xfe\xff)
+    | (?P<utf_16_le>\xff\xfe|(?:[\t-\xff]\0){2}) | (?P<utf_16_be>\xfe\xff|(?:\0[\t-\xff]){2})""",
+    re.VERBOSE,
+)
+COUNTRY_CODE = re.compile(r"https?://[^/]*\.([a-z]{2}|xn--[a-z0-9-]+)(?::\d+)?/")
+DEFAULT_TLD = "uk"  # without a country as a hint, "£5" in English text is taken for windows-1250
+# The detector obeys a <meta> in the first 1024 bytes, even one in a JSON string or a CSV cell.
+PAST_META = b" " * 1024
 
 
 @lru_cache(maxsize=256)
@@ -21,3 +40,44 @@ def codec_for(label: str) -> str | None:
             b"a".decode(name, "replace")  # refuses codecs that are not for text
             return None if codecs.lookup(name).name in NOT_CHARSETS else name
     return None
+
+
+def python_codec(charset: str) -> str:
+    """Python's own codec, since a browser's can neither encode nor stream. UTF-16 and UTF-32 give UTF-8."""
+    try:
+        name = codecs.lookup(charset.replace("windows-874", "cp874")).name
+    except (LookupError, ValueError):
+        return UTF8
+    return UTF8 if name.startswith("utf") else SUPERSETS.get(name, name)
+
+
+def unicode_charset(data: bytes) -> str | None:
+    """UTF-8, UTF-16 or UTF-32 with its byte order, if the first bytes show it."""
+    match = SIGNATURE.match(data)
+    return str(match.lastgroup).replace("_", "-") if match else None
+
+
+def guess_charset(data: bytes, url: str) -> str:
+    """ASCII counts as UTF-8, although the detector calls it windows-1252."""
+    from turbohtml.detect import Detection, detect
+
+    country = COUNTRY_CODE.match(url)
+    guess = detect(PAST_META + data, Detection(tld=country[1] if country else DEFAULT_TLD)).encoding
+    return UTF8 if guess is None or (guess == "windows-1252" and data.isascii()) else guess
+
+
+def open_text(file: BinaryIO) -> tuple[TextIO, bool]:
+    """A seekable file as text, with any BOM and its line ends kept, and whether its charset is certain."""
+    from turbohtml.detect import Detection, EncodingDetector
+
+    codec, is_certain = unicode_charset(file.read(4)), True
+    file.seek(0)
+    if codec is None:
+        detector = EncodingDetector(Detection(tld=DEFAULT_TLD))
+        detector.feed(PAST_META)
+        while block := file.read(1 << 16):
+            detector.feed(block)
+        guess = detector.close()
+        codec, is_certain = python_codec(guess.encoding or UTF8), guess.confidence == 1
+        file.seek(0)
+    return io.TextIOWrapper(file, codec, "replace", newline=""), is_certain

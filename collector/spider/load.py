@@ -4,6 +4,7 @@ Each stage records a mistake and carries on without that value, so the user sees
 before any request. A Spider that is returned needs no further checks.
 """
 
+import io
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -14,9 +15,9 @@ from collector.spider.build import hhy
 from collector.spider.build.assemble import assemble
 from collector.spider.build.variables import read_vars, render_at_load, with_setting
 from collector.spider.definition import Spider
+from collector.spider.encodings import open_text
 from collector.spider.hints import closest_file
 from collector.spider.schema import load_schema
-from collector.spider.text_files import open_text
 from collector.spider.yaml.nodes import Node, Position, Problems
 from collector.spider.yaml.reader import MAX_CHARACTERS, read_yaml
 from collector.spider.yaml.validate import Validator, check_with_jsonschema
@@ -30,14 +31,14 @@ Overrides = Mapping[str, str] | None
 def load_spider(path: str | Path, **options: Any) -> Spider:
     """`parse_spider` for a file. Raises UsageError if it cannot be read."""
     try:
-        with open_text(Path(path)) as file:
-            text = file.read(MAX_CHARACTERS + 1)
+        with open(path, "rb") as file:  # perhaps a pipe, or far too large: a character has up to 4 bytes
+            decoded, _ = open_text(io.BytesIO(file.read(4 * (MAX_CHARACTERS + 2))))
     except OSError as error:
         hint = "Give the path of a YAML or JSON file."
         if match := closest_file(Path(path), SUFFIXES):
             hint = f"Did you mean {Path(path).with_name(match)}?"
         raise UsageError(f"Cannot read the spider {path}: {error.strerror}. {hint}") from None
-    return parse_spider(text, path, **options)
+    return parse_spider(decoded.read(), path, **options)
 
 
 def parse_spider(

@@ -27,13 +27,36 @@ META = '<meta charset="koi8-r">'
     ],
 )
 def test_the_order_of_charsets(body, options):
-    text = decode(body, **{"format": "html", **options})
+    text = decode(body, **{"format": "html", **options}).text
     assert text.endswith(WORD)
     assert "\ufeff" not in text
 
 
 def test_latin_1_and_unlabelled_bytes_are_windows_1252():
-    assert decode(b"\x80") == decode(b"\x80", content_type="text/plain; charset=ISO-8859-1") == "€"
+    labelled = decode(b"\x80", content_type="text/plain; charset=ISO-8859-1")
+    assert decode(b"\x80").text == labelled.text == "€"
+
+
+@pytest.mark.parametrize(
+    ("text", "codec", "host"),
+    [
+        ("It costs £5", "cp1252", "shop.example.com"),
+        ("It costs £5", "cp1252", "127.0.0.1:8000"),
+        ("Zażółć gęślą jaźń", "cp1250", "sklep.example.pl:8000"),
+        ("Поезда отправляются каждый час", "cp1251", "shop.test"),
+        ("日本語のテキストです", "shift_jis", "shop.test"),
+    ],
+)
+def test_an_undeclared_charset_is_guessed_with_a_warning(read, text, codec, host):
+    extracted = read("fields: {x: p}", f"<p>{text}".encode(codec), url=f"http://{host}/")
+    assert extracted.rows == [{"x": text}]
+    assert "`encoding`" in extracted.warnings[0].message
+    assert not read(f"encoding: {codec}\nfields: {{x: p}}", f"<p>{text}".encode(codec)).warnings
+
+
+@pytest.mark.parametrize("body", ["", "plain", "Zoë"])
+def test_undeclared_utf_8_is_no_warning(body):
+    assert decode(body.encode()) == (body, "utf-8", None)
 
 
 def test_bytes_outside_the_charset_are_a_warning(read):

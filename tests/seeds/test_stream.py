@@ -91,6 +91,17 @@ def test_url_lists_as_people_save_them(seed_batches, encoding, ending):
     assert not extracted.warnings
 
 
+def test_a_legacy_charset_is_detected_however_late_it_shows(seed_batches):
+    content = ("# a comment\n" * 20_000 + f"{SITE}/café").encode("cp1252")
+    assert paths(seed_batches("seeds: {urls_from: in.txt}", {"in.txt": content})) == ["/caf%C3%A9"]
+
+
+def test_a_file_of_two_charsets_is_a_warning(seed_batches):
+    content = f"{SITE}/Müller\n{SITE}/Straße\n".encode() + f"{SITE}/café\n".encode("cp1252")
+    [extracted] = seed_batches("seeds: {urls_from: in.txt}", {"in.txt": content})
+    assert "Save the file as UTF-8" in extracted.warnings[0].message
+
+
 def test_a_bad_line_costs_only_itself_and_is_named(seed_batches):
     [extracted] = seed_batches(
         "seeds: {urls_from: in.txt}", {"in.txt": "SITE/1\n\na.example\nSITE/2\tnote\nSITE/3"}

@@ -1,65 +1,61 @@
-"""Bytes to text. The order: the spider's word, a BOM, the header, the page's own, UTF-8, windows-1252."""
+"""A body as text, in the charset that the spider, the header or the body declares, else in a guessed one."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from collector.formats import FORMATS
-from collector.spider.encodings import UTF8, codec_for
+import turbohtml
 
-BOMS = (
-    (codecs.BOM_UTF8, UTF8),
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+from collector.formats import FORMATS, Format
+from collector.spider.encodings import UTF8, codec_for, guess_charset, unicode_charset
+
 HEADER_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s"';,]+)""", re.IGNORECASE)
 OTHER_THAN_UTF8 = re.compile(rb"""charset(?!=["']?utf-8["'\s/>;])""")
 XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?\sencoding\s*=\s*["']([\w.:-]+)["']""")
-UNMARKED_UTF16 = re.compile(rb"((?:[\t\n\r -~]\0){3})|(?:\0[\t\n\r -~]){3}")
 
 
 class Decoded(NamedTuple):
     text: str
     charset: str  # as the web names it
-    damaged: bool  # some bytes were not of that charset, and became U+FFFD
+    warning: str | None  # why the text may be wrong
 
 
 def decode(
-    body: bytes, *, content_type: str | None = None, encoding: str | None = None, format: str = "text"
-) -> str:
-    return decode_fully(body, content_type=content_type, encoding=encoding, format=format).text
-
-
-def decode_fully(
-    body: bytes, *, content_type: str | None = None, encoding: str | None = None, format: str = "text"
+    body: bytes,
+    *,
+    content_type: str | None = None,
+    encoding: str | None = None,
+    format: str = "text",
+    url: str = "",
 ) -> Decoded:
-    for label in _declared(body, content_type, encoding, format):
-        if label and (codec := codec_for(label)):
-            return _decode_as(body, codec, label)
-    try:
-        return Decoded(body.decode(), UTF8, False)
-    except UnicodeDecodeError:
-        return _decode_as(body, codec_for("windows-1252") or "cp1252", "windows-1252")
+    """The country in the `url`'s domain helps a guess."""
+    labels = _declared(body, content_type, encoding, FORMATS[format])
+    declared = next((label for label in labels if label and codec_for(label)), None)
+    label = declared or guess_charset(body, url)
+    codec = codec_for(label) or UTF8
+    charset = UTF8 if codec == UTF8 else label.lower()
+    text = body.decode(codec, "replace").removeprefix("\ufeff")
+    warning = None
+    if not declared and codec != UTF8:
+        warning = f"A page declares no charset, so {charset} was guessed. If that is wrong, set `encoding`."
+    elif "\ufffd" in text and (codec != UTF8 or text.count("\ufffd") > body.count("\ufffd".encode())):
+        warning = f"Some bytes are not {charset} and became U+FFFD. Set `encoding` if it is the wrong one."
+    return Decoded(text, charset, warning)
 
 
 def _declared(
-    body: bytes, content_type: str | None, encoding: str | None, format: str
+    body: bytes, content_type: str | None, encoding: str | None, format: Format
 ) -> Iterator[str | None]:
-    marked = next((name for bom, name in BOMS if body.startswith(bom)), None)
+    marked = unicode_charset(body)
     if encoding and not (marked and marked.startswith(f"{encoding.lower()}-")):  # "utf-16" names no order
         yield encoding
     yield marked
     if content_type and (header := HEADER_CHARSET.search(content_type)):
         yield header[1]
-    if wide := UNMARKED_UTF16.match(body):
-        yield "utf-16-le" if wide[1] else "utf-16-be"
-    if FORMATS[format].is_html:
+    if format.is_html:
         yield _meta_charset(body)
-    if (FORMATS[format].is_html or FORMATS[format].is_xml) and (declaration := XML_DECLARATION.match(body)):
+    if (format.is_html or format.is_xml) and (declaration := XML_DECLARATION.match(body)):
         label = declaration[1].decode().lower()
         yield UTF8 if label.startswith(("utf-16", "utf-32")) else label  # it has just been read as ASCII
 
@@ -69,34 +65,10 @@ def _meta_charset(body: bytes) -> str | None:
     lowered = body.lower()
     if b"charset" not in lowered:
         return None
-    if not OTHER_THAN_UTF8.search(lowered):
+    if not OTHER_THAN_UTF8.search(lowered):  # the usual page, which need not be parsed twice
         with suppress(UnicodeDecodeError):
             body.decode()
             return UTF8
-    import turbohtml
-
     document = turbohtml.parse(body, positions=False)
-    is_fallback = document.encoding_confidence != "certain" and document.encoding in ("UTF-8", "windows-1252")
-    return None if is_fallback else document.encoding
-
-
-def _decode_as(body: bytes, codec: str, label: str) -> Decoded:
-    text = body.decode(codec, "replace").removeprefix("\ufeff")
-    damaged = "\ufffd" in text and (codec != UTF8 or text.count("\ufffd") > body.count("\ufffd".encode()))
-    return Decoded(text, UTF8 if codec == UTF8 else label.lower(), damaged)
-
-
-def encoder_for(charset: str) -> str:
-    """The Python codec in which a page of this charset sends its forms and queries."""
-    wider = {
-        "iso8859-1": "cp1252",
-        "ascii": "cp1252",
-        "shift_jis": "cp932",
-        "gb2312": "gbk",
-        "euc_kr": "cp949",
-    }
-    try:
-        name = codecs.lookup(charset.replace("windows-874", "cp874")).name
-    except (LookupError, ValueError):
-        return UTF8
-    return UTF8 if name.startswith("utf") else wider.get(name, name)
+    is_default = document.encoding_confidence != "certain" and document.encoding in ("UTF-8", "windows-1252")
+    return None if is_default else document.encoding

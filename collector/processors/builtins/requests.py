@@ -24,7 +24,8 @@ def html_document(request: Request) -> Document | None:
     content_type = header(request, "content-type").strip()
     if content_type and not content_type.lower().startswith(HTML_TYPES):
         return None
-    text = decode(b64decode(request["body"]), content_type=content_type, format="html")
+    body, url = b64decode(request["body"]), request["meta"]["url"]
+    text = decode(body, content_type=content_type, format="html", url=url).text
     start = text[:SNIFF_LENGTH]
     if not start.lstrip().startswith("<") and ("\0" in start or start.startswith("%PDF-")):
         return None
