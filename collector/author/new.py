@@ -3,7 +3,6 @@
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import trio
 
 from collector.errors import UsageError
 from collector.fetch.http.client import Client
-from collector.fetch.single import fetch_page
+from collector.fetch.single import PageLoader
 from collector.infer.examples import Example
 from collector.infer.proposal import Proposal
 from collector.infer.propose import InferenceError, propose
@@ -19,7 +18,7 @@ from collector.infer.source_page import SourcePage, records_of
 from collector.infer.spider_text import no_template, scalar, spider_text
 from collector.model import ExtractWarning, Failure, Record, Request, Response
 from collector.spider.load import parse_spider, require_env
-from collector.urls import hostname_of, origin_of, resolve
+from collector.urls import resolve
 
 MAX_GUESSES = 4  # each costs a request
 
@@ -74,9 +73,7 @@ async def _draft(url: str, examples: Sequence[Example], settings: Mapping[str, s
     bare = parse_spider(f"seeds: [{scalar(no_template(url))}]", Path("new.yaml"), settings=settings)
     require_env(bare, ["http", "auth"])
     async with Client(bare) as client:
-        fetch = partial(
-            fetch_page, client, bare, trusted_origins=[origin_of(url)], named_hosts=[hostname_of(url)]
-        )
+        fetch = PageLoader(bare, client, [url]).get
         page = _page(url, await fetch(Request(url)))
         proposal, extracted = propose(page, examples)
         records = records_of(extracted)

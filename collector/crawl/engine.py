@@ -58,13 +58,13 @@ class Engine:
         try:
             async with (
                 client,
-                ParserPool(spider, self.run.times) as readers,
+                ParserPool(spider, self.run.times) as self.readers,
                 trio.open_nursery() as self.nursery,
             ):
                 self.visits = PageHandler(
-                    spider, self.run.number, client, readers, self.page_done, self.throttle.hold
+                    spider, self.run.number, client, self.readers, self.page_done, self.throttle.hold
                 )
-                self.start_processors(readers)
+                self.start_processors()
                 self.nursery.start_soon(self.keep_time)
                 await self.loop(on_progress)
                 self.nursery.cancel_scope.cancel()
@@ -72,12 +72,12 @@ class Engine:
             raise first_cause(group) from None
         await self.call(self.scheduler.commit, self.last_batch())
 
-    def start_processors(self, readers: ParserPool) -> None:
+    def start_processors(self) -> None:
         for processor in self.spider.processors:
             if self.only is None or processor.tag in self.only:
                 from collector.crawl.processor_queue import ProcessorQueue
 
-                queue = ProcessorQueue(self.spider, processor, self.run.number, readers, self.task_done)
+                queue = ProcessorQueue(self.spider, processor, self.run.number, self.readers, self.task_done)
                 self.queues[processor.tag] = queue
                 self.nursery.start_soon(queue.work)
 
@@ -121,7 +121,7 @@ class Engine:
         # A light commit to SQLite takes less than handing it to a thread, and the GIL back and forth.
         began = time.monotonic()
         offer = self.scheduler.commit_and_claim(batch, capacity)
-        self.visits.readers.excuse(time.monotonic() - began)
+        self.readers.excuse(time.monotonic() - began)
         return offer
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T:
@@ -139,7 +139,7 @@ class Engine:
         if self.store.db.shared:
             pages = min(pages, concurrency - self.throttle.load)  # a turn that waits here is lost to all
         tasks = {tag: queue.capacity - queue.held for tag, queue in self.queues.items() if going}
-        return Capacity(pages, concurrency, self.visits.access.sends, tasks)
+        return Capacity(pages, concurrency, self.visits.needs_network, tasks)
 
     def accept(self, offer: ClaimBatch) -> None:
         self.run, self.throttle.per_host, self.backlog = offer.run, offer.per_host, offer.backlog
@@ -173,7 +173,7 @@ class Engine:
     async def fetch(self, claim: Claim | None) -> None:
         self.starting -= 1
         while claim:
-            await self.visits.send(claim)
+            await self.visits.fetch(claim)
             self.throttle.leave(claim)
             claim = self.throttle.admit()
             self.start_requests()

@@ -12,7 +12,7 @@ import trio
 
 from collector.errors import UsageError
 from collector.fetch.errors import FetchError
-from collector.fetch.retries import is_passing
+from collector.fetch.retries import is_transient
 from collector.fetch.secrets import Secrets, basic_token
 from collector.model import Failure, Request, Response
 from collector.urls import resolve
@@ -59,7 +59,7 @@ class Tokens:
             self._outcome = Failure(
                 failure.kind, f"No OAuth2 token was given. {failure.error}", failure.status
             )
-            self._good_until = began + (0 if is_passing(failure) else REMEMBER_REFUSAL)
+            self._good_until = began + (0 if is_transient(failure) else REMEMBER_REFUSAL)
             return
         self._outcome, self._good_until = token, began + max(lifetime * 0.9, lifetime - 30)
         self._secrets.add(token)

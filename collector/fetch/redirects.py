@@ -42,11 +42,6 @@ def may_redirect(scope: Scope, role: Role, url: str) -> bool:
     return role is Role.PROBE or (within_domains(scope, url) and not excluded)
 
 
-def out_of_scope(url: str, response: Response) -> Failure:
-    error = f"It redirects to {url}, which is out of scope. Widen `scope` to follow it."
-    return Failure("redirects", error, response.status)
-
-
 def _becomes_get(method: str, status: int) -> bool:
     return method not in ("GET", "HEAD") if status == 303 else status in (301, 302) and method == "POST"
 

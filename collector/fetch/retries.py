@@ -12,14 +12,15 @@ LONGEST_BACKOFF = 300.0
 LONGEST_RETRY_AFTER = 365 * 86400.0  # keeps an absurd header a number that clocks and databases can hold
 
 
-def is_passing(failure: Failure) -> bool:
+def is_transient(failure: Failure) -> bool:
     if failure.kind == "http_status":
         return failure.status is not None and (failure.status in (408, 429) or 500 <= failure.status < 600)
     return failure.kind in ("connection", "timeout")
 
 
-def may_pass(answer: Response | Failure) -> bool:
-    return is_passing(answer if isinstance(answer, Failure) else Failure("http_status", "", answer.status))
+def host_pause(response: Response) -> float:
+    """The seconds for which an error response pauses its whole host."""
+    return (retry_after(response) or 0) if response.status >= 400 else 0
 
 
 def retry_after(response: Response) -> float | None:

@@ -1,127 +1,103 @@
-"""A page or a few, fetched as politely as in a run but without a store. For the authoring commands."""
+"""Fetching one page at a time under the fetch policy, with state in memory. For `try`, `new` and `test`."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from weakref import WeakKeyDictionary
+from collections.abc import Awaitable, Callable, Collection
 
 import trio
 
 from collector.fetch.http.client import Client
-from collector.fetch.redirects import is_redirect, next_request
-from collector.fetch.retries import backoff, may_pass, retry_after
-from collector.fetch.robots import Robots, robots_text
-from collector.fetch.secrets import secret_parameters
-from collector.model import Failure, Request, Response
-from collector.scope import names_host
-from collector.spider.definition import Spider
-from collector.urls import hostname_of, origin_of
+from collector.fetch.policy import SKIP_SCOPE, FetchPolicy
+from collector.fetch.retries import host_pause
+from collector.model import (
+    Attempt,
+    ExtractResult,
+    Failure,
+    Origin,
+    Request,
+    Response,
+    RobotsFile,
+    Role,
+    Visit,
+)
+from collector.scope import site_of
+from collector.spider.definition import START, Spider
+from collector.urls import origin_of
 
-LONGEST_WAIT = 60.0  # somebody is at the terminal: a longer Retry-After is not waited out
-ROBOTS_REDIRECTS = 5
+MAX_PAUSE = 60.0  # somebody is at the terminal: a longer Retry-After ends the retries
 
-# Given a redirect and where it leads: the answer to end with, or None to follow it.
-Stop = Callable[[Response, str], Response | Failure | None]
-
-
-@dataclass
-class _Site:
-    robots: Robots | Failure | None = None
-    last_request: float | None = None
-
-
-_SITES: WeakKeyDictionary[Client, dict[str, _Site]] = WeakKeyDictionary()  # by origin
+Parse = Callable[[Response], Awaitable[ExtractResult]]
 
 
-async def fetch_page(
-    client: Client,
-    spider: Spider,
-    request: Request,
-    *,
-    trusted_origins: Collection[str],
-    named_hosts: Collection[str],
-    stop_at: Stop | None = None,
-) -> Response | Failure:
-    """The response at the end of the redirects, whatever its status, once the retries are spent.
+class PageLoader:
+    def __init__(self, spider: Spider, client: Client, seed_urls: Collection[str]) -> None:
+        self.policy = FetchPolicy(spider, client)
+        self.seed_sites = set(map(site_of, seed_urls))
+        self.scope_sites = set(self.seed_sites)  # also those that seeds redirect to
+        self._spider = spider
+        self._seed_origins = set(map(origin_of, seed_urls))
+        self._robots: dict[str, RobotsFile] = {}
+        self._last_start: dict[str, float] = {}
 
-    Origins are spelled as `urls.origin_of` spells them, and hosts as `urls.hostname_of` does.
-    Calls with one client share what they learn of robots.txt, and keep to the rate together.
-    """
-    fetch, http = _Fetch(client, spider, trusted_origins, named_hosts), spider.http
-    return await fetch.follow(request, http.max_redirects, obey_robots=http.obey_robots, stop_at=stop_at)
+    async def get(self, request: Request) -> Response | Failure:
+        """The final response, whatever its status, for a caller that has no page type to parse it with."""
 
+        async def check_status(response: Response) -> ExtractResult:
+            return ExtractResult(failure=Failure("http_status", "", response.status))
 
-@dataclass
-class _Fetch:
-    client: Client
-    spider: Spider
-    trusted_origins: Collection[str]
-    named_hosts: Collection[str]
+        answer, _ = await self.load(Visit(request, START, Role.SEED), check_status)
+        return answer
 
-    async def follow(
-        self, request: Request, max_redirects: int, *, obey_robots: bool, stop_at: Stop | None = None
-    ) -> Response | Failure:
-        for _ in range(max_redirects + 1):
-            if obey_robots and (refusal := await self._robots_refusal(request.url)):
-                return refusal
-            response = await self._send_with_retries(request)
-            if isinstance(response, Failure) or not is_redirect(response):
-                return response
-            following = next_request(request, response, secret_parameters(self.spider))
-            if isinstance(following, Failure):
-                return following
-            if stop_at and (ending := stop_at(response, following.url)):
-                return ending
-            request = following
-        return Failure(
-            "redirects", f"The page redirects more than {max_redirects} times (http.max_redirects)."
+    async def load(self, visit: Visit, parse: Parse) -> tuple[Response | Failure, ExtractResult]:
+        """The last answer and its result, after redirects and retries. A skipped link fails with a Skip."""
+        attempt = Attempt(visit, visit.request)
+        answer: Response | Failure
+        while True:
+            await self._load_origin(attempt)
+            if blocked := self.policy.check_robots(attempt):
+                answer, result = blocked, ExtractResult(failure=blocked)
+                break
+            await self._throttle(attempt)
+            answer = await self.policy.send(attempt)
+            if isinstance(answer, Response) and (hop := self.policy.redirect(attempt, answer)):
+                if isinstance(hop, Request) and self._in_default_scope(visit, hop.url):
+                    attempt.request, attempt.hops = hop, attempt.hops + 1
+                    continue
+                answer = hop if isinstance(hop, Failure) else SKIP_SCOPE
+            if isinstance(answer, Failure):
+                result, pause = ExtractResult(failure=answer), 0.0
+            else:
+                if visit.role is not Role.PAGE:
+                    self.scope_sites |= {site_of(visit.request.url), site_of(answer.url)}
+                result, pause = await parse(answer), host_pause(answer)
+            delay = self.policy.retry_delay(attempt, result.failure, result.retry) if result.failure else None
+            if delay is None or pause > MAX_PAUSE:
+                break
+            attempt.attempts += 1
+            await trio.sleep(max(delay, pause))
+        result.failure = result.failure and self.policy.final_failure(attempt, result.failure)
+        return answer, result
+
+    def _in_default_scope(self, visit: Visit, url: str) -> bool:
+        return (
+            visit.role is not Role.PAGE
+            or bool(self._spider.scope.domains)
+            or site_of(url) in self.scope_sites
         )
 
-    async def _robots_refusal(self, url: str) -> Failure | None:
-        site = self._site(url)
-        if site.robots is None:
-            site.robots = await self._read_robots(origin_of(url))
-        if isinstance(site.robots, Failure):
-            return site.robots
-        if site.robots.allows(url):
-            return None
-        return Failure(
-            "robots", "robots.txt disallows this URL. On a site of your own, set http.robots: ignore."
-        )
+    async def _load_origin(self, attempt: Attempt) -> None:
+        name = origin_of(attempt.request.url)
+        attempt.origin = Origin(site_of(name) in self.seed_sites, name in self._seed_origins)
+        if self._spider.http.obey_robots:
+            file = self._robots.get(name) or RobotsFile(f"{name}/robots.txt")
+            while file.pending:
+                await self._throttle(attempt)
+                file, pause = await self.policy.fetch_robots(attempt, file, MAX_PAUSE)
+                await trio.sleep(pause if file.pending else 0)
+            self._robots[name] = file
+            attempt.origin = attempt.origin._replace(robots=file)
 
-    async def _read_robots(self, origin: str) -> Robots | Failure:
-        answer = await self.follow(Request(f"{origin}/robots.txt"), ROBOTS_REDIRECTS, obey_robots=False)
-        if isinstance(answer, Failure) and answer.kind != "redirects":
-            return answer
-        text = robots_text(answer) if isinstance(answer, Response) else ""  # endless redirects: there is none
-        return text if isinstance(text, Failure) else Robots(text, self.client.user_agent)
-
-    async def _send_with_retries(self, request: Request) -> Response | Failure:
-        for attempts in range(1, self.spider.http.retries + 1):
-            answer = await self._send(request)
-            asked = (retry_after(answer) if isinstance(answer, Response) else None) or 0.0
-            if not may_pass(answer) or asked > LONGEST_WAIT:
-                return answer
-            await trio.sleep(max(asked, backoff(self.spider.http, attempts)))
-        return await self._send(request)
-
-    async def _send(self, request: Request) -> Response | Failure:
-        await self._wait_for_turn(self._site(request.url))
-        send_secrets = origin_of(request.url) in self.trusted_origins
-        return await self.client.send(
-            request, send_secrets=send_secrets, allow_private=self._is_named(request.url)
-        )
-
-    async def _wait_for_turn(self, site: _Site) -> None:
-        rate = self.spider.http.rate
-        delay = site.robots.delay if isinstance(site.robots, Robots) else None
-        gap = max(1 / rate if rate else 0.0, delay or 0.0)
-        now = trio.current_time()
-        site.last_request = now if site.last_request is None else max(now, site.last_request + gap)
-        await trio.sleep_until(site.last_request)
-
-    def _is_named(self, url: str) -> bool:
-        scope = self.spider.scope
-        return scope.private or names_host(scope, url) or hostname_of(url) in self.named_hosts
-
-    def _site(self, url: str) -> _Site:
-        return _SITES.setdefault(self.client, {}).setdefault(origin_of(url), _Site())
+    async def _throttle(self, attempt: Attempt) -> None:
+        name, rate = origin_of(attempt.request.url), self._spider.http.rate
+        if name in self._last_start:
+            gap = max(1 / rate if rate else 0, self.policy.crawl_delay(attempt.origin.robots) or 0)
+            await trio.sleep_until(self._last_start[name] + gap)
+        self._last_start[name] = trio.current_time()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from local_site import redirect
 
 from collector.fetch.redirects import is_redirect, next_request
-from collector.fetch.retries import backoff, is_passing, retry_after
+from collector.fetch.retries import backoff, is_transient, retry_after
 from collector.fetch.robots import MAX_SIZE, Robots, robots_text
 from collector.model import Failure, Request, Response, SecretTemplate
 from collector.spider.definition import Http
@@ -69,9 +69,13 @@ async def test_location_bytes_go_back_as_they_came(client_with, site, raw, path)
 
 
 def test_what_is_retried():
-    statuses = [status for status in range(100, 1000) if is_passing(Failure("http_status", "", status))]
+    statuses = [status for status in range(100, 1000) if is_transient(Failure("http_status", "", status))]
     assert statuses == [408, 429, *range(500, 600)]
-    assert [is_passing(Failure(kind, "")) for kind in ("timeout", "connection", "tls")] == [True, True, False]
+    assert [is_transient(Failure(kind, "")) for kind in ("timeout", "connection", "tls")] == [
+        True,
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(

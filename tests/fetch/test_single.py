@@ -3,16 +3,16 @@ import trio
 from local_site import Reply, redirect
 
 from collector.fetch.http.client import Client
-from collector.fetch.single import fetch_page
+from collector.fetch.single import PageLoader
 from collector.model import Request
 
 
 @pytest.fixture
 def fetch(spider_with, site):
     async def fetch_all(spider, paths):
-        trust = {"trusted_origins": {site.url}, "named_hosts": {"127.0.0.1"}}
         async with Client(spider) as client:
-            return [await fetch_page(client, spider, Request(site.url + path), **trust) for path in paths]
+            loader = PageLoader(spider, client, [site.url + "/"])
+            return [await loader.get(Request(site.url + path)) for path in paths]
 
     def fetch(*paths, http=None, **keys):
         spider = spider_with(http={"rate": 0, "backoff": 0.001, **(http or {})}, **keys)

@@ -34,7 +34,7 @@ def read_page(
     hop: Request | None,
     response: Response,
     pack: bool,
-    warnings: tuple[str, ...],
+    warnings: list[str],
 ) -> ParseResult:
     extracted = extract_visit(spider, times, visit, response)
     extracted.warnings += map(ExtractWarning, warnings)

@@ -1,0 +1,16 @@
+"""The protocol for anything that can answer a request. tests/fetch/test_fetchers.py is its contract."""
+
+from typing import Protocol
+
+from collector.model import Failure, Request, Response
+
+
+class Fetcher(Protocol):
+    async def send(
+        self, request: Request, *, send_secrets: bool, allow_private: bool, stored: Response | None = None
+    ) -> Response | Failure:
+        """Send one request, once. Any status is a Response, and no whole answer is a Failure, never an error.
+
+        `send_secrets`: the origin may be sent secrets. `allow_private`: the host may have a private address.
+        `stored`: a cached response, which is returned, refreshed, if the server says that it still holds.
+        """

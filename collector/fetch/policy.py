@@ -1,0 +1,149 @@
+"""The fetch policy: robots.txt, redirects, retries, secrets, private addresses and what counts as a failure.
+
+Each of these is decided here and nowhere else, so that `try`, `new` and `test` show what `run` will do.
+The policy keeps no state and never waits. Its callers keep the Attempt and the rate limit: a run in the store
+(crawl/page_handler.py), the other commands in memory (fetch/single.py).
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from collector.fetch import redirects, retries
+from collector.fetch.fetcher import Fetcher
+from collector.fetch.http.client import Client
+from collector.fetch.robots import Robots, robots_text
+from collector.fetch.secrets import secret_parameters
+from collector.model import Attempt, Failure, Request, Response, RobotsFile, Role
+from collector.scope import names_host, site_of
+from collector.spider.definition import Spider
+from collector.urls import origin_of
+
+ROBOTS_REDIRECTS = 5  # past this many, RFC 9309 lets the file count as absent
+DISALLOWED = "robots.txt disallows this URL. If the site is your own, set http.robots to `ignore`."
+NO_AUTH = " `auth` was not sent to this origin. If it should be, list the origin in auth.origins."
+
+_parse_robots = lru_cache(maxsize=1024)(Robots)
+
+
+@dataclass(frozen=True, slots=True)
+class Skip(Failure):
+    """A link that is not followed. It is counted under `reason`, and is not listed as a failure."""
+
+    reason: str = ""
+
+
+SKIP_ROBOTS = Skip("robots", DISALLOWED, reason="robots")
+SKIP_SCOPE = Skip("redirects", "The link redirects out of scope.", reason="scope")
+
+
+class FetchPolicy:
+    def __init__(self, spider: Spider, client: Client) -> None:
+        self._spider = spider
+        self._client = client
+        self.fetchers: dict[str, Fetcher] = dict.fromkeys(spider.pages, client)  # by page type
+
+    async def send(self, attempt: Attempt, stored: Response | None = None) -> Response | Failure:
+        """Send the request with its page type's fetcher. Sitemaps and probes are always plain HTTP."""
+        is_page = attempt.visit.role in (Role.PAGE, Role.SEED)
+        fetcher = self.fetchers.get(attempt.visit.page_type, self._client) if is_page else self._client
+        return await fetcher.send(
+            attempt.request,
+            send_secrets=self.sends_secrets(attempt),
+            allow_private=self._allows_private(attempt),
+            stored=stored,
+        )
+
+    def sends_secrets(self, attempt: Attempt) -> bool:
+        origins = self._spider.auth.origins
+        return origin_of(attempt.request.url) in origins if origins else attempt.origin.seed_origin
+
+    def _allows_private(self, attempt: Attempt) -> bool:
+        scope = self._spider.scope
+        return attempt.origin.seed_site or scope.private or names_host(scope, attempt.request.url)
+
+    async def fetch_robots(
+        self, attempt: Attempt, file: RobotsFile, max_pause: float = math.inf
+    ) -> tuple[RobotsFile, float]:
+        """Send the next request for a pending robots.txt. Returns its new state, and the host's pause."""
+        request, page_url, known = Request(file.url), attempt.request.url, attempt.origin
+        origin = known._replace(
+            seed_site=known.seed_site and site_of(file.url) == site_of(page_url),
+            seed_origin=known.seed_origin and origin_of(file.url) == origin_of(page_url),
+        )
+        own = Attempt(attempt.visit, request, file.hops, file.attempts, origin)
+        answer = await self._client.send(
+            request, send_secrets=self.sends_secrets(own), allow_private=self._allows_private(own)
+        )
+        if isinstance(answer, Failure):
+            failure, pause = answer, 0.0
+        else:
+            failure, pause = Failure("http_status", "", answer.status), retries.host_pause(answer)
+            if redirects.is_redirect(answer) and file.hops < ROBOTS_REDIRECTS:
+                hop = redirects.next_request(request, answer, secret_parameters(self._spider))
+                if isinstance(hop, Request):
+                    return replace(file, url=hop.url, hops=file.hops + 1), 0
+        if pause <= max_pause and (delay := self.retry_delay(own, failure)) is not None:
+            return replace(file, attempts=file.attempts + 1), max(pause, delay)
+        pause = pause if answer.status == 429 else 0
+        rules = answer if isinstance(answer, Failure) else robots_text(answer)
+        if isinstance(rules, Failure):
+            return replace(file, attempts=file.attempts + 1, failure=rules), pause
+        return replace(file, text=rules), pause
+
+    def crawl_delay(self, file: RobotsFile | None) -> float | None:
+        return _parse_robots(file.text, self._client.user_agent).delay if file and file.text else None
+
+    def check_robots(self, attempt: Attempt, *, offline: bool = False) -> Failure | None:
+        """A disallowed link is skipped, a seed fails. Offline, an unreadable robots.txt stops nothing."""
+        file = attempt.origin.robots
+        if (
+            file
+            and file.text
+            and not _parse_robots(file.text, self._client.user_agent).allows(attempt.request.url)
+        ):
+            is_link = attempt.visit.role in (Role.PAGE, Role.PROBE)
+            return SKIP_ROBOTS if is_link else Failure("robots", DISALLOWED)
+        return file.failure if file and not offline else None
+
+    def redirect(self, attempt: Attempt, response: Response) -> Request | Failure | None:
+        """The next hop, or why there is none. None if the response is the page itself.
+
+        Where the seeds' hosts are the scope, the caller checks a link's hop against them: it knows them.
+        """
+        if not redirects.is_redirect(response):
+            return None
+        role, limit = attempt.visit.role, self._spider.http.max_redirects
+        page_type = self._spider.pages.get(attempt.visit.page_type)
+        if role in (Role.PAGE, Role.SEED) and page_type and response.status in page_type.allow_status:
+            return None
+        hop = redirects.next_request(attempt.request, response, secret_parameters(self._spider))
+        if isinstance(hop, Failure):
+            return hop
+        if attempt.hops >= limit:
+            error = f"There were more than {limit} redirects (http.max_redirects); the last was to {hop.url}."
+        elif redirects.may_redirect(self._spider.scope, role, hop.url):
+            return hop
+        elif role is Role.PAGE:
+            return SKIP_SCOPE
+        else:
+            error = f"It redirects to {hop.url}, which is out of scope. Widen `scope` to follow it."
+        return Failure("redirects", error, response.status)
+
+    def retry_delay(self, attempt: Attempt, failure: Failure, retry_if: bool = False) -> float | None:
+        """The wait before a retry, or None if there is none. All hops of a page share `http.retries`."""
+        if attempt.attempts < self._spider.http.retries and (retry_if or retries.is_transient(failure)):
+            return retries.backoff(self._spider.http, attempt.attempts + 1)
+        return None
+
+    def final_failure(self, attempt: Attempt, failure: Failure) -> Failure | None:
+        """The failure to report when no retry follows, with its likely cause."""
+        is_probe, error = attempt.visit.role is Role.PROBE, failure.error
+        if is_probe and failure.kind == "too_large":
+            return None  # the link works, which is all that a probe asks
+        if attempt.hops and failure.kind != "redirects":
+            error += f" It had been redirected to {attempt.request.url}."
+        is_denied = failure.status in (401, 403) and not is_probe
+        if is_denied and self._spider.auth.kind and not self.sends_secrets(attempt):
+            error += NO_AUTH
+        return replace(failure, error=error)
