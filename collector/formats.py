@@ -18,7 +18,7 @@ class Format:
     is_text: bool = False  # it has no structure, so its strings are searched for data
 
 
-_PARSERS = "collector.extract.formats.registry"
+_PARSERS = "collector.extract.formats.parsers"
 HTML = Format("html", "css", f"{_PARSERS}:read_html", is_html=True)
 XML = Format("xml", "xpath", f"{_PARSERS}:read_xml", is_xml=True)
 JSON = Format("json", "jmespath", f"{_PARSERS}:read_json")

@@ -6,7 +6,7 @@ from collector.extract.paginators import Paginator
 from collector.extract.selectors.pipeline import Alternatives, Fields
 from collector.spider.definition import PageType, Selectors, Spider
 
-MAX_PLANS = 256
+MAX_COMPILED = 256
 
 
 class CompiledPageType:
@@ -20,17 +20,19 @@ class CompiledPageType:
         self.helpers = helper_names(spider)
 
         in_table = any(one.table is not None for one in page_type.each)
-        followers = [CompiledRule(rule, index, in_table) for index, rule in enumerate(page_type.follow)]
-        self.merging = [one for one in followers if one.rule.merge]
-        self.per_record = [one for one in followers if one.per_record and not one.rule.merge]
-        self.per_page = [one for one in followers if not one.per_record and not one.rule.merge]
+        rules = [CompiledRule(rule, index, in_table) for index, rule in enumerate(page_type.follow)]
+        self.merging = [one for one in rules if one.rule.merge]
+        self.per_record = [one for one in rules if one.per_record and not one.rule.merge]
+        self.per_page = [one for one in rules if not one.per_record and not one.rule.merge]
         targets = [one.rule.page for one in self.merging]
         self.holder = RowHolder(spider, targets, page_type.dataset) if targets else None
 
         self.template_names = _template_names(page_type)
         declared = page_type.fields or {}
         # The fields that tell one page's rows from another's.
-        self.own_fields = [name for name, choice in declared.items() if _reads_the_row(choice, page_type)]
+        self.own_fields = [
+            name for name, selectors in declared.items() if _reads_the_row(selectors, page_type)
+        ]
         # A type that only describes responses, with `page.sha256` say, can be given any file.
         self.needs_document = bool(
             page_type.each
@@ -38,21 +40,21 @@ class CompiledPageType:
             or not (page_type.format.is_html or page_type.format.is_text)
             or page_type.fail_if
             or page_type.pagination
-            or any(not one.per_record for one in followers)
-            or any(one.value is None for choice in declared.values() for one in choice)
+            or any(not one.per_record for one in rules)
+            or any(one.value is None for selectors in declared.values() for one in selectors)
         )
 
 
-_plans: dict[tuple[int, str], CompiledPageType] = {}
+_compiled: dict[tuple[int, str], CompiledPageType] = {}
 
 
-def plan_for(spider: Spider, type_name: str) -> CompiledPageType:
+def compile_page_type(spider: Spider, type_name: str) -> CompiledPageType:
     key = (id(spider), type_name)  # a plan keeps its spider alive, so the id is not reused
-    if key not in _plans:
-        if len(_plans) >= MAX_PLANS:
-            _plans.clear()
-        _plans[key] = CompiledPageType(spider, spider.pages[type_name])
-    return _plans[key]
+    if key not in _compiled:
+        if len(_compiled) >= MAX_COMPILED:
+            _compiled.clear()
+        _compiled[key] = CompiledPageType(spider, spider.pages[type_name])
+    return _compiled[key]
 
 
 def _template_names(page_type: PageType) -> frozenset[str]:
@@ -64,8 +66,8 @@ def _template_names(page_type: PageType) -> frozenset[str]:
     return frozenset(name for template in templates if template for name in template.names)
 
 
-def _reads_the_row(choice: Selectors, page_type: PageType) -> bool:
+def _reads_the_row(selectors: Selectors, page_type: PageType) -> bool:
     return any(
         one.value is None and not (page_type.each and (one.from_page or one.metadata is not None))
-        for one in choice
+        for one in selectors
     )

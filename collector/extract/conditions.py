@@ -14,7 +14,7 @@ from collector.text import printable, shorten
 PLACEHOLDER_ATTRIBUTES = ("class", "id", "style", "role", "hidden", "aria-")
 
 
-def holds(item: Any, page: Page) -> bool:
+def is_truthy(item: Any, page: Page) -> bool:
     """For `while`. An HTML element holds by being there, since a next button may have no text."""
     value = as_data(item)
     if isinstance(value, str) and value.strip().lower() in ("false", "0"):
@@ -22,34 +22,34 @@ def holds(item: Any, page: Page) -> bool:
     return bool(value) or (isinstance(item, Node) and page.type.format.is_html)
 
 
-def asks_for_retry(page: Page, choice: Alternatives) -> str | None:
+def retry_reason(page: Page, selectors: Alternatives) -> str | None:
     """An error page is often not in the type's format, so then the selector sees its text."""
     try:
         root = page.parsed.root
     except FormatError:
         root = page.decoded.text
     try:
-        return finding(choice, root, page)
+        return rejection_reason(selectors, root, page)
     except ExtractionError:
         if 200 <= page.response.status < 300 and root is page.root:
             raise
         return None
 
 
-def finding(choice: Alternatives, root: Any, page: Page) -> str | None:
+def rejection_reason(selectors: Alternatives, root: Any, page: Page) -> str | None:
     """What `fail_if` or `retry_if` found, as the page's error. False, 0 and empty values are nothing."""
-    found = choice.answer(root, RowContext(page), _as_finding)
-    return found and f"{choice.place} {found}"
+    found = selectors.first_result(root, RowContext(page), _as_reason)
+    return found and f"{selectors.place} {found}"
 
 
-def _as_finding(item: Any, page: Page) -> str | None:
+def _as_reason(item: Any, page: Page) -> str | None:
     value = as_data(item)
     if value and value is not True:
         return f"found: {printable(shorten(as_string(value), 300))}"
-    return "matched the page." if value or (page.type.format.is_html and _shows_something(item)) else None
+    return "matched the page." if value or (page.type.format.is_html and _is_visible(item)) else None
 
 
-def _shows_something(item: Any) -> bool:
+def _is_visible(item: Any) -> bool:
     """Whether an element without text is more than a place kept for a message, as a captcha's frame is."""
     if not isinstance(item, Element):
         return False

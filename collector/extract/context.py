@@ -10,12 +10,12 @@ from collector.spider.templates.template import Template, TemplateError
 
 
 class RowContext:
-    __slots__ = ("fields", "lacking", "page")
+    __slots__ = ("fields", "missing", "page")
 
-    def __init__(self, page: Page, fields: Record | None = None, lacking: list[str] | None = None) -> None:
+    def __init__(self, page: Page, fields: Record | None = None, missing: list[str] | None = None) -> None:
         self.page = page
         self.fields: Record = {} if fields is None else fields  # those read so far
-        self.lacking: list[str] = [] if lacking is None else lacking  # required, and without a value
+        self.missing: list[str] = [] if missing is None else missing  # required, and without a value
 
     @property
     def names(self) -> Names:

@@ -3,16 +3,16 @@
 from http import HTTPStatus
 from typing import Any
 
-from collector.extract.compiled import CompiledPageType, plan_for
-from collector.extract.conditions import asks_for_retry, finding
+from collector.extract.compiled import CompiledPageType, compile_page_type
+from collector.extract.conditions import rejection_reason, retry_reason
 from collector.extract.context import RowContext
 from collector.extract.errors import ExtractionError, FormatError
-from collector.extract.formats.registry import is_binary
+from collector.extract.formats.parsers import is_binary
 from collector.extract.links import FoundRequest, LinkCollector
 from collector.extract.loops import LoopDetector
 from collector.extract.page import Page
 from collector.extract.paginators import Paginator
-from collector.extract.rows import ReadRow, keep_rows, read_rows, record_of
+from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
 from collector.extract.selector_log import SelectorLog
 from collector.extract.selectors.items import as_string, has_value
 from collector.model import Chain, ExtractResult, Failure, FailureKind, Response, RunTimes, Visit
@@ -27,9 +27,9 @@ def extract(
 ) -> ExtractResult:
     """Judge a final response of any status, and read it. `misses` learns what each selector found."""
     page = Page(spider, visit, response, run, misses)
-    plan = plan_for(spider, visit.page_type)
+    compiled = compile_page_type(spider, visit.page_type)
     try:
-        extracted = _judge_status(page, plan) or _read(page, plan)
+        extracted = _check_status(page, compiled) or _read(page, compiled)
     except ExtractionError as error:
         return _failed(page, "parse", _explain(error, page))
     except (RecursionError, TemplateError):  # the second comes from turning a value into text
@@ -39,18 +39,20 @@ def extract(
     return extracted
 
 
-def _judge_status(page: Page, plan: CompiledPageType) -> ExtractResult | None:
+def _check_status(page: Page, compiled: CompiledPageType) -> ExtractResult | None:
     """The outcome, if it is settled before the page is read."""
     status, chain = page.response.status, page.visit.chain
-    if plan.retry_if and (reason := asks_for_retry(page, plan.retry_if)):
+    if compiled.retry_if and (reason := retry_reason(page, compiled.retry_if)):
         extracted = _failed(page, "rejected", reason)
         extracted.retry = True
         return extracted
-    ends_counter = status == 404 and plan.paginator and plan.paginator.counts and chain and chain.position > 1
+    ends_counter = (
+        status == 404 and compiled.paginator and compiled.paginator.counts and chain and chain.position > 1
+    )
     if ends_counter:
         return ExtractResult(chain_end="not_found")
     if status in page.type.allow_status:
-        return ExtractResult(chain_end="allow_status" if plan.paginator else None)
+        return ExtractResult(chain_end="allow_status" if compiled.paginator else None)
     if not 200 <= status < 300:
         return _failed(page, "http_status", f"The server answered {_status_line(status)}.")
     if not page.type.reads_body:
@@ -62,33 +64,42 @@ def _judge_status(page: Page, plan: CompiledPageType) -> ExtractResult | None:
     if status in (204, 205):
         is_first = chain is None or chain.position == 1
         return ExtractResult(
-            empty=page.type.has_rows and is_first, chain_end="empty_page" if plan.paginator else None
+            empty=page.type.has_rows and is_first, chain_end="empty_page" if compiled.paginator else None
         )
     return None
 
 
-def _read(page: Page, plan: CompiledPageType) -> ExtractResult:
-    if plan.needs_document and not _parse(page):
-        return ExtractResult(chain_end="no_next" if plan.paginator else None)
-    if plan.fail_if and (reason := finding(plan.fail_if, page.root, page)):
+def _read(page: Page, compiled: CompiledPageType) -> ExtractResult:
+    if compiled.needs_document and not _parse(page):
+        return ExtractResult(chain_end="no_next" if compiled.paginator else None)
+    if compiled.fail_if and (reason := rejection_reason(compiled.fail_if, page.root, page)):
         return _failed(page, "rejected", reason)
     extracted = ExtractResult()
-    uses_rows = page.type.has_rows or plan.merging or plan.per_record or plan.each
-    rows = read_rows(page, plan, extracted) if uses_rows else []
+    uses_rows = page.type.has_rows or compiled.merging or compiled.per_record or compiled.each
+    rows = read_rows(page, compiled, extracted) if uses_rows else []
     kept = keep_rows(rows, page, extracted)
     # A page that is one row lends its fields to the page's own templates.
-    scope = rows[0].scope if len(rows) == 1 and not plan.each else RowContext(page)
-    leads = [lead for follower in plan.per_page for lead in follower.leads(page.root, scope, extracted)]
-    in_rows = plan.per_record if page.type.has_rows else plan.per_record + plan.merging
-    leads += [lead for row in kept for one in in_rows for lead in one.leads(row.item, row.scope, extracted)]
-    linker = LinkCollector(page)
+    context = rows[0].context if len(rows) == 1 and not compiled.each else RowContext(page)
+    found_requests = [
+        found for rule in compiled.per_page for found in rule.found_requests(page.root, context, extracted)
+    ]
+    in_rows = compiled.per_record if page.type.has_rows else compiled.per_record + compiled.merging
+    found_requests += [
+        found
+        for row in kept
+        for one in in_rows
+        for found in one.found_requests(row.item, row.context, extracted)
+    ]
+    collector = LinkCollector(page)
     if page.type.has_rows:
-        extracted.rows = [record_of(row, plan, linker, extracted) for row in kept]
+        extracted.rows = [build_record(row, compiled, collector, extracted) for row in kept]
         extracted.empty = not rows
-    if leads:
-        extracted.links = linker.links(leads, page.visit.carried, page.visit.lineage)
-    if plan.paginator:
-        return _paginate(plan.paginator, scope, extracted, _content(page, plan, rows, leads, extracted))
+    if found_requests:
+        extracted.links = collector.links(found_requests, page.visit.carried, page.visit.lineage)
+    if compiled.paginator:
+        return _paginate(
+            compiled.paginator, context, extracted, _content(page, compiled, rows, found_requests, extracted)
+        )
     return extracted
 
 
@@ -103,21 +114,21 @@ def _parse(page: Page) -> bool:
 
 
 def _paginate(
-    paginator: Paginator, scope: RowContext, extracted: ExtractResult, content: list[Any] | None
+    paginator: Paginator, context: RowContext, extracted: ExtractResult, content: list[Any] | None
 ) -> ExtractResult:
-    page = scope.page
+    page = context.page
     chain = page.visit.chain or Chain()
-    trail = None if content is None else LoopDetector(chain, content)
+    loops = None if content is None else LoopDetector(chain, content)
     if paginator.counts and content == []:
         if chain.position > 1:  # the expected way to end, so not a page that lacks its rows
             return _dropped(page, "empty_page")
         extracted.chain_end = "empty_page"
-    elif trail and trail.repeats:
+    elif loops and loops.repeats:
         extracted = _dropped(page, "repeated_page")
-        if trail.warning:
-            page.warn(trail.warning, page.response.url)
+        if loops.warning:
+            page.warn(loops.warning, page.response.url)
     else:
-        paginator.advance(scope, extracted, trail.onward() if trail else "")
+        paginator.advance(context, extracted, loops.next_state() if loops else "")
     return extracted
 
 
@@ -128,25 +139,25 @@ def _dropped(page: Page, reason: str) -> ExtractResult:
 
 def _content(
     page: Page,
-    plan: CompiledPageType,
-    rows: list[ReadRow],
-    leads: list[FoundRequest],
+    compiled: CompiledPageType,
+    rows: list[ParsedRow],
+    found_requests: list[FoundRequest],
     extracted: ExtractResult,
 ) -> list[Any] | None:
     """A page's rows and links, for comparing with the page before. Rows that `where` drops count too."""
-    if plan.paginator is None or not plan.paginator.compares_pages:
+    if compiled.paginator is None or not compiled.paginator.compares_pages:
         return None
     if (
         not page.type.has_rows and not page.type.follow
     ):  # it is fetched for processors: its text is all there is
         return [text] if (text := as_string(page.root)) not in ("", "[]", "{}") else []
-    content: list[Any] = [identity(lead.request).hex() for lead in leads]
-    is_one_row = not plan.each and not page.type.format.rows_are_lines
+    content: list[Any] = [identity(found.request).hex() for found in found_requests]
+    is_one_row = not compiled.each and not page.type.format.rows_are_lines
     for row in rows:
-        if plan.own_fields:
-            values = [row.scope.fields[name] for name in plan.own_fields]
+        if compiled.own_fields:
+            values = [row.context.fields[name] for name in compiled.own_fields]
             content += [values] if not is_one_row or any(map(has_value, values)) else []
-        elif not is_one_row or (page.type.has_rows and not plan.merging):
+        elif not is_one_row or (page.type.has_rows and not compiled.merging):
             content.append(as_string(row.item))
     held = (link for row in extracted.rows if not isinstance(row, dict) for link in row.links)
     return content + [identity(link.visit.request).hex() for link in held]

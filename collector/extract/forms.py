@@ -23,7 +23,7 @@ END_MARK = "end-of-form"
 POSTBACK_TARGET = "__EVENTTARGET"  # with this set, ASP.NET pages are sent by script, without a button
 
 
-def submission(
+def form_request(
     item: Any, page: Page, click: str | None, given: Collection[str], again: bool = False
 ) -> Request | str:
     """The request, or why there is none. `given` names the values that the spider will set.
@@ -36,7 +36,7 @@ def submission(
     controls = _controls(form, page)
     buttons = [control for control in controls if control.matches(SUBMITS)]
     if click is not None:
-        chosen = page.memo.once(("click", click), lambda: _clicked(click, form, page))
+        chosen = page.cache.memoize(("click", click), lambda: _clicked(click, form, page))
         button = next((control for control in controls if control in chosen), None)
         if button is None:
             return "no_button"
@@ -48,19 +48,23 @@ def submission(
 
 
 def _clicked(css: str, form: Element, page: Page) -> set[Element]:
-    return {one.closest("button") or one for one in compile_css(css).elements(root_of(form), page.memo)}
+    return {one.closest("button") or one for one in compile_css(css).elements(root_of(form), page.cache)}
 
 
 def _controls(form: Element, page: Page) -> list[Element]:
     root = root_of(form)
-    strays = page.memo.once("strays", lambda: _strays(page)).get(form, []) if root == page.root else []
-    own = [control for control in form.select(CONTROLS) + strays if control.attr("form") is None]
-    attached = page.memo.once(("attached", root), lambda: root.select(f"[form]{CONTROLS}"))
+    misnested = (
+        page.cache.memoize("misnested", lambda: _misnested_controls(page)).get(form, [])
+        if root == page.root
+        else []
+    )
+    own = [control for control in form.select(CONTROLS) + misnested if control.attr("form") is None]
+    attached = page.cache.memoize(("attached", root), lambda: root.select(f"[form]{CONTROLS}"))
     attached = [control for control in attached if control.attr("form") == form.attr("id")]
-    return sorted(own + attached, key=page.memo.positions(root).__getitem__) if attached else own
+    return sorted(own + attached, key=page.cache.positions(root).__getitem__) if attached else own
 
 
-def _strays(page: Page) -> dict[Element, list[Element]]:
+def _misnested_controls(page: Page) -> dict[Element, list[Element]]:
     """The controls that stand between a form's tags but outside its element, as misnested markup has them.
 
     A browser's parser gives them to that form. The tree does not show the end tag, so a second one marks it.
@@ -70,18 +74,18 @@ def _strays(page: Page) -> dict[Element, list[Element]]:
     if not page.type.format.is_html or all(element.closest("form") for element in found):
         return {}
     marked = parse_html(FORM_END.sub(rf"<!{END_MARK}>\g<0>", page.decoded.text))
-    twins = dict(zip(marked.select(wanted), found, strict=False))
-    strays: dict[Element, list[Element]] = {}
+    originals = dict(zip(marked.select(wanted), found, strict=False))
+    misnested: dict[Element, list[Element]] = {}
     owned: list[Element] = []
     for node in marked.descendants:
         if isinstance(node, Comment) and node.data == END_MARK:
             owned = []
-        elif isinstance(node, Element) and node in twins:
+        elif isinstance(node, Element) and node in originals:
             if node.tag == "form":
-                owned = strays[twins[node]] = []
+                owned = misnested[originals[node]] = []
             elif not node.closest("form"):
-                owned.append(twins[node])
-    return strays
+                owned.append(originals[node])
+    return misnested
 
 
 def _entries(controls: list[Element], button: Element | None) -> tuple[tuple[str, str], ...]:
@@ -93,18 +97,19 @@ def _entries(controls: list[Element], button: Element | None) -> tuple[tuple[str
     for control in (control for control in controls if control not in unchecked):
         if control == button:
             copy.extend(
-                Element("input", {"type": "hidden", "name": n, "value": v}) for n, v in _pressed(control)
+                Element("input", {"type": "hidden", "name": n, "value": v})
+                for n, v in _button_entries(control)
             )
         else:
-            twin = deepcopy(control)
-            twin.attrs.pop("form", None)
-            copy.append(twin)
+            clone = deepcopy(control)
+            clone.attrs.pop("form", None)
+            copy.append(clone)
     return tuple(
         (name, value.replace("\r\n", "\n").replace("\n", "\r\n")) for name, value in copy.form_data()
     )
 
 
-def _pressed(button: Element) -> list[tuple[str, str]]:
+def _button_entries(button: Element) -> list[tuple[str, str]]:
     name = button.attr("name") or ""
     if (button.attr("type") or "").lower() == "image":
         return [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]

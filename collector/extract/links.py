@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from collector.extract.context import RowContext
 from collector.extract.errors import SelectorError
-from collector.extract.forms import submission
+from collector.extract.forms import form_request
 from collector.extract.ordering import in_document_order
 from collector.extract.page import Page
 from collector.extract.pagination import open_chain
-from collector.extract.references import goes_nowhere, reference_in, web_url, without_secrets
+from collector.extract.references import is_placeholder, link_in, web_url, without_secrets
 from collector.extract.selectors.pipeline import Alternatives
 from collector.model import ExtractResult, Link, Record, Request, Visit
 from collector.spider.definition import RequestTemplate, Rule
@@ -36,15 +36,17 @@ class CompiledRule:
         in_cells = any(selector.column is not None and not selector.from_page for selector in rule.links)
         self.per_record = self._is_templated or (in_cells and in_table)
         key = "submit" if rule.submit else "links"
-        self._choice = Alternatives(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
+        self._selectors = Alternatives(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
         self._is_bare = rule.request == RequestTemplate()
         self._filters = bool(rule.filter.match or rule.filter.exclude)
 
-    def leads(self, row: Any, scope: RowContext, extracted: ExtractResult) -> Iterator[FoundRequest]:
+    def found_requests(
+        self, row: Any, context: RowContext, extracted: ExtractResult
+    ) -> Iterator[FoundRequest]:
         """Its requests from a row or a whole page. What it passes over is counted in the harvest."""
         rule = self.rule
         try:
-            for source, request in self._requests(row, scope):
+            for source, request in self._requests(row, context):
                 if not isinstance(request, str) and self._filters and not rule.filter.allows(request.url):
                     request = "filtered"
                 if isinstance(request, str):
@@ -55,35 +57,35 @@ class CompiledRule:
         except TemplateError as error:
             raise SelectorError(f"The request of {rule.name} cannot be made.", str(error)) from None
 
-    def _requests(self, row: Any, scope: RowContext) -> Iterator[tuple[Any, Request | str]]:
-        rule, page = self.rule, scope.page
+    def _requests(self, row: Any, context: RowContext) -> Iterator[tuple[Any, Request | str]]:
+        rule, page = self.rule, context.page
         if self._is_templated:
-            yield row, self._build(scope, base=page.base_url)
+            yield row, self._build(context, base=page.base_url)
         elif rule.submit:
-            for form in self._choice.items(row, scope)[: None if rule.submit[0].all else 1]:
-                sent = submission(form, page, rule.click, rule.request.form or ())
-                yield form, sent if isinstance(sent, str) else self._build(scope, onto=sent)
+            for form in self._selectors.items(row, context)[: None if rule.submit[0].all else 1]:
+                sent = form_request(form, page, rule.click, rule.request.form or ())
+                yield form, sent if isinstance(sent, str) else self._build(context, onto=sent)
         else:
             made: dict[str | None, Request | str] = {None: "null_url"}
-            for item in self._choice.items(row, scope):
-                reference = reference_in(item, page)
-                if rule.merge and goes_nowhere(reference):  # it would merge the row with its own list
+            for item in self._selectors.items(row, context):
+                reference = link_in(item, page)
+                if rule.merge and is_placeholder(reference):  # it would merge the row with its own list
                     reference = None
                 if reference is not None and reference not in made:
-                    made[reference] = self._link(reference, scope)
+                    made[reference] = self._link(reference, context)
                 yield item, made[reference]
 
-    def _link(self, reference: str, scope: RowContext) -> Request | str:
-        url, reason = web_url(reference, scope.page)
+    def _link(self, reference: str, context: RowContext) -> Request | str:
+        url, reason = web_url(reference, context.page)
         if url is None:
             return reason
-        return Request(url) if self._is_bare else self._build(scope, url=url)
+        return Request(url) if self._is_bare else self._build(context, url=url)
 
-    def _build(self, scope: RowContext, **target: Any) -> Request | str:
-        request = build_request(self.rule.request, scope.names, **target)
+    def _build(self, context: RowContext, **target: Any) -> Request | str:
+        request = build_request(self.rule.request, context.names, **target)
         if isinstance(request, str):
             return request
-        return replace(request, url=without_secrets(request.url, scope.page))
+        return replace(request, url=without_secrets(request.url, context.page))
 
 
 class LinkCollector:
@@ -93,11 +95,11 @@ class LinkCollector:
         self._page = page
         self._spellings: dict[Hashable, Request] = {}
 
-    def links(self, leads: Iterable[FoundRequest], carried: Record, lineage: str) -> list[Link]:
+    def links(self, found_requests: Iterable[FoundRequest], carried: Record, lineage: str) -> list[Link]:
         page = self._page
-        ordered = list(leads)
-        if len(page.type.follow) > 1 and any(lead.rule is not ordered[0].rule for lead in ordered):
-            ordered = in_document_order(ordered, [lead.source for lead in ordered], page)
+        ordered = list(found_requests)
+        if len(page.type.follow) > 1 and any(found.rule is not ordered[0].rule for found in ordered):
+            ordered = in_document_order(ordered, [found.source for found in ordered], page)
         links: dict[Hashable, Link] = {}
         for _, request, rule in ordered:
             key = _request_key(request)

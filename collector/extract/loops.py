@@ -14,12 +14,12 @@ class LoopDetector:
         self._content = content
         self._position = chain.position
         self._own = digest(json.dumps(content, sort_keys=True)).hex()
-        self._previous, self._landmark, self._first, *_ = f"{chain.previous}::".split(":")
+        self._previous, self._checkpoint, self._first, *_ = f"{chain.previous}::".split(":")
         self._pair = digest(self._previous, self._own).hex()
 
     @property
     def repeats(self) -> bool:
-        return self._own in (self._previous, self._first) or self._pair == self._landmark
+        return self._own in (self._previous, self._first) or self._pair == self._checkpoint
 
     @property
     def warning(self) -> str | None:
@@ -32,9 +32,9 @@ class LoopDetector:
             return "Pagination ended where the site gave its first page again."
         return "Pagination went round in a circle, so some rows may be doubled."
 
-    def onward(self) -> str:
+    def next_state(self) -> str:
         """For the next visit. The landmark moves at each power of two: Brent's way to find any cycle."""
-        landmark = self._pair if self._position.bit_count() == 1 else self._landmark
+        checkpoint = self._pair if self._position.bit_count() == 1 else self._checkpoint
         # A lone value may well come again by chance.
         first = self._own if self._position == 1 and len(self._content) > 1 else self._first
-        return f"{self._own}:{landmark}:{first}"
+        return f"{self._own}:{checkpoint}:{first}"

@@ -11,27 +11,29 @@ from collector.extract.selectors.tables import TableRow
 T = TypeVar("T")
 
 
-def in_document_order(things: list[T], sources: list[Any], page: Page) -> list[T]:
+def in_document_order(items: list[T], sources: list[Any], page: Page) -> list[T]:
     """Sorted by where each source stands. One that is not in the page as it is stays after the one before."""
     by_value = any(isinstance(source, str) for source in sources)
-    places = page.memo.once(("places", by_value), lambda: _places(page.root, by_value))
+    positions = page.cache.memoize(("value positions", by_value), lambda: _positions(page.root, by_value))
     keys = []
-    place = 0
+    position = 0
     for source in sources:
         if isinstance(source, TableRow):
             source = source.element
-        place = places.get(page.memo.origin(source) if isinstance(source, Node) else _key(source), place)
-        keys.append(place)
-    return [things[index] for index in sorted(range(len(things)), key=keys.__getitem__)]
+        position = positions.get(
+            page.cache.origin(source) if isinstance(source, Node) else _key(source), position
+        )
+        keys.append(position)
+    return [items[index] for index in sorted(range(len(items)), key=keys.__getitem__)]
 
 
-def _places(root: Any, by_value: bool) -> dict[Hashable, int]:
-    places: dict[Hashable, int] = {}
+def _positions(root: Any, by_value: bool) -> dict[Hashable, int]:
+    positions: dict[Hashable, int] = {}
     for number, key in enumerate(
         _markup_keys(root, by_value) if isinstance(root, Node) else _data_keys(root)
     ):
-        places.setdefault(key, number)
-    return places
+        positions.setdefault(key, number)
+    return positions
 
 
 def _markup_keys(root: Node, by_value: bool) -> Iterator[Hashable]:

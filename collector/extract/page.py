@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import lru_cache
 from pkgutil import resolve_name
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
@@ -11,7 +11,7 @@ from urllib.parse import quote
 from turbohtml import Document
 
 from collector.extract.formats.charsets import Decoded, decode
-from collector.extract.formats.registry import Parsed
+from collector.extract.formats.parsers import Parsed
 from collector.extract.formats.trees import PageCache
 from collector.extract.selector_log import SelectorLog
 from collector.model import ExtractWarning, Response, RunTimes, Visit
@@ -23,7 +23,7 @@ from collector.urls import absolute, resolve
 T = TypeVar("T")
 Names = Mapping[str, Any]
 NON_ASCII = re.compile(r"[^\x00-\x7f]+")
-_parser = cache(resolve_name)
+_parser = lru_cache(resolve_name)
 
 
 class lazy(Generic[T]):
@@ -54,7 +54,7 @@ class Page:
         self.run = run
         self.misses = misses
         self.type: PageType = spider.pages[visit.page_type]
-        self.memo = PageCache()
+        self.cache = PageCache()
         self._warnings: dict[tuple[str, str | None], tuple[str | None, int]] = {}
 
     def warn(self, message: str, sample: str | None = None, field: str | None = None, count: int = 1) -> None:

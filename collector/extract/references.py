@@ -12,7 +12,7 @@ from collector.urls import WEB_SCHEMES, without_parameters
 OTHER_ATTRIBUTES = {"iframe": "src", "frame": "src", "img": "src", "option": "value"}
 
 
-def reference_in(item: Any, page: Page) -> str | None:
+def link_in(item: Any, page: Page) -> str | None:
     """An element gives its `href`, else that of the first link in it, else text that is plainly a URL."""
     if isinstance(item, TableRow):
         item = item.element
@@ -28,13 +28,13 @@ def reference_in(item: Any, page: Page) -> str | None:
     if isinstance(value, bool) or not isinstance(value, str | int):
         return None
     text = str(value).strip()
-    is_prose = (
+    is_plain_text = (
         isinstance(item, Node) and not page.type.format.is_xml and not text.startswith((*WEB_SCHEMES, "/"))
     )
-    return None if is_prose else text or None
+    return None if is_plain_text else text or None
 
 
-def goes_nowhere(reference: str | None) -> bool:
+def is_placeholder(reference: str | None) -> bool:
     """Whether it is the `href` of a disabled or scripted button."""
     return reference is None or reference.strip() in ("", "#", "#!")
 

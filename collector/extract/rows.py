@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from collector.extract.compiled import CompiledPageType
 from collector.extract.context import RowContext
-from collector.extract.formats.registry import Lines
+from collector.extract.formats.parsers import Lines
 from collector.extract.links import LinkCollector
 from collector.extract.merging import without
 from collector.extract.page import Page
@@ -19,86 +19,88 @@ from collector.urls import digest, identity
 SOURCE_URL = "source_url"
 
 
-class ReadRow(NamedTuple):
+class ParsedRow(NamedTuple):
     item: Any
-    scope: RowContext
+    context: RowContext
     ordinal: int
 
 
-def read_rows(page: Page, plan: CompiledPageType, extracted: ExtractResult) -> list[ReadRow]:
+def read_rows(page: Page, compiled: CompiledPageType, extracted: ExtractResult) -> list[ParsedRow]:
     """Every row with its fields, before any is dropped."""
     root = page.root
     own_rows = root if isinstance(root, Lines) else [root]
-    items = plan.each.items(root, RowContext(page)) if plan.each else own_rows
+    items = compiled.each.items(root, RowContext(page)) if compiled.each else own_rows
     rows = []
     for ordinal, item in enumerate(items):
-        if item is None and (plan.each or isinstance(root, Lines)):
+        if item is None and (compiled.each or isinstance(root, Lines)):
             extracted.skipped["null_row"] += 1
             continue
-        scope = RowContext(page)
-        if plan.fields:
-            plan.fields.read(item, scope)
+        context = RowContext(page)
+        if compiled.fields:
+            compiled.fields.read(item, context)
         elif page.type.whole_rows:
-            scope.fields = _whole(item, page)
-        rows.append(ReadRow(item, scope, ordinal))
+            context.fields = _whole_row(item, page)
+        rows.append(ParsedRow(item, context, ordinal))
     if rows and page.type.whole_rows:
         _check_key(rows, page)
-        for name in plan.template_names:  # an API leaves out the keys that have no value
-            if any(name in row.scope.fields for row in rows):
+        for name in compiled.template_names:  # an API leaves out the keys that have no value
+            if any(name in row.context.fields for row in rows):
                 page.names.setdefault(name, None)
     return rows
 
 
-def _check_key(rows: list[ReadRow], page: Page) -> None:
+def _check_key(rows: list[ParsedRow], page: Page) -> None:
     """Only the data can tell that a key of whole rows is misspelled, which would let repeats through."""
     for name in page.type.key:
         if (
             name != SOURCE_URL
             and name not in page.visit.carried
-            and not any(name in row.scope.fields for row in rows)
+            and not any(name in row.context.fields for row in rows)
         ):
             message = (
                 f'No row of a page has the key "{name}", so none was dropped as a repeat. Check its spelling.'
             )
-            page.warn(message, f"The columns: {', '.join(rows[0].scope.fields)}")
+            page.warn(message, f"The columns: {', '.join(rows[0].context.fields)}")
 
 
-def keep_rows(rows: list[ReadRow], page: Page, extracted: ExtractResult) -> list[ReadRow]:
+def keep_rows(rows: list[ParsedRow], page: Page, extracted: ExtractResult) -> list[ParsedRow]:
     """The rows that pass. Those that do not are counted, and a missing required field fails the page."""
     where, limit = page.type.where, page.type.max_results
-    wanted = rows if where is None else [row for row in rows if row.scope.render(where)]
-    whole = [row for row in wanted if not row.scope.lacking]
-    if len(whole) == len(rows) <= limit:
+    wanted = rows if where is None else [row for row in rows if row.context.render(where)]
+    complete = [row for row in wanted if not row.context.missing]
+    if len(complete) == len(rows) <= limit:
         return rows
-    kept = whole[:limit]
-    dropped = {"where": len(rows) - len(wanted), "required": len(wanted) - len(whole)}
-    extracted.skipped += Counter({**dropped, "max_results": len(whole) - len(kept)})
+    kept = complete[:limit]
+    dropped = {"where": len(rows) - len(wanted), "required": len(wanted) - len(complete)}
+    extracted.skipped += Counter({**dropped, "max_results": len(complete) - len(kept)})
     if dropped["required"]:
-        names = dict.fromkeys(name for row in wanted for name in row.scope.lacking)
+        names = dict.fromkeys(name for row in wanted for name in row.context.missing)
         listed = ", ".join(f'"{name}"' for name in names)
         error = (
             f"Dropped {dropped['required']:,} of {counted(len(wanted), 'row')} "
             f"for lack of the required field{'s' if len(names) > 1 else ''} {listed}."
         )
         extracted.failure = Failure("required", error, page.response.status)
-    if len(kept) < len(whole):
+    if len(kept) < len(complete):
         page.warn(
             f"A page had more rows than its max_results of {limit:,}, so it was cut.", page.response.url
         )
     return kept
 
 
-def record_of(
-    row: ReadRow, plan: CompiledPageType, linker: LinkCollector, extracted: ExtractResult
+def build_record(
+    row: ParsedRow, compiled: CompiledPageType, collector: LinkCollector, extracted: ExtractResult
 ) -> Record | HeldRow:
     """The row as it is written, or as it waits for the pages that it is merged into."""
-    page = row.scope.page
-    values = _merged(page.visit.carried, row.scope.fields)
-    if plan.holder is None:
-        return without(values, plan.helpers)
-    leads = [lead for follower in plan.merging for lead in follower.leads(row.item, row.scope, extracted)]
-    lineage = digest(page.memo.once("lineage", lambda: _page_lineage(page)), str(row.ordinal)).hex()
-    return plan.holder.hold(values, linker.links(leads, values, lineage))
+    page = row.context.page
+    values = _merged(page.visit.carried, row.context.fields)
+    if compiled.holder is None:
+        return without(values, compiled.helpers)
+    found_requests = [
+        found for rule in compiled.merging for found in rule.found_requests(row.item, row.context, extracted)
+    ]
+    lineage = digest(page.cache.memoize("lineage", lambda: _page_lineage(page)), str(row.ordinal)).hex()
+    return compiled.holder.hold(values, collector.links(found_requests, values, lineage))
 
 
 def _merged(carried: Record, own: Record) -> Record:
@@ -115,8 +117,8 @@ def _page_lineage(page: Page) -> str:
     )
 
 
-def _whole(item: Any, page: Page) -> Record:
-    if isinstance(item, TableRow) and item.header.is_unsure and page.memo.count(item.header) == 1:
+def _whole_row(item: Any, page: Page) -> Record:
+    if isinstance(item, TableRow) and item.header.is_ambiguous and page.cache.count(item.header) == 1:
         message = (
             "A table has no <th>, so its first row was taken for the header. If it is data, use `each: tr`."
         )

@@ -22,15 +22,15 @@ class SelectorLog:
     """Pass one to `extract`. Afterwards `unmatched` has the selectors that found nothing in any row."""
 
     def __init__(self) -> None:
-        self.searches: dict[str, SelectorUse] = {}
+        self.uses: dict[str, SelectorUse] = {}
 
-    def note(self, place: str, selectors: Selectors, row: Any, found: bool) -> None:
-        search = self.searches.setdefault(place, SelectorUse(place, selectors))
+    def record(self, place: str, selectors: Selectors, row: Any, found: bool) -> None:
+        use = self.uses.setdefault(place, SelectorUse(place, selectors))
         if found:
-            search.found += 1
+            use.found += 1
         else:
-            search.rows.append(row)
+            use.rows.append(row)
 
     @property
     def unmatched(self) -> list[SelectorUse]:
-        return [search for search in self.searches.values() if not search.found]
+        return [use for use in self.uses.values() if not use.found]

@@ -31,7 +31,7 @@ class SeedBuilder:
         self.rule = f"seeds[{index}]"
         self.names = {"vars": spider.vars, "run": {"began": run.began, "previous": run.previous}}
         self.extracted = ExtractResult()
-        self.sown = 0
+        self.added = 0
         self._spider = spider
         self._role = role
         self._subject = subject
@@ -44,7 +44,7 @@ class SeedBuilder:
         extracted, self.extracted = self.extracted, ExtractResult()
         return extracted
 
-    def sow(self, names: Names, url: str | None, lineage: Callable[[Record], str]) -> str | None:
+    def add(self, names: Names, url: str | None, lineage: Callable[[Record], str]) -> str | None:
         """Add a seed to the harvest, or give the reason why its URL cannot be used. Raises TemplateError.
 
         `url` is one that was listed, as opposed to the entry's own.
@@ -62,7 +62,7 @@ class SeedBuilder:
         if isinstance(request, Request):
             visit = Visit(request, seed.page, self._role, carried, lineage(carried) if carried else "")
             links.append(Link(open_chain(self._spider, visit) if self._paginates else visit, self.rule))
-            self.sown += 1
+            self.added += 1
         if self._holder:  # even without a link, since no row vanishes
             self.extracted.rows.append(self._holder.hold(carried, links))
         else:

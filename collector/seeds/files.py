@@ -21,14 +21,14 @@ BINARY = (b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11")  # zip, gzip and Office f
 
 
 @dataclass(frozen=True)
-class Unusable:
+class InvalidLine:
     """A line that is not JSON."""
 
     text: str
 
 
 @dataclass(frozen=True)
-class Remark:
+class LineWarning:
     """Something odd about a line, which costs no seed."""
 
     reason: str  # a clause
@@ -78,7 +78,7 @@ def _read(path: Path, parse: Callable[[TextIO], Numbered]) -> Numbered:
             with file:
                 if not is_certain:
                     reason = f"may be garbled: encoding {file.encoding} is a guess. Save the file as UTF-8"
-                    yield 0, Remark(reason, path.name)
+                    yield 0, LineWarning(reason, path.name)
                 yield from parse(file)
     except OSError as error:
         raise UsageError(f"Cannot read the seed file {path}: {error.strerror}. Check its path.") from None
@@ -98,13 +98,16 @@ def _rows(file: TextIO, suffix: str) -> Numbered:
 def _csv_rows(file: TextIO) -> Numbered:
     reader = read_csv(file)
     for cells in reader.titles:
-        yield 0, Remark("stands above the header, and was taken for a title", reader.delimiter.join(cells))
+        yield (
+            0,
+            LineWarning("stands above the header, and was taken for a title", reader.delimiter.join(cells)),
+        )
     ragged = 0
     for row in reader:
         if reader.ragged_count > ragged:
             ragged = reader.ragged_count
             sample = f"line {row.line}: {reader.delimiter.join(row.untrimmed)}"
-            yield row.line, Remark("has more or fewer cells than the header", sample)
+            yield row.line, LineWarning("has more or fewer cells than the header", sample)
         yield row.line, row
 
 
@@ -113,7 +116,7 @@ def _json_rows(values: Numbered) -> Numbered:
     header = Header([*dict.fromkeys(key for _, row in sample if isinstance(row, dict) for key in row)])
     for line, value in chain(sample, values):
         if isinstance(value, ValueError):
-            yield line, Unusable(str(value))
+            yield line, InvalidLine(str(value))
         elif isinstance(value, dict):
             row = JsonRow(value)
             row.header = header

@@ -33,18 +33,18 @@ def json_lines(file: TextIO) -> Iterator[tuple[int, Any]]:
 
 def json_values(file: TextIO) -> Iterator[tuple[int, Any]]:
     """The items of an array, or values that follow one another, each with the line where it starts."""
-    window = _Window(file)
-    while window.peek():
-        if not window.take("["):
-            yield window.value()
+    buffer = _Buffer(file)
+    while buffer.peek():
+        if not buffer.take("["):
+            yield buffer.value()
             continue
-        while not window.take("]"):
-            yield window.value()
-            if not window.take(",") and window.peek() != "]":
-                raise window.error('"," or "]" is missing')
+        while not buffer.take("]"):
+            yield buffer.value()
+            if not buffer.take(",") and buffer.peek() != "]":
+                raise buffer.error('"," or "]" is missing')
 
 
-class _Window:
+class _Buffer:
     """The part of a file that is being read."""
 
     def __init__(self, file: TextIO) -> None:

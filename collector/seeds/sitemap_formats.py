@@ -26,24 +26,24 @@ LISTED = re.compile(r"^[ \t]*https?://", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass
-class Listing:
+class Sitemap:
     pages: list[Entry] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
 
 
-def parse_listing(text: str) -> Listing:
+def parse_sitemap(text: str) -> Sitemap:
     """Raises FormatError if it is no kind of sitemap."""
     text = text.lstrip("\ufeff \t\r\n")
     if text.startswith("<"):
         return _XmlReader().read(text)
     text = text.replace("\r", "\n")
     if sitemaps := ROBOTS_SITEMAP.findall(text):
-        return Listing(sitemaps=sitemaps)
+        return Sitemap(sitemaps=sitemaps)
     if ROBOTS_RULE.search(text):
         raise FormatError("This robots.txt names no sitemap. Give the sitemap's own URL.")
     if not LISTED.search(text):
         raise FormatError("It is not a sitemap, a robots.txt or a list of URLs.")
-    return Listing([dict.fromkeys(COLUMNS) | {"loc": url} for _, url in listed_urls(text.split("\n"))])
+    return Sitemap([dict.fromkeys(COLUMNS) | {"loc": url} for _, url in listed_urls(text.split("\n"))])
 
 
 class _XmlReader:
@@ -56,7 +56,7 @@ class _XmlReader:
         self._column: str | None = None
         self._text: list[str] = []
 
-    def read(self, text: str) -> Listing:
+    def read(self, text: str) -> Sitemap:
         parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
         parser.StartElementHandler = self._start
@@ -69,8 +69,8 @@ class _XmlReader:
         except expat.ExpatError as error:
             raise FormatError(f"It is not well-formed XML ({error}).") from None
         if self._root == "sitemapindex":
-            return Listing(sitemaps=[entry["loc"] or "" for entry in self._entries])
-        return Listing(pages=self._entries)
+            return Sitemap(sitemaps=[entry["loc"] or "" for entry in self._entries])
+        return Sitemap(pages=self._entries)
 
     def _doctype(self, name: str, system: str | None, public: str | None, has_declarations: bool) -> None:
         if has_declarations:

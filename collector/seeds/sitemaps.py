@@ -11,7 +11,7 @@ from collector.extract.errors import FormatError
 from collector.extract.formats.charsets import decode
 from collector.model import ExtractResult, Failure, Link, Record, Response, Role, RunTimes, Visit
 from collector.seeds.builder import Names, SeedBuilder
-from collector.seeds.sitemap_formats import Entry, parse_listing
+from collector.seeds.sitemap_formats import Entry, parse_sitemap
 from collector.spider.definition import Spider
 from collector.spider.templates.template import TemplateError
 from collector.text import shorten
@@ -33,7 +33,7 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
     if isinstance(text, Failure):
         return ExtractResult(failure=text)
     try:
-        listing = parse_listing(text)
+        parsed = parse_sitemap(text)
     except FormatError as error:
         began = f'It begins "{shorten(text)}".' if text.strip() else "It is empty."
         return ExtractResult(
@@ -41,22 +41,22 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
         )
 
     builder = SeedBuilder(spider, index, run, Role.PAGE, "An entry of a sitemap")
-    for reference in listing.sitemaps:
+    for reference in parsed.sitemaps:
         if reference and (url := resolve(reference, response.url)):
             nested = replace(visit, request=replace(visit.request, url=url))
             builder.extracted.links.append(Link(nested, builder.rule))
         else:
             builder.skip("bad_url", reference)
-    for entry in listing.pages:
-        _sow(builder, builder.names | origin["for"] | {"row": entry}, entry, origin, response.url)
+    for entry in parsed.pages:
+        _add_entry(builder, builder.names | origin["for"] | {"row": entry}, entry, origin, response.url)
     return builder.extracted
 
 
-def _sow(builder: SeedBuilder, names: Names, entry: Entry, origin: Record, base: str) -> None:
+def _add_entry(builder: SeedBuilder, names: Names, entry: Entry, origin: Record, base: str) -> None:
     listed = entry["loc"] or ""
     url = (resolve(listed, base) or listed) if listed.startswith("/") else listed
     try:
-        if reason := builder.sow(names, url, partial(_lineage, origin, url)):
+        if reason := builder.add(names, url, partial(_lineage, origin, url)):
             builder.skip(reason, listed)
     except TemplateError as error:
         builder.skip("template", listed, str(error))

@@ -7,7 +7,7 @@ from typing import Any
 from collector.errors import UsageError
 from collector.model import ExtractResult, Link, Record, Request, Role, RunTimes, Visit
 from collector.seeds.builder import CAUSES, Names, SeedBuilder
-from collector.seeds.files import Remark, Unusable, read_rows, read_urls
+from collector.seeds.files import InvalidLine, LineWarning, read_rows, read_urls
 from collector.spider.build.seeds import ordinal
 from collector.spider.definition import Range, RequestTemplate, Seed, Spider
 from collector.spider.requests import build_request
@@ -21,7 +21,7 @@ def stream_seeds(spider: Spider, run: RunTimes, size: int = 1000) -> Iterator[Ex
         if chunk.links if seed.carry_row and not seed.sitemap else chunk.rows:
             yield chunk
             chunk = ExtractResult()
-        source = _Source(spider, index, run)
+        source = _SeedSource(spider, index, run)
         source.extracted = chunk
         for _ in source.steps():
             chunk = source.extracted
@@ -51,7 +51,7 @@ def _range_values(values: Range) -> Iterator[int | str]:
     return (date.fromordinal(day).isoformat() for day in numbers)
 
 
-class _Source(SeedBuilder):
+class _SeedSource(SeedBuilder):
     """One entry of `seeds`."""
 
     def __init__(self, spider: Spider, index: int, run: RunTimes) -> None:
@@ -66,38 +66,38 @@ class _Source(SeedBuilder):
         for chosen in combinations(list(self.seed.combinations.items())):
             names = self.names | chosen
             for line, row, url in _entries(self.seed):
-                if isinstance(row, Remark):
+                if isinstance(row, LineWarning):
                     self.warn(f"{self._subject} {row.reason}.", row.sample)
                     continue
                 self._position += 1
                 names["row"] = row
-                if isinstance(row, Unusable):
+                if isinstance(row, InvalidLine):
                     self.skip("bad_row", f"line {line}: {row.text}")
-                elif refusal := self._attempt(names, chosen, url):
-                    reason, detail = refusal
+                elif skipped := self._try_add(names, chosen, url):
+                    reason, detail = skipped
                     shown = f"line {line}: {url or as_text(row)}" if self._file else as_text(chosen)
                     self.skip(reason, shown, detail)
                 yield
         if not self._position:
             self.warn(f"{self._file.name if self._file else self.rule} has no seeds in it.", None)
 
-    def _attempt(self, names: Names, chosen: Record, url: str | None) -> tuple[str, str] | None:
+    def _try_add(self, names: Names, chosen: Record, url: str | None) -> tuple[str, str] | None:
         """If it gives no seed, the reason and any detail. What would spoil every seed is a UsageError."""
         seed = self.seed
         try:
-            reason = self._sitemap(names, chosen) if seed.sitemap else self.sow(names, url, self._lineage)
+            reason = self._sitemap(names, chosen) if seed.sitemap else self.add(names, url, self._lineage)
         except TemplateError as error:
-            if isinstance(error, UndefinedName) and not self.sown:
+            if isinstance(error, UndefinedName) and not self.added:
                 source = f" with {self._file.name}" if self._file else ""
-                raise self._refusal(f"cannot be used{source}: {error}") from None
+                raise self._usage_error(f"cannot be used{source}: {error}") from None
             return "template", str(error)
         if reason and (template := seed.sitemap or seed.request.url) and template.names == {"vars"}:
             cure = f"Give the vars in {template.source} their values with --var NAME=VALUE."
-            raise self._refusal(f"{CAUSES[reason]}. {cure}")
+            raise self._usage_error(f"{CAUSES[reason]}. {cure}")
         return (reason, "") if reason else None
 
-    def _refusal(self, complaint: str) -> UsageError:
-        return UsageError(f"{self._spider.path.name}: {self.rule} {complaint}")
+    def _usage_error(self, message: str) -> UsageError:
+        return UsageError(f"{self._spider.path.name}: {self.rule} {message}")
 
     def _lineage(self, _: Record) -> str:
         return f"{self.rule}#{self._position}"
@@ -116,7 +116,7 @@ def _entries(seed: Seed) -> Iterator[tuple[int, Any, str | None]]:
     """Each line of the seed's file, with its row and the URL that it lists."""
     if seed.urls_from:
         urls = read_urls(seed.urls_from)
-        return ((line, url if isinstance(url, Remark) else {"url": url}, url) for line, url in urls)
+        return ((line, url if isinstance(url, LineWarning) else {"url": url}, url) for line, url in urls)
     if seed.rows_from:
         return ((line, row, None) for line, row in read_rows(seed.rows_from))
     return iter([(0, None, None)])

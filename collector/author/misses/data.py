@@ -17,7 +17,7 @@ from collector.author.misses.similar_names import Word, listing, named_hints, re
 from collector.extract.errors import FormatError
 from collector.extract.formats.json_data import parse_literal
 from collector.extract.formats.metadata import read_metadata
-from collector.extract.formats.registry import Lines
+from collector.extract.formats.parsers import Lines
 from collector.extract.selectors.items import as_data, as_string
 from collector.text import shorten
 

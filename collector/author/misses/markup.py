@@ -64,7 +64,7 @@ def before_hints(source: str, probe: Probe) -> Iterable[str]:
 
 def label_hints(label: str, probe: Probe) -> Iterator[str]:
     yield from _outside_hints("label", label, probe)
-    labels = [name for node in probe.nodes() for name in pairs_in(node, probe.page.memo)]
+    labels = [name for node in probe.nodes() for name in pairs_in(node, probe.page.cache)]
     yield from named_hints(label, labels, "label")
 
 

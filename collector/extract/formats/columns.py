@@ -40,7 +40,7 @@ class Header:
 
     def __init__(self, names: Sequence[str], aliases: Iterable[tuple[str, str]] = ()) -> None:
         self.names = tuple(names)
-        self.is_unsure = False  # they could as well be a row of data
+        self.is_ambiguous = False  # they could as well be a row of data
         self._folded: dict[str, str] = {}
         for spelling, name in (*zip(names, names, strict=True), *aliases):
             self._folded.setdefault(fold(spelling), name)

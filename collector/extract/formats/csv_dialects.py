@@ -20,7 +20,7 @@ def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[Cells]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def extent(cells: Cells) -> int:
+def filled_width(cells: Cells) -> int:
     """The number of cells up to the last that holds something."""
     count = len(cells)
     while count and not cells[count - 1].strip():
@@ -31,7 +31,8 @@ def extent(cells: Cells) -> int:
 def find_delimiter(sample: list[str]) -> str:
     """The delimiter that cuts most lines alike. A file of one column has none."""
     scores = {
-        mark: _agreement([row for row in split_lines(sample, mark) if extent(row)]) for mark in DELIMITERS
+        mark: _consistency([row for row in split_lines(sample, mark) if filled_width(row)])
+        for mark in DELIMITERS
     }
     best = max(scores, key=lambda mark: scores[mark])
     return best if scores[best][0] else NO_DELIMITER
@@ -39,26 +40,26 @@ def find_delimiter(sample: list[str]) -> str:
 
 def find_header(rows: list[Cells]) -> int:
     """The index of the header, after any title lines and blank rows."""
-    filled = [index for index, row in enumerate(rows) if extent(row)]
+    filled = [index for index, row in enumerate(rows) if filled_width(row)]
     if not filled:
         return len(rows)
     comments = list(takewhile(lambda index: COMMENT.match(rows[index][0]), filled))
     if 1 < len(comments) < len(filled):  # a lone one may be the header, as in "# id,name"
         filled = filled[len(comments) :]
-        if _figures(rows[filled[0]]) and extent(rows[comments[-1]]) == extent(rows[filled[0]]):
+        if _figures(rows[filled[0]]) and filled_width(rows[comments[-1]]) == filled_width(rows[filled[0]]):
             return comments[-1]
-    width = _usual([extent(rows[index]) for index in filled])
+    width = _usual([filled_width(rows[index]) for index in filled])
     if width == 1:
         return _header_of_one_column(rows, filled)
-    named = next(index for index in filled if extent(rows[index]) > 1)
+    named = next(index for index in filled if filled_width(rows[index]) > 1)
     for index in filled[filled.index(named) + 1 :]:
         above = [rows[earlier] for earlier in filled if named <= earlier < index]
-        set_apart = not extent(rows[index - 1])
-        if extent(rows[index]) >= width and reads_as_header(rows[index]):
+        set_apart = not filled_width(rows[index - 1])
+        if filled_width(rows[index]) >= width and reads_as_header(rows[index]):
             below = [rows[later] for later in filled if later > index]
             if _are_titles(above, width, set_apart, below):
                 return index
-            if not all(extent(row) for row in rows[index : filled[-1]]) and len(above) < 10:
+            if not all(filled_width(row) for row in rows[index : filled[-1]]) and len(above) < 10:
                 continue
             break
     return named
@@ -74,7 +75,7 @@ def reads_as_header(cells: Cells) -> bool:
 
 def _are_titles(above: list[Cells], width: int, set_apart: bool, below: list[Cells]) -> bool:
     """Whether the rows above a row of words are notes on the file, and not a header and its data."""
-    widest = max(map(extent, above))
+    widest = max(map(filled_width, above))
     figures_follow = bool(below) and not any(map(reads_as_header, below))
     if widest < width:
         return set_apart or widest * 2 <= width or (figures_follow and len(above[0]) < width)
@@ -87,7 +88,7 @@ def _reads_as_note(cells: Cells) -> bool:
 
 def _header_of_one_column(rows: list[Cells], filled: list[int]) -> int:
     """Here only a blank line under words can tell a title from the header."""
-    gaps = [index for index in filled[1:] if not extent(rows[index - 1])]
+    gaps = [index for index in filled[1:] if not filled_width(rows[index - 1])]
     if len(gaps) == 1 and gaps[0] in filled[1:4] and gaps[0] != filled[-1]:
         title, header = rows[filled[0]][0], rows[gaps[0]][0]
         if len(title.split()) > max(2, len(header.split())) and not re.search(r"[\d/@]", header):
@@ -95,7 +96,7 @@ def _header_of_one_column(rows: list[Cells], filled: list[int]) -> int:
     return filled[0]
 
 
-def _agreement(rows: list[Cells]) -> tuple[float, int]:
+def _consistency(rows: list[Cells]) -> tuple[float, int]:
     """How evenly the rows are cut, and then how few quotes the cut leaves stranded."""
     width = _usual([len(row) for row in rows])
     if width == 1:

@@ -7,7 +7,13 @@ from itertools import chain, islice
 
 from collector.extract.errors import FormatError
 from collector.extract.formats.columns import Header, NamedCells, unique_names, unnamed
-from collector.extract.formats.csv_dialects import Cells, extent, find_delimiter, find_header, split_lines
+from collector.extract.formats.csv_dialects import (
+    Cells,
+    filled_width,
+    find_delimiter,
+    find_header,
+    split_lines,
+)
 
 SAMPLE_LINES = 200
 DELIMITER_LINE = re.compile(r'"?sep=(.)"?[\s,;]*', re.IGNORECASE)
@@ -45,15 +51,17 @@ class CsvReader:
         except (csv.Error, ValueError) as error:
             raise FormatError(f"It cannot be read as CSV: {error}.") from None
         self._records = self._split(chain(sample, rest))
-        self.titles = [cells[: extent(cells)] for cells in islice(self._records, start) if extent(cells)]
+        self.titles = [
+            cells[: filled_width(cells)] for cells in islice(self._records, start) if filled_width(cells)
+        ]
         names = next(self._records, [])
         self._header_cells = len(names)
-        self.header = Header(unique_names(" ".join(name.split()) for name in names[: extent(names)]))
+        self.header = Header(unique_names(" ".join(name.split()) for name in names[: filled_width(names)]))
 
     def __iter__(self) -> Iterator[CsvRow]:
         names = self.header.names
         for cells in self._records:
-            filled = extent(cells)
+            filled = filled_width(cells)
             if not filled:
                 continue
             row = CsvRow(zip(names, map(str.strip, cells), strict=False))

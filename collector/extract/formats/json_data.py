@@ -13,18 +13,18 @@ from collector.extract.formats.javascript import from_first_literal, with_json_v
 
 DECODER = json.JSONDecoder(strict=False)
 GUARD = re.compile(r"\s*(?:\)]}',?|while\s*\(1\);|for\s*\(;;\);)")  # put first to stop script inclusion
-MAY_NOT_BE_PLAIN = re.compile(r"\\u[dD][89a-fA-F]|NaN|Infinity|\d[eE]\+?\d{3}|\d{309}")
+NEEDS_SANITIZING = re.compile(r"\\u[dD][89a-fA-F]|NaN|Infinity|\d[eE]\+?\d{3}|\d{309}")
 SURROGATE = re.compile("[\ud800-\udfff]")
-OPENS_DATA = re.compile(r"\s*[\[{]")
+STARTS_JSON = re.compile(r"\s*[\[{]")
 
-Report = Callable[[str, str], None]  # takes a warning and its sample
+Warn = Callable[[str, str], None]  # takes a warning and its sample
 
 
-def parse_json(text: str, report: Report) -> Any:
+def parse_json(text: str, warn: Warn) -> Any:
     guard = GUARD.match(text)
     try:
         data = DECODER.decode(text[guard.end() :] if guard else text)
-        return _plain(data, report) if MAY_NOT_BE_PLAIN.search(text) else data
+        return _sanitize(data, warn) if NEEDS_SANITIZING.search(text) else data
     except json.JSONDecodeError as error:
         more = " For one value a line, use format: jsonl." if error.msg == "Extra data" else ""
         where = f"line {error.lineno}, column {error.colno}"
@@ -33,25 +33,25 @@ def parse_json(text: str, report: Report) -> Any:
         raise FormatError("Its JSON is nested too deeply, or holds a number too long to read.") from None
 
 
-def parse_json_lines(text: str, report: Report) -> list[Any]:
+def parse_json_lines(text: str, warn: Warn) -> list[Any]:
     values = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):  # U+2028 may stand in a string
         if line := line.strip(" \t\ufeff\x1e"):
             try:
-                values.append(parse_json(line, report))
+                values.append(parse_json(line, warn))
             except FormatError:
                 raise FormatError(f"It is not JSON Lines: line {number} is not a JSON value.") from None
     return values
 
 
-def parse_literal(text: str, report: Report) -> Any:
+def parse_literal(text: str, warn: Warn) -> Any:
     """The JSON value or JavaScript literal in a script or an attribute."""
     try:
-        data = parse_json(text.strip().rstrip(";"), report)
+        data = parse_json(text.strip().rstrip(";"), warn)
     except FormatError:
-        data = _first_literal(text, report)
-    if isinstance(data, str) and OPENS_DATA.match(data):  # the argument of JSON.parse
-        return _first_literal(data, report)
+        data = _first_literal(text, warn)
+    if isinstance(data, str) and STARTS_JSON.match(data):  # the argument of JSON.parse
+        return _first_literal(data, warn)
     return data
 
 
@@ -72,7 +72,7 @@ def compile_jmespath(expression: str) -> Callable[[Any], Any]:
             if getattr(error, "actual_type", None) == "null":  # a function of a missing value
                 return None
             raise SelectorError(f'The JMESPath "{expression}" cannot be evaluated.', str(error)) from None
-        return _plain(found, lambda *_: None) if "(" in expression else found  # to_number('inf')
+        return _sanitize(found, lambda *_: None) if "(" in expression else found  # to_number('inf')
 
     return search
 
@@ -86,30 +86,30 @@ def _key_path(keys: list[str]) -> Callable[[Any], Any]:
     return search
 
 
-def _first_literal(text: str, report: Report) -> Any:
+def _first_literal(text: str, warn: Warn) -> Any:
     literal = from_first_literal(text)
     with suppress(ValueError, RecursionError):
-        return _plain(DECODER.raw_decode(literal)[0], report)
+        return _sanitize(DECODER.raw_decode(literal)[0], warn)
     import chompjs
 
     try:
-        return _plain(
-            chompjs.parse_js_object(with_json_values(literal), loader_kwargs={"strict": False}), report
+        return _sanitize(
+            chompjs.parse_js_object(with_json_values(literal), loader_kwargs={"strict": False}), warn
         )
     except (ValueError, RecursionError):
         raise FormatError("The text is neither JSON nor a JavaScript literal.", text) from None
 
 
-def _plain(data: Any, report: Report) -> Any:
+def _sanitize(data: Any, warn: Warn) -> Any:
     """Data that every output can hold: no NaN or infinity, and no half of a surrogate pair."""
     if isinstance(data, dict):
-        return {_plain(key, report): _plain(value, report) for key, value in data.items()}
+        return {_sanitize(key, warn): _sanitize(value, warn) for key, value in data.items()}
     if isinstance(data, list):
-        return [_plain(item, report) for item in data]
+        return [_sanitize(item, warn) for item in data]
     if isinstance(data, float) and not math.isfinite(data):
-        report("A number that JSON cannot hold became null.", str(data))
+        warn("A number that JSON cannot hold became null.", str(data))
         return None
     if isinstance(data, str) and SURROGATE.search(data):
         data = SURROGATE.sub("\ufffd", data)
-        report("Half of a surrogate pair in JSON text became U+FFFD.", data)
+        warn("Half of a surrogate pair in JSON text became U+FFFD.", data)
     return data

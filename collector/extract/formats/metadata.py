@@ -5,39 +5,39 @@ from typing import Any
 from turbohtml import Document
 
 from collector.extract.errors import FormatError
-from collector.extract.formats.json_data import Report, parse_literal
+from collector.extract.formats.json_data import Warn, parse_literal
 
 OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
 
 
-def read_metadata(document: Document, report: Report) -> dict[str, Any]:
+def read_metadata(document: Document, warn: Warn) -> dict[str, Any]:
     return {
-        "jsonld": _json_ld(document, report),
-        "microdata": _microdata(document, report),
+        "jsonld": _json_ld(document, warn),
+        "microdata": _microdata(document, warn),
         "opengraph": _open_graph(document),
     }
 
 
-def _json_ld(document: Document, report: Report) -> list[Any]:
+def _json_ld(document: Document, warn: Warn) -> list[Any]:
     """Every block's items. The members of a `@graph` are listed too, after the block that holds them."""
     items: list[Any] = []
     for script in document.select('script[type*="ld+json" i]'):
         text = script.text.replace("<![CDATA[", "").strip()
         try:
-            block = parse_literal(text, report) if text else []
+            block = parse_literal(text, warn) if text else []
         except FormatError:
-            report("A JSON-LD block could not be read.", text)
+            warn("A JSON-LD block could not be read.", text)
             continue
         items += block if isinstance(block, list) else [block]
     graphs = [item["@graph"] for item in items if isinstance(item, dict) and "@graph" in item]
     return items + [member for graph in graphs for member in (graph if isinstance(graph, list) else [graph])]
 
 
-def _microdata(document: Document, report: Report) -> list[Any]:
+def _microdata(document: Document, warn: Warn) -> list[Any]:
     try:
         return [_item(item) for item in document.microdata()]
     except RecursionError as error:
-        report("The page's microdata could not be read.", str(error))
+        warn("The page's microdata could not be read.", str(error))
         return []
 
 

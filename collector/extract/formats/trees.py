@@ -16,7 +16,7 @@ class PageCache:
         self._values: dict[Hashable, Any] = {}
         self._origins: dict[Node, Node] = {}
 
-    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def memoize(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._values:
             self._values[key] = compute()
         value: T = self._values[key]
@@ -30,7 +30,7 @@ class PageCache:
 
     def positions(self, root: Node) -> dict[Node, int]:
         """The place of every node under `root` in document order."""
-        return self.once(("positions", root), lambda: {node: n for n, node in enumerate(root.descendants)})
+        return self.memoize(("positions", root), lambda: {node: n for n, node in enumerate(root.descendants)})
 
     def group(self, nodes: list[Node]) -> Element:
         """Sibling nodes as one element: a wrapper round copies, with the attributes of the first."""

@@ -20,7 +20,7 @@ def parse_xml(text: str) -> tuple[Document, list[str]]:
     unresolved: list[str] = []
     declared = frozenset(DECLARED.findall(text))
 
-    def defuse(reference: re.Match[str]) -> str:
+    def escape_reference(reference: re.Match[str]) -> str:
         name = reference[1]
         if not name or name in PREDEFINED:
             return reference[0]
@@ -30,7 +30,9 @@ def parse_xml(text: str) -> tuple[Document, list[str]]:
         return f"&amp;{name};"
 
     try:
-        return turbohtml.parse_xml(_without_namespaces(REFERENCE.sub(defuse, text.lstrip()))), unresolved
+        return turbohtml.parse_xml(
+            _without_namespaces(REFERENCE.sub(escape_reference, text.lstrip()))
+        ), unresolved
     except (expat.ExpatError, turbohtml.HTMLParseError, ValueError) as error:
         raise FormatError(f"It is not XML: {error}.") from None
 

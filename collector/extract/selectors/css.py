@@ -21,7 +21,7 @@ class TextNode(str):
     __slots__ = ()
 
 
-class Css:
+class CssSelector:
     """A compiled selector. Matches come lazily, in document order."""
 
     def __init__(self, source: str) -> None:
@@ -30,40 +30,40 @@ class Css:
         self._searches = _searches(parsed.branches)
         self._gives_elements = not any(branch.text or branch.attribute for branch in parsed.branches)
 
-    def select(self, node: Node, memo: PageCache) -> Iterable[Element | str]:
+    def select(self, node: Node, cache: PageCache) -> Iterable[Element | str]:
         """The matching elements, or the strings that ::text and ::attr() read from them."""
         if self._gives_elements:
-            return self.elements(node, memo)
-        return (value for _, value in self.located(node, memo))
+            return self.elements(node, cache)
+        return (value for _, value in self.located(node, cache))
 
-    def elements(self, node: Node, memo: PageCache) -> Iterable[Element]:
+    def elements(self, node: Node, cache: PageCache) -> Iterable[Element]:
         """The matching elements, whatever a pseudo-element would read from them."""
-        self._mark(node, memo)
+        self._mark(node, cache)
         if len(self._searches) == 1:
-            return self._searches[0][1](node, memo)
-        found = {element for _, search in self._searches for element in search(node, memo)}
-        return sorted(found, key=lambda element: _position(element, memo))
+            return self._searches[0][1](node, cache)
+        found = {element for _, search in self._searches for element in search(node, cache)}
+        return sorted(found, key=lambda element: _position(element, cache))
 
-    def located(self, node: Node, memo: PageCache) -> Iterable[tuple[Node, Element | str]]:
+    def located(self, node: Node, cache: PageCache) -> Iterable[tuple[Node, Element | str]]:
         """What `select` gives, each with the node that it came from."""
-        self._mark(node, memo)
-        found = (pair for branch, search in self._searches for pair in _read(branch, search(node, memo)))
+        self._mark(node, cache)
+        found = (pair for branch, search in self._searches for pair in _read(branch, search(node, cache)))
         first = self._searches[0][0]
         if len(self._searches) == 1 and not (first.text or first.deep):
             return found
-        return sorted(dict.fromkeys(found), key=lambda pair: _position(pair[0], memo))
+        return sorted(dict.fromkeys(found), key=lambda pair: _position(pair[0], cache))
 
-    def _mark(self, node: Node, memo: PageCache) -> None:
+    def _mark(self, node: Node, cache: PageCache) -> None:
         if self._needles:
-            for root in {root_of(node), root_of(memo.origin(node))}:
-                if memo.count(("marked", self, root)) == 1:
+            for root in {root_of(node), root_of(cache.origin(node))}:
+                if cache.count(("marked", self, root)) == 1:
                     for mark, needle in self._needles:
                         _mark_containers(root, mark, needle)
 
 
 @lru_cache(maxsize=1024)
-def compile_css(source: str) -> Css:
-    return Css(source)
+def compile_css(source: str) -> CssSelector:
+    return CssSelector(source)
 
 
 def _searches(branches: tuple[Branch, ...]) -> list[tuple[Branch, Search]]:
@@ -95,11 +95,11 @@ def _inside(*branches: tuple[Step, ...]) -> Search:
             yield first
             yield from node.select(css)[1:]
 
-    def indexed(node: Node, memo: PageCache) -> Iterable[Element]:
-        if memo.count(indexed) < MANY_ROWS:
-            return direct(node, memo)
+    def indexed(node: Node, cache: PageCache) -> Iterable[Element]:
+        if cache.count(indexed) < MANY_ROWS:
+            return direct(node, cache)
         root = root_of(node)
-        return memo.once((css, root), lambda: _by_ancestor(root.select(css))).get(node, ())
+        return cache.memoize((css, root), lambda: _by_ancestor(root.select(css))).get(node, ())
 
     if css == ":scope":
         return _search(())
@@ -121,39 +121,41 @@ def _by_ancestor(matches: list[Element]) -> dict[Node, list[Element]]:
 
 
 def _adjacent(compound: str, rest: Search) -> Search:
-    def search(node: Node, memo: PageCache) -> Iterable[Element]:
-        sibling = next_element(memo.origin(node))
+    def search(node: Node, cache: PageCache) -> Iterable[Element]:
+        sibling = next_element(cache.origin(node))
         if sibling is None or (parent := sibling.parent) is None:
             return ()
         if ":nth-" in compound:  # counting siblings for each row would be quadratic
-            fits = sibling in memo.once((search, parent), lambda: set(parent.select(f":scope > {compound}")))
+            fits = sibling in cache.memoize(
+                (search, parent), lambda: set(parent.select(f":scope > {compound}"))
+            )
         else:
             fits = sibling.matches(compound)
-        return rest(sibling, memo) if fits else ()
+        return rest(sibling, cache) if fits else ()
 
     return search
 
 
 def _later(compound: str, rest: Search) -> Search:
-    def link_siblings(parent: Node, memo: PageCache) -> dict[Node, Element | None]:
+    def link_siblings(parent: Node, cache: PageCache) -> dict[Node, Element | None]:
         """For each child, the next one that leads to a match."""
         matching = set(parent.select(f":scope > {compound}"))
         links: dict[Node, Element | None] = {}
         upcoming = None
         for child in reversed(list(elements(parent))):
             links[child] = upcoming
-            if child in matching and any(rest(child, memo)):
+            if child in matching and any(rest(child, cache)):
                 upcoming = child
         return links
 
-    def search(node: Node, memo: PageCache) -> Iterator[Element]:
-        node = memo.origin(node)
+    def search(node: Node, cache: PageCache) -> Iterator[Element]:
+        node = cache.origin(node)
         if (parent := node.parent) is None:
             return
-        links = memo.once((search, parent), lambda: link_siblings(parent, memo))
+        links = cache.memoize((search, parent), lambda: link_siblings(parent, cache))
         seen: set[Element] = set()
         while (sibling := links.get(node)) is not None:
-            for match in rest(sibling, memo):
+            for match in rest(sibling, cache):
                 if match not in seen:
                     seen.add(match)
                     yield match
@@ -180,8 +182,8 @@ def _in_code(node: Node) -> bool:
     return isinstance(node.parent, Element) and node.parent.tag in ("script", "style")
 
 
-def _position(node: Node, memo: PageCache) -> int:
-    return memo.positions(root_of(node)).get(node, -1)
+def _position(node: Node, cache: PageCache) -> int:
+    return cache.positions(root_of(node)).get(node, -1)
 
 
 def _mark_containers(root: Node, mark: str, needle: str) -> None:

@@ -12,7 +12,7 @@ from collector.extract.formats.columns import Header, NamedCells
 from collector.extract.formats.csv_rows import CsvRow
 from collector.extract.formats.json_data import compile_jmespath
 from collector.extract.formats.metadata import read_metadata
-from collector.extract.formats.registry import Lines
+from collector.extract.formats.parsers import Lines
 from collector.extract.formats.trees import root_of
 from collector.extract.page import Page
 from collector.extract.selectors.css import TextNode, compile_css
@@ -52,7 +52,7 @@ def find_css(source: str, selector: Selector) -> Finder:
 
     def find(item: Any, page: Page) -> Iterable[Any]:
         node = as_html_node(item, page)
-        return () if node is None else css.select(node, page.memo)
+        return () if node is None else css.select(node, page.cache)
 
     return _without_blank_text(find) if "::" in source and selector.trim else find
 
@@ -62,7 +62,7 @@ def find_xpath(source: str, selector: Selector) -> Finder:
 
     def find(item: Any, page: Page) -> Iterable[Any]:
         node = as_node(item, page)
-        return () if node is None else xpath.select(node, page.memo)
+        return () if node is None else xpath.select(node, page.cache)
 
     return _without_blank_text(find) if "text()" in source and selector.trim else find
 
@@ -73,11 +73,11 @@ def find_before(source: str, selector: Selector) -> Finder:
     def find(item: Any, page: Page) -> Iterator[Any]:
         if (node := as_node(item, page)) is None:
             return
-        memo = page.memo
-        node = memo.origin(node)
+        cache = page.cache
+        node = cache.origin(node)
         root = root_of(node)
-        positions = memo.positions(root)
-        matches = memo.once(("before", css, root), lambda: list(css.located(root, memo)))
+        positions = cache.positions(root)
+        matches = cache.memoize(("before", css, root), lambda: list(css.located(root, cache)))
         enclosing = set(node.ancestors)
         end = bisect_left(matches, positions.get(node, -1), key=lambda match: positions[match[0]])
         for index in reversed(range(end)):
@@ -90,14 +90,18 @@ def find_before(source: str, selector: Selector) -> Finder:
 def find_label(label: str, selector: Selector) -> Finder:
     def find(item: Any, page: Page) -> Iterable[Any]:
         node = as_html_node(item, page)
-        return () if node is None else labelled(node, label, page.memo)
+        return () if node is None else labelled(node, label, page.cache)
 
     return find
 
 
 def find_pairs(source: str, selector: Selector) -> Finder:
     def find(item: Any, page: Page) -> Iterable[Any]:
-        found = [pairs for scope in _scopes(source, item, page) if (pairs := pairs_in(scope, page.memo))]
+        found = [
+            pairs
+            for container in _containers(source, item, page)
+            if (pairs := pairs_in(container, page.cache))
+        ]
         if selector.all:
             return map(NodeMapping, found)
         merged = NodeMapping()
@@ -110,10 +114,16 @@ def find_pairs(source: str, selector: Selector) -> Finder:
 
 def find_table(source: str, selector: Selector) -> Finder:
     def find(item: Any, page: Page) -> Iterator[TableRow]:
-        scopes = (
-            scope.root if isinstance(scope, Document) else scope for scope in _scopes(source, item, page)
+        containers = (
+            container.root if isinstance(container, Document) else container
+            for container in _containers(source, item, page)
         )
-        tables = (table for scope in scopes if isinstance(scope, Element) for table in tables_in(scope))
+        tables = (
+            table
+            for container in containers
+            if isinstance(container, Element)
+            for table in tables_in(container)
+        )
         for table in dict.fromkeys(tables):
             yield from table_rows(table)
 
@@ -127,11 +137,13 @@ def find_until(source: str, selector: Selector) -> Finder:
     def find(item: Any, page: Page) -> Iterable[Any]:
         if not isinstance(item, Element) or (parent := item.parent) is None:
             return ()
-        memo, root = page.memo, root_of(item)
-        stops = memo.once((find, root), lambda: {end for css in ends for end in css.elements(root, memo)})
+        cache, root = page.cache, root_of(item)
+        stops = cache.memoize(
+            (find, root), lambda: {end for css in ends for end in css.elements(root, cache)}
+        )
         if selector.css and selector.css.lstrip().startswith(">"):
-            stops = memo.once((find, parent), lambda: stops | set(ends[-1].elements(parent, memo)))
-        return [memo.group([item, *takewhile(lambda node: node not in stops, item.next_siblings)])]
+            stops = cache.memoize((find, parent), lambda: stops | set(ends[-1].elements(parent, cache)))
+        return [cache.group([item, *takewhile(lambda node: node not in stops, item.next_siblings)])]
 
     return find
 
@@ -142,7 +154,7 @@ def find_metadata(expression: str, selector: Selector) -> Finder:
     def find(item: Any, page: Page) -> Iterable[Any]:
         if not isinstance(page.root, Document):
             return ()
-        return _present(search(page.memo.once("metadata", lambda: read_metadata(page.root, page.warn))))
+        return _present(search(page.cache.memoize("metadata", lambda: read_metadata(page.root, page.warn))))
 
     return find
 
@@ -183,10 +195,10 @@ def _present(value: Any) -> list[Any]:
     return [] if value is None else [value]
 
 
-def _scopes(source: str, item: Any, page: Page) -> Iterable[Node]:
+def _containers(source: str, item: Any, page: Page) -> Iterable[Node]:
     if (node := as_html_node(item, page)) is None:
         return ()
-    return compile_css(source).elements(node, page.memo) if source.strip() else [node]
+    return compile_css(source).elements(node, page.cache) if source.strip() else [node]
 
 
 def _without_blank_text(find: Finder) -> Finder:

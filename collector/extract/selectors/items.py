@@ -8,7 +8,7 @@ from typing import Any
 from turbohtml import Comment, Element, Node
 
 from collector.extract.formats.html import parse_fragment, text_of, tidy
-from collector.extract.formats.registry import Lines
+from collector.extract.formats.parsers import Lines
 from collector.extract.page import Page
 from collector.extract.selectors.css import TextNode
 from collector.extract.selectors.tables import TableRow
@@ -30,7 +30,7 @@ def as_node(item: Any, page: Page) -> Node | None:
     if isinstance(item, TableRow):
         return item.element
     if isinstance(item, str):
-        return page.memo.once(("fragment", item), lambda: parse_fragment(item))
+        return page.cache.memoize(("fragment", item), lambda: parse_fragment(item))
     return None
 
 

@@ -31,41 +31,41 @@ def label_name(text: str) -> str:
     return tidy(text.translate(DIRECTION_MARKS)).rstrip(COLONS).rstrip()
 
 
-def labelled(scope: Node, label: str, memo: PageCache) -> Iterator[Node]:
+def labelled(container: Node, label: str, cache: PageCache) -> Iterator[Node]:
     """The values beside this label, whatever its letter case and with or without a colon."""
     wanted = label_name(label).casefold()
     longest = len(wanted) + 2
     for tier in LABEL_TIERS:
         found = False
-        for element in scope.select(tier):
+        for element in container.select(tier):
             if tier is LABEL_TIERS[-1] and len(element.text) > longest + 500:
                 continue
             if label_name(text_of(element)).casefold() == wanted and not _is_menu_item(element):
-                for value in _beside(element, scope, memo):
+                for value in _beside(element, container, cache):
                     found = True
                     yield value
         if found:
             return
-    for node in scope.descendants:
+    for node in container.descendants:
         line = _labelled_line(node)
         if line and label_name(line[1]).casefold() == wanted:
-            yield _rest_of_line(node, line, memo)
+            yield _rest_of_line(node, line, cache)
 
 
-def pairs_in(scope: Node, memo: PageCache) -> dict[str, Node]:
+def pairs_in(container: Node, cache: PageCache) -> dict[str, Node]:
     """Every label under a node, with its value. A label that repeats is numbered like a column."""
     found: list[tuple[str, Node]] = []
     taken: set[Node] = set()
-    for node in scope.descendants:
+    for node in container.descendants:
         if node in taken:
             continue
         if isinstance(node, Element) and _is_label(node) and (name := label_name(text_of(node))):
-            values = list(_beside(node, scope, memo))
+            values = list(_beside(node, container, cache))
             found += [(name, value) for value in values]
             for part in (node, *values) if values else ():
                 taken.update(part.descendants, [part])
         elif line := _labelled_line(node):
-            found.append((label_name(line[1]), _rest_of_line(node, line, memo)))
+            found.append((label_name(line[1]), _rest_of_line(node, line, cache)))
     return dict(zip(unique_names(name for name, _ in found), (value for _, value in found), strict=True))
 
 
@@ -115,7 +115,7 @@ def _ends_in_colon(element: Element) -> bool:
     return element.text.translate(DIRECTION_MARKS).rstrip().endswith(tuple(COLONS))
 
 
-def _beside(label: Element, scope: Node, memo: PageCache) -> Iterator[Node]:
+def _beside(label: Element, container: Node, cache: PageCache) -> Iterator[Node]:
     while True:
         if label.tag == "dt":
             yield from takewhile(lambda element: element.tag == "dd", elements(label.next_siblings))
@@ -123,11 +123,15 @@ def _beside(label: Element, scope: Node, memo: PageCache) -> Iterator[Node]:
         if label.tag in ("th", "td"):
             yield from _next_cell(label)
             return
-        if (value := _following(label, memo)) is not None:
+        if (value := _following(label, cache)) is not None:
             yield value
             return
         parent = label.parent  # a label alone in its wrapper speaks for the wrapper
-        if not isinstance(parent, Element) or parent == scope or parent.text.strip() != label.text.strip():
+        if (
+            not isinstance(parent, Element)
+            or parent == container
+            or parent.text.strip() != label.text.strip()
+        ):
             return
         if (
             parent.tag == "li"
@@ -147,7 +151,7 @@ def _next_cell(label: Element) -> Iterator[Element]:
         yield cell
 
 
-def _following(label: Element, memo: PageCache) -> Node | None:
+def _following(label: Element, cache: PageCache) -> Node | None:
     """What follows a label up to the end of its line, or else the block or the line below it."""
     nodes = list(takewhile(_continues_line, _up_to_next_label(label)))
     if _is_empty(nodes):
@@ -164,7 +168,7 @@ def _following(label: Element, memo: PageCache) -> Node | None:
         return filled[0]
     if isinstance(nodes[0], Text):
         nodes[0] = Text(LEADING_COLON.sub("", nodes[0].data))
-    return _line_of(nodes, memo)
+    return _line_of(nodes, cache)
 
 
 def _up_to_next_label(label: Element) -> Iterator[Node]:
@@ -178,11 +182,11 @@ def _up_to_next_label(label: Element) -> Iterator[Node]:
         yield node
 
 
-def _line_of(nodes: list[Node], memo: PageCache) -> Node:
+def _line_of(nodes: list[Node], cache: PageCache) -> Node:
     """The nodes as one, less the bar or dot that parts them from the next label."""
     if isinstance(nodes[-1], Text):
         nodes[-1] = Text(LAST_SEPARATOR.sub("", nodes[-1].data))
-    return memo.group(nodes)
+    return cache.group(nodes)
 
 
 def _opens_with_label(element: Element) -> bool:
@@ -192,8 +196,8 @@ def _opens_with_label(element: Element) -> bool:
     )
 
 
-def _rest_of_line(node: Node, line: re.Match[str], memo: PageCache) -> Node:
-    return _line_of([Text(line.string[line.end() :]), *takewhile(_continues_line, node.next_siblings)], memo)
+def _rest_of_line(node: Node, line: re.Match[str], cache: PageCache) -> Node:
+    return _line_of([Text(line.string[line.end() :]), *takewhile(_continues_line, node.next_siblings)], cache)
 
 
 def _continues_line(node: Node) -> bool:

@@ -10,14 +10,14 @@ from turbohtml import Element, Node
 from collector.extract.context import RowContext
 from collector.extract.errors import ExtractionError, FormatError
 from collector.extract.formats.html import text_of
-from collector.extract.formats.json_data import OPENS_DATA
+from collector.extract.formats.json_data import STARTS_JSON
 from collector.extract.page import Page
 from collector.extract.selectors import steps
 from collector.extract.selectors.css import TextNode
 from collector.extract.selectors.finders import Finder, find_jmespath, finders_of
 from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.tables import TableRow
-from collector.extract.values.conversions import RENDERINGS, Prose
+from collector.extract.values.conversions import RENDERERS, PlainText
 from collector.spider.definition import Selector, Selectors
 from collector.spider.templates.template import as_text
 
@@ -33,47 +33,49 @@ class Pipeline:
         self.selector = selector
         self.many = many or selector.all or (selector.join is not None and selector.split is None)
         finders = finders_of(replace(selector, all=self.many))
-        self._on_text, self._on_json = self._arrange(finders)
-        self._changes = steps.changes(selector, field_name(place))
+        self._on_text, self._on_json = self._order_stages(finders)
+        self._transforms = steps.transforms(selector, field_name(place))
         self._fields = None if selector.fields is None else Fields(selector.fields, place)
         self._is_shared = (selector.from_page or selector.metadata is not None) and selector.value is None
 
-    def items(self, row: Any, scope: RowContext) -> list[Any]:
+    def items(self, row: Any, context: RowContext) -> list[Any]:
         """What it finds, as nodes where no step has read them. A list gives its items."""
-        found = self._found(row, scope)
-        if self._changes or self._fields or self.selector.join is not None:
-            value = self._value_of(found, scope)
+        found = self._found(row, context)
+        if self._transforms or self._fields or self.selector.join is not None:
+            value = self._value_of(found, context)
             found = [] if value is None else [value]
         return [item for one in found for item in (one if isinstance(one, list) else [one])]
 
-    def value(self, row: Any, scope: RowContext) -> Any:
+    def value(self, row: Any, context: RowContext) -> Any:
         if self._is_shared and not self._fields:
-            return scope.page.memo.once(
-                (self, "value"), lambda: self._value_of(self._found(row, scope), scope)
+            return context.page.cache.memoize(
+                (self, "value"), lambda: self._value_of(self._found(row, context), context)
             )
-        return self._value_of(self._found(row, scope), scope)
+        return self._value_of(self._found(row, context), context)
 
-    def _arrange(self, finders: list[Finder]) -> tuple[list[Finder], list[Finder] | None]:
+    def _order_stages(self, finders: list[Finder]) -> tuple[list[Finder], list[Finder] | None]:
         """The stages for most rows, and those for a JSON row, on which `jmespath` runs first."""
         selector = self.selector
         read = [] if selector.attr is None else [steps.read_attribute(selector.attr, selector.trim)]
-        render = [steps.read_markup(selector.type, selector.trim)] if selector.type in RENDERINGS else []
-        cut = [] if selector.regex is None else [steps.cut(selector.regex, selector, self.many)]
+        render = [steps.read_markup(selector.type, selector.trim)] if selector.type in RENDERERS else []
+        match_regex = (
+            [] if selector.regex is None else [steps.match_regex(selector.regex, selector, self.many)]
+        )
         if selector.jmespath is None:
-            return [*finders, *read, *render, *cut], None
-        on_text = [*finders, *read, *cut, steps.decode(selector.jmespath), *render]
+            return [*finders, *read, *render, *match_regex], None
+        on_text = [*finders, *read, *match_regex, steps.decode(selector.jmespath), *render]
         if selector.column is not None or selector.metadata is not None or selector.value is not None:
             return on_text, None
         in_lists = [_in_lists(finder) for finder in finders[:1]] + finders[1:]
-        return on_text, [find_jmespath(selector.jmespath), *in_lists, *read, *render, *cut]
+        return on_text, [find_jmespath(selector.jmespath), *in_lists, *read, *render, *match_regex]
 
-    def _found(self, row: Any, scope: RowContext) -> list[Any]:
-        page = scope.page
+    def _found(self, row: Any, context: RowContext) -> list[Any]:
+        page = context.page
         if self.selector.value is not None:
-            value = scope.render(self.selector.value)
+            value = context.render(self.selector.value)
             return self._search(value, page)
         if self._is_shared:
-            return page.memo.once(self, lambda: self._search(page.root, page))
+            return page.cache.memoize(self, lambda: self._search(page.root, page))
         return self._search(row, page)
 
     def _search(self, start: Any, page: Page) -> list[Any]:
@@ -85,7 +87,7 @@ class Pipeline:
         errors: list[FormatError] = []
         items: Iterable[Any] = (start,)
         for stage in stages:
-            items = _through(stage, items, page, errors)
+            items = _apply_stage(stage, items, page, errors)
         found = list(islice(items, None if self.many else 1))
         if errors and not found:
             raise errors[0]
@@ -95,38 +97,38 @@ class Pipeline:
 
     def _is_json(self, row: Any, page: Page) -> bool:
         if isinstance(row, str):
-            is_plain = not page.type.format.is_text and not OPENS_DATA.match(row)
+            is_plain = not page.type.format.is_text and not STARTS_JSON.match(row)
             return is_plain or self.selector.jmespath in ("", "@")
         return not isinstance(row, Node) and not (self.selector.css and isinstance(row, TableRow))
 
-    def _value_of(self, found: list[Any], scope: RowContext) -> Any:
+    def _value_of(self, found: list[Any], context: RowContext) -> Any:
         if self.many:
-            values = (self._finish(item, scope) for item in found)
+            values = (self._finish(item, context) for item in found)
             value: Any = [part for one in values for part in (one if isinstance(one, list) else [one])]
         else:
-            value = self._finish(found[0], scope) if found else None
+            value = self._finish(found[0], context) if found else None
         if self.selector.join is not None and isinstance(value, list):
             return self.selector.join.join(as_text(part) for part in value if has_value(part)) or None
         return value
 
-    def _finish(self, item: Any, scope: RowContext) -> Any:
-        if self._fields and not self._changes:
-            return self._nest(self._fields, item, scope)
+    def _finish(self, item: Any, context: RowContext) -> Any:
+        if self._fields and not self._transforms:
+            return self._nest(self._fields, item, context)
         selector = self.selector
         if selector.type == "url" and isinstance(item, Element):
-            item = _address_of(item, scope.page)
+            item = _address_of(item, context.page)
         elif selector.trim and type(item) is str and (selector.css or selector.xpath or selector.before):
             item = item.strip()  # an attribute
         value = as_data(item, selector.trim)
-        for change in self._changes:
-            value = change(value, scope.page)
-        return self._nest(self._fields, value, scope) if self._fields else value
+        for transform in self._transforms:
+            value = transform(value, context.page)
+        return self._nest(self._fields, value, context) if self._fields else value
 
-    def _nest(self, fields: "Fields", item: Any, scope: RowContext) -> Any:
+    def _nest(self, fields: "Fields", item: Any, context: RowContext) -> Any:
         """A list gives an object for each item, unless the fields pick from the list, as `[0]` does."""
         if isinstance(item, list) and (self.many or not fields.read_a_list):
-            return [None if part is None else fields.nested(part, scope) for part in item]
-        return None if item is None else fields.nested(item, scope)
+            return [None if part is None else fields.nested(part, context) for part in item]
+        return None if item is None else fields.nested(item, context)
 
 
 class Alternatives:
@@ -142,82 +144,87 @@ class Alternatives:
     def __bool__(self) -> bool:
         return bool(self.selectors)
 
-    def items(self, row: Any, scope: RowContext) -> list[Any]:
+    def items(self, row: Any, context: RowContext) -> list[Any]:
         """Raises ExtractionError if nothing was found and an alternative could not be evaluated."""
-        found: list[Any] = self._first(Pipeline.items, row, scope) or []
+        found: list[Any] = self._first(Pipeline.items, row, context) or []
         return found or ([] if self.default is None else [self.default])
 
-    def answer(self, row: Any, scope: RowContext, ask: Callable[[Any, Page], T | None]) -> T | None:
+    def first_result(
+        self, row: Any, context: RowContext, evaluate_item: Callable[[Any, Page], T | None]
+    ) -> T | None:
         """The first true answer that any item of any alternative gives. Raises like `items`."""
 
-        def evaluate(pipeline: Pipeline, row: Any, scope: RowContext) -> T | None:
-            return next(filter(None, (ask(item, scope.page) for item in pipeline.items(row, scope))), None)
+        def evaluate(pipeline: Pipeline, row: Any, context: RowContext) -> T | None:
+            return next(
+                filter(None, (evaluate_item(item, context.page) for item in pipeline.items(row, context))),
+                None,
+            )
 
-        found: T | None = self._first(evaluate, row, scope)
-        return found or (None if self.default is None else ask(self.default, scope.page))
+        found: T | None = self._first(evaluate, row, context)
+        return found or (None if self.default is None else evaluate_item(self.default, context.page))
 
-    def whole(self, row: Any, scope: RowContext) -> Any:
+    def value_or_raise(self, row: Any, context: RowContext) -> Any:
         """Its value, for a use that cannot go on without it. Raises like `items`."""
-        value = self._first(Pipeline.value, row, scope)
+        value = self._first(Pipeline.value, row, context)
         return value if has_value(value) else self.default
 
-    def value(self, row: Any, scope: RowContext) -> Any:
+    def value(self, row: Any, context: RowContext) -> Any:
         """A field's value. What goes wrong is a warning, and null."""
         try:
-            value = self._first(Pipeline.value, row, scope)
+            value = self._first(Pipeline.value, row, context)
         except ExtractionError as error:
-            scope.page.warn(error.message, error.sample, field_name(self.place))
+            context.page.warn(error.message, error.sample, field_name(self.place))
             value = None
         if has_value(value):
             return value
         if self.default is not None:
             return self.default
         if self.required:
-            scope.lacking.append(field_name(self.place))
+            context.missing.append(field_name(self.place))
         return value
 
     def _first(
-        self, evaluate: Callable[[Pipeline, Any, RowContext], Any], row: Any, scope: RowContext
+        self, evaluate: Callable[[Pipeline, Any, RowContext], Any], row: Any, context: RowContext
     ) -> Any:
         blank = failure = None
         for pipeline in self._pipelines:
             try:
-                result = evaluate(pipeline, row, scope)
+                result = evaluate(pipeline, row, context)
             except ExtractionError as error:
                 failure = failure or error
                 continue
             if has_value(result):
-                self._note(row, scope.page, found=True)
+                self._record(row, context.page, found=True)
                 return result
             blank = result if blank is None else blank
-        self._note(row, scope.page, found=False)
+        self._record(row, context.page, found=False)
         if failure and blank is None:
             raise failure
         return blank
 
-    def _note(self, row: Any, page: Page, found: bool) -> None:
+    def _record(self, row: Any, page: Page, found: bool) -> None:
         if page.misses is not None and self.place not in ("fail_if", "retry_if"):
-            page.misses.note(self.place, self.selectors, row, found)
+            page.misses.record(self.place, self.selectors, row, found)
 
 
 class Fields:
     def __init__(self, fields: dict[str, Selectors], parent: str = "fields") -> None:
-        self._choices = {
+        self._selectors = {
             name: Alternatives(selectors, f"{parent}.{name}") for name, selectors in fields.items()
         }
         paths = (selector.jmespath or "" for selectors in fields.values() for selector in selectors)
         self.read_a_list = any(path.startswith("[") for path in paths)
 
-    def read(self, row: Any, scope: RowContext) -> None:
+    def read(self, row: Any, context: RowContext) -> None:
         """Put each field's value in the scope, where the templates of later ones see it."""
-        values = scope.fields
-        for name, choice in self._choices.items():
-            values[name] = choice.value(row, scope)
+        values = context.fields
+        for name, selectors in self._selectors.items():
+            values[name] = selectors.value(row, context)
 
     def nested(self, item: Any, outer: RowContext) -> Any:
-        scope = RowContext(outer.page, dict(outer.fields), outer.lacking)
-        self.read(str(item) if isinstance(item, TextNode) else item, scope)
-        return {name: scope.fields[name] for name in self._choices if not name.startswith("_")}
+        context = RowContext(outer.page, dict(outer.fields), outer.missing)
+        self.read(str(item) if isinstance(item, TextNode) else item, context)
+        return {name: context.fields[name] for name in self._selectors if not name.startswith("_")}
 
 
 def field_name(place: str) -> str:
@@ -229,10 +236,10 @@ def _address_of(element: Element, page: Page) -> Element | str:
     for one in (element, element.select_one("a[href]"), element.select_one("img[src]")):
         if address := one is not None and (one.attr("href") or one.attr("src")):
             return address
-    return Prose(text_of(element)) if page.type.format.is_html else element
+    return PlainText(text_of(element)) if page.type.format.is_html else element
 
 
-def _through(stage: Finder, items: Iterable[Any], page: Page, errors: list[FormatError]) -> Iterator[Any]:
+def _apply_stage(stage: Finder, items: Iterable[Any], page: Page, errors: list[FormatError]) -> Iterator[Any]:
     for item in items:
         try:
             yield from stage(item, page)

@@ -11,11 +11,11 @@ from collector.extract.formats.json_data import compile_jmespath, parse_literal
 from collector.extract.page import Page
 from collector.extract.selectors.finders import Finder
 from collector.extract.selectors.items import as_data, as_node, as_string, has_value
-from collector.extract.values.conversions import RENDERINGS, converter
+from collector.extract.values.conversions import RENDERERS, converter
 from collector.spider.definition import Selector
 from collector.spider.templates.template import as_text
 
-Change = Callable[[Any, Page], Any]
+Transform = Callable[[Any, Page], Any]
 
 
 def read_attribute(name: str, trim: bool) -> Finder:
@@ -33,7 +33,7 @@ def read_attribute(name: str, trim: bool) -> Finder:
 
 def read_markup(type_name: str, trim: bool) -> Finder:
     """`type: html` and `markdown` replace the reading of text, so that later steps work on the result."""
-    render = RENDERINGS[type_name]
+    render = RENDERERS[type_name]
 
     def read(item: Any, page: Page) -> Any:
         if type(item) is list:
@@ -44,7 +44,7 @@ def read_markup(type_name: str, trim: bool) -> Finder:
     return lambda item, page: [read(item, page)]
 
 
-def cut(source: str, selector: Selector, many: bool) -> Finder:
+def match_regex(source: str, selector: Selector, many: bool) -> Finder:
     # A literal is cut from a script as it is written, lest the white space in its strings be collapsed.
     decodes = selector.jmespath is not None
     pattern = re.compile(source, re.MULTILINE)
@@ -79,51 +79,51 @@ def decode(expression: str) -> Finder:
     return find
 
 
-def changes(selector: Selector, field: str) -> list[Change]:
+def transforms(selector: Selector, field: str) -> list[Transform]:
     """The clean and convert steps that a selector has, in order. Each is applied to every item of a list."""
     return [
         _over_lists(make(selector, field), flatten=key == "split")
-        for key, make in CHANGES.items()
-        if getattr(selector, key) not in (None, ()) and not (key == "type" and selector.type in RENDERINGS)
+        for key, make in TRANSFORMS.items()
+        if getattr(selector, key) not in (None, ()) and not (key == "type" and selector.type in RENDERERS)
     ]
 
 
-def _replace(selector: Selector, field: str) -> Change:
+def _replace(selector: Selector, field: str) -> Transform:
     rules = [(re.compile(source), replacement) for source, replacement in selector.replace]
 
-    def change(value: Any, page: Page) -> str:
+    def transform(value: Any, page: Page) -> str:
         text = as_text(value)
         for pattern, replacement in rules:
             text = pattern.sub(replacement, text)
         return text.strip() if selector.trim else text
 
-    return change
+    return transform
 
 
-def _split(selector: Selector, field: str) -> Change:
-    def change(value: Any, page: Page) -> list[str]:
+def _split(selector: Selector, field: str) -> Transform:
+    def transform(value: Any, page: Page) -> list[str]:
         parts = (part.strip() for part in as_text(value).split(selector.split or None))
         return [part for part in parts if part]
 
-    return change
+    return transform
 
 
-def _look_up(selector: Selector, field: str) -> Change:
+def _look_up(selector: Selector, field: str) -> Transform:
     table = selector.map or {}
 
-    def change(value: Any, page: Page) -> Any:
+    def transform(value: Any, page: Page) -> Any:
         text = as_text(value)
         if text not in table and has_value(value):
             page.warn("A value that `map` does not list was kept as it is.", text, field)
         return table.get(text, value)
 
-    return change
+    return transform
 
 
-def _convert(selector: Selector, field: str) -> Change:
+def _convert(selector: Selector, field: str) -> Transform:
     convert = converter(selector, field)
 
-    def change(value: Any, page: Page) -> Any:
+    def transform(value: Any, page: Page) -> Any:
         if isinstance(value, str) and not value.strip() and selector.type != "text":
             return None
         try:
@@ -136,10 +136,10 @@ def _convert(selector: Selector, field: str) -> Change:
             )
             return None
 
-    return change
+    return transform
 
 
-CHANGES: dict[str, Callable[[Selector, str], Change]] = {
+TRANSFORMS: dict[str, Callable[[Selector, str], Transform]] = {
     "replace": _replace,
     "split": _split,
     "map": _look_up,
@@ -147,10 +147,10 @@ CHANGES: dict[str, Callable[[Selector, str], Change]] = {
 }
 
 
-def _over_lists(change: Change, flatten: bool) -> Change:
+def _over_lists(transform: Transform, flatten: bool) -> Transform:
     def apply(value: Any, page: Page) -> Any:
         if not isinstance(value, list):
-            return None if value is None else change(value, page)
+            return None if value is None else transform(value, page)
         changed = [apply(item, page) for item in value]
         return [part for parts in changed for part in parts or ()] if flatten else changed
 

@@ -35,7 +35,7 @@ class GridRow:
         return bool(headings) and all(cell.tag == "th" or is_blank(cell) for cell in self.own)
 
     @property
-    def is_furniture(self) -> bool:
+    def is_filter_row(self) -> bool:
         """A row of the <thead> that is empty, or holds the columns' filters."""
         return self.in_head and all(is_blank(cell) or cell.select_one(FILTERS) for cell in self.own)
 
@@ -54,10 +54,10 @@ class GridRow:
 def grid_of(table: Element) -> Iterator[GridRow]:
     lines = table.select(":scope > tr, :scope > * > tr")
     for _, group in groupby(lines, key=lambda line: line.parent):  # a span ends with its row group
-        hanging: dict[int, tuple[Element, int]] = {}
+        row_spans: dict[int, tuple[Element, int]] = {}
         for number, line in enumerate(group):
-            hanging = {column: span for column, span in hanging.items() if span[1] > number}
-            placed = {column: cell for column, (cell, _) in hanging.items()}
+            row_spans = {column: span for column, span in row_spans.items() if span[1] > number}
+            placed = {column: cell for column, (cell, _) in row_spans.items()}
             own = [cell for cell in elements(line) if cell.tag in ("td", "th")]
             column = 0
             for cell in own:
@@ -67,7 +67,7 @@ def grid_of(table: Element) -> Iterator[GridRow]:
                 for _ in range(min(_span(cell, "colspan") or 1, MAX_COLSPAN)):
                     placed[column] = cell
                     if height != 1:
-                        hanging[column] = (cell, number + (height or len(lines)))
+                        row_spans[column] = (cell, number + (height or len(lines)))
                     column += 1
             yield GridRow(line, own, [placed.get(index) for index in range(max(placed, default=-1) + 1)])
 

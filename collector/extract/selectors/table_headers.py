@@ -14,7 +14,7 @@ def marked_head(rows: list[GridRow]) -> list[GridRow]:
     """The <thead>, else the first rows of <th>."""
     marked = [row for row in rows if row.in_head]
     if 0 < len(marked) < min(len(rows), MAX_LEVELS + 1):  # one that is never closed holds the data too
-        return [row for row in marked if row.is_heading] or [row for row in marked if not row.is_furniture]
+        return [row for row in marked if row.is_heading] or [row for row in marked if not row.is_filter_row]
     start = next((n for n, row in enumerate(rows[: MAX_ABOVE + 1]) if row.is_heading), 0)
     if start and not _heads_later_rows(rows[start], rows[:start], rows[start + 1 :]):
         return []
@@ -31,7 +31,7 @@ def unmarked_head(rows: list[GridRow]) -> list[GridRow]:
     if len(rows) < 2:
         return [row for row in rows if row.in_head]
     first = rows[0]
-    if _is_set_off(first, rows[1:]):
+    if _is_emphasized(first, rows[1:]):
         return [first]
     if _headings(first) or not reads_as_header(first.texts):
         return []
@@ -39,9 +39,9 @@ def unmarked_head(rows: list[GridRow]) -> list[GridRow]:
     return [] if any(like_the_next) else [first]
 
 
-def is_unsure(head: list[GridRow], rows: list[GridRow]) -> bool:
+def is_ambiguous(head: list[GridRow], rows: list[GridRow]) -> bool:
     """Whether the header could as well be the first row of data."""
-    if len(head) != 1 or head[0].is_heading or _is_set_off(head[0], rows[1:]):
+    if len(head) != 1 or head[0].is_heading or _is_emphasized(head[0], rows[1:]):
         return False
     return not any(re.search(r"\d", text) for row in rows[1:3] for text in row.texts)
 
@@ -59,7 +59,7 @@ def _continues_head(above: GridRow, row: GridRow, only_th: bool) -> bool:
     return not only_th and row.own[-1].tag == "th" and reads_as_header(row.texts)
 
 
-def _is_set_off(row: GridRow, later: list[GridRow]) -> bool:
+def _is_emphasized(row: GridRow, later: list[GridRow]) -> bool:
     if row.in_head or all(cell.select_one("b, strong") for cell in row.own):
         return True
     tags = [cell.tag for cell in row.own]

@@ -7,7 +7,7 @@ from turbohtml import Element
 
 from collector.extract.formats.columns import Header, NamedCells, unique_names
 from collector.extract.selectors.table_grid import GridRow, grid_of, is_blank
-from collector.extract.selectors.table_headers import is_unsure, marked_head, unmarked_head
+from collector.extract.selectors.table_headers import is_ambiguous, marked_head, unmarked_head
 
 SECTION = "section"
 
@@ -35,14 +35,14 @@ def table_rows(table: Element) -> Iterator[TableRow]:
     lines = [row for row in grid if not row.spans(usual)]
     head = marked_head(lines) or unmarked_head(lines)
     header = _header(head, width)
-    header.is_unsure = is_unsure(head, lines)
-    repeats = [] if header.is_unsure else [row.texts for row in head]
+    header.is_ambiguous = is_ambiguous(head, lines)
+    repeats = [] if header.is_ambiguous else [row.texts for row in head]
     has_sections = SECTION not in header.names and len(lines) < len(grid)
     section = None
     for line in grid:
         if line.spans(usual):
             section = section if is_blank(line.own[0]) else line.own[0]
-        elif line not in head and not line.repeats(repeats) and not line.is_furniture:
+        elif line not in head and not line.repeats(repeats) and not line.is_filter_row:
             row = TableRow(zip(header.names, line.cells + [None] * (width - len(line.cells)), strict=False))
             row.header, row.element = header, line.element
             if has_sections:

@@ -33,12 +33,12 @@ class AxisStep:
         self._limit = 1 if step["nearest"] else None
         self._candidates = XPath(step["test"] if step["siblings"] else f".//{step['test']}")
 
-    def nodes(self, node: Node, memo: PageCache) -> Iterator[Node]:
-        node = memo.origin(node)
+    def nodes(self, node: Node, cache: PageCache) -> Iterator[Node]:
+        node = cache.origin(node)
         root = root_of(node)
-        scope = (node.parent or root) if self._among_siblings else root
-        candidates: Any = memo.once((self, scope), lambda: self._candidates(scope))
-        positions = memo.positions(root)
+        container = (node.parent or root) if self._among_siblings else root
+        candidates: Any = cache.memoize((self, container), lambda: self._candidates(container))
+        positions = cache.positions(root)
         search = bisect_right if self._forward else bisect_left
         split = search(
             candidates, positions.get(node, len(positions) * self._forward), key=positions.__getitem__
@@ -49,7 +49,7 @@ class AxisStep:
         return islice(apart, self._limit)
 
 
-class Xpath:
+class XPathSelector:
     def __init__(self, source: str) -> None:
         self._source = source
         expression = standard_xpath(source) or "."
@@ -62,15 +62,15 @@ class Xpath:
         self._step = step and AxisStep(step)
         self._evaluate = XPath(f".{step['rest'] or ''}" if step else expression)
 
-    def select(self, node: Node, memo: PageCache) -> Iterable[Any]:
+    def select(self, node: Node, cache: PageCache) -> Iterable[Any]:
         """Nodes and strings, or the one number, boolean or string that the expression computes."""
         if self._absolute:
-            root = root_of(memo.origin(node))
-            return memo.once((self, root), lambda: self._results(root))
+            root = root_of(cache.origin(node))
+            return cache.memoize((self, root), lambda: self._results(root))
         if self._upwards and node.parent is not None:
-            return memo.once((self, node.parent), lambda: self._results(node))
+            return cache.memoize((self, node.parent), lambda: self._results(node))
         if self._step:
-            return (found for start in self._step.nodes(node, memo) for found in self._results(start))
+            return (found for start in self._step.nodes(node, cache) for found in self._results(start))
         if isinstance(node, Document) and node.root:  # a path may leave out the root element, or name it
             return self._results(node.root) or self._results(node)
         return self._results(node)
@@ -91,5 +91,5 @@ class Xpath:
 
 
 @lru_cache(maxsize=1024)
-def compile_xpath(source: str) -> Xpath:
-    return Xpath(source)
+def compile_xpath(source: str) -> XPathSelector:
+    return XPathSelector(source)

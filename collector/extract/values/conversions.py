@@ -27,7 +27,7 @@ BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
 )
 
 
-class Prose(str):
+class PlainText(str):
     """The text of an element without a link. "Not listed" there is no relative URL."""
 
     __slots__ = ()
@@ -39,12 +39,12 @@ def converter(selector: Selector, field: str) -> Convert:
 
 def _numeric(read: Callable[[Any, Callable[[], str]], Any]) -> Callable[[Selector, str], Convert]:
     def make(selector: Selector, field: str) -> Convert:
-        return lambda value, page: read(value, lambda: _deciding_mark(selector, field, value, page))
+        return lambda value, page: read(value, lambda: _decimal_mark_for(selector, field, value, page))
 
     return make
 
 
-def _deciding_mark(selector: Selector, field: str, value: Any, page: Page) -> str:
+def _decimal_mark_for(selector: Selector, field: str, value: Any, page: Page) -> str:
     """The decimal mark for a number such as 1,299, which could be read either way."""
     shown = page.parsed.decimal_mark if page.root is not None else None
     if selector.locale or shown is None:
@@ -71,8 +71,8 @@ def _boolean(value: Any, page: Page) -> bool:
 def _url(value: Any, page: Page) -> str:
     if isinstance(value, str) and value.startswith("www."):
         raise ConversionError("it lacks its https:// (`replace` can add it)")
-    is_prose = isinstance(value, Prose) and not PLAINLY_URL.match(value)
-    url = page.absolute(as_text(value)) if isinstance(value, str | int) and not is_prose else None
+    is_plain_text = isinstance(value, PlainText) and not PLAINLY_URL.match(value)
+    url = page.absolute(as_text(value)) if isinstance(value, str | int) and not is_plain_text else None
     if url is None:
         raise ConversionError("it is not a URL")
     return url
@@ -107,4 +107,4 @@ CONVERTERS: dict[str, Callable[[Selector, str], Convert]] = {
     "datetime": _dated(read_datetime),
     "url": lambda *_: _url,
 }
-RENDERINGS: dict[str, Callable[[Any, Page], str]] = {"html": _html, "markdown": _markdown}
+RENDERERS: dict[str, Callable[[Any, Page], str]] = {"html": _html, "markdown": _markdown}

@@ -109,16 +109,16 @@ def _numeric_date(text: str, locale: str | None) -> tuple[date, str] | None:
         orders = [settled]
     else:
         orders = ["dmy", "mdy", "ymd"] if match[2] == "-" and len(parts[2]) == 2 else ["dmy", "mdy"]
-    readings = {day for order in orders if (day := _date(*(parts[order.index(part)] for part in "ymd")))}
-    if len(readings) > 1:
+    candidates = {day for order in orders if (day := _date(*(parts[order.index(part)] for part in "ymd")))}
+    if len(candidates) > 1:
         raise ConversionError(
             "it could be day-first or month-first (give a `pattern`, or a `locale` like en-GB)"
         )
-    if not readings:
+    if not candidates:
         raise ConversionError(
             f"{NO_SUCH_DATE} in the order of {locale}" if orders == [settled] else NO_SUCH_DATE
         )
-    return readings.pop(), _around(match)
+    return candidates.pop(), _around(match)
 
 
 def _worded_date(text: str, locale: str | None) -> tuple[date, str] | None:

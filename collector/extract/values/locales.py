@@ -14,7 +14,7 @@ MONTHS = MONTH_NAMES.split()
 ENGLISH_MONTHS = {name[:size]: n for n, name in enumerate(MONTHS, 1) for size in (3, 9)} | {"sept": 9}
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # These mean one thing in any language, so they need no locale.
-HALVES = {
+DAY_PERIODS = {
     "a": "上午|午前|오전|凌晨|早上|in the morning",
     "p": "下午|午後|오후|晚上|in the (?:afternoon|evening)",
 }
@@ -66,9 +66,9 @@ def weekday_names(locale: str | None) -> dict[str, str]:
 
 
 @lru_cache(maxsize=64)
-def day_halves(locale: str | None) -> dict[str, re.Pattern[str]]:
+def day_periods(locale: str | None) -> dict[str, re.Pattern[str]]:
     """What stands for AM ("a") and PM ("p")."""
-    words = dict(HALVES)
+    words = dict(DAY_PERIODS)
     if locale is not None and language_of(locale) != "en":
         names = _load(locale).day_periods["format"]["abbreviated"]
         for half in (half for half in words if f"{half}m" in names):

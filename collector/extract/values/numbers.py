@@ -25,7 +25,7 @@ CURRENCY = rf"(?:[A-Z]{{0,3}}[$¢-¥֏฿₠-⃀]|\b(?:{CODES})\b\.?)"
 MINUS = re.compile(rf"(?:(?<![\w-])[-‐‑‒–]|^—|−\s?)(?:(?:{CURRENCY}|[A-Z]{{3}})\s?)?$")
 # These look at the text with "0" for its number and without its currency, so that only signs are left.
 SPACED_MINUS = re.compile(r"[-–]0%?")
-BOOKED_AS_NEGATIVE = re.compile(r"0[-−]|\(0\)")
+ACCOUNTING_NEGATIVE = re.compile(r"0[-−]|\(0\)")
 SCALE = re.compile(
     r"""[kKMB]\b | \s?[千万萬億亿兆천만억] | \s?(?:[kKmMB]|Md|Mds)\s?[$£€] | \s?(?i:
         bn|mio|mrd|mln|mld|mil|mila|tsd|tys|thousand|tausend|lakhs?|lacs?|crores?|тыс|млн|млрд
@@ -46,17 +46,17 @@ MAX_DIGITS = 1000
 def read_number(value: Any, decimal_mark: DecimalMark) -> int | float:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    spelled = _spelling(value, decimal_mark)
-    if "." not in spelled and "e" not in spelled:
-        return int(spelled)
-    if not math.isfinite(number := float(spelled)):
+    normalized = _normalize(value, decimal_mark)
+    if "." not in normalized and "e" not in normalized:
+        return int(normalized)
+    if not math.isfinite(number := float(normalized)):
         raise ConversionError("it is too large")
     return number
 
 
 def read_integer(value: Any, decimal_mark: DecimalMark) -> int:
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    number = Decimal(repr(value) if is_number else _spelling(value, decimal_mark))
+    number = Decimal(repr(value) if is_number else _normalize(value, decimal_mark))
     if number != number.to_integral_value():
         raise ConversionError(
             "it has a fraction (use `type: number`, or a `locale` if that mark groups digits)"
@@ -64,7 +64,7 @@ def read_integer(value: Any, decimal_mark: DecimalMark) -> int:
     return int(number)
 
 
-def _spelling(value: Any, decimal_mark: DecimalMark) -> str:
+def _normalize(value: Any, decimal_mark: DecimalMark) -> str:
     """The number as Python spells it."""
     if not isinstance(value, str):
         raise ConversionError("it is neither text nor a number")
@@ -98,7 +98,7 @@ def _sign(before: str, number: str, after: str) -> str:
     signs, currencies = re.subn(CURRENCY, "", f"{before[-16:]} 0 {after[:16]}")
     signs = "".join(signs.split())
     is_amount = currencies or CENTS.search(number)
-    if after in ("-", "−") or (is_amount and BOOKED_AS_NEGATIVE.fullmatch(signs)):
+    if after in ("-", "−") or (is_amount and ACCOUNTING_NEGATIVE.fullmatch(signs)):
         raise ConversionError("it may be an accountant's negative amount (`replace` can give it a sign)")
     spaced = (before[:1] in "-–" and SPACED_MINUS.fullmatch(signs)) or re.match(r"[-–]\s[$£€]", before)
     return "-" if spaced or MINUS.search(before[-8:]) else ""

@@ -4,7 +4,7 @@ import re
 from datetime import time, timedelta, timezone
 
 from collector.extract.errors import ConversionError
-from collector.extract.values.locales import day_halves
+from collector.extract.values.locales import day_periods
 
 CLOCK = re.compile(
     r"""(?<!\d)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|(?=\s?[aApP]\.?[mM]\b))
@@ -46,7 +46,7 @@ def read_time(clock: re.Match[str], locale: str | None) -> time:
 
 
 def _half_in_words(text: str, locale: str | None) -> str | None:
-    for half, words in day_halves(locale).items():
+    for half, words in day_periods(locale).items():
         if words.search(text):
             return half
     return None

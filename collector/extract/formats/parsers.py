@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from collector.extract.errors import FormatError
 from collector.extract.formats.csv_rows import CsvReader
 from collector.extract.formats.html import parse_html
-from collector.extract.formats.json_data import Report, parse_json, parse_json_lines
+from collector.extract.formats.json_data import Warn, parse_json, parse_json_lines
 
 MAGIC = ("%PDF-", "PK\x03\x04", "‰PNG", "\ufffdPNG", "GIF87a", "GIF89a", "ÿØÿ", "\x1f‹", "\x1f\ufffd")
 CONTROL = re.compile("[\x00-\x08]")
@@ -27,33 +27,33 @@ class Parsed(NamedTuple):
     decimal_mark: str | None = None  # what a CSV file's own numbers show it to be; "" if they leave it open
 
 
-def read_html(text: str, content_type: str, report: Report) -> Parsed:
+def read_html(text: str, content_type: str, warn: Warn) -> Parsed:
     _refuse_binary(text, "HTML")
     if "json" in content_type and JSON_DATA.match(text):
         raise FormatError("It is JSON, not HTML. Give its page type `format: json`.")
     return Parsed(parse_html(text))
 
 
-def read_xml(text: str, content_type: str, report: Report) -> Parsed:
+def read_xml(text: str, content_type: str, warn: Warn) -> Parsed:
     from collector.extract.formats.xml import parse_xml
 
     document, unresolved = parse_xml(text)
     if document.root and document.root.tag.lower() == "html" and "www.w3.org/1999/xhtml" not in text[:2000]:
         raise FormatError("It is HTML, not XML.")
     for reference in unresolved:
-        report("An XML entity was left as it is written: entities are never resolved.", reference)
+        warn("An XML entity was left as it is written: entities are never resolved.", reference)
     return Parsed(document)
 
 
-def read_json(text: str, content_type: str, report: Report) -> Parsed:
-    return Parsed(parse_json(text, report))
+def read_json(text: str, content_type: str, warn: Warn) -> Parsed:
+    return Parsed(parse_json(text, warn))
 
 
-def read_json_lines(text: str, content_type: str, report: Report) -> Parsed:
-    return Parsed(_lines(parse_json_lines(text, report), text))
+def read_json_lines(text: str, content_type: str, warn: Warn) -> Parsed:
+    return Parsed(_lines(parse_json_lines(text, warn), text))
 
 
-def read_csv(text: str, content_type: str, report: Report) -> Parsed:
+def read_csv(text: str, content_type: str, warn: Warn) -> Parsed:
     _refuse_binary(text, "CSV")
     if MARKUP.match(text) or JSON_DATA.match(text):
         raise FormatError(f"It is {'markup' if MARKUP.match(text) else 'JSON'}, not CSV.")
@@ -61,16 +61,16 @@ def read_csv(text: str, content_type: str, report: Report) -> Parsed:
     rows = _lines(list(reader), text)
     for title in reader.titles:
         if len(title) > 1:
-            report("A line above the CSV header was taken for a title.", reader.delimiter.join(title))
+            warn("A line above the CSV header was taken for a title.", reader.delimiter.join(title))
     for number in range(reader.ragged_count):
         message = "A CSV row has more or fewer cells than the header. Extra cells are named column_N."
-        report(message, f"line {reader.ragged[min(number, len(reader.ragged) - 1)]}")
+        warn(message, f"line {reader.ragged[min(number, len(reader.ragged) - 1)]}")
     if rows and TOTAL.fullmatch(label := next(filter(None, rows[-1].values()))):
-        report("The last CSV row looks like a total, and was read as a row. `where` can drop it.", label)
+        warn("The last CSV row looks like a total, and was read as a row. `where` can drop it.", label)
     return Parsed(rows, _decimal_mark(text) if reader.delimiter == ";" else None)
 
 
-def read_text(text: str, content_type: str, report: Report) -> Parsed:
+def read_text(text: str, content_type: str, warn: Warn) -> Parsed:
     _refuse_binary(text, "text")
     return Parsed(text.replace("\r\n", "\n").replace("\r", "\n"))
 
