@@ -63,12 +63,9 @@ def module_stem(name: str) -> str | None:
 
 
 def is_generated(name: str) -> bool:
-    jumbled = (
-        name.isalnum()
-        and 5 <= len(name) <= 8
-        and len(re.findall(r"[a-z][A-Z]|[A-Z]{2}[a-z]|\d[a-z]", name)) > 1
-    )
-    return jumbled or bool(GENERATED.fullmatch(name) or re.fullmatch(r"[a-z]{1,2}\d[a-z\d]{3,6}", name))
+    case_changes = re.findall(r"[a-z][A-Z]|[A-Z]{2}[a-z]|\d[a-z]", name)
+    is_hash = name.isalnum() and 5 <= len(name) <= 8 and len(case_changes) > 1
+    return is_hash or bool(GENERATED.fullmatch(name) or re.fullmatch(r"[a-z]{1,2}\d[a-z\d]{3,6}", name))
 
 
 def classes_of(element: Element) -> list[str]:
@@ -119,6 +116,5 @@ def _split_classes(attribute: str) -> tuple[frozenset[str], frozenset[str]]:
 def _words(attribute: str, *others: str) -> frozenset[str]:
     about_content = re.compile(r"(?:has|with|no|tag|category|product_cat|product_tag)-")
     names = [name for name in attribute.split() if class_kind(name) is not ClassKind.UTILITY]
-    return frozenset(
-        words_of(" ".join([*(name for name in names if not about_content.match(name)), *others]))
-    )
+    own = [name for name in names if not about_content.match(name)]
+    return frozenset(words_of(" ".join([*own, *others])))

@@ -116,9 +116,8 @@ class Example:
             matcher.set_seq1(text.casefold()[:200])
             return matcher.ratio() if exact else matcher.quick_ratio()
 
-        shortlist = nlargest(
-            300, dict.fromkeys(filter(None, texts)), key=lambda text: similarity(text, False)
-        )
+        distinct = dict.fromkeys(filter(None, texts))
+        shortlist = nlargest(300, distinct, key=lambda text: similarity(text, exact=False))
         return nlargest(count, shortlist, key=similarity)
 
 

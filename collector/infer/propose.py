@@ -90,18 +90,16 @@ def _without_empty_rows(
 
 
 def _link_header(page: SourcePage) -> list[Paging]:
-    has_next = re.search(
-        r"""rel\s*=\s*(?:"[^"]*\b)?next\b""", page.response.header("link") or "", re.IGNORECASE
-    )
+    header = page.response.header("link") or ""
+    has_next = re.search(r"""rel\s*=\s*(?:"[^"]*\b)?next\b""", header, re.IGNORECASE)
     return [Paging({"link_header": "next"})] if has_next else []
 
 
 def _failure_message(page: SourcePage, proposer: Proposer, examples: Sequence[Example]) -> str:
     hint = [JAVASCRIPT] if FORMATS[page.format].is_html else []
     if not examples:
-        return "\n".join(
-            [f"No list, table or heading was found in {page.url}. Name a value with --example.", *hint]
-        )
+        message = f"No list, table or heading was found in {page.url}. Name a value with --example."
+        return "\n".join([message, *hint])
     lines = []
     for example in examples:
         if not proposer.has(example):

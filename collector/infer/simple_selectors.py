@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from string import punctuation
 from typing import NamedTuple
 
 from turbohtml import Element
@@ -37,16 +38,10 @@ class SimpleSelector(NamedTuple):
 def selectors_of(element: Element, about: str = "", most: int = 6) -> list[SimpleSelector]:
     """The cheapest hooks, and always the tag. A class that shares a word with `about` costs less."""
     tag = tag_selector(element)
-    marks = sorted(
-        SimpleSelector(cost - 0.3 * resembles(about, css) - 0.1 * resembles(USUAL_NAMES, css), css)
-        for cost, css in _marks(element)
-    )[:most]
-    distinctive = [selector for selector in marks if selector.cost < WEAK_COST]
-    tagged = [
-        SimpleSelector(selector.cost + 0.4 * (selector in distinctive), tag.css + selector.css)
-        for selector in marks
-        if selector not in distinctive[2:]
-    ]
+    marks = sorted(_discounted(mark, about) for mark in _marks(element))[:most]
+    distinctive = [mark for mark in marks if mark.cost < WEAK_COST]
+    tagged = [SimpleSelector(cost + 0.4, tag.css + css) for cost, css in distinctive[:2]]
+    tagged += [SimpleSelector(cost, tag.css + css) for cost, css in marks if cost >= WEAK_COST]
     return sorted([*distinctive, *tagged, tag])
 
 
@@ -58,9 +53,8 @@ def id_selectors(element: Element) -> list[SimpleSelector]:
     name = element.attr("id")
     if not name:
         return []
-    return [
-        SimpleSelector(6 if is_generated(name) or re.search(r"\d{2}", name) else 0.9, f"#{identifier(name)}")
-    ]
+    cost = 6 if is_generated(name) or re.search(r"\d{2}", name) else 0.9
+    return [SimpleSelector(cost, f"#{identifier(name)}")]
 
 
 def nth_selector(element: Element) -> SimpleSelector:
@@ -73,36 +67,31 @@ def class_css(name: str) -> str:
     return f"[class*={quoted(stem)}]" if stem else f".{identifier(name)}"
 
 
+def _discounted(selector: SimpleSelector, about: str) -> SimpleSelector:
+    cost = selector.cost - (0.3 if resembles(about, selector.css) else 0)
+    return SimpleSelector(cost - (0.1 if resembles(USUAL_NAMES, selector.css) else 0), selector.css)
+
+
 def _marks(element: Element) -> Iterator[SimpleSelector]:
     for place, name in enumerate(classes_of(element)):
-        kind = class_kind(name)
         css = class_css(name)
-        yield SimpleSelector(
-            CLASS_COSTS[kind] + place / 50 + len(name) / 200 + 0.2 * (len(name) < 3) + 1.5 * ("\\" in css),
-            css,
-        )
+        cost = CLASS_COSTS[class_kind(name)] + place / 50 + len(name) / 200 + (0.2 if len(name) < 3 else 0)
+        yield SimpleSelector(cost + 1.5 if "\\" in css else cost, css)
     for name in NAMING_ATTRIBUTES.split():
         if value := element.attr(name):
             numbered = re.fullmatch(r"(\D+[-_])\d+", value)
-            yield SimpleSelector(
-                1.2, f"[{name}^={quoted(numbered[1])}]" if numbered else f"[{name}={quoted(value)}]"
-            )
+            test = f"^={quoted(numbered[1])}" if numbered else f"={quoted(value)}"
+            yield SimpleSelector(1.2, f"[{name}{test}]")
     for name in element.attrs:
         if re.fullmatch(r"data-(?:[a-z-]+-)?(?:id|sku|key|asin)", name):
             yield SimpleSelector(2, f"[{name}]")
 
 
 def identifier(name: str) -> str:
-    return re.sub(
-        r"^-?\d|^-$|[^\w-]",
-        lambda match: "".join(
-            f"\\{char}"
-            if char.isascii() and char.isprintable() and not char.isalnum()
-            else f"\\{ord(char):x} "
-            for char in match[0]
-        ),
-        name,
-    )
+    def escape(char: str) -> str:
+        return f"\\{char}" if char in f"{punctuation} " else f"\\{ord(char):x} "
+
+    return re.sub(r"^-?\d|^-$|[^\w-]", lambda match: "".join(map(escape, match[0])), name)
 
 
 def quoted(text: str) -> str:

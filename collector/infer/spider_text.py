@@ -25,27 +25,24 @@ def spider_text(
         lines.append(f"format: {proposal.format}")
     if proposal.each is not None:
         lines += ["", f"# Each match is a row. The page had {counted(rows, 'row')}."]
-        lines.append(f"each: {flow(_short(proposal.each, language))}")
-        language = row_language(proposal.each, language)
+        lines.append(f"each: {_flow(_short(proposal.each, language))}")
+        language = _row_language(proposal.each, language)
     if proposal.fields:
         lines += ["", "# What to read from each row." if rows > 1 else "# What to read.", "fields:"]
     for name, alternatives in proposal.fields.items():
         short = [_short(steps, language) for steps in alternatives]
-        line = f"  {scalar(name)}: {flow(short if len(short) > 1 else short[0])}"
+        line = f"  {scalar(name)}: {_flow(short if len(short) > 1 else short[0])}"
         lines.append(line if first.get(name) in (None, "") else f"{line}  # {_comment(first[name])}")
     if proposal.where:
         lines += ["", "# Leave out matches that have none of these.", f"where: {scalar(proposal.where)}"]
     if pagination:
         block = {key: _short(value, format.language) for key, value in pagination.items()}
-        lines += [
-            "",
-            "# How to reach the next page. Add max_pages to stop early.",
-            f"pagination: {flow(block)}",
-        ]
+        lines += ["", "# How to reach the next page. Add max_pages to stop early."]
+        lines.append(f"pagination: {_flow(block)}")
     return "\n".join(lines) + "\n"
 
 
-def row_language(each: Steps, language: str) -> str:
+def _row_language(each: Steps, language: str) -> str:
     if "table" in each:
         return "column"
     return "jmespath" if "jmespath" in each or "metadata" in each else language
@@ -59,20 +56,18 @@ def _short(steps: Any, language: str) -> Any:
     """A selector as it is written: a bare string where that will do, and braces from the page as text."""
     if not isinstance(steps, dict):
         return steps
-    inert = {
-        key: value.replace("{", "{{ '{' }}")
-        if isinstance(value, str) and LOOKS_TEMPLATED.search(value)
-        else value
-        for key, value in steps.items()
-    }
+    inert = dict(steps)
+    for key, value in steps.items():
+        if isinstance(value, str) and LOOKS_TEMPLATED.search(value):
+            inert[key] = value.replace("{", "{{ '{' }}")
     return steps[language] if list(steps) == [language] and inert == steps else inert
 
 
-def flow(value: Any) -> str:
+def _flow(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{scalar(key)}: {flow(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{scalar(key)}: {_flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(flow, value)) + "]"
+        return "[" + ", ".join(map(_flow, value)) + "]"
     return scalar(value) if isinstance(value, str) else str(value).lower()
 
 

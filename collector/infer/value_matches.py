@@ -36,10 +36,9 @@ class ValueMatch:
     @property
     def penalty(self) -> float:
         """0 for what the user surely meant. Parts of a text and attributes are less sure."""
-        hidden = self.attribute is not None and not self.is_url
-        return (self.fit is Fit.PART) * (1.5 if hidden else 0.02 if self.stands_apart else 1) + hidden * (
-            0.45 if self.attribute == "alt" else 0.4
-        )
+        if self.attribute is not None and not self.is_url:
+            return (1.5 if self.fit is Fit.PART else 0) + (0.45 if self.attribute == "alt" else 0.4)
+        return 0 if self.fit is not Fit.PART else 0.02 if self.stands_apart else 1
 
 
 class ValueMatches:
@@ -53,7 +52,7 @@ class ValueMatches:
             element = match.element
             named = resembles(example.name, f"{element.attr('class')} {element.attr('itemprop')}")
             named = named or _has_unit(example, element)
-            penalty = match.penalty + 0.7 * bool(regions.around(element))
+            penalty = match.penalty + (0.7 if regions.around(element) else 0)
             # Shops set the cents apart, and "89." alone would lose them in the other rows.
             cut_short = bool(example.numbers and cents and cents[1] not in element.text)
             return penalty, element.tag != "h1", cut_short, not named, match.fit
@@ -71,10 +70,9 @@ class ValueMatches:
 
     def another(self, node: Element, taken: ValueMatch) -> ValueMatch:
         """Where another example has taken this one's element: another place in the node, if it is as sure."""
-        others = (
-            one for one in self.all[:2000] if one.element != taken.element and one.penalty <= taken.penalty
-        )
-        return next((one for one in others if node in one.element.ancestors), taken)
+        others = (one for one in self.all[:2000] if one.element != taken.element)
+        inside = (one for one in others if one.penalty <= taken.penalty and node in one.element.ancestors)
+        return next(inside, taken)
 
 
 def _has_unit(example: Example, element: Element) -> bool:
@@ -111,17 +109,19 @@ def _in_text(example: Example, top: Element | None) -> list[ValueMatch]:
     covered: set[Node | None] = set()
     for element in reversed(holders):
         if element in covered:
-            own = (example.fit(tidy(node.data)) for node in element if isinstance(node, Text))
-            fit = Fit.PART if any(fit is not None for fit in own) else None
+            fit = Fit.PART if any(example.fit(own) is not None for own in own_texts(element)) else None
         else:
             fit = example.fit(text_of(element))
         if fit is not None:
-            found.append(
-                ValueMatch(element, fit, stands_apart=fit is Fit.PART and _stands_apart(example, element))
-            )
+            stands_apart = fit is Fit.PART and _stands_apart(example, element)
+            found.append(ValueMatch(element, fit, stands_apart=stands_apart))
         if fit is not None or element in covered:
             covered.add(element.parent)
     return found[::-1]
+
+
+def own_texts(element: Element) -> list[str]:
+    return [tidy(node.data) for node in element if isinstance(node, Text) and node.data.strip(" \t\r\n")]
 
 
 def _stands_apart(example: Example, element: Element) -> bool:
@@ -129,9 +129,7 @@ def _stands_apart(example: Example, element: Element) -> bool:
     start, end = example.span(text) or (0, 0)
     if not re.search(r"\w", text[:start] + text[end:]):
         return True
-    return any(
-        example.fit(tidy(node.data)) in (Fit.WHOLE, Fit.NUMBER) for node in element if isinstance(node, Text)
-    )
+    return any(example.fit(own) in (Fit.WHOLE, Fit.NUMBER) for own in own_texts(element))
 
 
 def _reference(attribute: str, value: str) -> str:

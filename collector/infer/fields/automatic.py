@@ -31,38 +31,24 @@ def parts_of(head: Element, group: Sequence[Element]) -> Iterator[Part]:
     if head.tag == "tr":
         header = header_of(head.closest("table") or head)
         cells = cells_of(head)
-        names = (
-            header
-            if len(header) == len(cells)
-            else [part_name(cell, f"column {n + 1}") for n, cell in enumerate(cells)]
-        )
-        holders = [(name, cell) for name, cell in zip(names, cells, strict=True) if text_of(cell)]
+        if len(header) != len(cells):
+            header = tuple(part_name(cell, f"column {n + 1}") for n, cell in enumerate(cells))
+        holders = [(name, cell) for name, cell in zip(header, cells, strict=True) if text_of(cell)]
     else:
         others = [row.text for row in group[:12]]
-        varying = (
-            one
-            for one in _text_holders(head, others)
-            if not (_is_filler(one.text, others) or is_struck(one, head))
-        )
-        holders = [
-            (part_name(one), one) for one in _first_of_each_kind(varying) if _is_usual(head, one, group)
-        ]
+        current = (one for one in _text_holders(head, others) if not is_struck(one, head))
+        varying = _first_of_each_kind(one for one in current if not _is_filler(one.text, others))
+        holders = [(part_name(one), one) for one in varying if _is_usual(head, one, group)]
         if holders and holders[0][0] == "text" and not any(name in ("title", "name") for name, _ in holders):
             holders[0] = "title", holders[0][1]
     yield from ((name, ValueMatch(holder, Fit.WHOLE)) for name, holder in holders)
-    link = (
-        head
-        if head.matches("a[href]")
-        else head.select_one(f":is(h1, h2, h3, h4, [class*=title]) {LINK}") or head.select_one(LINK)
-    )
-    if link:
+    title_link = head.select_one(f":is(h1, h2, h3, h4, [class*=title]) {LINK}")
+    if link := head if head.matches("a[href]") else title_link or head.select_one(LINK):
         yield "url", ValueMatch(link, Fit.WHOLE, "href", is_url=True)
     image = head.select_one("img[src], img[data-src]")
     if image and not all(image.html in row.html for row in group[-3:]):
-        yield (
-            "image",
-            ValueMatch(image, Fit.WHOLE, "data-src" if image.attr("data-src") else "src", is_url=True),
-        )
+        attribute = "data-src" if image.attr("data-src") else "src"
+        yield "image", ValueMatch(image, Fit.WHOLE, attribute, is_url=True)
 
 
 def _text_holders(element: Element, others: list[str]) -> Iterator[Element]:
@@ -92,12 +78,8 @@ def _is_filler(text: str, others: list[str]) -> bool:
 def _first_of_each_kind(holders: Iterator[Element]) -> list[Element]:
     kept: dict[object, Element] = {}
     for holder in islice(holders, 60):
-        repeats = (
-            name_classes(holder)
-            or holder.tag == "a"
-            or holder.closest("li li, dd dd")
-            or len(holder.text) > 80
-        )
+        is_nested_or_long = holder.closest("li li, dd dd") or len(holder.text) > 80
+        repeats = name_classes(holder) or holder.tag == "a" or is_nested_or_long
         kept.setdefault((holder.tag, stable_classes(holder)) if repeats else holder, holder)
     return list(kept.values())
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from turbohtml import Element, Text
+from turbohtml import Element
 
 from collector.extract.formats.html import text_of, tidy
 from collector.extract.formats.trees import elements
@@ -20,7 +20,7 @@ from collector.infer.proposal import Proposal, Steps
 from collector.infer.rows.similar_parts import same_text
 from collector.infer.simple_selectors import identifier
 from collector.infer.source_page import SourcePage
-from collector.infer.value_matches import URL_WITHIN, ValueMatch
+from collector.infer.value_matches import URL_WITHIN, ValueMatch, own_texts
 
 CELLS = ("td", "th", "dd")
 MAX_PLAIN_COST = 1.8  # a selector that costs no more is as good as a label
@@ -74,12 +74,9 @@ def _targets(sample: RowSample, match: ValueMatch) -> list[Element]:
 def _outer_bonus(outer: FieldCandidate, inner: FieldCandidate) -> float:
     """Where other rows have more text in the outer element: above 0 if that is more of the value."""
     pairs = zip(outer.picks, inner.picks, strict=True)
-    votes = [
-        _continues_value(ours, theirs)
-        for ours, theirs in pairs
-        if ours and theirs and not same_text(ours, theirs)
-    ]
-    return 0.05 * (sum(votes) * 2 - len(votes)) / len(votes) if votes else 0
+    differing = [(ours, theirs) for ours, theirs in pairs if ours and theirs and not same_text(ours, theirs)]
+    votes = [1 if _continues_value(*pair) else -1 for pair in differing]
+    return 0.05 * sum(votes) / len(votes) if votes else 0
 
 
 def _continues_value(outer: Element, inner: Element) -> bool:
@@ -88,7 +85,7 @@ def _continues_value(outer: Element, inner: Element) -> bool:
     if outer.tag == "dt" or (plain and inner.tag == "p"):
         return True
     continued = plain and len(outer.select(f"{identifier(inner.tag)}:not(sup *)")) > 1
-    return outer.tag in CELLS and (continued or any(_own_texts(outer)))
+    return outer.tag in CELLS and (continued or any(own_texts(outer)))
 
 
 def _value_steps(example: Example, match: ValueMatch, choice: FieldCandidate) -> Steps | None:
@@ -105,17 +102,13 @@ def _value_steps(example: Example, match: ValueMatch, choice: FieldCandidate) ->
     return cleaning_steps(example, text_of(choice.target), [text_of(pick) for pick in picks], struck)
 
 
-def _own_texts(element: Element) -> list[str]:
-    return [tidy(node.data) for node in element if isinstance(node, Text) and node.data.strip(" \t\r\n")]
-
-
 def _by_own_text(example: Example, choice: FieldCandidate, picks: list[Element]) -> Steps | None:
     """For a value that is bare text beside elements: `<h3>Oak <small>new</small></h3>`."""
-    texts = _own_texts(choice.target)
+    texts = own_texts(choice.target)
     place = next((n for n, text in enumerate(texts) if example.fit(text) in (Fit.WHOLE, Fit.NUMBER)), None)
     if place is None:
         return None
-    column = [(own[place] if place < len(own := _own_texts(pick)) else "") for pick in picks]
+    column = [(own[place] if place < len(own := own_texts(pick)) else "") for pick in picks]
     rests = [text_of(pick).replace(text, "") for pick, text in zip(picks, column, strict=True)]
     fixed_rest = text_of(choice.target).replace(texts[place], "").strip()
     steps = cleaning_steps(example, texts[place], column)
@@ -158,9 +151,8 @@ def _by_whole_title(sample: RowSample, example: Example, choice: FieldCandidate)
     def holder(element: Element) -> Element | None:
         stem = fold(ELLIPSIS.sub("", text_of(element)))
         near = [element, *element.select("[title]"), *islice(element.ancestors, 1)]
-        return next(
-            (one for one in elements(near) if stem and fold(one.attr("title") or "").startswith(stem)), None
-        )
+        titled = (one for one in elements(near) if fold(one.attr("title") or "").startswith(stem))
+        return next(titled, None) if stem else None
 
     for row, pick in [(sample.row, choice.target), *zip(sample.rows, choice.picks, strict=True)]:
         if pick and ELLIPSIS.search(text_of(pick)) and (titled := holder(pick)):
@@ -174,12 +166,8 @@ def _by_whole_title(sample: RowSample, example: Example, choice: FieldCandidate)
 def _as_list(sample: RowSample, example: Example, choice: FieldCandidate) -> Steps | None:
     """For one of a row's several tags or authors: all of them."""
     target = choice.target
-    if (
-        example.fit(text_of(target)) is not Fit.WHOLE
-        or example.numbers
-        or target.tag in CELLS
-        or not choice.css
-    ):
+    is_whole_text = example.fit(text_of(target)) is Fit.WHOLE and not example.numbers
+    if not is_whole_text or target.tag in CELLS or not choice.css:
         return None
     siblings = [other for other in elements(target.parent or ()) if other.tag == target.tag]
     if not all(similar_classes(target, other) and icon_of(target) == icon_of(other) for other in siblings):

@@ -2,17 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, product
 
 from collector.infer.examples import Example, Fit, fold
-from collector.infer.fields.numbers import (
-    DIGITS,
-    EITHER_WAY,
-    NUMBER,
-    decimal_separator,
-    is_quantity,
-    parse_number,
-)
+from collector.infer.fields import numbers
+from collector.infer.fields.numbers import DIGITS, EITHER_WAY, NUMBER, is_quantity
 from collector.infer.proposal import Steps
 
 NUMBER_BODIES = (r"-?\d[\d.,]*", f"[-−]?{DIGITS}")
@@ -55,8 +49,9 @@ def _are_quantities(texts: Sequence[str]) -> bool:
 
 def _number_steps(example: Example, text: str, column: Sequence[str]) -> Steps:
     token = NUMBER.findall(text)[0]
-    separator = decimal_separator([text, *column])
-    if separator is None and EITHER_WAY.fullmatch(token) and parse_number(token, ".") not in example.numbers:
+    separator = numbers.decimal_separator([text, *column])
+    is_ambiguous = separator is None and EITHER_WAY.fullmatch(token)
+    if is_ambiguous and numbers.parse_number(token, ".") not in example.numbers:
         separator = ","
     return {"type": "number", "locale": "de"} if separator == "," else {"type": "number"}
 
@@ -67,18 +62,14 @@ def _best_regex(example: Example, text: str, column: Sequence[str], struck: Mapp
         return None
     before, value, after = text[: span[0]], text[span[0] : span[1]], text[span[1] :]
     scored = []
-    for left, left_cost in _left_sides(before):
-        for body, body_cost in _bodies(example, value):
-            for right, right_cost in _right_sides(after):
-                regex = f"{left}({body}){right}"
-                if [fold(found) for found in _captures(regex, [text])] == [fold(value)]:
-                    cost = left_cost + body_cost + right_cost
-                    stale = any(
-                        found in NUMBER.findall(old)
-                        for other, old in struck.items()
-                        for found in _captures(regex, [other])
-                    )
-                    scored.append((_match_rate(regex, value, column) - stale - cost / 50, -len(regex), regex))
+    parts = product(_left_sides(before), _bodies(example, value), _right_sides(after))
+    for (left, left_cost), (body, body_cost), (right, right_cost) in parts:
+        regex = f"{left}({body}){right}"
+        if [fold(found) for found in _captures(regex, [text])] == [fold(value)]:
+            score = _match_rate(regex, value, column)
+            if any(set(_captures(regex, [one])) & set(NUMBER.findall(old)) for one, old in struck.items()):
+                score -= 1
+            scored.append((score - (left_cost + body_cost + right_cost) / 50, -len(regex), regex))
     return max(scored)[2] if scored else None
 
 

@@ -23,7 +23,7 @@ from collector.infer.fields.labels import is_shared, label_of
 from collector.infer.fields.prices import is_struck
 from collector.infer.rows.cells import cells_of
 from collector.infer.rows.sibling_groups import HEADINGS
-from collector.infer.rows.similar_parts import ANY_HEADING
+from collector.infer.rows.similar_parts import ANY_HEADING, chain_to
 from collector.infer.simple_selectors import identifier, nth_selector
 
 SEMANTIC_TAGS = ("pre", "time", "address", "blockquote", "figcaption")
@@ -89,7 +89,7 @@ class FieldMatcher:
             return -1
         if [step.tag for step in chain] == [step.tag for step in self._chain] and len(ours) == len(theirs):
             moved = chain[0].parent == row and nth_selector(pick) != nth_selector(target)
-            return (1 if same_kind or unambiguous else 0.5) - 0.1 * moved
+            return (1 if same_kind or unambiguous else 0.5) - (0.1 if moved else 0)
         if pick.tag == target.tag and bool(stable_classes(pick)) == bool(stable_classes(target)):
             return 0.8 if unambiguous else 0.2 if same_kind else -0.5
         return 0.5 if same_kind and pick.tag == target.tag and self._is_only_one else -0.5
@@ -103,8 +103,11 @@ class FieldMatcher:
         """Whether a pick is in another cell than the target, or outside a named part that its row has too."""
         ours, theirs = self._chain[0], chain[0]
         if ours.tag == theirs.tag == "td" and len(cells_of(row)) == len(cells_of(self.row)):
-            return nth_selector(ours) != nth_selector(theirs) and not name_classes(ours) & name_classes(
-                theirs
+            share_class = name_classes(ours) & name_classes(theirs)
+            return (
+                nth_selector(ours) != nth_selector(theirs)
+                and not share_class
+                and not name_classes(ours) & name_classes(theirs)
             )
         holder = next((step for step in self._chain[-2::-1] if name_classes(step)), None)
         if holder is None or any(name_classes(step) & name_classes(holder) for step in chain):
@@ -129,33 +132,16 @@ class FieldMatcher:
     def _needs_digits(self) -> bool:
         """Whether only its digits tell the target from its neighbours."""
         target = self.target
-        plain = (
-            not name_classes(target)
-            and target.tag not in ("td", "dd")
-            and (target.tag == "p" or not self._is_only_one)
-        )
-        return (
-            plain
-            and len(self.example.value) < 25
-            and kind_of(self.example.value) == "figures"
-            and bool(re.search(r"\d", target.text))
-        )
+        if name_classes(target) or target.tag in ("td", "dd") or (target.tag != "p" and self._is_only_one):
+            return False
+        value = self.example.value
+        return len(value) < 25 and kind_of(value) == "figures" and bool(re.search(r"\d", target.text))
 
     @cached_property
     def _is_only_one(self) -> bool:
         """Whether nothing else in the example's row could be taken for the target."""
         others = self.row.select(identifier(self.target.tag))
         return not any(other != self.target and similar_classes(other, self.target) for other in others)
-
-
-def chain_to(row: Element, element: Element) -> list[Element]:
-    """The way down to an element from the row's child, or from the row's sibling."""
-    chain = []
-    for step in elements([element, *element.ancestors]):
-        if step in (row, row.parent):
-            break
-        chain.append(step)
-    return chain[::-1]
 
 
 def _is_next_definition(row: Element, holder: Element) -> bool:
@@ -181,9 +167,5 @@ def _signature(element: Element) -> tuple[object, ...]:
     holder = element.parent if isinstance(element.parent, Element) else element
     text = (holder if len(holder.text) < 25 and len(list(elements(holder))) == 1 else element).text
     unit = UNIT.fullmatch(text.strip())
-    return (
-        element.tag,
-        stable_classes(element),
-        stable_classes(holder),
-        unit[1].rstrip("s") if unit and unit[1].islower() else "",
-    )
+    singular = unit[1].rstrip("s") if unit and unit[1].islower() else ""
+    return element.tag, stable_classes(element), stable_classes(holder), singular

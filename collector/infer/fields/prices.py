@@ -1,13 +1,12 @@
 """Prices, and which of a row's several is the one to pay."""
 
 import re
-from itertools import takewhile
 
 from turbohtml import Element
 
 from collector.extract.formats.html import text_of
-from collector.extract.formats.trees import elements
 from collector.infer.class_names import hint_words
+from collector.infer.rows.similar_parts import chain_to
 
 PRICE = re.compile(r"[$€£¥₹]\s?[\d.,\s]+|[\d.,\s]+(?:[$€£¥₹]|kr|zł|EUR|USD|CHF)")
 STRUCK_MARKUP = "del, s, strike, [class*=line-through], [style*=line-through]"
@@ -16,8 +15,7 @@ USUAL_WORDS = frozenset({"regular", "original"})  # the price to pay, unless the
 
 
 def is_struck(element: Element, row: Element) -> bool:
-    steps = takewhile(lambda step: step not in (row, row.parent), elements([element, *element.ancestors]))
-    return any(_is_struck_itself(step, row) for step in steps)
+    return any(_is_struck_itself(step, row) for step in chain_to(row, element))
 
 
 def struck_text(element: Element) -> str:

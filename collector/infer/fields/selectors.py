@@ -12,10 +12,10 @@ from collector.extract.selectors.css import compile_css
 from collector.infer.class_names import classes_of, name_classes, stable_classes
 from collector.infer.examples import Example, fold
 from collector.infer.fields.cleaning import kind_of
-from collector.infer.fields.matcher import FieldMatcher, chain_to
+from collector.infer.fields.matcher import FieldMatcher
 from collector.infer.fields.prices import current_prices, is_struck
 from collector.infer.rows.sibling_groups import HEADINGS
-from collector.infer.rows.similar_parts import ANY_HEADING
+from collector.infer.rows.similar_parts import ANY_HEADING, chain_to
 from collector.infer.simple_selectors import (
     SimpleSelector,
     id_selectors,
@@ -55,16 +55,10 @@ class FieldSearch:
             if found[:1] != [self.target] or self._contains_value(css):
                 continue
             picks = [next(self.find(row, css), None) for row in self.rows]
-            score = sum(
-                self._matcher.score(row, pick) for row, pick in zip(self.rows, picks, strict=True) if pick
-            )
-            choices.append(
-                FieldCandidate(css, cost + len(found[1:]) * 0.8, self.target, picks, score / len(self.rows))
-            )
-            if (
-                score == len(self.rows)
-                and min(choice.cost for choice in choices if choice.score == 1) <= cost
-            ):
+            scores = [self._matcher.score(row, one) for row, one in zip(self.rows, picks, strict=True) if one]
+            score = sum(scores) / len(self.rows)
+            choices.append(FieldCandidate(css, cost + len(found[1:]) * 0.8, self.target, picks, score))
+            if score == 1 and min(choice.cost for choice in choices if choice.score == 1) <= cost:
                 break
         return max(choices, key=net_score, default=None)
 
@@ -88,10 +82,8 @@ class FieldSearch:
 
     def _contains_value(self, css: str) -> bool:
         """A selector such as `.Five` would find only the rows that have the example's value."""
-        return (
-            self.example.folded in re.findall(r"(?<=[.=])[\w-]+", fold(css))
-            and self.example.folded != self.name
-        )
+        value = self.example.folded
+        return value != self.name and value in re.findall(r"(?<=[.=])[\w-]+", fold(css))
 
     def _same_named(self, row: Element) -> list[Element]:
         named = next((step for step in self._chain[::-1][:2] if name_classes(step)), None)
@@ -127,32 +119,28 @@ class FieldSearch:
 
     def _within(self, chain: list[Element]) -> Iterator[SimpleSelector]:
         target = chain[-1]
-        own = [
-            *selectors_of(target, self.name),
-            *self._ids(target),
-            nth_selector(target),
-            *_contextual_selectors(target),
-        ]
-        yield from (SimpleSelector(cost + 2 * (":nth" in css and len(chain) > 3), css) for cost, css in own)
+        own = [*self._simple(target, most=6), *_contextual_selectors(target)]
+        for cost, css in own:
+            yield SimpleSelector(cost + 2 if ":nth" in css and len(chain) > 3 else cost, css)
         if target.tag in HEADINGS:  # a lead story has a larger one
             levels = {one.tag for row in self.rows for one in row.select(ANY_HEADING)}
             yield SimpleSelector(3, ", ".join(sorted(levels | {target.tag})))
         if len(chain) == 1:
             yield from (SimpleSelector(cost + 0.6, f"> {css}") for cost, css in own)
         for depth, holder in list(enumerate(reversed(chain[:-1])))[:6]:
-            marks = [*selectors_of(holder, self.name, most=2), *self._ids(holder), nth_selector(holder)]
+            marks = self._simple(holder, most=2)
             marks += _by_unit(holder) if not depth else ()
             marks += [SimpleSelector(cost + 0.6, f"> {css}") for cost, css in marks if holder == chain[0]]
-            for mark in marks:
-                yield from (mark.then(" ", SimpleSelector(cost + depth / 10, css)) for cost, css in own)
-                yield from (
-                    mark.then(" > ", SimpleSelector(cost + 0.3, css)) for cost, css in own if not depth
-                )
+            for mark, (cost, css) in product(marks, own):
+                yield mark.then(" ", SimpleSelector(cost + depth / 10, css))
+                if not depth:
+                    yield mark.then(" > ", SimpleSelector(cost + 0.3, css))
         yield SimpleSelector(12, " ".join(f"> {tag_selector(step).css}" for step in chain))
         yield SimpleSelector(16, " ".join(f"> {nth_selector(step).css}" for step in chain))
 
-    def _ids(self, element: Element) -> list[SimpleSelector]:
-        return id_selectors(element) if len(self.rows) == 1 else []
+    def _simple(self, element: Element, most: int) -> list[SimpleSelector]:
+        ids = id_selectors(element) if len(self.rows) == 1 else []
+        return [*selectors_of(element, self.name, most), *ids, nth_selector(element)]
 
 
 def net_score(choice: FieldCandidate) -> float:

@@ -38,9 +38,8 @@ class JsonPage:
         fields = {name: [steps] for name, steps in layout.fields.items()}
         if layout.each is None:
             return Proposal("json", None, fields)
-        return Proposal(
-            "json", {"jmespath": layout.each}, fields, api_pagings(self.data, layout, self.page.url)
-        )
+        pagings = api_pagings(self.data, layout, self.page.url)
+        return Proposal("json", {"jmespath": layout.each}, fields, pagings)
 
 
 class LinesPage(JsonPage):

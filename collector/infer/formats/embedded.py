@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from turbohtml import Element
@@ -19,6 +20,7 @@ OPENING = re.compile(
 )
 STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 BRACKETS = re.compile(rf"{STRING}|[\[\]{{}}]")
+DEPTH_CHANGES = {"[": 1, "{": 1, "]": -1, "}": -1}
 MAX_SOURCES = 40
 
 
@@ -28,9 +30,7 @@ class Source:
     data: Any
 
     def at(self, expression: str) -> Steps:
-        return (
-            {"metadata": expression} if "metadata" in self.steps else {**self.steps, "jmespath": expression}
-        )
+        return {**self.steps, "metadata" if "metadata" in self.steps else "jmespath": expression}
 
     def proposal(self, layout: JsonLayout) -> Proposal:
         each = self.at(layout.each) if layout.each else None
@@ -65,15 +65,12 @@ def _in_script(parsed: ParsedPage, script: Element) -> Iterator[Steps]:
     text = script.text
     if re.match(r"\s*[\[{]", text):
         options = [f"script{selector.css}" for selector in id_selectors(script)]
-        options += [
-            f"script[{name}={quoted(script.attr(name) or '')}]" for name in script.attrs if name != "nonce"
-        ]
-        options += [
-            f"script:contains({quoted(key)})" for key in re.findall(r'"(\w{3,30})"\s*:', text[:2000])[:9]
-        ]
-        options += ["script"]
+        names = [name for name in script.attrs if name != "nonce"]
+        options += [f"script[{name}={quoted(script.attr(name) or '')}]" for name in names]
+        keys = re.findall(r'"(\w{3,30})"\s*:', text[:2000])[:9]
+        options += [*(f"script:contains({quoted(key)})" for key in keys), "script"]
         own = (css for css in options if select_elements(parsed.document, css)[:1] == [script])
-        yield from ({"css": css} for css, _ in zip(own, range(1), strict=False))
+        yield from ({"css": css} for css in islice(own, 1))
         return
     for name in re.findall(rf"({NAME})\s*[=:]\s*JSON\.parse\(", text):
         yield {"css": "script", "regex": rf"{re.escape(name)}\s*[=:]\s*JSON\.parse\(({STRING})"}
@@ -91,7 +88,7 @@ def _in_script(parsed: ParsedPage, script: Element) -> Iterator[Steps]:
 def _end_of_literal(text: str, start: int) -> int:
     depth = 0
     for token in BRACKETS.finditer(text, start):
-        depth += (token[0] in "[{") - (token[0] in "]}")
+        depth += DEPTH_CHANGES.get(token[0], 0)
         if not depth:
             return token.end()
     return start

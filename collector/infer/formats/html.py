@@ -64,9 +64,8 @@ class WebPage:
             if (layout, examples) not in menus:
                 yield from map(_named_after_columns, self._from_layout(layout, examples))
         if not has_details:
-            yield from self._data_lists(
-                [(source, one) for source in self.sources if (one := main_json_layout(source.data))]
-            )
+            in_data = [(source, one) for source in self.sources if (one := main_json_layout(source.data))]
+            yield from self._data_lists(in_data)
         if len(details) > 1 or not menus:
             yield from self._single_record(find_matches(self.parsed, details), every_field=False)
         for layout, examples in menus:
@@ -116,27 +115,17 @@ class WebPage:
         """From the markup where the value stands by itself there, else from the page's data."""
         example, root = matches.example, self.parsed.document.select("html")[0]
         sample = RowSample(self.parsed.page, None, root, [root])
-        best = next(
-            (
-                (one, steps)
-                for one in _by_label_first(matches)[:5]
-                if (steps := field_for(sample, example, one))
-            ),
-            None,
-        )
-        if best and best[0].penalty < 1:
-            return best[1]
-        hits = [
-            (hit, n)
-            for n, source in enumerate(self.sources)
-            for hit in hits_of(example, source.data, self.parsed.base)[:1]
-        ]
-        for hit, n in sorted(hits, key=lambda pair: pair[0].fit):
-            source = self.sources[n]
-            in_data = field_steps(example, source.data, hit.path, [source.data], self.parsed.base)
+        found = ((one, field_for(sample, example, one)) for one in _by_label_first(matches)[:5])
+        match, in_markup = next((pair for pair in found if pair[1]), (None, None))
+        if match and match.penalty < 1:
+            return in_markup
+        base = self.parsed.base
+        hits = [(hit, source) for source in self.sources for hit in hits_of(example, source.data, base)[:1]]
+        for hit, source in sorted(hits, key=lambda pair: pair[0].fit):
+            in_data = field_steps(example, source.data, hit.path, [source.data], base)
             if in_data and not in_data.keys() & {"regex", "css"}:
                 return [source.whole_field(in_data)]
-        return best[1] if best else None
+        return in_markup
 
 
 def _by_label_first(matches: ValueMatches) -> list[ValueMatch]:
@@ -153,7 +142,6 @@ def _named_after_columns(proposal: Proposal) -> Proposal:
     fields: dict[str, list[Steps]] = {}
     for name, alternatives in proposal.fields.items():
         first = alternatives[0]
-        fields[field_name(name if first.get("type") == "url" else first.get("column", name), fields)] = (
-            alternatives
-        )
+        hint = name if first.get("type") == "url" else first.get("column", name)
+        fields[field_name(hint, fields)] = alternatives
     return replace(proposal, fields=fields)

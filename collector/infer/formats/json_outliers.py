@@ -22,9 +22,8 @@ def row_test(row: Any, items: list[Any], paths: Sequence[Path]) -> str | None:
     marks = [*paths, *((key,) for key in row)] if isinstance(row, dict) else list(paths)
     tests += [f"{expression(path)} != `null`" for path in marks]
     tests += [" || ".join(f"{expression(path)} != `null`" for path in paths)] if paths else []
-    return next(
-        (test for test in tests if [bool(jmespath.search(test, one)) for one in items] == wanted), None
-    )
+    exact = (test for test in tests if [bool(jmespath.search(test, one)) for one in items] == wanted)
+    return next(exact, None)
 
 
 def _is_outlier(item: Any, row: Any, paths: Sequence[Path]) -> bool:

@@ -17,16 +17,16 @@ ENVELOPE = ["dict", "list"]  # as in [{"page": 1}, [...rows]]
 MAX_DEPTH = 40
 
 
-def nodes(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+def _nodes(data: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Every value in some data, with its path, in the order written."""
     yield path, data
     if isinstance(data, dict | list) and len(path) < MAX_DEPTH:
         for key, value in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from nodes(value, (*path, key))
+            yield from _nodes(value, (*path, key))
 
 
 def leaves(data: Any) -> Iterator[tuple[Path, Any]]:
-    return ((path, value) for path, value in nodes(data) if not isinstance(value, dict | list | None))
+    return ((path, value) for path, value in _nodes(data) if not isinstance(value, dict | list | None))
 
 
 def value_at(data: Any, path: Path) -> Any:
@@ -41,10 +41,7 @@ def value_at(data: Any, path: Path) -> Any:
 def is_collection(value: Any) -> bool:
     """A list, or an object that stands for one: things of a kind under their ids."""
     if not isinstance(value, dict):
-        is_envelope = (
-            isinstance(value, list) and sorted(type(item).__name__ for item in value[:3]) == ENVELOPE
-        )
-        return isinstance(value, list) and not is_envelope
+        return isinstance(value, list) and sorted(type(item).__name__ for item in value[:3]) != ENVELOPE
     items = list(islice(value.values(), 20))
     if _are_sections(items):
         return True
@@ -98,9 +95,8 @@ def stable_expression(data: Any, path: Path) -> str:
     for depth in reversed(range(1, len(path))):
         if path[depth - 1] in MIXED_LISTS and isinstance(path[depth], int):
             rest = "".join(map(_step, path[depth + 1 :]))
-            if value_at(data, path) == jmespath.search(
-                found := f"{items_expression(data, path[: depth + 1])} | [0]{rest}", data
-            ):
+            found = f"{items_expression(data, path[: depth + 1])} | [0]{rest}"
+            if value_at(data, path) == jmespath.search(found, data):
                 return found
     return expression(path)
 
@@ -113,14 +109,9 @@ def keyed_expression(row: Any, path: Path, rows: list[Any]) -> str | None:
         name = value_at(row, (*path[:-1], key))
         if key != path[-1] and isinstance(name, str) and re.fullmatch(r"[\w :/.-]+", name):
             found = f"{expression(path[:-2])}[?{key}=='{name}'].{expression(path[-1:])} | [0]"
-            shared = sum(jmespath.search(found, other) is not None for other in rows[:20]) * 2 > len(
-                rows[:20]
-            )
-            if (
-                shared
-                and jmespath.search(found, row) == value_at(row, path)
-                and (len(rows) > 1 or path[-1] == "value")
-            ):
+            present = [jmespath.search(found, other) is not None for other in rows[:20]]
+            is_usual = present.count(True) * 2 > len(present) and (len(rows) > 1 or path[-1] == "value")
+            if is_usual and jmespath.search(found, row) == value_at(row, path):
                 return found
     return None
 
@@ -138,9 +129,11 @@ def _type_test(holder: Any, key: str | int, mixed: bool) -> str | None:
     return None
 
 
+def key_expression(key: str) -> str:
+    return key if key.isascii() and key.isidentifier() else json.dumps(key, ensure_ascii=False)
+
+
 def _step(key: str | int) -> str:
     if isinstance(key, int):
         return f"[{key}]"
-    return "." + (
-        key if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", key) else json.dumps(key, ensure_ascii=False)
-    )
+    return f".{key_expression(key)}"

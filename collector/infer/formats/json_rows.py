@@ -158,7 +158,7 @@ def main_json_layout(data: Any) -> JsonLayout | None:
     _, each, rows, row = max(
         options, key=lambda option: (option[0], -len(option[3])), default=(0, "", [data], ())
     )
-    fields = plain_fields(rows)
+    fields = _plain_fields(rows)
     return JsonLayout(each or None, fields, rows, row=row) if fields else None
 
 
@@ -186,7 +186,7 @@ def _is_section(item: Any) -> bool:
     return own < 3 and len(paths) > own * 3
 
 
-def plain_fields(rows: list[Any]) -> dict[str, Steps]:
+def _plain_fields(rows: list[Any]) -> dict[str, Steps]:
     paths: dict[Path, None] = {}
     for row in rows[:SAMPLE]:
         for path, _ in leaves(row):

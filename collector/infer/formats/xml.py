@@ -21,9 +21,7 @@ MAX_FIELDS = 20
 KEY_ATTRIBUTES = ("rel", "name", "type", "key")
 NEXT_LINKS = ("//link[@rel='next']/@href", "//next[starts-with(., 'http') or starts-with(., '/')]")
 
-Value = tuple[
-    Element, str | None, str
-]  # an element, one of its attributes or None for its text, and the value
+Value = tuple[Element, str | None, str]  # an element, an attribute (None for its text), and the value
 
 
 class XmlPage:
@@ -46,9 +44,7 @@ class XmlPage:
             return sum(fit is Fit.PART for fit, _ in whole[row].values()), plain, -counts[_place(row)]
 
         for row in sorted(whole, key=lambda row: (rank(row), not row.select_one("*"), -len(_place(row))))[:5]:
-            if proposal := self._proposal(
-                row, {example: value for example, (_, value) in whole[row].items()}
-            ):
+            if proposal := self._proposal(row, whole[row]):
                 yield proposal
 
     def main_proposals(self) -> Iterator[Proposal]:
@@ -58,19 +54,13 @@ class XmlPage:
             sizes[_place(node)] += len(list(elements(node))) + len(node.attrs)
             first.setdefault(_place(node), node)
         repeated = [place for place, node in first.items() if _same_named(node) and sizes[place]]
-        row = (
-            first[max(repeated, key=lambda place: (place[-1] in ("item", "entry"), sizes[place]))]
-            if repeated
-            else self.root
-        )
+        best = max(repeated, key=lambda place: (place[-1] in ("item", "entry"), sizes[place]), default=None)
+        row = first[best] if best else self.root
         fields: dict[str, list[Steps]] = {}
         for node, attribute, _ in _values(row):
             steps = [{"xpath": _xpath_to(row, node, attribute)}]
-            if (
-                steps not in fields.values()
-                and attribute not in ("rel", "type", "isPermaLink")
-                and len(fields) < MAX_FIELDS
-            ):
+            is_content = attribute not in ("rel", "type", "isPermaLink")
+            if is_content and steps not in fields.values() and len(fields) < MAX_FIELDS:
                 hint = steps[0]["xpath"].replace("/@href", "").replace("@rel=", "").replace("'alternate'", "")
                 fields[field_name(hint, fields)] = steps
         if fields:
@@ -94,16 +84,14 @@ class XmlPage:
             return Fit.WHOLE
         return example.fit(text) if example.may_be_in(text) else None
 
-    def _proposal(self, row: Element, found: dict[Example, Value]) -> Proposal | None:
-        rows = [other for other in _tree(self.root) if other.tag == row.tag and _place(other) == _place(row)][
-            :SAMPLE
-        ]
+    def _proposal(self, row: Element, found: dict[Example, tuple[Fit, Value]]) -> Proposal | None:
+        place = _place(row)
+        rows = [other for other in _tree(self.root) if other.tag == row.tag and _place(other) == place]
         fields = {}
-        for example, (node, attribute, text) in found.items():
+        for example, (_, (node, attribute, text)) in found.items():
             xpath = _xpath_to(row, node, attribute)
-            steps = cleaning_steps(
-                example, text, [tidy(str(other.xpath(f"string({xpath})"))) for other in rows]
-            )
+            column = [tidy(str(other.xpath(f"string({xpath})"))) for other in rows[:SAMPLE]]
+            steps = cleaning_steps(example, text, column)
             if example.fit(text) is not Fit.WHOLE and example.is_url(text, self.page.url):
                 steps = {"type": "url"}
             elif example.is_text_of_markup(text):

@@ -85,12 +85,8 @@ def _cursors(metadata: Metadata, url: str) -> Iterator[Paging]:
 
 def counters(url: str, rows: int, metadata: Metadata) -> Iterator[Paging]:
     """Counters that the URL has, then those that the values around the rows suggest."""
-    query = parse_qsl(urlsplit(url).query)
-    requested: Metadata = {
-        (name,): int(value)
-        for name, value in query
-        if PARAMETER.fullmatch(name) and re.fullmatch(r"[0-9]{1,9}", value)
-    }
+    query = [(name, value) for name, value in parse_qsl(urlsplit(url).query) if PARAMETER.fullmatch(name)]
+    requested: Metadata = {(name,): int(text) for name, text in query if re.fullmatch(r"[0-9]{1,9}", text)}
     reported = {path: value for path, value in metadata.items() if type(value) is int}
     for source in (requested, reported):
         for path, value in source.items():
@@ -100,13 +96,10 @@ def counters(url: str, rows: int, metadata: Metadata) -> Iterator[Paging]:
                 for param in dict.fromkeys([name] if source is requested else ["page", name]):
                     yield Paging({"param": param, "start": value}, guessed)
             elif _is(OFFSET, path):
-                sizes = [
-                    size for key, size in (requested | reported).items() if _is(SIZE, key) and size == rows
-                ]
-                yield Paging({"param": name, "start": value, "step": rows}, guessed or not sizes)
-    if any(_is(TOTAL, path) or _is(MORE, path) for path in metadata) or any(
-        _is(SIZE, key) for key in requested
-    ):
+                sizes = [size for key, size in (requested | reported).items() if _is(SIZE, key)]
+                yield Paging({"param": name, "start": value, "step": rows}, guessed or rows not in sizes)
+    suggests_more = any(_is(TOTAL, path) or _is(MORE, path) for path in metadata)
+    if suggests_more or any(_is(SIZE, key) for key in requested):
         yield Paging({"param": "page", "start": 1}, guessed=True)
         yield Paging({"param": "offset", "start": 0, "step": rows}, guessed=True)
 

@@ -41,6 +41,7 @@ ARROWS = {"›": 3, ">": 3, "→": 3, "❯": 3, "⟩": 3, "▶": 3, "►": 3, "�
 FORWARD_MARK = re.compile(r"next|older|more|(?:chevron|arrow|angle|caret)-right", re.IGNORECASE)
 OTHER_NEXT = re.compile(r"carousel|slide|swiper|slick|gallery|calendar|datepicker", re.IGNORECASE)
 TARGETS = ("href", "data-href", "data-url", "data-next", "data-next-url")
+LINKS = ", ".join(["link[rel~=next]", "a[href]", *(f"[{name}]" for name in TARGETS[1:])])
 MIN_SCORE = 3
 
 
@@ -48,20 +49,12 @@ def next_link(parsed: ParsedPage, rows: Sequence[Element], *, numbered_only: boo
     """`numbered_only`: the page has no list, so a link to the next article or chapter does not count."""
     in_rows = set(rows)
     scored = []
-    for link in parsed.document.select(
-        f"link[rel~=next], a[href], {', '.join(f'[{name}]' for name in TARGETS[1:])}"
-    ):
+    for link in parsed.document.select(LINKS):
         url = resolve(link.attr(_target(link)) or "", parsed.base)
-        if (
-            not url
-            or url == parsed.url
-            or len(link.text) > 400
-            or hostname_of(url) != hostname_of(parsed.url)
-        ):
+        if not url or url == parsed.url or hostname_of(url) != hostname_of(parsed.url):
             continue
-        if (score := _score(link, url, parsed.url)) < MIN_SCORE or (
-            numbered_only and not _is_numbered(parsed.url, url)
-        ):
+        score = _score(link, url, parsed.url) if len(link.text) <= 400 else 0
+        if score < MIN_SCORE or (numbered_only and not _is_numbered(parsed.url, url)):
             continue
         if link.attr("rel") == "next" or not in_rows.intersection([link, *link.ancestors]):
             scored.append((score, url, link))
@@ -103,25 +96,25 @@ def _score(link: Element, url: str, here: str) -> int:
     marked_back = bool(words & {"prev", "previous", "last"}) and "next" not in words
     if not says_next and (marked_back or any(map(BACKWARD.search, texts))):
         return 0
-    signs = (
-        5 * ("next" in (link.attr("rel") or "").lower().split())
-        + 4 * says_next
-        + 3 * bool(words & {"next", "nextpage", "nextlink", "nextpostslink", "morelink"})
-        + ARROWS.get(text_of(link), 0)
-        + 2 * any(map(SAYS_MORE.fullmatch, texts))
-        + 2 * bool(current_before(link))
-        + 2 * bool(re.search(r"(?:chevron|arrow|angle|caret)-right", marks))
-    )
+    signs = [
+        (5, "next" in (link.attr("rel") or "").lower().split()),
+        (4, says_next),
+        (3, words & {"next", "nextpage", "nextlink", "nextpostslink", "morelink"}),
+        (2, any(map(SAYS_MORE.fullmatch, texts))),
+        (2, current_before(link)),
+        (2, re.search(r"(?:chevron|arrow|angle|caret)-right", marks)),
+    ]
+    score = ARROWS.get(text_of(link), 0) + sum(points for points, present in signs if present)
     around = _attribute_text(islice(elements(link.ancestors), 4))
-    if not signs or (step is not None and step <= 0) or OTHER_NEXT.search(f"{around} {marks}"):
+    if not score or (step is not None and step <= 0) or OTHER_NEXT.search(f"{around} {marks}"):
         return 0
-    return signs + bool(PAGER.search(around)) + (step is not None) + (step == 1) - (link.tag == "link")
+    context = [(1, PAGER.search(around)), (1, step is not None), (1, step == 1), (-1, link.tag == "link")]
+    return score + sum(points for points, present in context if present)
 
 
 def _attribute_text(some: Iterable[Element]) -> str:
-    return " ".join(
-        one.attr(name) or "" for one in some for name in ("class", "id", "rel", "data-testid", "aria-label")
-    )
+    names = ("class", "id", "rel", "data-testid", "aria-label")
+    return " ".join(one.attr(name) or "" for one in some for name in names)
 
 
 def _step(here: str, url: str) -> int | None:
@@ -129,7 +122,8 @@ def _step(here: str, url: str) -> int | None:
     ours, theirs = PAGE_NUMBER.findall(here), PAGE_NUMBER.findall(url)
     if not theirs:
         return -1 if ours and int(ours[-1]) > 1 and len(url) < len(here) else None
-    return int(theirs[-1]) - int(ours[-1]) if ours else max(int(theirs[-1]) - 1, int(theirs[-1]) == 1)
+    number = int(theirs[-1])
+    return number - int(ours[-1]) if ours else number - 1 if number > 1 else number
 
 
 def _is_numbered(here: str, url: str) -> bool:
@@ -186,19 +180,15 @@ def _by_attribute(link: Element) -> Iterator[str]:
 
 
 def _pagers(link: Element) -> list[str]:
-    selectors = (
-        selector
-        for one in islice(elements(link.ancestors), 4)
-        for selector in [*id_selectors(one), *selectors_of(one)]
-    )
-    return [f"{selector.css} " for selector in selectors if PAGER.search(selector.css)][:2]
+    ancestors = islice(elements(link.ancestors), 4)
+    selectors = (css for one in ancestors for _, css in [*id_selectors(one), *selectors_of(one)])
+    return [f"{css} " for css in selectors if PAGER.search(css)][:2]
 
 
 def _after_current(link: Element, current: Element, item: Element) -> Iterator[str]:
     marks = current_marks(current)
-    marks += [
-        f"{current.tag}:has({mark})" for part in current.iter_elements() for mark in current_marks(part)
-    ]
+    for part in current.iter_elements():
+        marks += [f"{current.tag}:has({mark})" for mark in current_marks(part)]
     marks += [class_css(name) for name in classes_of(current) if name not in classes_of(item)]
     marks += [current.tag if current.tag != item.tag else f"{current.tag}:not(:has(a))"]
     following = "a" if item == link else f"{identifier(item.tag)} a"

@@ -43,7 +43,7 @@ def current_before(link: Element) -> tuple[Element, Element] | None:
 def current_marks(element: Element) -> list[str]:
     """Selectors for whatever says that an element is the current one."""
     classes = [class_css(name) for name in classes_of(element) if CURRENT_WORDS & set(words_of(name))]
-    return classes + ["[aria-current]"] * (element.attr("aria-current") not in (None, "false"))
+    return classes if element.attr("aria-current") in (None, "false") else [*classes, "[aria-current]"]
 
 
 def pager_counters(parsed: ParsedPage) -> Iterator[Paging]:

@@ -1,6 +1,7 @@
 """The cells and the header of a table."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 from turbohtml import Element
@@ -20,6 +21,10 @@ def are_cards(cells: list[Element]) -> bool:
     return len(outlines) == 1 and len(outlines.pop()) > 1
 
 
+def _are_bold(cells: Sequence[Element]) -> bool:
+    return all(cell.select_one("b, strong") for cell in cells)
+
+
 def header_of(table: Element) -> tuple[str, ...]:
     """The texts of the first row, if it is marked as a header, or is words above figures."""
     first = table.select_one("tr")
@@ -30,12 +35,8 @@ def header_of(table: Element) -> tuple[str, ...]:
     marked = first.closest("thead") or all(cell.tag == "th" or not cell.text.strip() for cell in cells)
     below = [cells_of(row) for row in islice(elements(first.next_siblings), 5)]
     columns = list(zip(*(row for row in below if len(row) == len(cells)), strict=True))
-    bold = all(cell.select_one("b, strong") for cell in cells) and not all(
-        cell.select_one("b, strong") for column in columns for cell in column
-    )
+    bold = _are_bold(cells) and not all(map(_are_bold, columns))
     words = all(text and len(text) < 30 and not re.search(r"\d", text) for text in texts)
-    figures = any(
-        len(column) > 1 and all(kind_of(cell.text.strip()) == "figures" for cell in column)
-        for column in columns
-    )
+    kinds = ({kind_of(cell.text.strip()) for cell in column} for column in columns if len(column) > 1)
+    figures = {"figures"} in kinds
     return texts if marked or bold or (words and figures and not first.select_one("th, a")) else ()

@@ -41,26 +41,18 @@ def layout_score(layout: Layout) -> float:
     head = layout.head
     distinct = len({row.text for row in layout.rows}) if head.tag not in BLOCKS else len(layout.rows)
     size = distinct * (0.1 + 0.9 * _completeness(layout))
-    shifted = (
-        layout.group is not None
-        and head.tag not in HEADINGS
-        and any(one.tag in HEADINGS for one in layout.group.followers)
-    )
-    penalty = (
-        layout.penalty
-        + _is_prose(head)
-        + _has_nested_match(layout)
-        + 1.5 * _is_untypical(layout)
-        + 0.25 * shifted
-    )
-    penalty += 0.5 * _is_doubled(layout) + 0.5 * _is_value(head)
-    return (
-        log2(size)
-        + _fitness(head)
-        - 0.35 * bool(layout.group)
-        - 0.2 * bool(layout.above)
-        - PENALTY_WEIGHT * penalty
-    )
+    followers = layout.group.followers if layout.group else ()
+    faults = [
+        (1, _is_prose(head)),
+        (1, _has_nested_match(layout)),
+        (1.5, _is_untypical(layout)),
+        (0.25, head.tag not in HEADINGS and any(one.tag in HEADINGS for one in followers)),
+        (0.5, _is_doubled(layout)),
+        (0.5, _is_value(head)),
+    ]
+    penalty = layout.penalty + sum(weight for weight, present in faults if present)
+    score = log2(size) + _fitness(head) - (0.35 if layout.group else 0) - (0.2 if layout.above else 0)
+    return score - PENALTY_WEIGHT * penalty
 
 
 def _fitness(head: Element) -> float:
@@ -96,9 +88,8 @@ def _completeness(layout: Layout) -> float:
 
 def _is_untypical(layout: Layout) -> bool:
     """Whether the example is a whole row, and the other rows are much longer: a chance mention among them."""
-    if len(layout.inside | layout.beside) > 1 or not same_text(
-        layout.head, next(iter(layout.inside.values())).element
-    ):
+    first, *others = (layout.inside | layout.beside).values()
+    if others or not same_text(layout.head, first.element):
         return False
     return median(len(fold(row.text)) for row in layout.rows[:100]) > 3 * len(fold(layout.head.text)) + 10
 
@@ -125,6 +116,5 @@ def _is_prose(head: Element) -> bool:
 def _has_nested_match(layout: Layout) -> bool:
     """Whether one example was found inside the text of another."""
     texts = [one for one in layout.inside.values() if one.attribute is None]
-    return any(
-        one.fit is Fit.WHOLE and one.element in other.element.ancestors for one in texts for other in texts
-    )
+    ancestors = {ancestor for one in texts for ancestor in one.element.ancestors}
+    return any(one.fit is Fit.WHOLE and one.element in ancestors for one in texts)

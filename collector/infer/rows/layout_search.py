@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import islice
 
 from turbohtml import Document, Element
 
@@ -16,9 +16,11 @@ from collector.infer.rows.cells import are_cards, cells_of, header_of
 from collector.infer.rows.layout import ROW_TAGS, Layout, layout_score
 from collector.infer.rows.matcher import RowMatcher, are_columns
 from collector.infer.rows.sibling_groups import HEADINGS, find_group, text_after
+from collector.infer.rows.similar_parts import chain_to
 from collector.infer.simple_selectors import identifier
 from collector.infer.value_matches import ValueMatch, ValueMatches
 
+TITLES = f"{', '.join(HEADINGS)}, caption, legend, [colspan], [rowspan], [class*=title]"
 MAX_HEADS = 24
 MAX_PAIRS = 25  # more labelled values than this are a list, such as a glossary
 
@@ -29,18 +31,12 @@ def list_layouts(parsed: ParsedPage, matches: Sequence[ValueMatches]) -> list[La
     for layout in _candidates(parsed, matches):
         head = layout.head
         matcher = RowMatcher(head, [match.element for match in layout.inside.values()], parsed.regions)
-        layout.rows = [
-            row for row in matcher.find(parsed.document) if not layout.group or layout.group.starts_at(row)
-        ]
+        rows = matcher.find(parsed.document)
+        layout.rows = list(filter(layout.group.starts_at, rows)) if layout.group else rows
         layout.probes = matcher.probes
         if _is_list(layout, parsed.document):
-            rank = (
-                bool(parsed.regions.around(head)),
-                -layout_score(layout),
-                bool(layout.above),
-                len(list(head.ancestors)),
-            )
-            ranked.append((rank, layout))
+            is_boilerplate, depth = bool(parsed.regions.around(head)), len(list(head.ancestors))
+            ranked.append(((is_boilerplate, -layout_score(layout), bool(layout.above), depth), layout))
     layouts = [layout for _, layout in sorted(ranked, key=lambda pair: pair[0])]
     return [layout for layout in layouts if not any(_is_section_of(layout, inner) for inner in layouts)]
 
@@ -66,12 +62,8 @@ def _candidates(parsed: ParsedPage, matches: Sequence[ValueMatches]) -> list[Lay
     for head in _heads(matches):
         if layout := _layout_at(parsed, head, matches):
             place = (bool(layout.above), *_place(head))
-            rank = (
-                bool(parsed.regions.around(head)),
-                layout.penalty,
-                layout.group.reach if layout.group else 0,
-                not _starts_with_example(layout),
-            )
+            reach = layout.group.reach if layout.group else 0
+            rank = bool(parsed.regions.around(head)), layout.penalty, reach, not _starts_with_example(layout)
             if place not in best or rank < best[place][0]:
                 best[place] = rank, layout
     return [layout for _, layout in sorted(best.values(), key=lambda pair: pair[0])[:MAX_HEADS]]
@@ -107,12 +99,8 @@ def _layout_at(parsed: ParsedPage, head: Element, matches: Sequence[ValueMatches
     inside: dict[Example, ValueMatch] = {}
     for one in sorted(matches, key=lambda one: bool(one.example.numbers)):
         if match := one.inside(head):
-            texts = (
-                other.element
-                for other in inside.values()
-                if other.fit is not Fit.PART and not other.attribute
-            )
-            taken = not match.attribute and match.element in texts
+            whole = (other for other in inside.values() if other.fit is not Fit.PART and not other.attribute)
+            taken = not match.attribute and any(other.element == match.element for other in whole)
             inside[one.example] = one.another(head, match) if taken else match
     rest = [one for one in matches if one.example not in inside]
     if head.tag in ("td", "th") and (rest or not are_cards(list(elements(head.parent or ())))):
@@ -130,9 +118,7 @@ def _layout_at(parsed: ParsedPage, head: Element, matches: Sequence[ValueMatches
 
 def _heading_before(parsed: ParsedPage, head: Element, one: ValueMatches) -> ValueMatch | None:
     for match in one.all[:5]:
-        title = match.element.closest(
-            f"{', '.join(HEADINGS)}, caption, legend, [colspan], [rowspan], [class*=title]"
-        )
+        title = match.element.closest(TITLES)
         if title and title not in head.ancestors and match.attribute is None:
             section = (title.closest("tr, table, header") or title).parent
             if section and section in head.ancestors and parsed.precedes(title, head):
@@ -155,11 +141,8 @@ def _is_list(layout: Layout, document: Document) -> bool:
 def _is_in_inner_row(layout: Layout) -> bool:
     """Where rows nest, as replies do, the example's row is the innermost."""
     rows = set(layout.rows)
-    return any(
-        not rows.isdisjoint(takewhile(lambda holder: holder != layout.head, match.element.ancestors))
-        for match in layout.inside.values()
-        if match.element != layout.head
-    )
+    between = (step for one in layout.inside.values() for step in chain_to(layout.head, one.element)[:-1])
+    return not rows.isdisjoint(between)
 
 
 def _is_under_headings(layout: Layout, document: Document) -> bool:
@@ -171,9 +154,8 @@ def _is_under_headings(layout: Layout, document: Document) -> bool:
     title = next(iter(layout.above.values())).element
     alike = [other for other in document.select(identifier(title.tag)) if _place(other) == _place(title)]
     is_link = len(alike) > 3 and title.matches("a[href]:not([href^='#'])")
-    if len(alike) >= (0.3 if is_link else 0.7) * len(layout.rows) and not title.closest(
-        "[rowspan], [colspan]"
-    ):
+    spans_cells = title.closest("[rowspan], [colspan]")
+    if len(alike) >= (0.3 if is_link else 0.7) * len(layout.rows) and not spans_cells:
         return False  # each has a heading of its own, which is then a part of the row
     if len(layout.inside | layout.beside) > 1:
         return True

@@ -53,9 +53,8 @@ def _grouped(
     """The rows as `until` makes them, each a copy of a run, and the sightings in the example's copy."""
     heads, css = set(layout.rows), (sample.each or {})["css"]
     ends = {other.tag for head in sample.rows for other in group.ending(head, heads) if other not in heads}
-    until = ", ".join(
-        [*sorted(ends - {layout.head.tag}), layout.head.tag if closing_headings(layout.head) else css]
-    )
+    next_head = layout.head.tag if closing_headings(layout.head) else css
+    until = ", ".join([*sorted(ends - {layout.head.tag}), next_head])
     members = list(group.members(layout.head, heads))
     row = parsed.memo.group(list(members))
     originals = (part for member in members for part in (member, *member.iter_elements()))
@@ -79,9 +78,7 @@ def _trailing(example: Example, head: Element, rows: Sequence[Element]) -> list[
 def _above(parsed: ParsedPage, example: Example, title: Element, layout: Layout) -> list[Steps] | None:
     """The heading of the row's section, by the selector that finds the most headings and nothing in a row."""
     own = [selector.css for selector in selectors_of(title, example.name)]
-    holders = [
-        selector.css for holder in elements([title.parent or title]) for selector in selectors_of(holder)
-    ]
+    holders = [css for holder in elements([title.parent or title]) for _, css in selectors_of(holder)]
     rows = set(layout.rows)
     options = {}
     for css in [*own, *(f"{holder} > {css}" for holder in holders for css in own), f"{title.tag}[colspan]"]:

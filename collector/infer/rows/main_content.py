@@ -69,37 +69,25 @@ def _layout_of(parsed: ParsedPage, group: list[Element]) -> Layout | None:
     if len(rows) < 2 or are_columns(rows):
         return None
     followers = _followers(head)
-    matches = list(
-        as_examples([*parts, *((part_name(one), ValueMatch(one, Fit.WHOLE)) for one in followers)]).items()
-    )
+    following = [(part_name(one), ValueMatch(one, Fit.WHOLE)) for one in followers]
+    matches = list(as_examples([*parts, *following]).items())
+    inside, beside = dict(matches[: len(parts)]), dict(matches[len(parts) :])
     siblings = SiblingGroup(head, tuple(followers)) if followers else None
-    return Layout(
-        head,
-        dict(matches[: len(parts)]),
-        dict(matches[len(parts) :]),
-        {},
-        siblings,
-        rows=rows,
-        probes=matcher.probes,
-    )
+    return Layout(head, inside, beside, {}, siblings, rows=rows, probes=matcher.probes)
 
 
 def detail_examples(parsed: ParsedPage) -> list[Example]:
     """The page's heading and its labelled values."""
     values = [("title", text_of(heading)) for heading in parsed.document.select("h1")[:1]]
-    prices = (
-        one
-        for one in parsed.document.select("[class*=price]")
-        if PRICE.fullmatch(text_of(one)) and not parsed.regions.around(one)
-    )
+    marked = (one for one in parsed.document.select("[class*=price]") if PRICE.fullmatch(text_of(one)))
+    prices = (one for one in marked if not parsed.regions.around(one))
     values += [("price", text_of(one)) for one in islice(prices, 1) if values]
     for cell in parsed.document.select("th + td:last-child:nth-child(2), dt + dd"):
         if (label := label_of(cell)) and not parsed.regions.around(cell):
             values.append((label.text, text_of(cell)))
     texts = [text for _, text in values[1:]]
-    alike = len(texts) > 2 and (
-        all(map(is_quantity, texts)) or min(map(len, texts)) > 40
-    )  # a price list, a glossary
+    # A price list or a glossary has the markup of details, but is a list.
+    alike = len(texts) > 2 and (all(map(is_quantity, texts)) or min(map(len, texts)) > 40)
     if alike or len(values) > MAX_FIELDS * 2 or len({name for name, _ in values}) < len(values) * 0.7:
         del values[1:]
     examples: dict[str, Example] = {}
@@ -118,12 +106,11 @@ def _groups(parsed: ParsedPage) -> Iterator[list[Element]]:
             siblings[element.parent, element.tag].append(element)
     for group in siblings.values():
         group = [one for one in group if not hint_words(one) & NO_ROW - hint_words(group[len(group) // 2])]
-        if len(group) > 1 and (
-            group[0].tag != "td" or (are_cards(group) and all(one.text.strip() for one in group[:2]))
-        ):
-            name, count = (
-                Counter(name for one in group for name in name_classes(one)).most_common(1) or [("", 0)]
-            )[0]
+        if len(group) < 2:
+            continue
+        if group[0].tag != "td" or (are_cards(group) and all(one.text.strip() for one in group[:2])):
+            names = Counter(name for one in group for name in name_classes(one))
+            name, count = names.most_common(1)[0] if names else ("", 0)
             named = [one for one in group if name in name_classes(one)]
             yield from [named] if count * 2 > len(group) else [named, group] if count > 1 else [group]
 
@@ -136,25 +123,13 @@ def _weight(parsed: ParsedPage, rows: Sequence[Element]) -> float:
     ]
     regularity = Counter(outlines).most_common(1)[0][1] / len(sample)
     texts = [" ".join(row.text.split()) + " ".join(one.text for one in _followers(row)) for row in sample]
-    length = sum(min(len(text), 120) ** 0.5 * (0.3 if len(text) > 2000 else 1) for text in texts) / len(
-        sample
-    )
-    pieces = sum(
-        min(len(list(islice(row.stripped_strings, 4))) + len(_followers(row)), 4) for row in sample
-    ) / len(sample)
+    length = sum(min(len(text), 120) ** 0.5 * (0.3 if len(text) > 2000 else 1) for text in texts)
+    pieces = sum(min(len([*islice(row.stripped_strings, 4), *_followers(row)]), 4) for row in sample)
     titled = 1.6 if rows[0].select_one(f"{', '.join(HEADINGS)}, [class*=title]") else 1
-    aside = parsed.regions.around(rows[0]) or rows[0].closest(
-        "pre, form:has(textarea), [class*=highlight]:has(pre)"
-    )
-    return float(
-        (len(rows) - 1) ** 0.8
-        * titled
-        * length
-        * pieces
-        * regularity
-        * ROW_WEIGHTS.get(rows[0].tag, 1)
-        * (0.02 if aside else 1)
-    )
+    weight: float = (len(rows) - 1) ** 0.8 * titled * (length / len(sample)) * (pieces / len(sample))
+    weight = weight * regularity * ROW_WEIGHTS.get(rows[0].tag, 1)
+    is_code_or_form = rows[0].closest("pre, form:has(textarea), [class*=highlight]:has(pre)")
+    return weight * 0.02 if is_code_or_form or parsed.regions.around(rows[0]) else weight
 
 
 def _fullest(group: list[Element]) -> Element:
@@ -176,14 +151,10 @@ def _fullest(group: list[Element]) -> Element:
 def _unwrapped(row: Element) -> Element:
     """The card in a grid's cell or a list's item, where that has the better name."""
     children = list(elements(row))
-    if (
-        len(children) == 1
-        and not name_classes(row)
-        and row.tag in ("li", "div")
-        and same_text(row, children[0])
-    ):
-        return children[0] if name_classes(children[0]) and children[0].tag in ("div", "article") else row
-    return row
+    if len(children) != 1 or name_classes(row) or row.tag not in ("li", "div"):
+        return row
+    card = children[0]
+    return card if name_classes(card) and card.tag in ("div", "article") and same_text(row, card) else row
 
 
 def _followers(head: Element) -> list[Element]:

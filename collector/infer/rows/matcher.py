@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice, pairwise
 
 from turbohtml import Document, Element
@@ -19,15 +18,7 @@ from collector.infer.class_names import (
     stable_classes,
 )
 from collector.infer.fields.cleaning import kind_of
-from collector.infer.rows.outliers import (
-    MIN_EVIDENCE,
-    without_adverts,
-    without_copy,
-    without_header,
-    without_layers,
-    without_other_lists,
-    without_sections,
-)
+from collector.infer.rows.outliers import MIN_EVIDENCE, without_layers, without_outliers
 from collector.infer.rows.regions import Regions
 from collector.infer.rows.sections import SectionMatcher
 from collector.infer.rows.similar_parts import ANY_HEADING, has_part, probe_for, same_text
@@ -54,9 +45,8 @@ class RowMatcher:
 
     def __post_init__(self) -> None:
         self.probes: list[str] = []  # for each part, loose CSS that finds its counterpart in another row
-        self._places = SectionMatcher(
-            self.row, distinctive=len(set(self.parts)) > 1 or len(_shape(self.row)) > 2
-        )
+        self._shape = _shape(self.row)
+        self._places = SectionMatcher(self.row, distinctive=len(set(self.parts)) > 1 or len(self._shape) > 2)
         self._table = TableRowMatcher(self.row) if self.row.tag == "tr" else None
 
     def find(self, document: Document) -> list[Element]:
@@ -68,21 +58,17 @@ class RowMatcher:
         present = [[has_part(other, probe) for probe in signs] for other in related]
         filled = [sum(column) for column in zip(*present, strict=True)]
         core = filled.index(max(filled))
-        rows = [
-            other
-            for other, has in zip(related, present, strict=True)
-            if other == self.row
-            or all(has)
-            or (
-                (has[core] or sum(has) > 1 or self._is_row_anyway(other, any(has)))
-                and not self._is_filler(other)
-            )
-        ]
-        rows = without_other_lists(self.row, rows, self.probes)
-        for without in (without_sections, without_adverts, without_header, without_copy):
-            rows = without(self.row, rows)
+        rows = [other for other, has in zip(related, present, strict=True) if self._is_row(other, has, core)]
+        rows = without_outliers(self.row, rows, self.probes)
         distinctive = sum(sum(has) >= min(2, len(has)) for has in present)
         return rows if distinctive > 1 or self._has_similar_sibling(rows) else [self.row]
+
+    def _is_row(self, other: Element, has: list[bool], core: int) -> bool:
+        """`has` says which of the parts an element has, and `core` is the index of the commonest part."""
+        if other == self.row or all(has):
+            return True
+        has_enough = has[core] or has.count(True) > 1 or self._is_row_anyway(other, any(has))
+        return has_enough and not self._is_filler(other)
 
     def _probe(self, part: Element, related: list[Element]) -> str:
         """Markup that few rows have around their whole text, such as emphasis, is no sign of a row."""
@@ -113,20 +99,13 @@ class RowMatcher:
             {(kind_of(one.text.strip()), _shape(one)) for one in some}
             for some in ([siblings[n] for n in places], siblings[places[0] + 1 : places[1]])
         )
-        return (
-            related
-            if between <= ours
-            else [other for other in related if stable_classes(other) == stable_classes(self.row)]
-        )
-
-    @cached_property
-    def _shape(self) -> Shape:
-        return _shape(self.row)
+        if between <= ours:
+            return related
+        return [other for other in related if stable_classes(other) == stable_classes(self.row)]
 
     def _has_similar_sibling(self, rows: list[Element]) -> bool:
-        return (
-            sum(other.parent == self.row.parent and self._is_shaped_alike(other) for other in rows[:20]) > 1
-        )
+        siblings = (other for other in rows[:20] if other.parent == self.row.parent)
+        return len(list(filter(self._is_shaped_alike, siblings))) > 1
 
     def _is_related(self, other: Element) -> bool:
         row = self.row
@@ -136,9 +115,8 @@ class RowMatcher:
             return False
         if not self.regions.around(other) <= self.regions.around(row):
             return False
-        if hint_words(other) & NO_ROW - hint_words(row) and not (
-            len(self._shape) > 3 and self._is_near_copy(other, 0.9)
-        ):
+        is_marked = hint_words(other) & NO_ROW - hint_words(row)
+        if is_marked and not (len(self._shape) > 3 and self._is_near_copy(other, 0.9)):
             return False
         return self._table is None or self._table.is_data(other)
 
@@ -163,25 +141,13 @@ class RowMatcher:
 
     def _is_near_copy(self, other: Element, similarity: float = 0.5) -> bool:
         """Dressed and built like the row, wherever it stands."""
-        if (
-            self.row.tag == "article"
-            and similarity < 0.9
-            and not name_classes(self.row) | name_classes(other)
-        ):
-            return len(_tags(self.row) & _tags(other)) * 2 > len(_tags(self.row) | _tags(other))
-        if (
-            not stable_classes(self.row)
-            or not similar_classes(self.row, other)
-            or self.row.tag in ("dt", "tr")
-        ):
+        row, is_loose = self.row, similarity < 0.9
+        if row.tag == "article" and is_loose and not name_classes(row) | name_classes(other):
+            return len(_tags(row) & _tags(other)) * 2 > len(_tags(row) | _tags(other))
+        if not stable_classes(row) or not similar_classes(row, other) or row.tag in ("dt", "tr"):
             return False
-        named = name_classes(self.row) & name_classes(other)
-        if (
-            named
-            and similarity < 0.9
-            and len(self._shape) > 1
-            and _part_names(self._shape) & _part_names(_shape(other))
-        ):
+        named = name_classes(row) & name_classes(other)
+        if named and is_loose and len(self._shape) > 1 and _part_names(row) & _part_names(other):
             return True
         return self._is_shaped_alike(other, similarity) and bool(named or len(self._shape) > 2)
 
@@ -213,8 +179,8 @@ def are_columns(rows: Sequence[Element]) -> bool:
     return 1 < size <= 12 and parents > 1 and parents >= 0.6 * counts.total()
 
 
-def _part_names(shape: Shape) -> set[str]:
-    return {name for _, classes in shape for name in classes if class_kind(name) is not ClassKind.UTILITY}
+def _part_names(row: Element) -> set[str]:
+    return {name for _, names in _shape(row) for name in names if class_kind(name) is not ClassKind.UTILITY}
 
 
 def _is_one_wrapper_apart(one: Element, other: Element) -> bool:

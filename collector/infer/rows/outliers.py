@@ -29,13 +29,16 @@ def without_layers(row: Element, related: list[Element]) -> list[Element]:
         nested = other in holders or not identical.isdisjoint(other.ancestors)
         return nested and not (names & theirs and (names <= theirs or theirs <= names))
 
-    layers = {
-        stable_classes(other) for other in related if names and other not in identical and is_layer(other)
-    }
+    layers = {stable_classes(one) for one in related if names and one not in identical and is_layer(one)}
     return [other for other in related if stable_classes(other) not in layers]
 
 
-def without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
+def without_outliers(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
+    rows = _without_sections(row, _without_other_lists(row, rows, probes))
+    return _without_copy(row, without_header(row, _without_adverts(row, rows)))
+
+
+def _without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
     """Less the lists that lack what every row in the example's list has."""
     lists: dict[Node | None, list[Element]] = defaultdict(list)
     for other in rows:
@@ -45,13 +48,11 @@ def without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]
         return rows
     signs: list[Callable[[Element], bool]] = [partial(has_part, probe=probe) for probe in probes]
     signs = [sign for sign in [*signs, _is_only_link] if len(own) >= MIN_EVIDENCE and all(map(sign, own))]
-    other_lists = {
-        parent for parent, others in lists.items() if not all(any(map(sign, others)) for sign in signs)
-    }
-    return [other for other in rows if other.parent not in other_lists]
+    lacking = {parent for parent, some in lists.items() if not all(any(map(sign, some)) for sign in signs)}
+    return [other for other in rows if other.parent not in lacking]
 
 
-def without_copy(row: Element, rows: list[Element]) -> list[Element]:
+def _without_copy(row: Element, rows: list[Element]) -> list[Element]:
     """Less the second copy of a list that the page has once for wide screens and once for small ones."""
     one, other = rows[: len(rows) // 2], rows[len(rows) // 2 :]
     if len(one) < 3 or len(one) != len(other) or one[-1].parent == other[0].parent:
@@ -61,19 +62,17 @@ def without_copy(row: Element, rows: list[Element]) -> list[Element]:
     return one if row in one else other
 
 
-def without_sections(row: Element, rows: list[Element]) -> list[Element]:
+def _without_sections(row: Element, rows: list[Element]) -> list[Element]:
     """Less those with a higher heading that come between the rows. A lead story comes first, or is a link."""
     level = _heading_level(row)
-    higher = [
-        other for other in rows if 0 < _heading_level(other) < level and not other.select_one(STORY_LINK)
-    ]
+    higher = [one for one in rows if 0 < _heading_level(one) < level and not one.select_one(STORY_LINK)]
     if higher == rows[: len(higher)]:
         return rows
     sections = set(higher)
     return [other for other in rows if other not in sections]
 
 
-def without_adverts(row: Element, rows: list[Element]) -> list[Element]:
+def _without_adverts(row: Element, rows: list[Element]) -> list[Element]:
     """Less those whose card has an advert's badge, be the row all of the card or a part of it."""
     counts = Counter(holder for other in rows for holder in islice(other.ancestors, 4))
 
@@ -89,9 +88,7 @@ def without_header(row: Element, rows: list[Element]) -> list[Element]:
     first, *rest = rows
     if first == row or len(rest) < 2 or first.select_one("img, h2, h3, h4") or _has_digits(first):
         return rows
-    set_off = all(stable_classes(first) != stable_classes(other) for other in rest) and not first.select_one(
-        "a"
-    )
+    set_off = stable_classes(first) not in map(stable_classes, rest) and not first.select_one("a")
     above_figures = len(list(first.stripped_strings)) > 1 and all(map(_has_digits, rest[:20]))
     return rest if first.select_one("[role=columnheader]") or (set_off and above_figures) else rows
 

@@ -40,25 +40,18 @@ def _are_sections(ours: Element, theirs: Element) -> bool:
         return similar_classes(ours, theirs)
     if ours.tag in ("li", "dd", "td") or (_is_headed(ours) and _is_headed(theirs)):
         return similar_classes(ours, theirs) or bool(ours.select_one(ANY_HEADING))
-    if (
-        not similar_classes(ours, theirs)
-        or _stem(ours) != _stem(theirs)
-        or _is_above_title(theirs) > _is_above_title(ours)
-    ):
+    is_menu = _is_above_title(theirs) and not _is_above_title(ours)
+    if is_menu or not similar_classes(ours, theirs) or _stem(ours) != _stem(theirs):
         return False
-    return _link_patterns(ours) == _link_patterns(theirs) or bool(
-        _link_patterns(ours) & _link_patterns(theirs)
-    )
+    our_links, their_links = _link_patterns(ours), _link_patterns(theirs)
+    return our_links == their_links or bool(our_links & their_links)
 
 
 def _is_headed(section: Element) -> bool:
     """Whether a heading opens an element, or stands before it with no other list between."""
-    before = takewhile(
-        lambda other: other.tag not in (section.tag, "hr"), elements(section.previous_siblings)
-    )
-    return bool(section.select_one(ANY_HEADING)) or any(
-        other.matches(ANY_HEADING) for other in islice(before, 4)
-    )
+    earlier = islice(elements(section.previous_siblings), 4)
+    before = takewhile(lambda other: other.tag not in (section.tag, "hr"), earlier)
+    return bool(section.select_one(ANY_HEADING)) or any(other.matches(ANY_HEADING) for other in before)
 
 
 def _stem(section: Element) -> str:

@@ -74,7 +74,7 @@ class _Search:
         """Add conditions, one at a time, that shut out what is not a row."""
         for _ in range(3):
             outliers = [
-                other for other in select_elements(self.document, selector.css) if other not in self.allowed
+                one for one in select_elements(self.document, selector.css) if one not in self.allowed
             ]
             options = []
             for condition in sorted(set(self._conditions(model, outliers))) if outliers else ():
@@ -97,21 +97,9 @@ class _Search:
         for probe in self.probes:
             yield from (SimpleSelector(2, f":has({part})") for part in probe.split(", ") if part)
         for child in islice(elements(model), 4):
-            yield from (
-                SimpleSelector(1.5 + selector.cost, f":has(> {selector.css})")
-                for selector in selectors_of(child, most=2)
-            )
-        for other in (sample[0], sample[-1]):
-            for part in islice(other.iter_elements(), 6):
-                yield from (
-                    SimpleSelector(2 + selector.cost, f":not(:has({selector.css}))")
-                    for selector in selectors_of(part, most=1)
-                )
-            for ancestor in islice(elements(other.ancestors), 6):
-                selectors = [*id_selectors(ancestor), *selectors_of(ancestor, most=1)]
-                yield from (
-                    SimpleSelector(2.5 + selector.cost, f":not({selector.css} *)") for selector in selectors
-                )
+            for cost, css in selectors_of(child, most=2):
+                yield SimpleSelector(1.5 + cost, f":has(> {css})")
+        yield from (*_exclusions(sample[0]), *_exclusions(sample[-1]))
         if model.tag == "tr":
             yield SimpleSelector(1.8, ":has(td)")
             yield SimpleSelector(3, ":not(:has([colspan]))")
@@ -119,39 +107,41 @@ class _Search:
             yield SimpleSelector(6, f":has(> :nth-child({len(cells_of(model))}):last-child)")
         openings = {next(other.stripped_strings, "") for other in sample}
         if len(openings) < 3:  # such as "Total", or the name of the first column
-            yield from (
-                SimpleSelector(6.5, f":not(:contains({quoted(text)}))")
-                for text in openings
-                if 2 < len(text) < 20
-            )
+            for text in openings:
+                if 2 < len(text) < 20:
+                    yield SimpleSelector(6.5, f":not(:contains({quoted(text)}))")
         yield SimpleSelector(6.2, ":not(:first-child)")
+
+
+def _exclusions(outlier: Element) -> Iterator[SimpleSelector]:
+    """Conditions that exclude an element by its descendants or its ancestors."""
+    for part in islice(outlier.iter_elements(), 6):
+        for cost, css in selectors_of(part, most=1):
+            yield SimpleSelector(2 + cost, f":not(:has({css}))")
+    for ancestor in islice(elements(outlier.ancestors), 6):
+        for cost, css in [*id_selectors(ancestor), *selectors_of(ancestor, most=1)]:
+            yield SimpleSelector(2.5 + cost, f":not({css} *)")
 
 
 def _candidates(model: Element) -> Iterator[SimpleSelector]:
     own = [*selectors_of(model, ROW_WORDS), *(id_selectors(model) if model.tag == "table" else ())]
     if model.tag == "table":
         cell = "th" if model.select_one("th") else "td"
-        own += [
-            SimpleSelector(4.5, f"table:has({cell}:contains({quoted(name)}))")
-            for name in header_of(model)[:3]
-            if name
-        ]
+        for name in filter(None, header_of(model)[:3]):
+            own.append(SimpleSelector(4.5, f"table:has({cell}:contains({quoted(name)}))"))
     if model.matches("tbody > tr"):
         own.insert(0, SimpleSelector(2.2, "tbody tr"))
     tag = tag_selector(model)
-    yield from (
-        SimpleSelector(selector.cost + BARE_TAG_COST * (selector.css in (tag.css, "tbody tr")), selector.css)
-        for selector in own
-    )
+    for cost, css in own:
+        yield SimpleSelector(cost + BARE_TAG_COST if css in (tag.css, "tbody tr") else cost, css)
     between = ""
     for distance, ancestor in enumerate(islice(elements(model.ancestors), 8)):
         for anchor in _anchors(ancestor):
             for selector in own[:4] if tag in own[:4] else [*own[:3], tag]:
                 near = SimpleSelector(anchor.cost + distance / 5, anchor.css)
                 yield near.then(" ", selector)
-                yield near.then(
-                    f" > {between}", SimpleSelector(selector.cost + 0.1 + distance / 2, selector.css)
-                )
+                child = SimpleSelector(selector.cost + 0.1 + distance / 2, selector.css)
+                yield near.then(f" > {between}", child)
         between = f"{tag_selector(ancestor).css} > {between}"
     yield from _by_neighbour(model, tag)
     yield _by_position(model, tag)
@@ -179,9 +169,7 @@ def _by_position(model: Element, tag: SimpleSelector) -> SimpleSelector:
     """The last resort: the way down from the nearest id."""
     steps = [nth_selector(model).css if model.tag == "table" else tag.css]
     for ancestor in elements(model.ancestors):
-        if start := [selector.css for selector in id_selectors(ancestor)] or ["body"] * (
-            ancestor.tag == "body"
-        ):
-            return SimpleSelector(20, " > ".join([*start, *steps]))
+        if (ids := id_selectors(ancestor)) or ancestor.tag == "body":
+            return SimpleSelector(20, " > ".join([ids[0].css if ids else "body", *steps]))
         steps.insert(0, (tag_selector if ancestor.matches(":only-of-type") else nth_selector)(ancestor).css)
     return tag

@@ -32,11 +32,8 @@ class SiblingGroup:
 
     def starts_at(self, element: Element) -> bool:
         """Whether an element with the head's tag is a head too, and not like one of the followers."""
-        return not any(
-            _is_closer(element, self.head, other)
-            for other in self.followers
-            if other.tag == element.tag and other.tag != "dt"
-        )
+        same_tag = (other for other in self.followers if other.tag == element.tag and other.tag != "dt")
+        return not any(_is_closer(element, self.head, other) for other in same_tag)
 
     def members(self, head: Element, heads: set[Element]) -> Iterator[Element]:
         yield head
@@ -48,9 +45,7 @@ class SiblingGroup:
     def ending(self, head: Element, heads: set[Element]) -> list[Element]:
         """The heading that ends a head's run, if one does."""
         *_, last = self.members(head, heads)
-        return [
-            other for other in islice(elements(last.next_siblings), 1) if other.tag in closing_headings(head)
-        ]
+        return [one for one in islice(elements(last.next_siblings), 1) if one.tag in closing_headings(head)]
 
 
 def text_after(head: Element) -> str:
@@ -81,11 +76,8 @@ def find_group(
             if match and (one.example not in found or match.penalty < found[one.example].penalty):
                 found[one.example], reach = match, len(passed)
     for one in wanted:
-        if (
-            one.example not in found
-            and len(passed) > 1
-            and one.example.folded == fold("".join(other.text for other in passed))
-        ):
+        is_open = one.example not in found and len(passed) > 1
+        if is_open and one.example.folded == fold("".join(other.text for other in passed)):
             found[one.example], reach = ValueMatch(passed[0], Fit.WHOLE, group=tuple(passed)), len(passed)
     return (SiblingGroup(head, tuple(passed[:reach])) if found else None), found
 
@@ -95,10 +87,11 @@ def _is_same_kind(head: Element, other: Element) -> bool:
         return False
     if head.tag == "dt":
         return True
-    alike = stable_classes(head) == stable_classes(other) or (
-        similar_classes(head, other) and len(_outline(head)) > 1
+    outline = _outline(head)
+    same_classes = stable_classes(head) == stable_classes(other)
+    return outline == _outline(other) and (
+        same_classes or (similar_classes(head, other) and len(outline) > 1)
     )
-    return alike and _outline(head) == _outline(other)
 
 
 def _is_closer(element: Element, head: Element, follower: Element) -> bool:

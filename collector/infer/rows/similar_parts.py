@@ -1,7 +1,10 @@
 """Whether a row has a part like one in the example's row. Looser and quicker than a field's selector."""
 
+from itertools import takewhile
+
 from turbohtml import Element
 
+from collector.extract.formats.trees import elements
 from collector.infer.class_names import name_classes
 from collector.infer.examples import fold
 from collector.infer.simple_selectors import identifier
@@ -14,12 +17,16 @@ def same_text(one: Element, other: Element) -> bool:
     return fold(one.text).rstrip(PERMALINK_SIGNS) == fold(other.text).rstrip(PERMALINK_SIGNS)
 
 
+def chain_to(row: Element, element: Element) -> list[Element]:
+    """The path down to an element from the row's child, or from the row's sibling."""
+    upwards = elements([element, *element.ancestors])
+    return list(takewhile(lambda step: step not in (row, row.parent), upwards))[::-1]
+
+
 def probe_for(row: Element, part: Element) -> str:
     if part == row:
         return ""
-    chain = [part]
-    while isinstance(parent := chain[0].parent, Element) and parent != row:
-        chain.insert(0, parent)
+    chain = chain_to(row, part)
     same = [step for step in chain if same_text(step, part)]
     names = [[f".{identifier(name)}" for name in sorted(name_classes(step))] for step in reversed(same)]
     own = [[css for css in some if len(row.select(css)) == 1] for some in names]

@@ -34,7 +34,11 @@ class TableRowMatcher:
         if other.closest("thead, tfoot") not in (None, self.row.parent) or not other.select_one("td"):
             return False
         table, cells = other.closest("table"), cells_of(other)
-        if table is None or not self._is_same_table(table) or self._repeats_header(table, cells):
+        if (
+            table is None
+            or not self._is_same_table(table)
+            or self._header(table) == tuple(map(text_of, cells))
+        ):
             return False
         if self._has_other_cells(other) or self._is_section_row(other, cells):
             return False
@@ -53,16 +57,9 @@ class TableRowMatcher:
         """Tables that are dressed alike may name their sections in the first header cell."""
         own = self._table
         ours, theirs = self._header(own), self._header(table)
-        alike = name_classes(own) & name_classes(table) or (
-            len(ours) > 2 and stable_classes(own) == stable_classes(table)
-        )
+        same_classes = len(ours) > 2 and stable_classes(own) == stable_classes(table)
+        alike = same_classes or name_classes(own) & name_classes(table)
         return ours == theirs or (ours[1:] == theirs[1:] and bool(alike))
-
-    def _repeats_header(self, table: Element, cells: list[Element]) -> bool:
-        header = self._header(table)
-        return len(header) == len(cells) and all(
-            text_of(cell) == name for cell, name in zip(cells, header, strict=True)
-        )
 
     def _is_section_row(self, other: Element, cells: list[Element]) -> bool:
         """A row with one filled cell, which is set off by a class or by bold type."""

@@ -87,9 +87,8 @@ def _column(
     place = cells.index(cell)
     rows = layout.rows[:: len(layout.rows) // SAMPLE + 1]
     column = [others[place] for row in rows if len(others := cells_of(row)) == len(cells)]
-    alternatives = field_for(
-        RowSample(parsed.page, None, cell, column or [cell], labelled=False), example, match
-    )
+    sample = RowSample(parsed.page, None, cell, column or [cell], labelled=False)
+    alternatives = field_for(sample, example, match)
     return alternatives and [
         {"column": name, **{key: value for key, value in steps.items() if value != ""}}
         for steps in alternatives
