@@ -32,7 +32,7 @@ Command = list[str | Path]
 
 
 @dataclass(frozen=True)
-class Contest:
+class Comparison:
     folder: Path
     python: str  # the one that has the peers
     names: list[str]
@@ -77,17 +77,17 @@ def _values(line: bytes) -> tuple[str, ...]:
     return tuple(record.get(field) for field in shop.FIELDS)
 
 
-def compare_speed(contest: Contest, rounds: int) -> None:
-    pages = shop.pages_for(contest.items)
+def compare_speed(comparison: Comparison, rounds: int) -> None:
+    pages = shop.pages_for(comparison.items)
     print(f"\nSpeed: {pages:,} pages, whole processes in turn, median of {rounds}")
-    runs: dict[str, list[Measured]] = {name: [] for name in contest.names}
-    with serve(contest.folder / "site") as server:
+    runs: dict[str, list[Measured]] = {name: [] for name in comparison.names}
+    with serve(comparison.folder / "site") as server:
         for _ in range(rounds):
-            for name in contest.names:
-                folder = contest.empty_folder()
-                runs[name].append(measure(contest.command(name, server.url, durable=False), folder))
+            for name in comparison.names:
+                folder = comparison.empty_folder()
+                runs[name].append(measure(comparison.command(name, server.url, durable=False), folder))
                 print(f"  {name}: {runs[name][-1]}", file=sys.stderr)
-                if (audit := contest.audit(folder)) != Counter(rows=contest.items):
+                if (audit := comparison.audit(folder)) != Counter(rows=comparison.items):
                     raise SystemExit(f"{name} did not write the shop's records: {dict(audit)}")
     print(f"{'':14}{'seconds':>9}{'pages/s':>9}{'CPU s':>8}{'all MB':>8}  collector is faster by")
     for name, measured in runs.items():
@@ -103,37 +103,39 @@ def compare_speed(contest: Contest, rounds: int) -> None:
     print("All wrote the same records.")
 
 
-def compare_kills(contest: Contest, kills: int) -> None:
-    print(f"\nSIGKILL and restart: {contest.items:,} items, state on disk, up to {kills} kills evenly spread")
+def compare_kills(comparison: Comparison, kills: int) -> None:
+    print(
+        f"\nSIGKILL and restart: {comparison.items:,} items, state on disk, up to {kills} kills evenly spread"
+    )
     columns = ("kills", "rows", "lost", "doubled", "damaged", "fetched")
     print(f"{'':14}" + "".join(f"{column:>9}" for column in columns))
-    with serve(contest.folder / "site", log=True) as server:
-        for name in contest.names:
-            outcome = _kill_and_restart(contest, server, name, kills)
+    with serve(comparison.folder / "site", log=True) as server:
+        for name in comparison.names:
+            outcome = _kill_and_restart(comparison, server, name, kills)
             print(f"{name:14}" + "".join(f"{outcome[column]:9,}" for column in columns))
 
 
-def _kill_and_restart(contest: Contest, server: Nginx, name: str, kills: int) -> Counter[str]:
+def _kill_and_restart(comparison: Comparison, server: Nginx, name: str, kills: int) -> Counter[str]:
     """A crawler that ends by itself, thinking that it is done, is not started again."""
-    folder, command = contest.empty_folder(), contest.command(name, server.url, durable=True)
+    folder, command = comparison.empty_folder(), comparison.command(name, server.url, durable=True)
     stats: Counter[str] = Counter()
 
     def is_time() -> bool:
         stats["fetched"] += len(server.new_requests("/item/"))
-        return stats["kills"] < kills and stats["fetched"] >= contest.items * (stats["kills"] + 1) / (
+        return stats["kills"] < kills and stats["fetched"] >= comparison.items * (stats["kills"] + 1) / (
             kills + 1
         )
 
     while measure(command, folder, kill_when=is_time).killed:
         stats["kills"] += 1
     stats["fetched"] += len(server.new_requests("/item/"))
-    return stats + contest.audit(folder)
+    return stats + comparison.audit(folder)
 
 
-def compare_start(contest: Contest) -> None:
-    check: Command = [*COLLECTOR, "check", contest.spider("http://127.0.0.1")]
-    version = [contest.python, "-m", "scrapy", "version"]
-    times = [[measure(c, contest.folder).seconds for c in (check, version)] for _ in range(CHECK_ROUNDS)]
+def compare_start(comparison: Comparison) -> None:
+    check: Command = [*COLLECTOR, "check", comparison.spider("http://127.0.0.1")]
+    version = [comparison.python, "-m", "scrapy", "version"]
+    times = [[measure(c, comparison.folder).seconds for c in (check, version)] for _ in range(CHECK_ROUNDS)]
     own, peer = map(median, zip(*times, strict=True))
     print(f"\nStart-up, median of {CHECK_ROUNDS}: collector check {own:.3f} s, scrapy version {peer:.3f} s")
     print(f"That is {own / peer:.2f} of its time (target 0.5: {verdict(own / peer <= 0.5)})")
@@ -171,13 +173,13 @@ def main() -> None:
         print(_versions(python, peers))
     with scratch_folder() as folder:
         shop.build(folder / "site", options.items)
-        contest = Contest(folder, python, names, options.items)
+        comparison = Comparison(folder, python, names, options.items)
         if "speed" in parts:
-            compare_speed(contest, options.rounds)
+            compare_speed(comparison, options.rounds)
         if "kill" in parts:
-            compare_kills(contest, options.kills)
+            compare_kills(comparison, options.kills)
         if "check" in parts and {"collector", "scrapy"} <= set(names):
-            compare_start(contest)
+            compare_start(comparison)
 
 
 if __name__ == "__main__":

@@ -39,14 +39,14 @@ http: {{rate: 0, concurrency: 16, per_host: 16}}
 
 def record(number: int) -> dict[str, str]:
     """What a crawler should find on an item's page."""
-    chance = random.Random(number)
+    rng = random.Random(number)
     return {
         "sku": f"SKU-{number:07}",
-        "title": f"{_words(chance, 3).title()} {number}",
-        "price": f"£{chance.randint(100, 99999) / 100:.2f}",
-        "stock": f"{chance.randint(0, 99)} available",
-        "brand": _words(chance, 1).title(),
-        "description": _words(chance, 50),
+        "title": f"{_words(rng, 3).title()} {number}",
+        "price": f"£{rng.randint(100, 99999) / 100:.2f}",
+        "stock": f"{rng.randint(0, 99)} available",
+        "brand": _words(rng, 1).title(),
+        "description": _words(rng, 50),
     }
 
 
@@ -68,8 +68,8 @@ def _lists_for(items: int) -> int:
     return -(-items // PER_LIST)
 
 
-def _words(chance: random.Random, count: int) -> str:
-    return " ".join(chance.choices(WORDS, k=count))
+def _words(rng: random.Random, count: int) -> str:
+    return " ".join(rng.choices(WORDS, k=count))
 
 
 def _page(title: str, main: str) -> str:
@@ -86,10 +86,10 @@ def _page(title: str, main: str) -> str:
 
 
 def _item_page(number: int) -> str:
-    item, chance = record(number), random.Random(-number)
+    item, rng = record(number), random.Random(-number)
     reviews = "".join(
-        f'<div class="review"><h4>{_words(chance, 3)}</h4><span class="stars">{chance.randint(1, 5)}</span>'
-        f"<p>{_words(chance, 35)}</p></div>\n"
+        f'<div class="review"><h4>{_words(rng, 3)}</h4><span class="stars">{rng.randint(1, 5)}</span>'
+        f"<p>{_words(rng, 35)}</p></div>\n"
         for _ in range(17)
     )
     return _page(
