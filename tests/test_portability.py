@@ -62,6 +62,11 @@ def test_a_program_is_refused_before_any_request(project, site, without_posix, e
     assert site.log == []
 
 
+def test_serving_a_built_in_is_refused(project, without_posix):
+    said = project.run("processor", "crawler-html", "--port", "0", env=without_posix, exits=2).stderr
+    assert "no process groups" in " ".join(said.split())
+
+
 def test_the_open_file_limit(without_posix):
     assert open_file_limit() == resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     code = "from collector.posix import open_file_limit; print(open_file_limit())"

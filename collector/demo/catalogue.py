@@ -31,12 +31,11 @@ class Shop:
 def first() -> Shop:
     with Path(__file__).with_name("plants.csv").open(encoding="utf-8", newline="") as file:
         _, *rows = csv.reader(file)
-    return Shop(
-        tuple(
-            Plant(sku, name, botanical, kind, Decimal(price), int(stock), int(height), about)
-            for sku, name, botanical, kind, price, stock, height, about in rows
-        )
+    plants = (
+        Plant(sku, name, botanical, kind, Decimal(price), int(stock), int(height), about)
+        for sku, name, botanical, kind, price, stock, height, about in rows
     )
+    return Shop(tuple(plants))
 
 
 def restocked() -> Shop:

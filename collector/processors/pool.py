@@ -18,7 +18,7 @@ from typing import Any, Protocol
 
 import trio
 
-from collector import logs, posix
+from collector import logs
 from collector.errors import UsageError
 from collector.fetch.secrets import Secrets
 from collector.processors.builtins.registry import BUILT_INS, check_built_in
@@ -44,18 +44,15 @@ class OpenProcessor:
     tag: str
     transport: Transport
     config: Any
-    has_warned: bool = False
+    _has_warned: bool = False
 
     async def process(self, call: Call) -> Reply:
         """Raises only ProcessorError. Calls may overlap, and may be cancelled."""
         reply = await self.transport.exchange(encode_request(call, self.config))
-        if reply.ignored and not self.has_warned:
-            self.has_warned = True
-            logs.warning(
-                'A reply has neither "data" nor "urls", so it gives nothing',
-                tag=self.tag,
-                reply=reply.ignored,
-            )
+        if reply.ignored and not self._has_warned:
+            self._has_warned = True
+            message = 'A reply has neither "data" nor "urls", so it gives nothing'
+            logs.warning(message, tag=self.tag, reply=reply.ignored)
         return reply
 
 
@@ -67,58 +64,48 @@ class ProcessorSettings:
     processor: Processor
 
     @property
-    def owner(self) -> str:
+    def _owner(self) -> str:
         return f'the processor "{self.processor.tag}"'
 
     def render(self, template: Template | None) -> Any:
         try:
             return template.render({"vars": self.spider.vars}) if template else None
         except TemplateError as error:
-            raise UsageError(f"A setting of {self.owner} cannot be worked out. {error}") from None
+            raise UsageError(f"A setting of {self._owner} cannot be worked out. {error}") from None
 
-    def quote(self, output: bytes) -> str:
+    def _quote(self, output: bytes) -> str:
         return quoted(output, Secrets(self.spider).mask)
 
-    def command(self) -> list[str]:
+    def _command(self) -> list[str]:
         if self.processor.use:
             return BUILT_INS[self.processor.use].command
         if self.processor.python:
             return host_command(self.processor.python)
         values = map(self.render, self.processor.command)
         words = [value if isinstance(value, str) else json.dumps(value) for value in values]
-        return _resolve_command(words, self.spider.path.parent, self.owner)
+        return _resolve_command(words, self.spider.path.parent, self._owner)
 
     def transport(self) -> Transport:
         """A transport opens no process or connection until its first call."""
         processor = self.processor
         if not processor.url:
-            folder, heartbeat = self.spider.path.parent, bool(processor.use)
-            return CommandTransport(
-                self.command(), folder, processor.timeout, self.quote, heartbeat=heartbeat
-            )
-        from collector.processors.transports.endpoints import (
-            EndpointTransport,
-            validate_headers,
-            validate_url,
-        )
+            command, folder, built_in = self._command(), self.spider.path.parent, bool(processor.use)
+            return CommandTransport(command, folder, processor.timeout, self._quote, heartbeat=built_in)
+        from collector.processors.transports import endpoints
 
-        url = validate_url(self.render(processor.url), self.owner)
-        headers = {name: self.render(value) for name, value in processor.headers.items()}
-        return EndpointTransport(url, validate_headers(headers, self.owner), processor.timeout, self.quote)
+        url = endpoints.validate_url(self.render(processor.url), self._owner)
+        rendered = {name: self.render(value) for name, value in processor.headers.items()}
+        headers = endpoints.validate_headers(rendered, self._owner)
+        return endpoints.EndpointTransport(url, headers, processor.timeout, self._quote)
 
     def check(self) -> None:
         processor, folder = self.processor, self.spider.path.parent
-        if not processor.url and not posix.CAN_SUPERVISE:
-            raise UsageError(
-                f"This system cannot run {self.owner} as a program, since it has no process groups. "
-                'Serve the processor over HTTP and give its "url" ("collector processor" serves a built-in).'
-            )
         config = self.render(processor.config)
+        self.transport()
         if processor.use:
             check_built_in(processor.use, config, folder)
         if processor.python:
-            _check_function(processor.python, folder, processor.timeout, self.quote)
-        self.transport()
+            _check_function(processor.python, folder, processor.timeout, self._quote)
 
 
 def check_processors(spider: Spider, *, allow_programs: bool, only: Collection[str] | None = None) -> None:
@@ -129,7 +116,8 @@ def check_processors(spider: Spider, *, allow_programs: bool, only: Collection[s
             f'No processor has the tag "{unknown[0]}". The tags are: {", ".join(tags) or "none"}.'
         )
     chosen = [processor for processor in spider.processors if only is None or processor.tag in only]
-    programs = [_command_line(processor) for processor in chosen if processor.command or processor.python]
+    local = [processor for processor in chosen if processor.command or processor.python]
+    programs = [each.python or " ".join(str(word.source) for word in each.command) for each in local]
     if programs and not allow_programs:
         raise UsageError(
             f"This spider runs programs on this machine: {printable('; '.join(programs))}. "
@@ -137,10 +125,6 @@ def check_processors(spider: Spider, *, allow_programs: bool, only: Collection[s
         )
     for processor in chosen:
         ProcessorSettings(spider, processor).check()
-
-
-def _command_line(processor: Processor) -> str:
-    return processor.python or " ".join(str(word.source) for word in processor.command)
 
 
 @asynccontextmanager

@@ -1,4 +1,4 @@
-"""Turning the request keys of a seed, rule or paginator into a request."""
+"""Builds a Request from a seed, rule or paginator. Requests are stored, so `env` is not rendered here."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -82,7 +82,7 @@ def with_query(url: str, pairs: Iterable[tuple[str, str]]) -> str:
 
 
 def header_value(text: str) -> str:
-    """Text that cannot end its header, or begin another."""
+    """Replace control characters, so that the text cannot end its header or begin another."""
     return CONTROLS.sub(" ", text).strip()
 
 
@@ -119,7 +119,7 @@ def _texts(value: Any) -> list[str]:
 
 
 def _render(templates: Mapping[str, Template], names: Names) -> Values:
-    """Those that read `env` get no value here."""
+    """Render the templates, except those that read `env`, which are filled in at send time."""
     return {name: [] if item.env_names else _texts(item.render(names)) for name, item in templates.items()}
 
 
@@ -170,7 +170,7 @@ def _secrets(
 
 
 def _values_read(template: Template, names: Names) -> Record:
-    """No more than it reads, since they become part of the request's identity."""
+    """The values that a template reads, and no others, since they become part of the request's key."""
     values: Record = {}
     for name in sorted((template.names & names.keys()) - {"env"}):
         value = names[name]

@@ -38,9 +38,8 @@ def _links(request: Request) -> Iterator[str]:
     if _forbids_following(header(request, "x-robots-tag")) or (document := html_document(request)) is None:
         return
     for meta in select_elements(document, "meta[name][content]"):
-        if _attribute(meta, "name").strip().lower() in OUR_NAMES and _forbids_following(
-            _attribute(meta, "content")
-        ):
+        name, rules = _attribute(meta, "name").strip().lower(), _attribute(meta, "content")
+        if name in OUR_NAMES and _forbids_following(rules):
             return
     for base in select_elements(document, "base[href]")[:1]:
         url = absolute(_attribute(base, "href"), url) or url

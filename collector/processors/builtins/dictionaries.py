@@ -52,17 +52,9 @@ def installed(folder: Path) -> dict[str, Path]:
             "The spellchecker needs the hunspell program, which is not on the PATH. Install it: "
             "apt install hunspell hunspell-en-gb hunspell-en-us (Debian, Ubuntu), or brew install hunspell."
         )
-    listing = subprocess.run(
-        ["hunspell", "-D"],
-        input=b"",
-        capture_output=True,
-        cwd=folder,
-        env=hunspell_environment(),
-        check=False,
-    )
-    listed = [
-        folder / line for line in os.fsdecode(listing.stderr).splitlines() if line.startswith(("/", "."))
-    ]
+    env = hunspell_environment()
+    listing = subprocess.run(["hunspell", "-D"], input=b"", capture_output=True, cwd=folder, env=env).stderr
+    listed = [folder / line for line in os.fsdecode(listing).splitlines() if line.startswith(("/", "."))]
     found: dict[str, Path] = {}
     for path in [*(file.with_suffix("") for file in sorted(folder.glob("*.dic"))), *listed]:
         if os.path.isfile(f"{path}.dic") and os.path.isfile(f"{path}.aff"):

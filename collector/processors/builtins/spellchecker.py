@@ -24,14 +24,11 @@ def process(request: Request) -> dict[str, Any]:
     document = html_document(request)
     if document is None:
         return {"data": [], "urls": []}
-    checkers = [
-        get_hunspell(path) for path in find_dictionaries(request["meta"].get("config") or {}, Path.cwd())
-    ]
+    config = request["meta"].get("config") or {}
+    checkers = [get_hunspell(path) for path in find_dictionaries(config, Path.cwd())]
     checked = ((paragraph, list(_results(paragraph, checkers))) for paragraph in _paragraphs(document))
-    return {
-        "data": [{"paragraph": text, "results": results} for text, results in checked if results],
-        "urls": [],
-    }
+    data = [{"paragraph": text, "results": results} for text, results in checked if results]
+    return {"data": data, "urls": []}
 
 
 def _paragraphs(document: Node) -> Iterator[str]:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import trio
 
-from collector import logs
+from collector import logs, posix
+from collector.errors import UsageError
 from collector.processors.messages import ProcessorError, Quote, Reply, ReportedError, decode_reply
 from collector.processors.transports.child import ChildProcess, ProgramError, ProgramExitedError
 
@@ -26,6 +27,11 @@ class CommandTransport:
         *,
         heartbeat: bool = False,
     ) -> None:
+        if not posix.CAN_SUPERVISE:
+            raise UsageError(
+                "This system has no process groups, which built-in, command and python processors need. "
+                'Use a POSIX system, or a processor with a "url".'
+            )
         self._heartbeat = heartbeat
         self._command = command
         self._folder = folder

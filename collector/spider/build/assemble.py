@@ -40,9 +40,8 @@ def assemble(
     flow.check_dataset_names(build, pages, nodes, datasets)
     flow.check_incremental(build, root, datasets)
     processors = settings.build_processors(build, root.get_list("processors"), list(datasets))
-    datasets |= {
-        item.tag: flow.DatasetColumns(open_ended=True) for item in processors if item.tag not in datasets
-    }
+    for processor in processors:
+        datasets.setdefault(processor.tag, flow.DatasetColumns(open_ended=True))
     flow.check_filled(build, root.section("expect").section("filled"), datasets)
 
     spider = Spider(

@@ -1,7 +1,7 @@
 """How values flow between page types, and so which datasets a spider writes and with what columns."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from collector.spider.build.context import BuildContext, CarriedNames
 from collector.spider.definition import DatasetLayout, PageType, Seed
@@ -15,7 +15,7 @@ Pages = Mapping[str, PageType]
 class DatasetColumns(CarriedNames):
     """What a dataset's records hold."""
 
-    key: tuple[str, ...] = field(default=())
+    key: tuple[str, ...] = ()
 
     @property
     def layout(self) -> DatasetLayout:

@@ -41,7 +41,8 @@ def as_spider(root: Node, problems: Problems) -> Node:
                 section = section.setdefault(step, {})
             section[name] = config[key]
     if prefixes := config.get("allowed_path_prefixes"):
-        paths = "|".join(re.escape(_url_path(prefix)) for prefix in prefixes)
+        encoded = (quote("/" + prefix.removeprefix("/"), safe="/%:@!$&'()*+,;=?[]|") for prefix in prefixes)
+        paths = "|".join(map(re.escape, encoded))
         spider.setdefault("scope", {})["match"] = f"^https?://[^/]+(?:{paths})"
     if fields := config.section("schema").value:
         spider["fields"] = config["schema"].with_value(
@@ -54,10 +55,6 @@ def as_spider(root: Node, problems: Problems) -> Node:
     if "seeds" not in spider:
         problems.raise_any()
     return node_of(spider, root.position)
-
-
-def _url_path(prefix: str) -> str:
-    return quote(prefix if prefix.startswith("/") else f"/{prefix}", safe="/%:@!$&'()*+,;=?[]|")
 
 
 def _field(node: Node, problems: Problems) -> Node:

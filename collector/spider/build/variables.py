@@ -41,9 +41,8 @@ def _set_path(node: Node, steps: list[str], value: Node) -> Node:
         if node.value:
             raise LookupError(f'"{step}" is looked for in a single value. Set that whole value instead.')
         node = Node({}, node.position)
-    return node.with_value(
-        node.value | {step: _set_path(node.value.get(step, Node({}, value.position)), rest, value)}
-    )
+    child = node.value.get(step, Node({}, value.position))
+    return node.with_value(node.value | {step: _set_path(child, rest, value)})
 
 
 def read_vars(declared: Node, overrides: Mapping[str, str], problems: Problems) -> dict[str, Any]:
@@ -55,9 +54,8 @@ def read_vars(declared: Node, overrides: Mapping[str, str], problems: Problems) 
             )
     for name in overrides.keys() - values.keys():
         hint = did_you_mean(name, values) or ' Declare it under "vars".'
-        problems.add(
-            Position(declared.position.file, option=f"--var {name}"), f"the spider has no such var.{hint}"
-        )
+        option = Position(declared.position.file, option=f"--var {name}")
+        problems.add(option, f"the spider has no such var.{hint}")
     return values | dict(overrides)
 
 

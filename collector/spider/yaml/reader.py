@@ -184,9 +184,8 @@ class _Composer:
             elif key.plain and key.value == "<<":
                 inherited = self._merged(value) | inherited
             elif start.flow_style and value.plain and not value.value and not self._colon_after(event):
-                self._problems.add_final(
-                    (key if mapping.value else mapping).position, _split_message(mapping, key.value)
-                )
+                at = key if mapping.value else mapping
+                self._problems.add_final(at.position, _split_message(mapping, key.value))
             elif key.value in mapping:
                 first = mapping[key.value].at_key.line
                 message = f'the key "{key.value}" is already on line {first}. Remove or rename one of them.'
