@@ -49,10 +49,8 @@ class PageResult:
 
 def links_of(extracted: ExtractResult) -> list[Link]:
     """In the order in which a run follows them."""
-    return [
-        *(link for row in extracted.rows if isinstance(row, HeldRow) for link in row.links),
-        *extracted.links,
-    ]
+    from_rows = [link for row in extracted.rows if isinstance(row, HeldRow) for link in row.links]
+    return from_rows + extracted.links
 
 
 def read_page(
@@ -70,12 +68,10 @@ def read_page(
         return False
 
     extracted.links = [link for link in extracted.links if in_scope(link.visit)]
-    extracted.rows = [
-        replace(row, links=tuple(link for link in row.links if in_scope(link.visit)))
-        if isinstance(row, HeldRow)
-        else row
-        for row in extracted.rows
-    ]
+    for index, row in enumerate(extracted.rows):
+        if isinstance(row, HeldRow):
+            links = tuple(link for link in row.links if in_scope(link.visit))
+            extracted.rows[index] = replace(row, links=links)
     if extracted.next and not in_scope(extracted.next):
         extracted.next, extracted.chain_end = None, "scope"
     return extracted

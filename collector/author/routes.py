@@ -39,12 +39,8 @@ def carried_names(spider: Spider, seeds: Iterable[Visit], page_type: str) -> lis
     """The names that a page of this type can be given by the seeds and merged rows that lead to it."""
     sources = [(seed.page, tuple(seed.carry)) for seed in spider.seeds]
     sources += [(visit.page_type, tuple(visit.carried)) for visit in seeds]
-    sources += [
-        (rule.page, tuple(other.fields or ()))
-        for other in spider.pages.values()
-        for rule in other.follow
-        if rule.merge
-    ]
+    for other in spider.pages.values():
+        sources += [(rule.page, tuple(other.fields or ())) for rule in other.follow if rule.merge]
     leading = (
         names for start, names in dict.fromkeys(sources) if page_type in reachable_types(spider, [start])
     )

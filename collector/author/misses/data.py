@@ -12,13 +12,14 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from turbohtml import Document
 
-from collector.author.misses.probe import Probe, sample
+from collector.author.misses.probe import Probe, sample, valid_prefixes
 from collector.author.misses.similar_names import Word, listing, named_hints, respellings, similar
 from collector.extract.errors import FormatError
 from collector.extract.formats.json_data import parse_literal
 from collector.extract.formats.metadata import read_metadata
 from collector.extract.formats.parsers import Lines
 from collector.extract.selectors.items import as_data, as_string
+from collector.infer.formats.json_paths import key_expression
 from collector.text import shorten
 
 KEY = re.compile(r"`[^`]*`|'[^']*'|\w+\s*\(|(?P<key>\"[^\"]*\"|[A-Za-z_]\w*)")
@@ -73,8 +74,7 @@ def _key_hints(source: str, probe: Probe) -> Iterator[str]:
     last = [words[-1].text, *similar(words[-1].text, keys)] if words else []
     elsewhere = (path for name in last for path, key in paths.items() if key == name)
     yield from probe.near_misses("jmespath", chain(respellings(source, words), elsewhere), _problem)
-    ends = [match.start() for match in SEPARATORS.finditer(source) if match[1]]
-    prefixes = (source[:end] for end in reversed(ends) if not _problem(source[:end]))
+    prefixes = valid_prefixes(source, SEPARATORS, _problem)
     reached = ((f"under {prefix}", probe.find(jmespath=prefix)) for prefix in prefixes)
     place, found = next((pair for pair in reached if pair[1]), ("here", probe.items))
     objects = (one for value in found for one in (value[:ITEMS_SEEN] if isinstance(value, list) else [value]))
@@ -93,7 +93,7 @@ def _paths(values: list[Any]) -> Iterator[tuple[str, str]]:
             waiting.extend((f"{path}[]", item) for item in value[:ITEMS_SEEN])
         elif isinstance(value, dict):
             for name, item in value.items():
-                key = name if name.isascii() and name.isidentifier() else json.dumps(name, ensure_ascii=False)
+                key = key_expression(name)
                 yield (below := f"{path}.{key}" if path else key), key
                 waiting.append((below, item))
 

@@ -6,7 +6,7 @@ from itertools import chain
 
 from turbohtml import Element, Node
 
-from collector.author.misses.probe import Probe, sample
+from collector.author.misses.probe import Probe, sample, valid_prefixes
 from collector.author.misses.similar_names import Word, listing, named_hints, respellings, similar
 from collector.extract.formats.trees import elements
 from collector.extract.selectors.labels import pairs_in
@@ -41,7 +41,7 @@ def css_hints(source: str, probe: Probe) -> Iterator[str]:
     words = _words(CSS_NAME, source, probe.elements() + _elements_beside(source, probe))
     loosened = (re.sub(pattern, replacement, source).strip() for pattern, replacement in CSS_LOOSENINGS)
     near = list(probe.near_misses("css", chain(respellings(source, words), loosened), css_problem))
-    prefixes = (text for text in _prefixes(CSS_SEPARATORS, source) if not css_problem(text))
+    prefixes = valid_prefixes(source, CSS_SEPARATORS, css_problem)
     yield from _outside_hints("css", source, probe)
     yield from near or _nearest("css", prefixes, words, probe)
 
@@ -51,7 +51,7 @@ def xpath_hints(source: str, probe: Probe) -> Iterator[str]:
     deeper = re.sub(rf"{STRING}|(?<=[\w\]*])/(?![/@])", lambda m: "//" if m[0] == "/" else m[0], source)
     candidates = chain(respellings(source, words), [deeper, f".//{source.lstrip('./')}"])
     near = list(probe.near_misses("xpath", candidates, xpath_problem))
-    prefixes = (text for text in _prefixes(XPATH_SEPARATORS, source) if not xpath_problem(text))
+    prefixes = valid_prefixes(source, XPATH_SEPARATORS, xpath_problem)
     yield from _outside_hints("xpath", source, probe)
     yield from near or _nearest("xpath", prefixes, words, probe)
 
@@ -120,19 +120,9 @@ def _nearest(step: str, prefixes: Iterable[str], words: list[Word], probe: Probe
             probe = probe.among(found)
             break
     if inside := probe.elements(unescape=step == "css"):
-        body = [
-            element
-            for element in inside
-            if not element.closest("head") and element.tag not in ("html", "body")
-        ]
+        body = [one for one in inside if not one.closest("head") and one.tag not in ("html", "body")]
         marked_first = sorted(body or inside, key=lambda element: not _marks(element))
         yield f"Inside are: {listing(map(_describe, marked_first))}"
-
-
-def _prefixes(separators: re.Pattern[str], source: str) -> list[str]:
-    """The longest first."""
-    ends = [match.start() for match in separators.finditer(source) if match[1]]
-    return [source[:end] for end in reversed(ends) if source[:end].strip(" .(")]
 
 
 def _words(names: re.Pattern[str], source: str, inside: list[Element]) -> list[Word]:

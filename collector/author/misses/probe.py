@@ -1,5 +1,6 @@
 """The place where a step of a selector failed, in which other selectors can be tried."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,6 +16,8 @@ from collector.extract.selectors.items import as_html_node, as_node, as_string
 from collector.extract.selectors.pipeline import Pipeline, RowContext
 from collector.spider.definition import Selector
 from collector.text import shorten
+
+Validator = Callable[[str], str | None]  # gives a selector's syntax error, if it has one
 
 
 @dataclass(frozen=True)
@@ -44,14 +47,18 @@ class Probe:
     def elements(self, unescape: bool = True) -> list[Element]:
         return [element for node in self.nodes(unescape) for element in node.select("*")]
 
-    def near_misses(
-        self, step: str, candidates: Iterable[str], problem: Callable[[str], str | None]
-    ) -> Iterator[str]:
+    def near_misses(self, step: str, candidates: Iterable[str], problem: Validator) -> Iterator[str]:
         """A sentence for each of the first candidates that are valid and find something."""
         valid = (text for text in dict.fromkeys(islice(candidates, MAX_TRIES)) if not problem(text))
         results = ((text, self.find(**{step: text})) for text in valid)
         sentences = (f"Near miss: {text} finds {sample(found)}" for text, found in results if found)
         return islice(sentences, MAX_SUGGESTIONS)
+
+
+def valid_prefixes(source: str, separators: re.Pattern[str], problem: Validator) -> Iterator[str]:
+    """The selector up to each separator, the longest first."""
+    prefixes = [source[: match.start()] for match in separators.finditer(source) if match[1]]
+    return (text for text in reversed(prefixes) if text.strip(" .(") and not problem(text))
 
 
 def sample(found: list[Any]) -> str:

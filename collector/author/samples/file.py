@@ -116,20 +116,11 @@ def _encoded(sample: Sample) -> Record:
 
 
 def _decoded(entry: Record) -> Sample:
-    sent, chain, text, encoding = (
-        entry["request"],
-        entry["chain"],
-        "".join(entry["body"]),
-        entry["body_encoding"],
-    )
+    sent, text, encoding = entry["request"], "".join(entry["body"]), entry["body_encoding"]
+    chain = _decoded_chain(entry["chain"]) if entry["chain"] else None
     form = None if sent["form"] is None else tuple(map(tuple, sent["form"]))
     request = Request(url=sent["url"], method=sent["method"], form=form, json=sent["json"])
-    visit = Visit(
-        request,
-        entry["page"],
-        carried=entry["carried"],
-        chain=_decoded_chain(chain) if chain else None,
-    )
+    visit = Visit(request, entry["page"], carried=entry["carried"], chain=chain)
     body = b64decode(text) if encoding == "base64" else text.encode(encoding)
     fetched_at = datetime.fromisoformat(entry["fetched_at"]).timestamp()
     response = Response(entry["url"], entry["status"], tuple(map(tuple, entry["headers"])), body, fetched_at)

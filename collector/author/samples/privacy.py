@@ -63,9 +63,8 @@ class Redactor:
 
     def response(self, response: Response) -> Response:
         headers = tuple(pair for pair in response.headers if pair[0].lower() in self._headers)
-        body = self._secrets.mask(response.body.decode(errors="surrogateescape")).encode(
-            errors="surrogateescape"
-        )
+        text = self._secrets.mask(response.body.decode(errors="surrogateescape"))
+        body = text.encode(errors="surrogateescape")
         return Response(
             self._url(response.url), response.status, self._masked(headers), body, response.fetched_at
         )
