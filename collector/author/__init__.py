@@ -1,1 +1,1 @@
-"""Help with writing spiders: new, try, test and diff."""
+"""The commands that help to write a spider: new, try and test."""

@@ -1,4 +1,4 @@
-"""The frontier of a short walk, which makes for one page type and not for the whole site."""
+"""The in-memory frontier of `try` and `test`, which crawl only until they reach a page type."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ from collector.urls import identity
 
 
 class SampleFrontier:
-    """The visits that a walk has found and not yet made, by page type."""
+    """Visits that were found and not yet fetched, by page type."""
 
     def __init__(self, spider: Spider, spread: bool) -> None:
         """With `spread`, a page's last and middle links come early, since its first few tend to be alike."""
@@ -45,7 +45,7 @@ class SampleFrontier:
         return self._waiting[page_type].popleft()
 
     def towards(self, goal: str) -> str | None:
-        """The type to fetch next to come to a page of this one: that of the waiting visits nearest to it."""
+        """The queued page type that is the fewest follow rules away from `goal`."""
         routes = {
             name: reachable_types(self._spider, [name]) for name in self._spider.pages if self.has(name)
         }

@@ -1,4 +1,4 @@
-"""`collector new`: fetch a page, propose a spider for it, and see that its pagination holds."""
+"""`collector new`: fetch a page, infer a spider for it, and verify its pagination."""
 
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -95,7 +95,7 @@ def _page(url: str, answer: Response | Failure) -> SourcePage:
 async def _pagination(
     page: SourcePage, proposal: Proposal, records: list[Record], fetch: Fetch
 ) -> tuple[dict[str, Any] | None, str | None]:
-    """The first way to the next page that leads somewhere. A guessed one must lead to other records."""
+    """The first paginator that gives a next request. A guessed one must also give new records."""
     guesses = 0
     for place, paging in enumerate(proposal.pagings):
         if paging in proposal.pagings[:place]:

@@ -22,7 +22,7 @@ class PageResult:
 
     @property
     def failed(self) -> bool:
-        """A page that only lacks a required field has been read."""
+        """A missing required field does not count, since the page was still parsed."""
         return self.extracted.failure is not None and self.extracted.failure.kind != "required"
 
     @property
@@ -56,7 +56,7 @@ def links_of(extracted: ExtractResult) -> list[Link]:
 def read_page(
     spider: Spider, run: RunTimes, visit: Visit, response: Response, sites: Collection[str] | None
 ) -> ExtractResult:
-    """The harvest, with its links out of scope skipped. `sites` are the seeds', if they are known."""
+    """Extract a page and drop its out-of-scope links. `sites` are those of the seeds, if known."""
     extracted = (read_sitemap if visit.role is Role.SITEMAP else extract)(spider, visit, response, run)
 
     def in_scope(onward: Visit) -> bool:

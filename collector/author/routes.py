@@ -1,4 +1,4 @@
-"""What the spider alone says about the way to a page type: its seeds, its rules and what they carry."""
+"""How a page type is reached, from the spider alone: seeds, follow rules and carried values."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

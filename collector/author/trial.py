@@ -89,7 +89,7 @@ async def _try_file(
 def _visit_for(
     spider: Spider, seeds: Sequence[Visit], url: str, page_type: str | None, default: str
 ) -> Visit:
-    """A seed's URL is asked for as that seed is. Any other gets the headers of a seed like it."""
+    """A seed's URL gets that seed's request. Any other gets the headers of a seed on its origin."""
     pages = [seed for seed in seeds if seed.role is Role.SEED and page_type in (None, seed.page_type)]
     if same := next((seed for seed in pages if canonical(seed.request.url) == canonical(url)), None):
         return same
@@ -105,7 +105,7 @@ def _visit_for(
 
 
 def _standalone_visit(spider: Spider, seeds: Sequence[Visit], request: Request, page_type: str) -> Visit:
-    """A visit that nothing led to: carried values are null, and a page number in its URL stays."""
+    """A visit with no parent page: carried values are null, and a page number in its URL is kept."""
     visit = Visit(request, page_type, Role.SEED, dict.fromkeys(carried_names(spider, seeds, page_type)))
     definition = spider.pages[page_type]
     query = dict(parse_qsl(request.url.partition("?")[2]))

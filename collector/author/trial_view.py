@@ -1,4 +1,4 @@
-"""A trial for people and for scripts: the result goes to stdout, and remarks on it to stderr."""
+"""Prints the result of `collector try`: data on stdout, and remarks on stderr."""
 
 import json
 import shlex
@@ -59,7 +59,7 @@ def show(spider: Spider, trial: Trial) -> None:
 
 
 def remarks(spider: Spider, trial: Trial) -> Iterator[str]:
-    """Paragraphs on what failed, was passed over or found nothing."""
+    """Paragraphs on what failed, was skipped or found nothing."""
     page, extracted = trial.page, trial.page.extracted
     if extracted.failure:
         yield f"{trial.source} failed ({extracted.failure.kind}). {extracted.failure.error}"

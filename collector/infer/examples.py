@@ -1,4 +1,4 @@
-"""A value as the user saw it, and how well a text in the page fits it."""
+"""An example value as the user typed it, and how well a text in the page matches it."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ URL_LIKE = re.compile(r"(?:https?:)?/\S*|\S+\.[a-z]{2,5}(?:[?#]\S*)?|[?#]\S+|\S+
 
 
 def fold(text: str) -> str:
-    """A text without the differences that a reader does not see or does not type."""
+    """Normalise for comparison: letter case, white space, and variants of quotes and dashes."""
     if text.isascii():
         return "".join(text.lower().split())
     text = VARIANT.sub(lambda match: PLAIN[match[0]], unicodedata.normalize("NFKC", text))
@@ -62,7 +62,7 @@ class Example:
         return [re.sub(r"\D", "", f"{number.normalize():f}").strip("0") or "0" for number in self.numbers]
 
     def may_be_in(self, text: str) -> bool:
-        """A quick test that is never wrong when it says no."""
+        """A quick filter, with false positives but no false negatives."""
         if self.numbers:
             joined = fold(text).replace(",", "").replace(".", "").replace("'", "")
             return any(digits in joined for digits in self._digits)
@@ -92,7 +92,7 @@ class Example:
         return self.fit(unescape(TAG.sub("", text))) is Fit.WHOLE
 
     def is_url(self, reference: str, base: str) -> bool:
-        """Whether a link leads where the value does, be either of them relative."""
+        """Whether a link and the value resolve to the same URL."""
         if not self.may_be_url or not reference.strip():
             return False
         url = absolute(reference, base)
@@ -127,7 +127,7 @@ def as_text(value: Any) -> str:
 
 
 def _edge(char: str, guard: str) -> str:
-    """Keeps a match from starting or ending inside a word, in the scripts that put spaces between words."""
+    """A word boundary for a regex, in the scripts that put spaces between words."""
     if char.isdigit():
         return guard.format(r"\d")
     return guard.format(r"[^\W\d_]") if char.isalpha() and char < "\u0e00" else ""

@@ -1,4 +1,4 @@
-"""A parsed page, with what is worked out about it once."""
+"""A parsed HTML page, with its base URL, boilerplate regions and cache."""
 
 from turbohtml import Element
 

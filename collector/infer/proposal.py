@@ -1,4 +1,4 @@
-"""What inference hands back."""
+"""The result of inference: a spider's rows, fields and candidate paginators."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +8,7 @@ Steps = dict[str, Any]  # a selector as it is written in a spider file
 
 @dataclass(frozen=True)
 class Paging:
-    """A `pagination` block. One that rests on a guessed name is kept only if the next page bears it out."""
+    """A `pagination` block. A guessed one is kept only if fetching the next page confirms it."""
 
     block: dict[str, Any]
     guessed: bool = False

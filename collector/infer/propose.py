@@ -1,4 +1,8 @@
-"""The first proposal for a page that, when it is really run, gives the examples in one record."""
+"""The entry point of inference: try each proposal for a page, the likeliest first.
+
+A proposal is returned only after the real extractor has run it and one record has all the examples. The
+heuristics that rank proposals can thus be wrong without giving a spider that misses the user's values.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -38,7 +42,7 @@ class Proposer(Protocol):
         """For the page's main list, the likeliest first."""
 
     def texts(self) -> Iterator[str]:
-        """The values that the page has."""
+        """Every value in the page, to suggest the nearest when an example is missing."""
 
     def has(self, example: Example) -> bool: ...
 
@@ -73,7 +77,7 @@ def _has_examples(record: Record, examples: Sequence[Example], url: str) -> bool
 def _without_empty_rows(
     page: SourcePage, proposal: Proposal, extracted: ExtractResult
 ) -> tuple[Proposal, ExtractResult]:
-    """A few matches that give no value at all are placeholders or other content. Many are a fault to show."""
+    """Add a `where` that drops a few all-empty rows. Many of them mean a bad selector, so they stay."""
     records = records_of(extracted)
     full = [record for record in records if any(value not in (None, "", []) for value in record.values())]
     if not len(records) * 0.6 < len(full) < len(records) or not all(map(str.isidentifier, proposal.fields)):

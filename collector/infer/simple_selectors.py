@@ -36,7 +36,7 @@ class SimpleSelector(NamedTuple):
 
 
 def selectors_of(element: Element, about: str = "", most: int = 6) -> list[SimpleSelector]:
-    """The cheapest hooks, and always the tag. A class that shares a word with `about` costs less."""
+    """The cheapest selectors, and always the tag. A class that shares a word with `about` costs less."""
     tag = tag_selector(element)
     marks = sorted(_discounted(mark, about) for mark in _marks(element))[:most]
     distinctive = [mark for mark in marks if mark.cost < WEAK_COST]

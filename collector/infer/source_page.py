@@ -1,4 +1,8 @@
-"""The page under study, and the trial of a proposal on it with the real loader and extractor."""
+"""The fetched page, and running a proposal on it.
+
+A proposal is written as YAML and goes through the real loader and extractor, so inference sees exactly what a
+run of the written spider will.
+"""
 
 import re
 from functools import cached_property
@@ -31,7 +35,7 @@ class SourcePage:
 
     @cached_property
     def format(self) -> str:
-        """By how the body begins, since servers often name the wrong type."""
+        """Sniffed from the start of the body, since servers often send the wrong Content-Type."""
         content_type = (self.response.header("content-type") or "").lower()
         opening = decode(self.response.body[:200_000], content_type=content_type).text.lstrip("\ufeff \t\r\n")
         for name, pattern in SIGNATURES:

@@ -1,4 +1,8 @@
-"""A proposal as the text of a spider file. Nothing from the page can become a template or end a comment."""
+"""Writes a proposal as a spider file.
+
+Text from the page is untrusted: it is always quoted or escaped, so it cannot become a template, a YAML key or
+the end of a comment.
+"""
 
 import re
 from typing import Any
@@ -53,7 +57,7 @@ def no_template(url: str) -> str:
 
 
 def _short(steps: Any, language: str) -> Any:
-    """A selector as it is written: a bare string where that will do, and braces from the page as text."""
+    """A selector in its shorthand form where it has one, with template braces escaped."""
     if not isinstance(steps, dict):
         return steps
     inert = dict(steps)

@@ -1,4 +1,4 @@
-"""Where in a page an example's value is seen."""
+"""Finds the elements and attributes that hold an example's value."""
 
 import re
 from collections import defaultdict
@@ -31,18 +31,18 @@ class ValueMatch:
     attribute: str | None = None
     is_url: bool = False
     group: tuple[Element, ...] = ()  # the siblings whose texts together are the value, if one is not enough
-    stands_apart: bool = False  # a part, but a whole text node, or with only signs around it
+    stands_apart: bool = False  # a substring, but a whole text node or amid punctuation only
 
     @property
     def penalty(self) -> float:
-        """0 for what the user surely meant. Parts of a text and attributes are less sure."""
+        """0 for an element's whole text or a URL. Substrings and other attributes are less likely meant."""
         if self.attribute is not None and not self.is_url:
             return (1.5 if self.fit is Fit.PART else 0) + (0.45 if self.attribute == "alt" else 0.4)
         return 0 if self.fit is not Fit.PART else 0.02 if self.stands_apart else 1
 
 
 class ValueMatches:
-    """Every sighting of one example, and the best one inside each element."""
+    """Every match of one example, the best first, and the best one inside each element."""
 
     def __init__(self, example: Example, found: Sequence[ValueMatch], regions: Regions) -> None:
         self.example = example
@@ -69,7 +69,7 @@ class ValueMatches:
         return self._inside.get(node)
 
     def another(self, node: Element, taken: ValueMatch) -> ValueMatch:
-        """Where another example has taken this one's element: another place in the node, if it is as sure."""
+        """An equally good match in `node` other than `taken`, whose element another example uses."""
         others = (one for one in self.all[:2000] if one.element != taken.element)
         inside = (one for one in others if one.penalty <= taken.penalty and node in one.element.ancestors)
         return next(inside, taken)

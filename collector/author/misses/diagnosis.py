@@ -1,4 +1,4 @@
-"""Runs a failed selector one step further at a time, to find the step that is to blame."""
+"""Runs a selector that found nothing one step at a time, to find the step that fails."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator

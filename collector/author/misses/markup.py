@@ -110,7 +110,7 @@ def _elements_beside(source: str, probe: Probe) -> list[Element]:
 
 
 def _nearest(step: str, prefixes: Iterable[str], words: list[Word], probe: Probe) -> Iterator[str]:
-    """With no mended selector to offer: how far this one gets, and what is there."""
+    """When there is no near miss: the longest prefix that matches, and the elements there."""
     for word in words:
         if word.text not in word.known and (alike := similar(word.text, word.known)):
             yield f"There is no {word.text} here, but there is {listing(alike)}."

@@ -1,4 +1,4 @@
-"""The place where a step of a selector failed, in which other selectors can be tried."""
+"""Tries other selectors on the input of the step that failed."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator

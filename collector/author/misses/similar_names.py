@@ -1,4 +1,4 @@
-"""Names that look like a wanted one, and selectors mended with them."""
+"""Fuzzy matching of names, and selectors with their misspelled names corrected."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ PUNCTUATION = re.compile(r"[\W_]+")
 
 
 class Word(NamedTuple):
-    """A name in a selector, and the names that the page has in its stead."""
+    """A name in a selector, and the names of its kind that the page has."""
 
     start: int
     end: int
@@ -25,7 +25,7 @@ class Word(NamedTuple):
 
 
 def similar(name: str, known: Iterable[str]) -> list[str]:
-    """The likeliest first. Letter case and punctuation count for little, and a part for much."""
+    """The most similar names first, ignoring letter case and punctuation. A substring is similar."""
     wanted = _folded(name)
     matcher = SequenceMatcher(b=wanted, autojunk=False)
 

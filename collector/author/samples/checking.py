@@ -109,7 +109,7 @@ def _request(request: Record | None) -> str:
 
 
 def _contrast(old: str, new: str) -> str:
-    """Long values are shown from a little before where they part."""
+    """Long values are shown from just before their first difference."""
     shared = next(index for index, (was, now) in enumerate(zip_longest(old, new)) if was != now)
     start = shared - VALUE_WIDTH // 4 if shared > VALUE_WIDTH // 2 else 0
     return f"was {_shown(old, start)}, now {_shown(new, start)}"

@@ -1,4 +1,8 @@
-"""The file of samples: JSON with a page's lines as a list, so that it reads and diffs like the page."""
+"""The samples file: JSON with each body as a list of lines, so that it diffs like the page.
+
+Users commit this file, so every later release must read it. Its keys are spelled out here and do not follow
+the names of Python fields.
+"""
 
 import json
 from base64 import b64decode, b64encode

@@ -88,7 +88,7 @@ async def _gather(explorer: Explorer, run: RunTimes, recording: Recording) -> No
 async def _sample_of(
     explorer: Explorer, run: RunTimes, redactor: Redactor, page: PageResult
 ) -> Sample | Failure:
-    """The results are those of the page as it is kept, which is all that a later check will have."""
+    """Results come from the redacted page, since that is all that a later check will have."""
     assert page.response is not None
     sample = Sample(redactor.visit(page.visit), redactor.response(page.response), run, {})
     results = await explorer.readers.call(results_of, sample)

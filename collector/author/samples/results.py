@@ -1,4 +1,4 @@
-"""What the spider makes of a sample page, as plain data."""
+"""A spider's results for a sample page, as JSON data."""
 
 import json
 

@@ -56,7 +56,7 @@ def _show(status: str, sample: Sample, details: Sequence[str]) -> None:
 
 
 def _contents(spider: Spider, sample: Sample) -> str:
-    """Enough to notice a wrong result before it becomes the standard."""
+    """A summary of a sample's results, so that a wrong one is noticed when it is recorded."""
     results, page_type = sample.results, spider.pages[sample.visit.page_type]
     records = results["records"]
     names = dict.fromkeys(name for record in records for name in record)

@@ -1,4 +1,4 @@
-"""With no example: the parts of a row that are worth a field, and names for them."""
+"""Chooses and names a row's fields when no example is given."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A field's whole selector: where it is in the row, what is read there, and how that is cut."""
+"""Builds a field's steps: the element in the row, the text or attribute to read, and its cleaning."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class RowSample:
 
 
 def field_for(sample: RowSample, example: Example, match: ValueMatch) -> list[Steps] | None:
-    """The alternatives of a field."""
+    """A field's selector and its fallbacks, or None if no selector gives the example."""
     searches = [FieldSearch(sample.row, target, sample.rows, example) for target in _targets(sample, match)]
     found = [choice for search in searches if (choice := search.best())]
     if not found:
@@ -61,7 +61,7 @@ def field_for(sample: RowSample, example: Example, match: ValueMatch) -> list[St
 
 
 def _targets(sample: RowSample, match: ValueMatch) -> list[Element]:
-    """The element, and those around it that have no more text."""
+    """The matched element, and its ancestors that have the same text."""
     targets = [match.element]
     if match.attribute is None:
         for holder in elements(match.element.ancestors):
@@ -72,7 +72,7 @@ def _targets(sample: RowSample, match: ValueMatch) -> list[Element]:
 
 
 def _outer_bonus(outer: FieldCandidate, inner: FieldCandidate) -> float:
-    """Where other rows have more text in the outer element: above 0 if that is more of the value."""
+    """Positive if the outer element's extra text in other rows continues the value, else negative."""
     pairs = zip(outer.picks, inner.picks, strict=True)
     differing = [(ours, theirs) for ours, theirs in pairs if ours and theirs and not same_text(ours, theirs)]
     votes = [1 if _continues_value(*pair) else -1 for pair in differing]
@@ -141,12 +141,12 @@ def _by_label(sample: RowSample, example: Example, match: ValueMatch, choice: Fi
         return None
     steps = cleaning_steps(example, min(fitting, key=len), column[:200])
     if steps is None or ("regex" in steps and match.fit is not Fit.PART):
-        return None  # the value has an element of its own, which is surer than a cut
+        return None  # the value has an element of its own, which is more reliable than a regex
     return {"label": label.text, **steps}
 
 
 def _by_whole_title(sample: RowSample, example: Example, choice: FieldCandidate) -> list[Steps] | None:
-    """Where the page cuts titles short, the attribute that has them whole."""
+    """Read the `title` attribute where the page truncates the text."""
 
     def holder(element: Element) -> Element | None:
         stem = fold(ELLIPSIS.sub("", text_of(element)))
@@ -164,7 +164,7 @@ def _by_whole_title(sample: RowSample, example: Example, choice: FieldCandidate)
 
 
 def _as_list(sample: RowSample, example: Example, choice: FieldCandidate) -> Steps | None:
-    """For one of a row's several tags or authors: all of them."""
+    """Select all of a row's tags or authors when the example is one of them."""
     target = choice.target
     is_whole_text = example.fit(text_of(target)) is Fit.WHOLE and not example.numbers
     if not is_whole_text or target.tag in CELLS or not choice.css:

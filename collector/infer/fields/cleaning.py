@@ -1,4 +1,4 @@
-"""From the text that holds a value to the value itself: the `regex`, `type` and `locale` steps."""
+"""Infers the `regex`, `type` and `locale` steps that turn a text into the example's value."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,7 +37,7 @@ def cleaning_steps(
 
 
 def kind_of(text: str) -> str:
-    """A coarse kind, by which values of one field resemble each other."""
+    """Classify a text by its share of digits: "words", "figures" or "mixed"."""
     digits = sum(map(str.isdigit, text[:60]))
     return "words" if not digits else "figures" if digits * 4 >= min(len(text), 60) else "mixed"
 

@@ -40,7 +40,7 @@ def label_of(element: Element, example: Example | None = None) -> Label | None:
 
 
 def is_shared(label: Label, row: Element, rows: Sequence[Element]) -> bool:
-    """Whether other rows have a label too. What opens a row is its own name, unless most rows open so."""
+    """Whether other rows have the label too. A row's first text counts only if most rows share it."""
     text = fold(label.text)
     opening = fold(row.text)
     if opening.startswith(text) and (row.tag == "tr" or not opening.startswith(f"{text}:")):

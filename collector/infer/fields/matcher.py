@@ -1,4 +1,4 @@
-"""Whether an element in another row is the same thing as one in the example's row."""
+"""Scores whether an element in another row is the same field as the target in the example's row."""
 
 import re
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ class FieldMatcher:
         return self._scores[row, pick]
 
     def _compute_score(self, row: Element, pick: Element) -> float:
-        """1 if a pick is surely the target's counterpart, and below 0 if it is another thing."""
+        """1 if `pick` is certainly the target's field, and below 0 if it is another field."""
         target, chain = self.target, chain_to(row, pick)
         if pick in (target, row):
             return 1
@@ -64,7 +64,7 @@ class FieldMatcher:
         return self._similarity(row, chain)
 
     def _is_marked_otherwise(self, row: Element, pick: Element) -> bool:
-        """By being struck out, by its label or by its icon."""
+        """Whether `pick` differs from the target in strikethrough, label or icon."""
         if is_struck(pick, row) != is_struck(self.target, self.row):
             return True
         if self._label and (label := label_of(pick)) and label.text != self._label:
@@ -73,7 +73,7 @@ class FieldMatcher:
         return bool(ours and theirs and ours != theirs and not name_classes(self.target))
 
     def _similarity(self, row: Element, chain: list[Element]) -> float:
-        """By class, else by the way down to it, else by tag."""
+        """Compare by class, else by path from the row, else by tag."""
         target, pick = self.target, chain[-1]
         same_kind = kind_of(pick.text.strip()) == kind_of(target.text.strip())
         unambiguous = self._is_only_one or pick.tag == "td"
@@ -95,7 +95,7 @@ class FieldMatcher:
         return 0.5 if same_kind and pick.tag == target.tag and self._is_only_one else -0.5
 
     def _are_firsts(self, row: Element, pick: Element) -> bool:
-        """Some tags say what a thing is, whatever its class."""
+        """Whether both are their row's first element with a semantic tag, such as `time`."""
         tag = pick.tag
         return tag in SEMANTIC_TAGS and (row.select_one(tag), self.row.select_one(tag)) == (pick, self.target)
 
@@ -116,7 +116,7 @@ class FieldMatcher:
 
     @cached_property
     def _other_signatures(self) -> set[tuple[object, ...]]:
-        """The signatures of the other things in the example's row. A pick that has one is that thing."""
+        """The signatures of the other elements in the example's row. A pick with one is another field."""
         target = self.target
         others = self.row.select(identifier(target.tag)) if target.tag != "td" else []
         apart = (one for one in others[:60] if one not in target.ancestors and target not in one.ancestors)
@@ -145,7 +145,7 @@ class FieldMatcher:
 
 
 def _is_next_definition(row: Element, holder: Element) -> bool:
-    """Whether a pick is under a later term, having been sought past a definition that lacks it."""
+    """Whether a `dd` belongs to a later `dt` than the row's."""
     if row.tag != "dt" or holder.tag != "dd":
         return False
     between = takewhile(lambda other: other != holder, elements(row.next_siblings))
@@ -157,13 +157,13 @@ def _is_title(element: Element, row: Element) -> bool:
 
 
 def icon_of(element: Element) -> frozenset[str]:
-    """The classes of the picture that stands for a label before an element's text."""
+    """The classes of the icon that labels an element's text."""
     icon = element.select_one("i, svg") if element.text.strip() and element.tag != "td" else None
     return stable_classes(icon) if icon and icon.parent == element and not icon.text.strip() else frozenset()
 
 
 def _signature(element: Element) -> tuple[object, ...]:
-    """What sets a part off from the others in its row: its classes, its holder's, and a figure's unit."""
+    """What identifies an element in its row: its tag, classes, parent's classes and number's unit."""
     holder = element.parent if isinstance(element.parent, Element) else element
     text = (holder if len(holder.text) < 25 and len(list(elements(holder))) == 1 else element).text
     unit = UNIT.fullmatch(text.strip())

@@ -1,4 +1,4 @@
-"""Numbers as they are printed: where they are in a text, and what they may mean."""
+"""Finds numbers in text, and parses them with either decimal separator."""
 
 import re
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ def is_quantity(text: str) -> bool:
 
 
 def decimal_separator(texts: Iterable[str]) -> str | None:
-    """The separator that the numbers in some texts give away, if any does."""
+    """The decimal separator that most unambiguous numbers in the texts use, if any."""
     tokens = [token for text in texts for token in NUMBER.findall(text)]
     commas = sum(bool(DECIMAL_COMMA.search(token)) for token in tokens)
     points = sum(bool(DECIMAL_POINT.search(token)) for token in tokens)

@@ -1,4 +1,4 @@
-"""Prices, and which of a row's several is the one to pay."""
+"""Finds prices, and tells the current one from those that are struck out."""
 
 import re
 

@@ -1,4 +1,8 @@
-"""The CSS that finds, in every row, the counterpart of one element in the example's row."""
+"""Searches for the CSS selector of one field.
+
+Every candidate must find the target first in the example's row. Candidates are ranked by what they find in
+the other rows, and only then by cost, since a short selector that fits one row alone is of no use.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +30,7 @@ from collector.infer.simple_selectors import (
     tag_selector,
 )
 
-COST_WEIGHT = 0.006  # a dearer selector must be right in a few more rows of a hundred
+COST_WEIGHT = 0.006  # a costlier selector must be right in a few more rows of a hundred
 
 
 @dataclass(frozen=True)
@@ -35,11 +39,11 @@ class FieldCandidate:
     cost: float
     target: Element
     picks: list[Element | None]  # what it finds in each row
-    score: float  # from -1 to 1: 1 if each pick is the target's counterpart
+    score: float  # from -1 to 1: 1 if each pick is the target's field
 
 
 class FieldSearch:
-    """`row` holds `target`, or comes before the sibling that does. `rows` are some of its kind."""
+    """`row` contains `target`, or precedes the sibling that does. `rows` is a sample of the list."""
 
     def __init__(self, row: Element, target: Element, rows: Sequence[Element], example: Example) -> None:
         self.row, self.target, self.rows, self.example = row, target, rows, example
@@ -63,7 +67,7 @@ class FieldSearch:
         return max(choices, key=net_score, default=None)
 
     def fallback(self, choice: FieldCandidate) -> FieldCandidate | None:
-        """For the rows that `choice` leaves empty but that have the value in another place: a sale price."""
+        """A second selector, for rows that have the value in another place, such as a sale price."""
         empty = [row for row, pick in zip(self.rows, choice.picks, strict=True) if pick is None]
         ways = [way for way in (self._same_named, current_prices) if empty and way(self.row) == [self.target]]
         for way, row in product(ways, empty[:10]):
@@ -148,7 +152,7 @@ def net_score(choice: FieldCandidate) -> float:
 
 
 def _by_unit(element: Element) -> list[SimpleSelector]:
-    """By the word or sign that goes with a figure."""
+    """Selectors by the unit or currency sign beside a number."""
     text = element.text.strip()
     if len(text) >= 60 or kind_of(text) == "words":
         return []
@@ -157,7 +161,7 @@ def _by_unit(element: Element) -> list[SimpleSelector]:
 
 
 def _contextual_selectors(target: Element) -> Iterator[SimpleSelector]:
-    """Hooks for an element without a telling class: by what it is not, what it follows or what it holds."""
+    """For an element without a useful class: selectors by its siblings, attributes or children."""
     tag = identifier(target.tag)
     if not classes_of(target):
         yield SimpleSelector(3.5, f"{tag}:not([class])")

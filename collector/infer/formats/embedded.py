@@ -41,7 +41,7 @@ class Source:
         return Proposal("html", each, fields)
 
     def whole_field(self, steps: Steps) -> Steps:
-        """A field that finds the data for itself."""
+        """A field's steps from the page's root, for use outside the data's rows."""
         return self.at(steps["jmespath"]) | {key: value for key, value in steps.items() if key != "jmespath"}
 
 

@@ -83,7 +83,7 @@ class WebPage:
         return bool(find_matches(self.parsed, [example])[0].all) or any(in_data)
 
     def _beats_single_record(self, layout: Layout, matches: Sequence[ValueMatches]) -> bool:
-        """Values that stand together in a row are that row, unless it is a menu's copy of them."""
+        """Whether to prefer a list to one record. A menu's copy of the values does not count."""
         best = [one.all[0] for one in matches]
         around = self.parsed.regions.around
         if around(layout.head) and not any(around(match.element) for match in best):
@@ -112,7 +112,7 @@ class WebPage:
             yield self._paged(Proposal("html", None, fields), [], 1)
 
     def _page_field(self, matches: ValueMatches) -> list[Steps] | None:
-        """From the markup where the value stands by itself there, else from the page's data."""
+        """Read from the markup if the value is an element's whole text, else from embedded data."""
         example, root = matches.example, self.parsed.document.select("html")[0]
         sample = RowSample(self.parsed.page, None, root, [root])
         found = ((one, field_for(sample, example, one)) for one in _by_label_first(matches)[:5])

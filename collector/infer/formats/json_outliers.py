@@ -1,4 +1,4 @@
-"""Items of a JSON list that are not its rows: adverts, and things of another kind."""
+"""Filters out the items of a JSON list that are not rows: adverts, and objects of another type."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -38,7 +38,7 @@ def _is_outlier(item: Any, row: Any, paths: Sequence[Path]) -> bool:
 
 
 def _advert_tests(item: Any) -> list[str]:
-    """For each way in which an item says that it is an advert, the filter that shuts it out."""
+    """A JMESPath filter for each key that marks an item as an advert."""
     tests = []
     for key, value in item.items() if isinstance(item, dict) else ():
         if value is True and "".join(words_of(key)).removeprefix("is") in ADVERTS:

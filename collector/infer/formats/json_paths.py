@@ -1,4 +1,4 @@
-"""Ways into JSON data, and their spelling in JMESPath."""
+"""Paths into JSON data, and their JMESPath expressions."""
 
 import json
 import re
@@ -39,7 +39,7 @@ def value_at(data: Any, path: Path) -> Any:
 
 
 def is_collection(value: Any) -> bool:
-    """A list, or an object that stands for one: things of a kind under their ids."""
+    """Whether a value is a list, or an object that maps ids to similar items."""
     if not isinstance(value, dict):
         return isinstance(value, list) and sorted(type(item).__name__ for item in value[:3]) != ENVELOPE
     items = list(islice(value.values(), 20))
@@ -52,7 +52,7 @@ def is_collection(value: Any) -> bool:
 
 
 def _are_sections(values: list[Any]) -> bool:
-    """Whether these are lists of one kind of thing, none of which repeats another as "featured" would."""
+    """Whether these are lists of similar objects, and none repeats another as "featured" would."""
     if len(values) < 3 or not all(isinstance(value, list) for value in values):
         return False
     firsts = [value[0] for value in values if value]
@@ -73,7 +73,7 @@ def expression(path: Path) -> str:
 
 
 def items_expression(data: Any, row: Path) -> str:
-    """An expression for the item at `row` and all its like, through every collection on the way."""
+    """An expression for the item at `row` and its peers, flattening each collection on the path."""
     text, flattened = "", False
     for depth, key in enumerate(row):
         holder = value_at(data, row[:depth])

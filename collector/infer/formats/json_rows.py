@@ -1,4 +1,4 @@
-"""Rows and fields in JSON data, be it an API's answer or a part of a page."""
+"""Finds rows and fields in JSON, from an API response or embedded in a page."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -68,7 +68,7 @@ def hits_of(example: Example, data: Any, base: str) -> list[Hit]:
 
 
 def json_layouts(data: Any, examples: Sequence[Example], base: str) -> list[JsonLayout]:
-    """The ways to read the data that give the examples, the best first."""
+    """The layouts that give the examples, the best first."""
     hits = {example: hits_of(example, data, base) for example in examples}
     if not all(hits.values()):
         return []

@@ -137,7 +137,7 @@ def _xpath_to(row: Element, node: Element, attribute: str | None) -> str:
 
 
 def _predicate(node: Element) -> str:
-    """What tells an element from its namesakes."""
+    """An XPath predicate that tells an element from its siblings with the same tag."""
     others = _same_named(node)
     for name in KEY_ATTRIBUTES if others else ():
         value = node.attr(name)

@@ -1,1 +1,1 @@
-"""Finding how a list goes on to its next page."""
+"""Inferring pagination."""

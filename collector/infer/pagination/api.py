@@ -1,4 +1,4 @@
-"""How an API goes on to its next page: by a link, a cursor or a counter."""
+"""Infers an API's pagination: a next link, a cursor, or a page or offset parameter."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def api_pagings(data: Any, layout: JsonLayout, url: str) -> list[Paging]:
 
 
 def metadata_beside(data: Any, layout: JsonLayout) -> Metadata:
-    """In a page's data, which has much else in it: the values in the object that holds the list."""
+    """The scalar values in the object that holds the list. The rest of embedded data is unrelated."""
     holder = layout.row[:-1]
     around = leaves(value_at(data, holder[:-1])) if holder else ()
     return {path: value for path, value in around if path[0] != holder[-1] and len(path) < 3}
@@ -84,7 +84,7 @@ def _cursors(metadata: Metadata, url: str) -> Iterator[Paging]:
 
 
 def counters(url: str, rows: int, metadata: Metadata) -> Iterator[Paging]:
-    """Counters that the URL has, then those that the values around the rows suggest."""
+    """Page and offset parameters in the URL, then those that the response's metadata suggests."""
     query = [(name, value) for name, value in parse_qsl(urlsplit(url).query) if PARAMETER.fullmatch(name)]
     requested: Metadata = {(name,): int(text) for name, text in query if re.fullmatch(r"[0-9]{1,9}", text)}
     reported = {path: value for path, value in metadata.items() if type(value) is int}

@@ -83,13 +83,13 @@ def _link_texts(link: Element) -> list[str]:
 
 
 def _marked(link: Element) -> list[Element]:
-    """The elements whose classes speak for a link: itself, its wrapper and its icon."""
+    """The elements whose classes describe a link: itself, its wrapper and its icon."""
     wrappers = [parent for parent in islice(elements(link.ancestors), 2) if len(parent) < 6]
     return [link, *(one for one in wrappers if len(one.select("a")) == 1), *islice(link.iter_elements(), 3)]
 
 
 def _score(link: Element, url: str, here: str) -> int:
-    """The sum of the signs that a link leads on. 0 if anything says that it leads back."""
+    """Points for each sign of a next-page link, or 0 if it looks like a link back."""
     texts, marks, step = _link_texts(link), _attribute_text(_marked(link)), _step(here, url)
     words = set(words_of(marks))
     says_next = any(map(SAYS_NEXT.fullmatch, texts))
@@ -132,7 +132,7 @@ def _is_numbered(here: str, url: str) -> bool:
 
 
 def _selectors(link: Element) -> Iterator[Steps]:
-    """Only what stays true on later pages, where "previous" has appeared and the numbers have moved."""
+    """Selectors that also hold on later pages, which have a "previous" link and other numbers."""
     scoped = (scope + css for scope in ["", *_pagers(link)] for css in _by_attribute(link))
     yield from ({"css": css} for css in (*_by_mark(link), *scoped))
     if current := current_before(link):
@@ -156,7 +156,7 @@ def _by_mark(link: Element) -> Iterator[str]:
 
 
 def _by_text(link: Element) -> Iterator[Steps]:
-    """A title may have the same word in it, so either the place or the whole text must fit too."""
+    """Match the pager or the whole text too, since a row's title may contain the same word."""
     text = re.sub(r"[ \t\r\n]+", " ", link.text).strip(" ")
     fixed = max(re.split(r"[\d']+", text), key=len).strip()
     if not fixed:

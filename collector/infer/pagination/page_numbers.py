@@ -1,4 +1,4 @@
-"""Pagers that have only numbers: which one is the current page, and how the address counts."""
+"""Numbered pagers: finds the current page's marker, and the page number in the URL."""
 
 import re
 from collections.abc import Iterator

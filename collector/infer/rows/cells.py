@@ -16,7 +16,7 @@ def cells_of(row: Element) -> list[Element]:
 
 
 def are_cards(cells: list[Element]) -> bool:
-    """Whether a table only lays these cells out, each being a thing with several parts."""
+    """Whether these are cells of a layout table, each one a record with several parts."""
     outlines = {tuple(part.tag for part in elements(cell)) for cell in cells if cell.text.strip()}
     return len(outlines) == 1 and len(outlines.pop()) > 1
 

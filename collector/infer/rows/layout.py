@@ -1,4 +1,4 @@
-"""One way to see the examples as a row of a list, and how convincing it is."""
+"""A layout is one choice of the element that is the examples' row. This module scores it."""
 
 from dataclasses import dataclass, field
 from itertools import islice
@@ -37,7 +37,7 @@ class Layout:
 
 
 def layout_score(layout: Layout) -> float:
-    """Each point is worth twice as many rows."""
+    """The score is logarithmic: one point is worth twice as many rows."""
     head = layout.head
     distinct = len({row.text for row in layout.rows}) if head.tag not in BLOCKS else len(layout.rows)
     size = distinct * (0.1 + 0.9 * _completeness(layout))
@@ -56,7 +56,7 @@ def layout_score(layout: Layout) -> float:
 
 
 def _fitness(head: Element) -> float:
-    """Among nested elements that repeat together, the row is the one that looks most like one."""
+    """A bonus for row-like tags and classes, to choose among nested elements that repeat together."""
     if head.tag in ("tr", "dt"):
         return 0.7
     if name_classes(head) and head.select_one(":scope * + *, :scope > * + *"):
@@ -87,7 +87,7 @@ def _completeness(layout: Layout) -> float:
 
 
 def _is_untypical(layout: Layout) -> bool:
-    """Whether the example is a whole row, and the other rows are much longer: a chance mention among them."""
+    """Whether the example is a row's whole text while other rows are much longer: a chance match."""
     first, *others = (layout.inside | layout.beside).values()
     if others or not same_text(layout.head, first.element):
         return False
@@ -95,7 +95,7 @@ def _is_untypical(layout: Layout) -> bool:
 
 
 def _is_doubled(layout: Layout) -> bool:
-    """Whether the rows come in pairs that say the same: a card that has its title twice, one hidden."""
+    """Whether rows come in pairs with equal text, as when a card has a hidden copy of its title."""
     parts = [row.select_one(layout.probes[0]) if layout.probes[0] else row for row in layout.rows[:40]]
     texts = [fold(part.text) if part else "" for part in parts]
     return texts[::2] == texts[1::2] and len(set(texts)) > 1

@@ -1,4 +1,4 @@
-"""Which element is the example's row. Each candidate is a layout, and the best explains the page."""
+"""Searches the ancestors of the examples' matches for the row element, and ranks the layouts."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -57,7 +57,7 @@ def _has_header(layout: Layout) -> bool:
 
 
 def _candidates(parsed: ParsedPage, matches: Sequence[ValueMatches]) -> list[Layout]:
-    """Layouts that account for every example: the surest one for each place in the page."""
+    """Layouts that cover every example: the best one for each path of tags and classes."""
     best: dict[tuple[object, ...], tuple[tuple[bool, float, int, bool], Layout]] = {}
     for head in _heads(matches):
         if layout := _layout_at(parsed, head, matches):
@@ -80,7 +80,7 @@ def _starts_with_example(layout: Layout) -> bool:
 
 
 def _heads(matches: Sequence[ValueMatches]) -> Iterator[Element]:
-    """What holds the rarest example, and the siblings before that which hold another."""
+    """Candidate rows: the matches' ancestors, and their earlier siblings that hold another example."""
     rarest = min(matches, key=lambda one: len(one.all))
     tried: set[Element] = set()
     starts = [*rarest.all[:2000], *(match for other in matches for match in other.all[:20])]

@@ -50,7 +50,7 @@ def list_proposals(parsed: ParsedPage, layout: Layout, examples: Sequence[Exampl
 def _grouped(
     parsed: ParsedPage, layout: Layout, group: SiblingGroup, sample: RowSample
 ) -> tuple[RowSample, dict[Example, ValueMatch]]:
-    """The rows as `until` makes them, each a copy of a run, and the sightings in the example's copy."""
+    """The rows as `until` builds them (copies of sibling groups), and the matches in the example's copy."""
     heads, css = set(layout.rows), (sample.each or {})["css"]
     ends = {other.tag for head in sample.rows for other in group.ending(head, heads) if other not in heads}
     next_head = layout.head.tag if closing_headings(layout.head) else css

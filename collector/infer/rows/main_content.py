@@ -1,4 +1,4 @@
-"""With no example: the page's main list, or its details, and values from it that can serve as examples."""
+"""Finds a page's main list or its details when no example is given, and takes examples from them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ MIN_MAIN_ROWS = 8  # rows
 
 
 def main_layouts(parsed: ParsedPage, *, has_details: bool) -> list[tuple[Layout, list[Example]]]:
-    """`has_details`: the page reads as one record, so only a substantial list is taken for its subject."""
+    """`has_details`: the page looks like one record, so only a long list counts as its main content."""
     groups = nlargest(MAX_GROUPS, _groups(parsed), key=lambda group: _weight(parsed, group))
     layouts = [layout for group in groups if (layout := _layout_of(parsed, group))]
     if has_details:
@@ -43,7 +43,7 @@ def main_layouts(parsed: ParsedPage, *, has_details: bool) -> list[tuple[Layout,
 
 
 def _is_superseded(layout: Layout, other: Layout) -> bool:
-    """A section gives way to the rows that fill it, and labelled values to the card that holds them."""
+    """Prefer rows to the section that they fill, and a card to the labelled values in it."""
     if _fills(other, layout):
         return len(other.inside) > 1 and not _repeats_labels(other)
     return _fills(layout, other) and _repeats_labels(layout)
@@ -99,7 +99,7 @@ def detail_examples(parsed: ParsedPage) -> list[Example]:
 
 
 def _groups(parsed: ParsedPage) -> Iterator[list[Element]]:
-    """Siblings with one tag. Those with the commonest class stand for them all."""
+    """Groups of siblings with one tag, narrowed to their commonest class."""
     siblings: dict[tuple[object, str], list[Element]] = defaultdict(list)
     for element in parsed.document.select("body *"):
         if element.tag in ROW_WEIGHTS or "-" in element.tag:  # a framework's own element
@@ -116,7 +116,7 @@ def _groups(parsed: ParsedPage) -> Iterator[list[Element]]:
 
 
 def _weight(parsed: ParsedPage, rows: Sequence[Element]) -> float:
-    """Many rows weigh more, and so do rows that say more and are built alike."""
+    """How likely rows are the main list: by their number, amount of text and regularity."""
     sample = rows[:: len(rows) // 8 + 1]
     outlines = [
         tuple(dict.fromkeys(part.tag for part in islice(row.iter_elements(), 12)))[:4] for row in sample
@@ -149,7 +149,7 @@ def _fullest(group: list[Element]) -> Element:
 
 
 def _unwrapped(row: Element) -> Element:
-    """The card in a grid's cell or a list's item, where that has the better name."""
+    """The card inside a wrapper `li` or `div`, if only the card has a semantic class."""
     children = list(elements(row))
     if len(children) != 1 or name_classes(row) or row.tag not in ("li", "div"):
         return row

@@ -1,4 +1,8 @@
-"""Given one row of a list, the elements that are the list's other rows."""
+"""Given one row of a list, finds the other rows.
+
+The given row is always in the result. Others are compared by position, classes and structure together, since
+none of these is reliable alone: sites reuse classes in menus, and real rows lack some parts.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -37,14 +41,14 @@ Shape = frozenset[tuple[str, frozenset[str]]]
 
 @dataclass
 class RowMatcher:
-    """The judge of whether an element is the same kind of thing as `row`."""
+    """Decides whether an element is a row of the same list as `row`."""
 
     row: Element
     parts: Sequence[Element]  # those in the row, or the row itself, that hold the examples
     regions: Regions
 
     def __post_init__(self) -> None:
-        self.probes: list[str] = []  # for each part, loose CSS that finds its counterpart in another row
+        self.probes: list[str] = []  # for each part, loose CSS that finds it in another row
         self._shape = _shape(self.row)
         self._places = SectionMatcher(self.row, distinctive=len(set(self.parts)) > 1 or len(self._shape) > 2)
         self._table = TableRowMatcher(self.row) if self.row.tag == "tr" else None
@@ -53,7 +57,7 @@ class RowMatcher:
         related = [other for other in document.select(identifier(self.row.tag)) if self._is_related(other)]
         related = self._without_wrappers(self._without_other_columns(related))
         self.probes = [self._probe(part, related) for part in self.parts]
-        # Any paragraph has some text, so only its other parts tell.
+        # Any paragraph has some text, so only its other parts count.
         signs = [probe for probe in self.probes if probe or self.row.tag != "p"] or self.probes
         present = [[has_part(other, probe) for probe in signs] for other in related]
         filled = [sum(column) for column in zip(*present, strict=True)]
@@ -71,7 +75,7 @@ class RowMatcher:
         return has_enough and not self._is_filler(other)
 
     def _probe(self, part: Element, related: list[Element]) -> str:
-        """Markup that few rows have around their whole text, such as emphasis, is no sign of a row."""
+        """A part's probe, or "" for markup that few rows have around their whole text, such as emphasis."""
         probe = probe_for(self.row, part)
         if self.row.tag not in NESTING or not same_text(self.row, part):
             return probe
@@ -89,7 +93,7 @@ class RowMatcher:
         return without_layers(self.row, kept)
 
     def _without_other_columns(self, related: list[Element]) -> list[Element]:
-        """In a flat grid, the cells of one column come round at even steps and are unlike those between."""
+        """In a flat grid, keep the row's column: cells at even steps that differ from those between."""
         siblings = [other for other in related if other.parent == self.row.parent][:60]
         places = [n for n, other in enumerate(siblings) if stable_classes(other) == stable_classes(self.row)]
         steps = {later - earlier for earlier, later in pairwise(places)}
@@ -140,7 +144,7 @@ class RowMatcher:
         return self._is_shaped_alike(other, 0.25 if is_variant else 0.5)
 
     def _is_near_copy(self, other: Element, similarity: float = 0.5) -> bool:
-        """Dressed and built like the row, wherever it stands."""
+        """Whether an element has the row's classes and structure, wherever it is in the page."""
         row, is_loose = self.row, similarity < 0.9
         if row.tag == "article" and is_loose and not name_classes(row) | name_classes(other):
             return len(_tags(row) & _tags(other)) * 2 > len(_tags(row) | _tags(other))
@@ -158,13 +162,13 @@ class RowMatcher:
         return len(shape & self._shape) >= similarity * len(shape | self._shape)
 
     def _is_row_anyway(self, other: Element, has_some: bool) -> bool:
-        """For an element that lacks the usual part: a card with another, or a table row as full as ours."""
+        """Whether an element that lacks the commonest part is a card with another, or a full table row."""
         if self._table:
             return self._table.is_as_full(other)
         return has_some and bool(name_classes(self.row) & name_classes(other))
 
     def _is_filler(self, other: Element) -> bool:
-        """A promotion in a grid of cards has their place, but nothing of their build."""
+        """Whether an element is a promotion in a grid: in a card's position, without its structure."""
         unnamed = self.row.tag not in ("tr", "dt") and not name_classes(self.row) & name_classes(other)
         with_classes = {part for part in self._shape if part[1]}
         return unnamed and len(with_classes) > 2 and with_classes.isdisjoint(_shape(other))
@@ -184,7 +188,7 @@ def _part_names(row: Element) -> set[str]:
 
 
 def _is_one_wrapper_apart(one: Element, other: Element) -> bool:
-    """Some entries of a run of headings have a box around them, and go on alike in it."""
+    """Whether two headings are in one series, though one is in a wrapper."""
     following = [next((part.tag for part in elements(head.next_siblings)), None) for head in (one, other)]
     boxed = any(
         inner.parent and inner.parent.parent == outer.parent and next(elements(inner.parent)) == inner
@@ -194,7 +198,7 @@ def _is_one_wrapper_apart(one: Element, other: Element) -> bool:
 
 
 def _tags(row: Element) -> set[str]:
-    """A lead story has the parts of the others, with a larger heading."""
+    """The tags in a row, without heading levels, since a lead story has a larger heading."""
     return {tag.rstrip("123456") for tag, _ in _shape(row)}
 
 

@@ -1,4 +1,4 @@
-"""Elements that resemble a row when taken one by one, but that the list as a whole shows to be none."""
+"""Removes the elements that resemble a row one by one, but are outliers in the list as a whole."""
 
 import re
 from collections import Counter, defaultdict
@@ -15,11 +15,11 @@ from collector.infer.rows.regions import advert_badge
 from collector.infer.rows.similar_parts import ANY_HEADING, has_part, same_text
 
 STORY_LINK = f":is({ANY_HEADING}) a[href]:not([href^='#']), a[href] :is({ANY_HEADING})"
-MIN_EVIDENCE = 8  # what so many rows all have is no accident
+MIN_EVIDENCE = 8  # rows that must all have a feature for it to be required
 
 
 def without_layers(row: Element, related: list[Element]) -> list[Element]:
-    """Less the wrappers and the parts of rows, which are built much as the rows are. Replies stay."""
+    """Drop wrappers and parts of rows that are structured like rows. Nested replies stay."""
     names = name_classes(row)
     identical = {other for other in related if stable_classes(other) == stable_classes(row)}
     holders = {holder for twin in identical for holder in twin.ancestors}
@@ -39,7 +39,7 @@ def without_outliers(row: Element, rows: list[Element], probes: Sequence[str]) -
 
 
 def _without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
-    """Less the lists that lack what every row in the example's list has."""
+    """Drop the lists that lack what every row in the example's list has."""
     lists: dict[Node | None, list[Element]] = defaultdict(list)
     for other in rows:
         lists[other.parent].append(other)
@@ -53,7 +53,7 @@ def _without_other_lists(row: Element, rows: list[Element], probes: Sequence[str
 
 
 def _without_copy(row: Element, rows: list[Element]) -> list[Element]:
-    """Less the second copy of a list that the page has once for wide screens and once for small ones."""
+    """Drop the second copy of a list that the page has once for wide screens and once for small ones."""
     one, other = rows[: len(rows) // 2], rows[len(rows) // 2 :]
     if len(one) < 3 or len(one) != len(other) or one[-1].parent == other[0].parent:
         return rows
@@ -63,7 +63,7 @@ def _without_copy(row: Element, rows: list[Element]) -> list[Element]:
 
 
 def _without_sections(row: Element, rows: list[Element]) -> list[Element]:
-    """Less those with a higher heading that come between the rows. A lead story comes first, or is a link."""
+    """Drop section headings between the rows. A lead story comes first or is a link, and stays."""
     level = _heading_level(row)
     higher = [one for one in rows if 0 < _heading_level(one) < level and not one.select_one(STORY_LINK)]
     if higher == rows[: len(higher)]:
@@ -73,7 +73,7 @@ def _without_sections(row: Element, rows: list[Element]) -> list[Element]:
 
 
 def _without_adverts(row: Element, rows: list[Element]) -> list[Element]:
-    """Less those whose card has an advert's badge, be the row all of the card or a part of it."""
+    """Drop the rows that have an advert's badge, on themselves or on the card around them."""
     counts = Counter(holder for other in rows for holder in islice(other.ancestors, 4))
 
     def is_advert(other: Element) -> bool:
@@ -84,7 +84,7 @@ def _without_adverts(row: Element, rows: list[Element]) -> list[Element]:
 
 
 def without_header(row: Element, rows: list[Element]) -> list[Element]:
-    """Less the column names of a table that is made of other elements: mere words, above figures."""
+    """Drop the header row of a table built from other elements: words only, above numbers."""
     first, *rest = rows
     if first == row or len(rest) < 2 or first.select_one("img, h2, h3, h4") or _has_digits(first):
         return rows
@@ -103,7 +103,7 @@ def _has_digits(row: Element) -> bool:
 
 
 def _is_only_link(row: Element) -> bool:
-    """But for a short note, or a list of further links."""
+    """Whether a row is just a link, apart from a short note or a nested list of links."""
     link = row.select_one("a[href]")
     if link is None:
         return False

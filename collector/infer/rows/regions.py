@@ -1,4 +1,4 @@
-"""The parts of a page that are not its content: menus, footers, adverts and the like."""
+"""Detects boilerplate: menus, footers, adverts and other regions outside the main content."""
 
 import re
 from itertools import islice
@@ -42,7 +42,7 @@ class Regions:
         self._around: dict[Node, frozenset[str]] = {}
 
     def around(self, element: Element) -> frozenset[str]:
-        """What marks an element, or those around it, as no part of the content. Empty for content."""
+        """The boilerplate markers on an element and its ancestors. Empty for main content."""
         unknown = []
         node: Node | None = element
         while isinstance(node, Element) and node.tag != "body" and node not in self._around:
@@ -73,7 +73,7 @@ class Regions:
 
 
 def _is_titled_as_other_list(element: Element) -> bool:
-    """Where classes name only looks, the heading before a list is all that says what it is."""
+    """Whether the heading before a list reads like "Related products"."""
     before = next(elements(element.previous_siblings), None) if element.tag in ("div", "ul", "ol") else None
     if before is None or len(before.text) > 200 or not before.matches("h2, h3, h4, :has(> h2, > h3)"):
         return False

@@ -1,4 +1,4 @@
-"""The plainest CSS that matches a set of elements and no others."""
+"""Searches for the simplest CSS selector that matches all the rows and nothing else."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -71,7 +71,7 @@ class _Search:
     def _narrowed(
         self, selector: SimpleSelector, matched: frozenset[Element], model: Element
     ) -> tuple[SimpleSelector, frozenset[Element]]:
-        """Add conditions, one at a time, that shut out what is not a row."""
+        """Add conditions, one at a time, that exclude outliers."""
         for _ in range(3):
             outliers = [
                 one for one in select_elements(self.document, selector.css) if one not in self.allowed
@@ -166,7 +166,7 @@ def _by_neighbour(model: Element, tag: SimpleSelector) -> Iterator[SimpleSelecto
 
 
 def _by_position(model: Element, tag: SimpleSelector) -> SimpleSelector:
-    """The last resort: the way down from the nearest id."""
+    """The last resort: the path from the nearest ancestor with an id."""
     steps = [nth_selector(model).css if model.tag == "table" else tag.css]
     for ancestor in elements(model.ancestors):
         if (ids := id_selectors(ancestor)) or ancestor.tag == "body":

@@ -43,7 +43,7 @@ class SiblingGroup:
             yield sibling
 
     def ending(self, head: Element, heads: set[Element]) -> list[Element]:
-        """The heading that ends a head's run, if one does."""
+        """The heading that ends a head's group, if any."""
         *_, last = self.members(head, heads)
         return [one for one in islice(elements(last.next_siblings), 1) if one.tag in closing_headings(head)]
 
@@ -55,14 +55,14 @@ def text_after(head: Element) -> str:
 
 
 def closing_headings(head: Element) -> tuple[str, ...]:
-    """The headings that end a heading's run."""
+    """The headings that end a heading's group: those of its level and above."""
     return HEADINGS[: HEADINGS.index(head.tag) + 1] if head.tag in HEADINGS else ()
 
 
 def find_group(
     head: Element, wanted: Sequence[ValueMatches]
 ) -> tuple[SiblingGroup | None, dict[Example, ValueMatch]]:
-    """The run that begins at `head`, if the siblings before the next head hold any of the examples."""
+    """The group that begins at `head`, if the siblings before the next head hold any example."""
     found: dict[Example, ValueMatch] = {}
     passed: list[Element] = []
     reach = 0

@@ -1,4 +1,4 @@
-"""Whether a row has a part like one in the example's row. Looser and quicker than a field's selector."""
+"""Probes: loose, quick selectors that test whether a row has a part like one in the example's row."""
 
 from itertools import takewhile
 

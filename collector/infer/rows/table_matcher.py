@@ -26,7 +26,7 @@ class TableRowMatcher:
         self._headers: dict[Element, tuple[str, ...]] = {}
 
     def is_under_same_header(self, other: Element) -> bool:
-        """Column names say more than a table's place in the page does."""
+        """Tables with equal headers are one list, wherever they are in the page."""
         ours = self._header(self._table)
         return any(ours) and ours == self._header(other.closest("table") or other)
 
@@ -54,7 +54,7 @@ class TableRowMatcher:
         )
 
     def _is_same_table(self, table: Element) -> bool:
-        """Tables that are dressed alike may name their sections in the first header cell."""
+        """Headers must be equal, but tables with the same classes may differ in the first cell."""
         own = self._table
         ours, theirs = self._header(own), self._header(table)
         same_classes = len(ours) > 2 and stable_classes(own) == stable_classes(table)
@@ -70,7 +70,7 @@ class TableRowMatcher:
         return bold or stable_classes(other) != stable_classes(self.row)
 
     def _has_other_cells(self, other: Element) -> bool:
-        """One class on one cell may be no more than a state, such as "up" or "down"."""
+        """Whether the cells' classes differ. A single class may be only a state, such as "up"."""
         names = self._cell_names
         if not names or any(names & name_classes(cell) for cell in cells_of(other)):
             return False
@@ -94,7 +94,7 @@ class TableRowMatcher:
 
 
 def _is_total(row: Element) -> bool:
-    """A sum has figures beside it. In a glossary, "total" is an entry."""
+    """Whether a row is "Total" followed by numbers. Without them it may be a glossary's entry."""
     first, *rest = [*row.stripped_strings] or [""]
     return bool(TOTAL.fullmatch(first)) and sum(bool(re.search(r"\d", text)) for text in rest) * 2 > len(rest)
 

@@ -56,7 +56,7 @@ def _header_row(table: Element, layout: Layout, examples: Sequence[Example]) -> 
 
 
 def _count_ragged(tables: list[Element], rows: set[Element], width: int) -> int:
-    """Rows that were passed over only for being short, or for a cell that spans some columns."""
+    """Count the rows that were skipped only for being short, or for a cell that spans columns."""
     others = (
         cells_of(row) for table in tables for row in table.select("tbody > tr:has(td)") if row not in rows
     )
