@@ -34,13 +34,13 @@ class Rig:
         text = f"seeds: {[url_of(seed) for seed in seeds]}\nfields: {{path: p}}\n{http}\n{settings}"
         self.spider = parse_spider(text, folder / f"{name}.yaml")
         self.directory, self.state = folder / name, state
-        self.policy = RunSettings.of(self.spider)
+        self.settings = RunSettings.of(self.spider)
         self.encoder = ResultEncoder(1, self.spider.scope)
         self.stack = ExitStack()
 
     def __enter__(self):
         self.open()
-        run = self.store.plan_run(self.spider, self.policy, None)
+        run = self.store.plan_run(self.spider, self.settings, None)
         self.store.set_owner(self.spider, self.directory)
         self.store.begin(run)
         for position, extracted in enumerate(stream_seeds(self.spider, run.times)):
@@ -62,7 +62,7 @@ class Rig:
     def crash_and_resume(self):
         self.stack.close()
         self.open()
-        self.store.resume(1, self.policy)
+        self.store.resume(1, self.settings)
 
     def offer(self, pages=100, tasks=None):
         return self.scheduler.commit_and_claim(

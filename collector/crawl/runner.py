@@ -65,7 +65,7 @@ class Runner:
     def __post_init__(self) -> None:
         self.began = time.monotonic()
         self.store.lead()
-        self.policy = RunSettings.of(self.spider, self.options.offline)
+        self.settings = RunSettings.of(self.spider, self.options.offline)
         self.last = self.store.last_run()
         self.seeds: Iterator[ExtractResult] | None = None
 
@@ -75,7 +75,7 @@ class Runner:
         return self.resume()
 
     def _start(self) -> Report:
-        run = self.store.plan_run(self.spider, self.policy, self.last)
+        run = self.store.plan_run(self.spider, self.settings, self.last)
         client, adapters = self._prepare(run, run.datasets)
         self.seeds = self._read_seeds(run)
         self.store.set_owner(self.spider, self.directory)
@@ -98,7 +98,7 @@ class Runner:
             )
         client, adapters = self._prepare(run, run.datasets)
         self.callbacks.say(f"Resuming run {run.number}, with {counted(run.done + run.failed, 'page')} done.")
-        self.store.resume(run.number, self.policy)
+        self.store.resume(run.number, self.settings)
         return self._execute(run.number, client, adapters)
 
     def replay(self, selection: ReplaySelection) -> Report:
@@ -108,7 +108,7 @@ class Runner:
                 f"Run {run.number} has fetched nothing yet. Use `{self.callbacks.command('run')}`."
             )
         client, adapters = self._prepare(run, self.spider.datasets)
-        count = self.store.replay(run.number, self.spider, self.policy, selection)
+        count = self.store.replay(run.number, self.spider, self.settings, selection)
         rest = "" if run.finished else " The run was interrupted, so it carries on too."
         self.callbacks.say(f"Replaying {counted(count, 'page')} of run {run.number}.{rest}")
         if run.spider != self.spider.fingerprint:
@@ -193,7 +193,7 @@ class Runner:
                     return
         except UsageError:
             # An empty run stays the last: the one before has lost its queue and scope, and cannot go on.
-            self.store.begin(self.store.plan_run(self.spider, self.policy, run))
+            self.store.begin(self.store.plan_run(self.spider, self.settings, run))
             raise
         self.store.end_seeding(run.number)
 
@@ -207,7 +207,9 @@ class Runner:
                 report["status"], report["ended"] = "interrupted", None
             write_reports(self.directory, report, results, self.callbacks.command)
         clean = (
-            report["status"] == "completed" and not report["failure_kinds"] and not results.run.policy.offline
+            report["status"] == "completed"
+            and not report["failure_kinds"]
+            and not results.run.settings.offline
         )
         written = report["status"] != "interrupted"
         self.handle.busy = True  # the run is over, and must not be called interrupted

@@ -69,7 +69,7 @@ def prune(store: Store, spider: Spider) -> None:
         store.recompute_ranks(run.number)
         store.db.write(partial(prune_run, store, run.number, runs[-1]))
     newest = runs[-1]
-    if newest.status != "completed" or newest.policy.offline:
+    if newest.status != "completed" or newest.settings.offline:
         return  # it says nothing of which pages the site still has
     if not spider.cache:
         store.prune_responses(before=newest.number + 1)

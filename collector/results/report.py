@@ -78,7 +78,7 @@ def build_report(spider: Spider, results: RunResults) -> Report:
     duplicates = sum(dataset.duplicates[run.number] for dataset in datasets.values())
     counts = _counts(stats, len(stats.failed), results.records, duplicates)
     duration = run.elapsed(results.now if run.status == "running" else run.last_commit)
-    limit = run.policy.max_pages if run.status == "limited" else None
+    limit = run.settings.max_pages if run.status == "limited" else None
     return {
         **_base_report(spider, run, run.status, counts, duration),
         "ok": run.status in ENDED and not unmet and not stats.failure_kinds,

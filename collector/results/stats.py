@@ -125,7 +125,7 @@ class Stats:
     def warn_of_run(self, run: Run) -> None:
         if run.robots_ignored:
             self._warn("robots.txt was ignored, because http.robots is `ignore`.")
-        if run.policy.offline:
+        if run.settings.offline:
             self._warn("The run was offline: it read stored pages, which the site may since have changed.")
         if run.seeded and not run.request_count:
             self._warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")

@@ -40,19 +40,19 @@ def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
 
 
 def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
-    strong: list[Row] = []
-    weak: list[Row] = []
+    always: list[Row] = []
+    unless_good: list[Row] = []
     reused: list[Row] = []
     for outcome in outcomes:
         claim, response = outcome.claim, outcome.response
         if response:
             answer = (int(response.good), response.status, response.fetched_at, response.packed)
             row = (claim.cache_key, run.number, run.replays, *answer)
-            (weak if outcome.keeps_good_response else strong).append(row)
+            (unless_good if outcome.keeps_good_response else always).append(row)
         elif claim.stored and not claim.needs_network:
             reused.append((run.number, claim.cache_key, run.number))
-    db.execute_each(SAVE, strong)
-    db.execute_each(SAVE + "WHERE responses.good = 0", weak)
+    db.execute_each(SAVE, always)
+    db.execute_each(SAVE + "WHERE responses.good = 0", unless_good)
     db.execute_each(f"UPDATE responses SET run = ?, replay = {REUSED} WHERE key = ? AND run < ?", reused)
 
 
@@ -63,9 +63,9 @@ def load_robots(db: Database, run: Run, origins: Sequence[str], now: float) -> d
         "SELECT origin, run, failed, file FROM robots WHERE origin IN (?)", origins
     ):
         file = decode_robots(text)
-        if failed and not run.policy.offline:
+        if failed and not run.settings.offline:
             file = replace(file, text=None)
-        if run.policy.offline or (number == run.number and not is_stale(file, now)):
+        if run.settings.offline or (number == run.number and not is_stale(file, now)):
             files[origin] = file
     return files
 

@@ -117,13 +117,13 @@ class Claimer:
         if self.db.shared:
             # Only now that the hosts are locked can nobody else add to their leases.
             leased = Counter(dict(self.db.query(count_leased)))
-            self.per_host = most = run.policy.per_host
+            self.per_host = most = run.settings.per_host
         else:
             most = self.most_per_host(run, capacity, set(leased))
         hosts = []
         for name, next_slot, crawl_delay, slowdown in rows:
             if leased[name] < most:
-                gap = max(run.policy.gap, crawl_delay if run.policy.obey_robots else 0, slowdown)
+                gap = max(run.settings.gap, crawl_delay if run.settings.obey_robots else 0, slowdown)
                 hosts.append(Host(name, next_slot, gap, slowdown, leased[name]))
         share_out(hosts, capacity.pages, most)
         crowded = len(rows) == wanted or any(host.leased + host.share < most for host in hosts)
@@ -133,7 +133,7 @@ class Claimer:
 
     def most_per_host(self, run: Run, capacity: Capacity, busy: set[str]) -> int:
         """While other hosts have work, a quarter of the slots is kept from any one: it may be slow."""
-        self.per_host = run.policy.per_host
+        self.per_host = run.settings.per_host
         fair = max(1, capacity.concurrency - max(1, capacity.concurrency // 4))
         if self.per_host > fair:
             busy.update(
@@ -167,7 +167,7 @@ class Claimer:
             )
             seeded = {name for (name,) in rows}
             self.origins.update((name, Origin(site_of(name) in seeded, name in seeded)) for name in new)
-        if run.policy.obey_robots:
+        if run.settings.obey_robots:
             unknown = [
                 name
                 for name in names
@@ -223,5 +223,5 @@ def claim_from(row: _QueuedRow, host: Host, run: Run) -> Claim:
         cache_key=cache_key(visit, request),
         follower=bool(row.follower),
         refetch=bool(row.refetch),
-        offline=run.policy.offline,
+        offline=run.settings.offline,
     )

@@ -9,14 +9,14 @@ from collector.store.cache import save_responses, save_robots
 from collector.store.codec import encode_failure, encode_request
 from collector.store.encoder import OWN
 from collector.store.frontier import Frontier
-from collector.store.rate_limits import adjust_pace
+from collector.store.rate_limits import update_rate_limits
 from collector.store.results import ResultToStore, drop_results, store_results
 from collector.store.schema import DONE, FAILED, LEASED, QUEUED, SKIPPED
 from collector.store.tasks import drop_tasks, queue_tasks
 from collector.store.work import Outcome, Verdict
 from collector.urls import host_of, origin_of
 
-ENDINGS = {Verdict.DONE: DONE, Verdict.FAILED: FAILED, Verdict.SKIPPED: SKIPPED}
+FINAL_STATES = {Verdict.DONE: DONE, Verdict.FAILED: FAILED, Verdict.SKIPPED: SKIPPED}
 
 
 class PageCommit:
@@ -27,7 +27,7 @@ class PageCommit:
         self.ended: list[Row] = []
         self.requeued: list[Row] = []
         self.leaders: list[tuple[bytes, str | None, int]] = []
-        self.widened: set[str] = set()
+        self.new_sites: set[str] = set()
 
     def apply(self, outcomes: Sequence[Outcome]) -> None:
         rows = self.db.query_among(
@@ -35,24 +35,24 @@ class PageCommit:
         )
         leases = {(id, fence): (key, rank) for id, state, fence, key, rank in rows if state == LEASED}
         current = [outcome for outcome in outcomes if (outcome.claim.id, outcome.claim.fence) in leases]
-        placed = []
+        results = []
         for outcome in current:
             claim = outcome.claim
             key, rank = leases[claim.id, claim.fence]
             if claim.refetch:
-                self.forget_earlier_fetch(outcome)
+                self._forget_earlier_fetch(outcome)
             if outcome.robots:
                 save_robots(self.db, self.run, origin_of(claim.request.url), outcome.robots, self.now)
             if outcome.encoded_result:
-                placed.append(ResultToStore(outcome.encoded_result, claim.id, claim.hops, rank))
-            self.settle(outcome, key)
-        self.save_states()
-        store_results(self.frontier, placed)
+                results.append(ResultToStore(outcome.encoded_result, claim.id, claim.hops, rank))
+            self._set_state(outcome, key)
+        self._save_states()
+        store_results(self.frontier, results)
         queue_tasks(self.frontier, current)
         save_responses(self.db, self.run, current)
-        adjust_pace(self.db, self.run.policy, outcomes, self.now)
+        update_rate_limits(self.db, self.run.settings, outcomes, self.now)
 
-    def forget_earlier_fetch(self, outcome: Outcome) -> None:
+    def _forget_earlier_fetch(self, outcome: Outcome) -> None:
         """Rows from before a replay stay until there are new ones: the site may be down by now."""
         claim = outcome.claim
         if outcome.encoded_result:
@@ -61,32 +61,32 @@ class PageCommit:
             drop_results(self.frontier, f"request = ? AND source <> {OWN} AND hop >= ?", claim.id, claim.hops)
             drop_tasks(self.db, claim.id, claim.hops)
 
-    def settle(self, outcome: Outcome, key: bytes) -> None:
+    def _set_state(self, outcome: Outcome, key: bytes) -> None:
         claim = outcome.claim
-        if outcome.verdict in ENDINGS:
-            self.end(outcome, key, ENDINGS[outcome.verdict], outcome.skip)
+        if outcome.verdict in FINAL_STATES:
+            self._end(outcome, key, FINAL_STATES[outcome.verdict], outcome.skip)
         elif outcome.hop is None:
             retried = outcome.verdict is Verdict.RETRY
             hop = encode_request(claim.request) if claim.hops else None
-            self.requeue(claim.id, claim.host, hop, claim.hops, claim.attempts + retried, outcome.delay)
-        elif site := self.foreign_site(outcome, outcome.hop.url):
-            self.end(outcome, key, SKIPPED, "scope", site)
+            self._requeue(claim.id, claim.host, hop, claim.hops, claim.attempts + retried, outcome.delay)
+        elif site := self._foreign_site(outcome, outcome.hop.url):
+            self._end(outcome, key, SKIPPED, "scope", site)
         else:
             host = host_of(outcome.hop.url)
-            self.requeue(claim.id, host, encode_request(outcome.hop), claim.hops + 1, claim.attempts, 0)
+            self._requeue(claim.id, host, encode_request(outcome.hop), claim.hops + 1, claim.attempts, 0)
 
-    def foreign_site(self, outcome: Outcome, url: str) -> str | None:
+    def _foreign_site(self, outcome: Outcome, url: str) -> str | None:
         if not self.seeds_set_scope or outcome.claim.visit.role is not Role.PAGE:
             return None
         return None if self.frontier.seeded([site_of(url)]) else site_of(url)
 
-    def requeue(self, id: int, host: str, hop: str | None, hops: int, attempts: int, delay: float) -> None:
+    def _requeue(self, id: int, host: str, hop: str | None, hops: int, attempts: int, delay: float) -> None:
         # What has been started goes to the head of its host's queue, redirects first, unless it must wait.
         ready_at = self.now + delay if delay else -1.0 if hop else 0.0
         self.requeued.append((host, ready_at, hop, hops, attempts, id))
         self.frontier.wake(host, self.now + delay)
 
-    def end(
+    def _end(
         self, outcome: Outcome, key: bytes, state: int, skip: str | None, site: str | None = None
     ) -> None:
         claim, role = outcome.claim, outcome.claim.visit.role
@@ -100,9 +100,9 @@ class PageCommit:
             self.run.done += state == DONE
             self.run.failed += state == FAILED
         if claim.hops and self.seeds_set_scope and role in (Role.SEED, Role.SITEMAP):
-            self.widened.add(site_of(claim.request.url))
+            self.new_sites.add(site_of(claim.request.url))
 
-    def save_states(self) -> None:
+    def _save_states(self) -> None:
         self.db.execute_each(
             """UPDATE requests SET state = ?, skip = ?, site = ?, failure = ?, attempts = ?, finished_at = ?
                WHERE id = ?""",
@@ -115,5 +115,5 @@ class PageCommit:
         )
         for leader in self.leaders:
             self.frontier.release_followers(*leader)
-        for site in sorted(self.widened):
-            self.frontier.widen(site)
+        for site in sorted(self.new_sites):
+            self.frontier.add_site_to_scope(site)

@@ -122,7 +122,7 @@ class ResultEncoder:
         entry = self.entry(Link(Visit(visit.request, START, Role.PROBE)), LinkKind.LINK, checked=False)
         return entry._replace(inside_if_seeded=None if outside else site_of(url))
 
-    def parts(self, rows: list[Record | HeldRow], step: LinkKind, checked: bool) -> list[RecordChunk]:
+    def _chunks(self, rows: list[Record | HeldRow], step: LinkKind, checked: bool) -> list[RecordChunk]:
         parts = []
         for start in range(0, len(rows) or 1, ROWS_PER_PART):
             records, held = [], []
@@ -137,7 +137,7 @@ class ResultEncoder:
 
     def seeds(self, extracted: ExtractResult) -> EncodedResult:
         links = [self.entry(link, LinkKind.SEED, checked=False) for link in extracted.links]
-        parts = self.parts(extracted.rows, LinkKind.SEED, checked=False)
+        parts = self._chunks(extracted.rows, LinkKind.SEED, checked=False)
         return EncodedResult(OWN, b"", "", 0, extracted.dataset, parts, links, encode_notes(extracted))
 
     def page(
@@ -147,7 +147,7 @@ class ResultEncoder:
         links = [self.entry(link, step) for link in extracted.links]
         if extracted.next:
             links.append(self.entry(Link(extracted.next), LinkKind.NEXT))
-        parts = self.parts(extracted.rows, step, checked=True)
+        parts = self._chunks(extracted.rows, step, checked=True)
         return EncodedResult(
             OWN, page, url, retrieved, extracted.dataset, parts, links, encode_notes(extracted, **notes)
         )

@@ -12,7 +12,7 @@ from collector.store.codec import decode_failure
 from collector.store.encoder import PAGE_KEY_SIZE, LinkKind, NewRequest, page_key_range, rank_after
 from collector.store.outlinks import decode_outlinks
 from collector.store.runs import Run
-from collector.store.schema import FAILED, PARKED, QUEUED, SKIPPED, WAITING
+from collector.store.schema import FAILED, BLOCKED, QUEUED, SKIPPED, WAITING
 from collector.urls import host_of
 
 UNREACHED = 2**62
@@ -27,7 +27,7 @@ class Frontier:
         self.db = db
         self.run = run
         self.now = now
-        self.woken: dict[str, float] = {}
+        self.due_hosts: dict[str, float] = {}
         self.leaders: set[bytes] = set()
         self.lowered: dict[int, int] = {}
 
@@ -80,20 +80,20 @@ class Frontier:
         }
 
     def too_deep(self, rank: int) -> bool:
-        return self.run.policy.max_depth is not None and rank // 2 > self.run.policy.max_depth
+        return self.run.settings.max_depth is not None and rank // 2 > self.run.settings.max_depth
 
     def _admit(self, key: bytes, host: str, role: str, may_follow: bool) -> tuple[int, bool]:
         """The state that a request starts in, and whether it follows another reading of its page."""
         if may_follow:
-            state = PARKED if key[:PAGE_KEY_SIZE] in self.leaders else self._state_of_same_page(key)
-            if state is not None and state <= PARKED:
-                self.run.has_parked = True
-                return PARKED, True
+            state = BLOCKED if key[:PAGE_KEY_SIZE] in self.leaders else self._state_of_same_page(key)
+            if state is not None and state <= BLOCKED:
+                self.run.has_blocked = True
+                return BLOCKED, True
             self.leaders.add(key[:PAGE_KEY_SIZE])
             if state is not None:
                 self.wake(host, self.now)
                 return QUEUED, True
-        max_pages = self.run.policy.max_pages
+        max_pages = self.run.settings.max_pages
         if role != Role.SITEMAP:
             if max_pages is not None and self.run.admitted >= max_pages:
                 self.run.waiting += 1
@@ -110,7 +110,7 @@ class Frontier:
         return state
 
     def wake(self, host: str, at: float) -> None:
-        self.woken[host] = min(at, self.woken.get(host, at))
+        self.due_hosts[host] = min(at, self.due_hosts.get(host, at))
 
     def lower_ranks(self) -> None:
         """A shorter path to a request is a shorter one to all that it leads to."""
@@ -147,30 +147,30 @@ class Frontier:
         rows = self.db.query(f"SELECT {REOPENED} FROM requests WHERE {condition}", *parameters)
         self._reopen(sorted(row for row in rows if self.run.root < row[0] < self.run.ceiling))
 
-    def widen(self, site: str) -> None:
+    def add_site_to_scope(self, site: str) -> None:
         """A seed redirected to this site, so links to it are in scope, whenever they were found."""
         if self.db.query("INSERT INTO seeded VALUES (?, 1) ON CONFLICT DO NOTHING RETURNING name", site):
             self.reopen_where("site = ?", site)
 
     def release_followers(self, key: bytes, failure: str | None, attempts: int) -> None:
-        if not self.run.has_parked:
+        if not self.run.has_blocked:
             return
-        parked = f"state = {PARKED} AND key BETWEEN ? AND ?"
+        blocked = f"state = {BLOCKED} AND key BETWEEN ? AND ?"
         if failure and decode_failure(failure).kind not in OWN_FAILURES:
             self.db.query(
                 f"""UPDATE requests SET state = {FAILED}, failure = ?, attempts = ?, finished_at = ?
-                    WHERE {parked}""",
+                    WHERE {blocked}""",
                 *(failure, attempts, self.now, *page_key_range(key)),
             )
             return
         for (host,) in self.db.query(
-            f"UPDATE requests SET state = {QUEUED} WHERE {parked} RETURNING host", *page_key_range(key)
+            f"UPDATE requests SET state = {QUEUED} WHERE {blocked} RETURNING host", *page_key_range(key)
         ):
             self.wake(host, self.now)
 
     def _promote(self) -> None:
         """Queue waiting requests while max_pages has room for them."""
-        max_pages = self.run.policy.max_pages
+        max_pages = self.run.settings.max_pages
         while self.run.waiting and (max_pages is None or self.run.admitted < max_pages):
             room = BATCH if max_pages is None else min(BATCH, max_pages - self.run.admitted)
             rows = self.db.query(
@@ -195,5 +195,5 @@ class Frontier:
             """INSERT INTO hosts (host, due) VALUES (?, ?) ON CONFLICT (host) DO UPDATE SET due = CASE
                WHEN hosts.due <= excluded.due THEN hosts.due
                WHEN hosts.next_slot > excluded.due THEN hosts.next_slot ELSE excluded.due END""",
-            sorted(self.woken.items()),
+            sorted(self.due_hosts.items()),
         )

@@ -13,7 +13,7 @@ from collector.store.encoder import OWN, PAGE_KEY_SIZE, NewRequest, rank_after
 from collector.store.frontier import BATCH, UNREACHED, Frontier
 from collector.store.outlinks import decode_outlinks
 from collector.store.runs import RunSettings
-from collector.store.schema import DONE, FAILED, LEASED, PARKED, QUEUED, SKIPPED, WAITING
+from collector.store.schema import DONE, FAILED, LEASED, BLOCKED, QUEUED, SKIPPED, WAITING
 from collector.urls import host_of
 
 COUNTED = f"follower = 0 AND role <> '{Role.SITEMAP}'"
@@ -60,10 +60,10 @@ def requeue(frontier: Frontier, id: int, key: bytes, url: str, state: int, count
     frontier.db.query(
         """UPDATE requests SET state = ?, host = ?, ready_at = ?, refetch = ?, attempts = 0, hops = 0,
            hop = NULL, failure = NULL WHERE id = ?""",
-        *(PARKED if follows else QUEUED, host_of(url), frontier.now, mark, id),
+        *(BLOCKED if follows else QUEUED, host_of(url), frontier.now, mark, id),
     )
     frontier.wake(host_of(url), frontier.now)
-    frontier.run.has_parked |= follows
+    frontier.run.has_blocked |= follows
     frontier.run.failed -= bool(counted) and state == FAILED
     frontier.run.done -= bool(counted) and state == DONE
 
@@ -110,7 +110,7 @@ def requeue_tasks(frontier: Frontier, selection: ReplaySelection) -> int:
     """Not those of a page that is being fetched again: that queues its own."""
     rows = frontier.db.query(
         f"""SELECT tasks.id, url, tasks.failure FROM tasks JOIN requests ON requests.id = tasks.request
-            WHERE tasks.state = {FAILED} AND tasks.id > ? AND requests.state > {PARKED}""",
+            WHERE tasks.state = {FAILED} AND tasks.id > ? AND requests.state > {BLOCKED}""",
         frontier.run.root,
     )
     chosen = [(frontier.now, id) for id, url, failure in rows if selection.takes(url, failure)]
@@ -139,23 +139,25 @@ def move_to_waiting(frontier: Frontier, count: int | None = None) -> None:
     frontier.run.waiting += len(rows)
 
 
-def apply_settings(frontier: Frontier, policy: RunSettings) -> None:
+def apply_settings(frontier: Frontier, settings: RunSettings) -> None:
     run = frontier.run
-    before, run.policy = run.policy, policy
-    run.robots_ignored |= not policy.obey_robots
+    before, run.settings = run.settings, settings
+    run.robots_ignored |= not settings.obey_robots
     skipped = f"id > {run.root} AND skip = ?"
-    if policy.max_depth != before.max_depth:
+    if settings.max_depth != before.max_depth:
         skip_too_deep(frontier)
         frontier.reopen_where(skipped, "depth")
-    if before.obey_robots and not policy.obey_robots:
+    if before.obey_robots and not settings.obey_robots:
         frontier.reopen_where(skipped, "robots")
-    if policy.max_pages is not None and run.admitted > policy.max_pages and not run.replaying:
-        move_to_waiting(frontier, run.admitted - policy.max_pages)
+    if settings.max_pages is not None and run.admitted > settings.max_pages and not run.replaying:
+        move_to_waiting(frontier, run.admitted - settings.max_pages)
 
 
 def skip_too_deep(frontier: Frontier) -> None:
     run = frontier.run
-    for id, key, rank, state, counted in scan(frontier, f"key, rank, state, {COUNTED}", f"state <= {PARKED}"):
+    for id, key, rank, state, counted in scan(
+        frontier, f"key, rank, state, {COUNTED}", f"state <= {BLOCKED}"
+    ):
         if frontier.too_deep(rank):
             frontier.db.query(f"UPDATE requests SET state = {SKIPPED}, skip = 'depth' WHERE id = ?", id)
             frontier.release_followers(key, None, 0)

@@ -50,7 +50,7 @@ class Run:
     number: int
     began: float
     previous: str | None
-    policy: RunSettings
+    settings: RunSettings
     spider: str = ""  # the spider's fingerprint
     seed_files: str = ""  # a digest of their contents
     layout: dict[str, Any] = field(
@@ -69,7 +69,7 @@ class Run:
     replaying: bool = False
     shelf: int = 0  # a replay leaves the waiting requests up to this id alone
     stale_ranks: bool = False
-    has_parked: bool = False
+    has_blocked: bool = False
     robots_ignored: bool = False
     request_count: int = 0
     result_count: int = 0
@@ -140,13 +140,13 @@ def encode_run(run: Run) -> str:
         "began": run.began,
         "previous": run.previous,
         "policy": {
-            "rate": run.policy.rate,
-            "per_host": run.policy.per_host,
-            "backoff": run.policy.backoff,
-            "obey_robots": run.policy.obey_robots,
-            "max_pages": run.policy.max_pages,
-            "max_depth": run.policy.max_depth,
-            "offline": run.policy.offline,
+            "rate": run.settings.rate,
+            "per_host": run.settings.per_host,
+            "backoff": run.settings.backoff,
+            "obey_robots": run.settings.obey_robots,
+            "max_pages": run.settings.max_pages,
+            "max_depth": run.settings.max_depth,
+            "offline": run.settings.offline,
         },
         "spider": run.spider,
         "seed_files": run.seed_files,
@@ -164,7 +164,7 @@ def encode_run(run: Run) -> str:
         "replaying": run.replaying,
         "shelf": run.shelf,
         "stale_ranks": run.stale_ranks,
-        "has_parked": run.has_parked,
+        "has_parked": run.has_blocked,
         "robots_ignored": run.robots_ignored,
         "request_count": run.request_count,
         "result_count": run.result_count,
@@ -181,19 +181,19 @@ def encode_run(run: Run) -> str:
 
 def decode_run(text: str) -> Run:
     facts = json.loads(text)
-    policy = facts["policy"]
+    settings = facts["policy"]
     return Run(
         number=facts["number"],
         began=facts["began"],
         previous=facts["previous"],
-        policy=RunSettings(
-            rate=policy["rate"],
-            per_host=policy["per_host"],
-            backoff=policy["backoff"],
-            obey_robots=policy["obey_robots"],
-            max_pages=policy["max_pages"],
-            max_depth=policy["max_depth"],
-            offline=policy["offline"],
+        settings=RunSettings(
+            rate=settings["rate"],
+            per_host=settings["per_host"],
+            backoff=settings["backoff"],
+            obey_robots=settings["obey_robots"],
+            max_pages=settings["max_pages"],
+            max_depth=settings["max_depth"],
+            offline=settings["offline"],
         ),
         spider=facts["spider"],
         seed_files=facts["seed_files"],
@@ -211,7 +211,7 @@ def decode_run(text: str) -> Run:
         replaying=facts["replaying"],
         shelf=facts["shelf"],
         stale_ranks=facts["stale_ranks"],
-        has_parked=facts["has_parked"],
+        has_blocked=facts["has_parked"],
         robots_ignored=facts["robots_ignored"],
         request_count=facts["request_count"],
         result_count=facts["result_count"],

@@ -15,7 +15,7 @@ RUN_SHIFT: Final = 40
 WAITING: Final = 0  # beyond max_pages
 QUEUED: Final = 1
 LEASED: Final = 2
-PARKED: Final = 3  # behind another reading of the same page, whose response it will share
+BLOCKED: Final = 3  # behind another reading of the same page, whose response it will share
 DONE: Final = 4
 FAILED: Final = 5
 SKIPPED: Final = 6
@@ -51,7 +51,7 @@ CREATE INDEX requests_queued ON requests (host, ready_at, id) WHERE state = {QUE
 CREATE INDEX requests_leased ON requests (host) WHERE state = {LEASED};
 CREATE INDEX requests_waiting ON requests (id) WHERE state = {WAITING};
 CREATE INDEX requests_site ON requests (site) WHERE site IS NOT NULL;
-CREATE INDEX requests_parked ON requests (key) WHERE state = {PARKED};
+CREATE INDEX requests_parked ON requests (key) WHERE state = {BLOCKED};
 
 CREATE TABLE hosts (
     host TEXT PRIMARY KEY,

@@ -85,13 +85,13 @@ class Store:
 
         self.db.write(work)
 
-    def plan_run(self, spider: Spider, policy: RunSettings, last: Run | None) -> Run:
+    def plan_run(self, spider: Spider, settings: RunSettings, last: Run | None) -> Run:
         """The next run, not yet stored. One that never got past seeding gives up its number."""
         number, previous = 1, None
         if last:
             number, previous = last.number + last.seeded, last.times.began if last.clean else last.previous
         now = self.db.read(self.db.now)
-        run = Run(number, now, previous, policy, command_began=now, robots_ignored=not policy.obey_robots)
+        run = Run(number, now, previous, settings, command_began=now, robots_ignored=not settings.obey_robots)
         run.adopt(spider)
         return run
 
@@ -135,7 +135,7 @@ class Store:
     def end_seeding(self, number: int) -> None:
         self.change(number, lambda frontier: setattr(frontier.run, "seeded", True))
 
-    def _restart(self, frontier: Frontier, policy: RunSettings) -> None:
+    def _restart(self, frontier: Frontier, settings: RunSettings) -> None:
         run = frontier.run
         run.stop_clock(run.last_commit)
         run.status, run.finished, run.clean, run.ended = "running", False, False, None
@@ -143,18 +143,18 @@ class Store:
         if not self.db.has_workers():
             free_leases(frontier)
         expire_robots(self.db, run, only_failed=True)
-        replay.apply_settings(frontier, policy)
+        replay.apply_settings(frontier, settings)
 
-    def resume(self, number: int, policy: RunSettings) -> None:
+    def resume(self, number: int, settings: RunSettings) -> None:
         def work(frontier: Frontier) -> None:
             if not frontier.run.replaying:
                 frontier.run.shelf = 0
-            self._restart(frontier, policy)
+            self._restart(frontier, settings)
 
         self.change(number, work)
 
     def replay(
-        self, number: int, spider: Spider, policy: RunSettings, selection: replay.ReplaySelection
+        self, number: int, spider: Spider, settings: RunSettings, selection: replay.ReplaySelection
     ) -> int:
         """Queue the selected pages again, for the spider as it is now, and count them."""
 
@@ -167,7 +167,7 @@ class Store:
             replay.drop_other_tasks(frontier, {processor.tag for processor in spider.processors})
             run.replays += 1
             run.replaying = True
-            self._restart(frontier, policy)
+            self._restart(frontier, settings)
             return replay.requeue_pages(frontier, selection) + replay.requeue_tasks(frontier, selection)
 
         return self.change(number, work)

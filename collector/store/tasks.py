@@ -78,13 +78,13 @@ def commit_tasks(frontier: Frontier, outcomes: Sequence[TaskOutcome]) -> None:
         [outcome.task.id for outcome in outcomes],
     )
     ranks = {(id, fence): rank for id, fence, rank in rows}
-    placed, done, others = [], [], []
+    results, done, unfinished = [], [], []
     for outcome in outcomes:
         task = outcome.task
         if (task.id, task.fence) not in ranks:
             continue
         if outcome.encoded_result:
-            placed.append(
+            results.append(
                 ResultToStore(outcome.encoded_result, task.request, task.hop, ranks[task.id, task.fence])
             )
             done.append(task)
@@ -92,10 +92,10 @@ def commit_tasks(frontier: Frontier, outcomes: Sequence[TaskOutcome]) -> None:
             state = FAILED if outcome.verdict is Verdict.FAILED else QUEUED
             attempts = task.attempts + (outcome.verdict is not Verdict.RELEASED)
             failure = encode_failure(outcome.failure) if outcome.failure else None
-            others.append((state, frontier.now + outcome.delay, attempts, failure, task.id))
-    store_results(frontier, placed)
+            unfinished.append((state, frontier.now + outcome.delay, attempts, failure, task.id))
+    store_results(frontier, results)
     db.execute_each(
-        "UPDATE tasks SET state = ?, ready_at = ?, attempts = ?, failure = ? WHERE id = ?", others
+        "UPDATE tasks SET state = ?, ready_at = ?, attempts = ?, failure = ? WHERE id = ?", unfinished
     )
     db.execute_each("DELETE FROM tasks WHERE id = ?", [(task.id,) for task in done])
     db.execute_each(

@@ -32,7 +32,7 @@ def test_a_commit_that_fails_leaves_nothing_behind(make_rig, monkeypatch):
     rig = make_rig()
     [claim] = rig.claim()
     with monkeypatch.context() as patch:
-        patch.setattr(commits, "adjust_pace", lambda *arguments: 1 / 0)
+        patch.setattr(commits, "update_rate_limits", lambda *arguments: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             rig.commit(rig.done(claim, links=["/b"]))
     rig.crash_and_resume()
@@ -173,8 +173,8 @@ def test_source_url_is_spelled_as_the_first_parent_spells_it(make_rig):
     first, second = rig.claim()
     rig.commit(rig.done(second, links=["/p?utm_source=b"]), rig.done(first, links=["/p?utm_source=a"]))
     rig.commit(rig.done(rig.claim()[0]))
-    with collect_results(rig.store, 1) as settled:
-        assert list(settled.spool.datasets["records"])[1]["source_url"] == url_of("/p?utm_source=a")
+    with collect_results(rig.store, 1) as results:
+        assert list(results.spool.datasets["records"])[1]["source_url"] == url_of("/p?utm_source=a")
 
 
 def test_cookies_reach_the_next_process(make_rig):
@@ -215,4 +215,4 @@ def test_any_order_of_commits_and_crashes_gives_the_sequential_result(make_rig, 
         records, failures = sequential_crawl(graph, mended)
         assert rig.paths() == [f"/{page}" for page in records]
         assert rig.failures() == [f"/{page}" for page in failures]
-        rig.store.replay(1, rig.spider, rig.policy, ReplaySelection())
+        rig.store.replay(1, rig.spider, rig.settings, ReplaySelection())

@@ -51,7 +51,7 @@ RUN = Run(
     number=1,
     began=2.5,
     previous="then",
-    policy=RunSettings(
+    settings=RunSettings(
         rate=0.5, per_host=20, backoff=21.5, obey_robots=True, max_pages=22, max_depth=23, offline=False
     ),
     spider="abc",
@@ -70,7 +70,7 @@ RUN = Run(
     replaying=False,
     shelf=9,
     stale_ranks=True,
-    has_parked=False,
+    has_blocked=False,
     robots_ignored=True,
     request_count=10,
     result_count=11,
@@ -220,7 +220,7 @@ def test_notes():
     assert codec.encode_notes(ExtractResult()) is None
 
 
-def test_an_outline():
+def test_outlinks():
     assert decode_outlinks('[[[3,"rows",[[4,0,1]]]],[[5,2,0,"u"]],["a","b"]]') == Outlinks(
         held={3: ("rows", [Edge(target=4, step=0, rule="b", spelling=None)])},
         links=[Edge(target=5, step=2, rule="a", spelling="u")],
