@@ -17,10 +17,10 @@ LINE_EVERY = 10
 
 def describe(run: Run) -> str:
     if not run.seeded:
-        return f"{counted(run.request_count, 'seed')} read"
-    failed = f", {run.failed:,} failed" if run.failed else ""
-    pages = f"{run.done + run.failed:,} of {counted(run.admitted, 'page')}"
-    return f"{pages}, {counted(run.records, 'record')}{failed}"
+        return f"{counted(run.last.request, 'seed')} read"
+    failed = f", {run.counts.failed:,} failed" if run.counts.failed else ""
+    pages = f"{run.counts.requested:,} of {counted(run.counts.admitted, 'page')}"
+    return f"{pages}, {counted(run.counts.records, 'record')}{failed}"
 
 
 class ProgressDisplay:
@@ -42,9 +42,9 @@ class ProgressDisplay:
             logs.say(describe(run))
             return
         self.bar = self.bar or new_bar()
-        total = run.admitted if run.seeded else None
+        total = run.counts.admitted if run.seeded else None
         self.bar.update(
-            self.bar.task_ids[0], description=describe(run), completed=run.done + run.failed, total=total
+            self.bar.task_ids[0], description=describe(run), completed=run.counts.requested, total=total
         )
 
 

@@ -76,7 +76,7 @@ class Runner:
 
     def _start(self) -> Report:
         run = self.store.plan_run(self.spider, self.settings, self.last)
-        client, adapters = self._prepare(run, run.datasets)
+        client, adapters = self._prepare(run, run.layout.datasets)
         self.seeds = self._read_seeds(run)
         self.store.set_owner(self.spider, self.directory)
         self.store.begin(run)
@@ -87,7 +87,7 @@ class Runner:
         if run.finished and run.status == "completed":
             self.callbacks.say(f"Run {run.number} is complete. Writing its outputs again.")
             require_env(self.spider, ["outputs"])
-            return self._execute(run.number, None, self._adapters(run, run.datasets))
+            return self._execute(run.number, None, self._adapters(run, run.layout.datasets))
         if change := self._change_since(run):
             if not run.seeded:
                 return self._start()  # nothing has been fetched
@@ -96,8 +96,8 @@ class Runner:
                 "Only http, auth, limits, expect and outputs may change during a run. Undo the change to "
                 f"carry on, or start afresh with `{self.callbacks.command('run', '--restart')}`."
             )
-        client, adapters = self._prepare(run, run.datasets)
-        self.callbacks.say(f"Resuming run {run.number}, with {counted(run.done + run.failed, 'page')} done.")
+        client, adapters = self._prepare(run, run.layout.datasets)
+        self.callbacks.say(f"Resuming run {run.number}, with {counted(run.counts.requested, 'page')} done.")
         self.store.resume(run.number, self.settings)
         return self._execute(run.number, client, adapters)
 
@@ -111,7 +111,7 @@ class Runner:
         count = self.store.replay(run.number, self.spider, self.settings, selection)
         rest = "" if run.finished else " The run was interrupted, so it carries on too."
         self.callbacks.say(f"Replaying {counted(count, 'page')} of run {run.number}.{rest}")
-        if run.spider != self.spider.fingerprint:
+        if run.fingerprint != self.spider.fingerprint:
             self.callbacks.say(
                 "The spider has changed. Other pages keep their records, and each request keeps its URL, "
                 "own headers and body. To change those too, start a new run."
@@ -124,7 +124,7 @@ class Runner:
         return self.last
 
     def _change_since(self, run: Run) -> str | None:
-        if run.spider != self.spider.fingerprint:
+        if run.fingerprint != self.spider.fingerprint:
             return "the spider, or a --var or --set, has changed"
         return "a seed file has changed" if run.seed_files != seed_files_digest(self.spider) else None
 

@@ -34,7 +34,7 @@ class RunResults:
     def own_records(self) -> int:
         """Without those of processors."""
         return sum(
-            len(each) for name, each in self.spool.datasets.items() if name not in self.run.layout["tags"]
+            len(each) for name, each in self.spool.datasets.items() if name not in self.run.layout.tags
         )
 
 
@@ -47,8 +47,8 @@ def collect_results(store: Store, number: int, datasets: Layouts | None = None) 
 
 
 def read_results(db: Database, run: Run, datasets: Layouts | None) -> RunResults:
-    spool = Spool(datasets or run.datasets)
-    if run.layout["incremental"]:
+    spool = Spool(datasets or run.layout.datasets)
+    if run.layout.incremental:
         for dataset, records in RunView(db, run).archive():
             spool.add(dataset, decode_lines(records), 0)
         for earlier in load_runs(db):
@@ -73,7 +73,7 @@ def prune(store: Store, spider: Spider) -> None:
         return  # it says nothing of which pages the site still has
     if not spider.cache:
         store.prune_responses(before=newest.number + 1)
-    elif newest.done and len(runs) > spider.keep_runs:
+    elif newest.counts.done and len(runs) > spider.keep_runs:
         store.prune_responses(before=runs[-spider.keep_runs].number)
 
 
@@ -81,11 +81,11 @@ def prune_run(store: Store, number: int, newest: Run) -> None:
     run = next((run for run in load_runs(store.db) if run.number == number), None)
     if run is None:
         return
-    if not newest.layout["incremental"]:
+    if not newest.layout.incremental:
         store.prune(run, None)
         return
-    run.layout["incremental"] = True
-    with closing(read_results(store.db, run, newest.datasets).spool) as spool:
+    run.layout.incremental = True
+    with closing(read_results(store.db, run, newest.layout.datasets).spool) as spool:
         store.prune(
             run,
             (

@@ -79,7 +79,7 @@ class Deliveries:
         OrderedWalk(RunView(self.db, run), Stats(), lambda dataset, lines: None, keep).run()
 
     def _key(self, dataset: str) -> tuple[str, ...]:
-        return self.run.datasets.get(dataset, DatasetLayout()).key
+        return self.run.layout.datasets.get(dataset, DatasetLayout()).key
 
     def _is_first(self, key: bytes, request: int, retrieved: float) -> bool:
         """Whether the key is new, or a replay has fetched its page again."""

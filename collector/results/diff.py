@@ -70,7 +70,7 @@ def last_two_runs(store: Store, spider: Spider) -> Iterator[RunDiff]:
     if len(runs) < 2:
         cure = "Run it again" if spider.keep_runs > 1 else "Raise keep_runs to 2 and run it again"
         raise UsageError(f"diff compares two runs, and {spider.name} has {len(runs)}. {cure}.")
-    datasets = runs[-2].datasets | runs[-1].datasets | spider.datasets  # both go by today's keys
+    datasets = {**runs[-2].layout.datasets, **runs[-1].layout.datasets, **spider.datasets}  # today's keys win
     with (
         collect_results(store, runs[-2].number, datasets) as before,
         collect_results(store, runs[-1].number, datasets) as after,

@@ -110,10 +110,10 @@ class OrderedWalk:
 
     def _with_new_fields(self, lines: list[str], page: StoredPage, result: StoredResult) -> list[str]:
         """After a replay, records from before it lack the fields that the spider has gained."""
-        if not self.view.run.replays or result.source != OWN:
+        if not self.view.run.replay.count or result.source != OWN:
             return lines
         page_type = decode_visit(page.url, page.role, page.visit).page_type
-        fields = self.view.run.layout["fields"].get(page_type, ())
+        fields = self.view.run.layout.fields.get(page_type, ())
         if not lines or json.loads(lines[0]).keys() >= set(fields):
             return lines
         records = map(json.loads, lines)
@@ -159,7 +159,7 @@ class OrderedWalk:
             self.unmerged_sink(dataset, with_source_url([line], url or self._seed_url(edges, pages)))
 
     def _record_count(self) -> int:
-        return self.own_records + (0 if self.view.run.layout["makes_records"] else self.processor_records)
+        return self.own_records + (0 if self.view.run.layout.makes_records else self.processor_records)
 
     def _seed_url(self, edges: list[Edge], pages: dict[int, StoredPage]) -> str | None:
         if not edges:

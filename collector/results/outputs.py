@@ -28,7 +28,7 @@ class OutputWriter:
         self.senders: dict[Adapter, StreamSender] = {
             each: StreamSender(store.db.another(), run, each, spider.http, resumes=live)
             for each in adapters
-            if isinstance(each, StreamAdapter) and each.streams and not (each.rewinds and run.replays)
+            if isinstance(each, StreamAdapter) and each.streams and not (each.rewinds and run.replay.count)
         }
 
     def close(self) -> None:
@@ -60,7 +60,7 @@ class OutputWriter:
         if sender := self.senders.get(adapter):
             sender.finish()
             # A stream carries one run, and an incremental spider's file must hold the earlier ones too.
-            if not sender.adapter.rewinds or (results.found and not results.run.layout["incremental"]):
+            if not sender.adapter.rewinds or (results.found and not results.run.layout.incremental):
                 return [sender.adapter.label]
         if keep_existing and (not adapter.files or any(path.exists() for path in adapter.files)):
             return []

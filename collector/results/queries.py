@@ -55,7 +55,7 @@ def export(
     if not outputs:
         require_env(spider, ["outputs"])
     adapters = open_adapters(
-        replace(spider, datasets=run.datasets), outputs, Path("records.json"), run=run.times
+        replace(spider, datasets=run.layout.datasets), outputs, Path("records.json"), run=run.times
     )
     with (
         collect_results(store, run.number) as results,

@@ -63,9 +63,16 @@ class Report(BriefReport):
 
 def brief_report(spider: Spider, run: Run, status: Status, error: str | None = None) -> BriefReport:
     """From the run's own counters, for when there is no time to read it through."""
-    pending = max(0, run.admitted + run.waiting - run.done - run.failed)
-    counts = _counts(Stats(successful=run.done, pending=pending), run.failed, run.records, duplicates=0)
-    return _base_report(spider, run, status, counts, run.elapsed(run.last_commit)) | {"error": error}
+    pending = max(0, run.counts.admitted + run.counts.waiting - run.counts.requested)
+    counts = _counts(
+        Stats(successful=run.counts.done, pending=pending),
+        run.counts.failed,
+        run.counts.records,
+        duplicates=0,
+    )
+    return _base_report(spider, run, status, counts, run.clock.elapsed(run.clock.last_commit)) | {
+        "error": error
+    }
 
 
 def build_report(spider: Spider, results: RunResults) -> Report:
@@ -77,7 +84,7 @@ def build_report(spider: Spider, results: RunResults) -> Report:
     unmet = list(unmet_expectations(spider.expect, results, fields)) if run.status in ENDED else []
     duplicates = sum(dataset.duplicates[run.number] for dataset in datasets.values())
     counts = _counts(stats, len(stats.failed), results.records, duplicates)
-    duration = run.elapsed(results.now if run.status == "running" else run.last_commit)
+    duration = run.clock.elapsed(results.now if run.status == "running" else run.clock.last_commit)
     limit = run.settings.max_pages if run.status == "limited" else None
     return {
         **_base_report(spider, run, run.status, counts, duration),
@@ -86,7 +93,7 @@ def build_report(spider: Spider, results: RunResults) -> Report:
         "fields": {name: {k: rounded_down(v) for k, v in shares.items()} for name, shares in fields.items()},
         "warnings": list(stats.warnings.values()),
         "unmet": unmet,
-        "max_pages_reached": limit if limit is not None and run.done + run.failed >= limit else None,
+        "max_pages_reached": limit if limit is not None and run.counts.requested >= limit else None,
         "datasets": {name: len(dataset) for name, dataset in datasets.items()},
         "failure_kinds": dict(stats.failure_kinds.most_common()),
         "skipped_examples": dict(stats.skipped_examples),
@@ -146,7 +153,7 @@ def unmet_expectations(
     if least is None:
         # A run that a limit stopped before its first page with rows has not had the chance.
         had_chance = results.run.status != "limited" or stats.record_pages > 0
-        least, got = 1 if results.run.layout["makes_records"] and had_chance else 0, results.own_records
+        least, got = 1 if results.run.layout.makes_records and had_chance else 0, results.own_records
     if got < least:
         yield f"Expected at least {counted(least, 'record')} (expect.min_records), and got {got:,}."
     if expect.max_empty is not None and stats.empty > expect.max_empty * stats.record_pages:
@@ -171,7 +178,7 @@ def unmet_expectations(
 
 
 def timeline(run: Run, stats: Stats) -> Timeline:
-    span = max(0, run.last_commit - run.began)
+    span = max(0, run.clock.last_commit - run.began)
     step = next(
         (size for size in STEP_SIZES if span < size * TIMELINE_STEPS), span // (TIMELINE_STEPS - 1) + 1
     )

@@ -127,7 +127,7 @@ class Stats:
             self._warn("robots.txt was ignored, because http.robots is `ignore`.")
         if run.settings.offline:
             self._warn("The run was offline: it read stored pages, which the site may since have changed.")
-        if run.seeded and not run.request_count:
+        if run.seeded and not run.last.request:
             self._warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
         for rule, count in self.rule_links.items():
             if rule and self.rule_skips[rule] == count:

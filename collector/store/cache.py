@@ -31,11 +31,11 @@ def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
         "SELECT key, run, replay, good, status, fetched_at, packed FROM responses WHERE key IN (?)",
         [claim.cache_key for claim in claims],
     )
-    found = {row[0]: row for row in rows}
+    found = {key: rest for key, *rest in rows}
     for claim in claims if found else ():
         if row := found.get(claim.cache_key):
-            _, number, replay, good, status, fetched_at, packed = row
-            from_this_run = number == run.number and replay == run.replays
+            number, replay, good, status, fetched_at, packed = row
+            from_this_run = number == run.number and replay == run.replay.count
             claim.stored = StoredResponse(bool(good), status, fetched_at, packed, from_this_run)
 
 
@@ -47,7 +47,7 @@ def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
         claim, response = outcome.claim, outcome.response
         if response:
             answer = (int(response.good), response.status, response.fetched_at, response.packed)
-            row = (claim.cache_key, run.number, run.replays, *answer)
+            row = (claim.cache_key, run.number, run.replay.count, *answer)
             (unless_good if outcome.keeps_good_response else always).append(row)
         elif claim.stored and not claim.needs_network:
             reused.append((run.number, claim.cache_key, run.number))
@@ -84,7 +84,7 @@ def save_robots(db: Database, run: Run, origin: str, file: RobotsFile, now: floa
     if rules is None and (earlier := db.value("SELECT file FROM robots WHERE origin = ?", origin)):
         rules = decode_robots(earlier).text  # offline runs still need the last rules after an outage
     db.query(
-        """INSERT INTO robots VALUES (?, ?, ?, ?) ON CONFLICT (origin)
+        """INSERT INTO robots (origin, run, failed, file) VALUES (?, ?, ?, ?) ON CONFLICT (origin)
            DO UPDATE SET run = excluded.run, failed = excluded.failed, file = excluded.file""",
         *(origin, run.number, int(file.text is None)),
         encode_robots(replace(file, text=rules, fetched_at=now)),

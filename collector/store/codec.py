@@ -1,7 +1,7 @@
 """How values are written in the store.
 
 Every key and position is spelled out, so that renaming a class or reordering its fields cannot change what is
-stored. The same holds for runs (runs.py), outlines (outline.py) and cookies (fetch/cookies.py).
+stored. The same holds for runs (runs.py), outlinks (outlinks.py) and cookies (fetch/cookies.py).
 """
 
 import json

@@ -1,4 +1,7 @@
-"""The one transaction: a page's records, the requests it leads to and its done mark, all or none."""
+"""A page's records, the requests it leads to and its done mark are stored together, or not at all.
+
+So a kill can neither lose a page nor double it. An outcome whose lease has been lost is ignored.
+"""
 
 from collections.abc import Sequence
 
@@ -64,11 +67,11 @@ class PageCommit:
     def _set_state(self, outcome: Outcome, key: bytes) -> None:
         claim = outcome.claim
         if outcome.verdict in FINAL_STATES:
-            self._end(outcome, key, FINAL_STATES[outcome.verdict], outcome.skip)
+            self._end(outcome, key, FINAL_STATES[outcome.verdict], outcome.skip, None)
         elif outcome.hop is None:
-            retried = outcome.verdict is Verdict.RETRY
+            attempts = claim.attempts + 1 if outcome.verdict is Verdict.RETRY else claim.attempts
             hop = encode_request(claim.request) if claim.hops else None
-            self._requeue(claim.id, claim.host, hop, claim.hops, claim.attempts + retried, outcome.delay)
+            self._requeue(claim.id, claim.host, hop, claim.hops, attempts, outcome.delay)
         elif site := self._foreign_site(outcome, outcome.hop.url):
             self._end(outcome, key, SKIPPED, "scope", site)
         else:
@@ -86,9 +89,7 @@ class PageCommit:
         self.requeued.append((host, ready_at, hop, hops, attempts, id))
         self.frontier.wake(host, self.now + delay)
 
-    def _end(
-        self, outcome: Outcome, key: bytes, state: int, skip: str | None, site: str | None = None
-    ) -> None:
+    def _end(self, outcome: Outcome, key: bytes, state: int, skip: str | None, site: str | None) -> None:
         claim, role = outcome.claim, outcome.claim.visit.role
         failure = encode_failure(outcome.failure) if outcome.failure else None
         robots = claim.origin.robots
@@ -96,9 +97,12 @@ class PageCommit:
         self.ended.append((state, skip, site, failure, attempts, self.now, claim.id))
         self.leaders.append((key, failure, attempts))
         if not claim.follower and role is not Role.SITEMAP:
-            self.run.admitted -= state == SKIPPED
-            self.run.done += state == DONE
-            self.run.failed += state == FAILED
+            if state == DONE:
+                self.run.counts.done += 1
+            elif state == FAILED:
+                self.run.counts.failed += 1
+            else:
+                self.run.counts.admitted -= 1
         if claim.hops and self.seeds_set_scope and role in (Role.SEED, Role.SITEMAP):
             self.new_sites.add(site_of(claim.request.url))
 

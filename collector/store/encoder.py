@@ -1,4 +1,4 @@
-"""A harvest, made ready to commit. This is pure, so extraction workers do it and the commit stays short."""
+"""Encoding a result for the store. This is pure, so parser processes do it and the commit stays short."""
 
 from enum import IntEnum
 from functools import lru_cache
@@ -11,12 +11,12 @@ from collector.store.codec import encode_lines, encode_notes, encode_visit, to_j
 from collector.urls import digest, host_of, identity
 
 ROWS_PER_PART = 5000
-PAGE_KEY_SIZE = 24  # the part of a request's key that all the readings of one page share
+PAGE_KEY_SIZE = 24  # the part of a request's key that all the requests for one page share
 OWN = 0  # the source of the spider's own records; processors count from 1
 
 
 class LinkKind(IntEnum):
-    """How a page leads to another. The values are stored in outlines."""
+    """How a page leads to another. The values are stored with outlinks."""
 
     LINK = 0
     NEXT = 1
@@ -49,20 +49,22 @@ class NewRequest(NamedTuple):
 class RecordChunk(NamedTuple):
     records: bytes
     size: int
-    held: list[
-        tuple[int, str, list[NewRequest]]
-    ]  # which of the records are held rows, their datasets and links
+    held: list[tuple[int, str, list[NewRequest]]]  # the held rows: position, dataset and links
 
 
 class EncodedResult(NamedTuple):
     source: int
-    page: bytes  # two filings with one of these are the same page, reached through a redirect
+    page: bytes  # two results with one of these are the same page, reached through a redirect
     url: str
     retrieved: float
     dataset: str
     parts: list[RecordChunk]
     links: list[NewRequest]
     notes: str | None
+
+    @property
+    def requests(self) -> list[NewRequest]:
+        return [request for part in self.parts for *_, links in part.held for request in links] + self.links
 
     @property
     def leads_on(self) -> bool:
@@ -83,7 +85,7 @@ def key_of(run: int, visit: Visit) -> bytes:
 
 
 def page_key_range(key: bytes) -> tuple[bytes, bytes]:
-    """The range of keys that holds every reading of a page."""
+    """The range of keys that holds every request for a page."""
     return key[:PAGE_KEY_SIZE], key[:PAGE_KEY_SIZE] + b"\xff" * 13
 
 
@@ -92,26 +94,16 @@ class ResultEncoder:
         self.run = run
         self.scope = scope
 
-    def entry(self, link: Link, step: LinkKind, checked: bool = True) -> NewRequest:
+    def request(self, link: Link, step: LinkKind, checked: bool = True) -> NewRequest:
         visit, url = link.visit, link.visit.request.url
         site, outside = None, False
         if checked and visit.role is Role.PAGE:
             site, outside = None if self.scope.domains else site_of(url), not within_scope(self.scope, url)
         elif checked and visit.role is Role.SITEMAP:
             site, outside = None if self.scope.domains else site_of(url), not within_domains(self.scope, url)
-        key, role = key_of(self.run, visit), visit.role.value
-        return NewRequest(
-            key,
-            url,
-            host_of(url),
-            role,
-            encode_visit(visit),
-            site,
-            outside,
-            bool(visit.lineage),
-            int(step),
-            link.rule,
-        )
+        key, role, text = key_of(self.run, visit), visit.role.value, encode_visit(visit)
+        may_follow = bool(visit.lineage)
+        return NewRequest(key, url, host_of(url), role, text, site, outside, may_follow, int(step), link.rule)
 
     def probe(self, visit: Visit) -> NewRequest | None:
         """A check of a link that may be out of scope."""
@@ -119,8 +111,8 @@ class ResultEncoder:
         outside = not within_scope(self.scope, url)
         if self.scope.domains and not outside:
             return None
-        entry = self.entry(Link(Visit(visit.request, START, Role.PROBE)), LinkKind.LINK, checked=False)
-        return entry._replace(inside_if_seeded=None if outside else site_of(url))
+        probe = self.request(Link(Visit(visit.request, START, Role.PROBE)), LinkKind.LINK, checked=False)
+        return probe._replace(inside_if_seeded=None if outside else site_of(url))
 
     def _chunks(self, rows: list[Record | HeldRow], step: LinkKind, checked: bool) -> list[RecordChunk]:
         parts = []
@@ -128,15 +120,14 @@ class ResultEncoder:
             records, held = [], []
             for position, row in enumerate(rows[start : start + ROWS_PER_PART]):
                 if isinstance(row, HeldRow):
-                    held.append(
-                        (position, row.dataset, [self.entry(link, step, checked) for link in row.links])
-                    )
+                    links = [self.request(link, step, checked) for link in row.links]
+                    held.append((position, row.dataset, links))
                 records.append(row.record if isinstance(row, HeldRow) else row)
             parts.append(RecordChunk(encode_lines(records), len(records), held))
         return parts
 
     def seeds(self, extracted: ExtractResult) -> EncodedResult:
-        links = [self.entry(link, LinkKind.SEED, checked=False) for link in extracted.links]
+        links = [self.request(link, LinkKind.SEED, checked=False) for link in extracted.links]
         parts = self._chunks(extracted.rows, LinkKind.SEED, checked=False)
         return EncodedResult(OWN, b"", "", 0, extracted.dataset, parts, links, encode_notes(extracted))
 
@@ -144,9 +135,9 @@ class ResultEncoder:
         self, extracted: ExtractResult, visit: Visit, page: bytes, url: str, retrieved: float, **notes: Any
     ) -> EncodedResult:
         step = LinkKind.SEED if visit.role is Role.SITEMAP else LinkKind.LINK
-        links = [self.entry(link, step) for link in extracted.links]
+        links = [self.request(link, step) for link in extracted.links]
         if extracted.next:
-            links.append(self.entry(Link(extracted.next), LinkKind.NEXT))
+            links.append(self.request(Link(extracted.next), LinkKind.NEXT))
         parts = self._chunks(extracted.rows, step, checked=True)
         return EncodedResult(
             OWN, page, url, retrieved, extracted.dataset, parts, links, encode_notes(extracted, **notes)

@@ -1,6 +1,7 @@
-"""The one gate into the queue: de-duplication, scope, depth, shared fetches and max_pages.
+"""The only way into the queue: deduplication, scope, depth, shared fetches and max_pages.
 
-A Frontier lives for one transaction, which holds the run's lock.
+A run has one request for each key, at the lowest rank of any path to it, whichever was found first. So depth
+does not depend on timing. A Frontier lives for one transaction, which holds the run's lock.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,13 +13,12 @@ from collector.store.codec import decode_failure
 from collector.store.encoder import PAGE_KEY_SIZE, LinkKind, NewRequest, page_key_range, rank_after
 from collector.store.outlinks import decode_outlinks
 from collector.store.runs import Run
-from collector.store.schema import FAILED, BLOCKED, QUEUED, SKIPPED, WAITING
+from collector.store.schema import BLOCKED, FAILED, QUEUED, SKIPPED, WAITING
 from collector.urls import host_of
 
 UNREACHED = 2**62
 BATCH = 1000
-REOPENED = "id, key, url, role, rank"
-# These failures come from one row's reading of the page, so another row's may go well.
+# These failures come from extracting the page for one row, so another row may do better.
 OWN_FAILURES = ("required", "crash")
 
 
@@ -32,7 +32,7 @@ class Frontier:
         self.lowered: dict[int, int] = {}
 
     def add(self, found: Sequence[tuple[NewRequest, int]]) -> dict[bytes, tuple[int, str]]:
-        """Add entries, each at a rank. Gives each key's place in the run and the URL that is asked for."""
+        """Add requests, each at a rank. Gives each key's place in the run and the URL that is asked for."""
         ranks: dict[bytes, int] = {}
         for request, rank in found:
             if request.key not in ranks or rank < ranks[request.key]:
@@ -50,8 +50,8 @@ class Frontier:
         rows = []
         for request, _ in found:
             if request.key not in targets:
-                self.run.request_count += 1
-                targets[request.key] = (self.run.request_count, request.url)
+                self.run.last.request += 1
+                targets[request.key] = (self.run.last.request, request.url)
                 outside = request.outside or (request.site is not None and request.site not in sites)
                 rows.append(self._new_row(request, ranks[request.key], outside))
         self.db.execute_each(
@@ -69,21 +69,20 @@ class Frontier:
             state, follower = self._admit(request.key, request.host, request.role, request.may_follow)
         # A next page goes ahead of its list's items, so that the queue is refilled before it runs dry.
         ready_at = self.now - 0.001 if request.step == LinkKind.NEXT else self.now
-        id = self.run.root + self.run.request_count
+        id = self.run.root + self.run.last.request
         site = request.site if outside and not request.outside else None  # a seed may yet redirect there
         what = (id, request.key, request.host, request.role, request.url, request.visit)
         return *what, rank, ready_at, skip, site, state, int(follower)
 
     def seeded(self, names: Iterable[str]) -> set[str]:
-        return {
-            name for (name,) in self.db.query_among("SELECT name FROM seeded WHERE name IN (?)", list(names))
-        }
+        rows = self.db.query_among("SELECT name FROM seeded WHERE name IN (?)", list(names))
+        return {name for (name,) in rows}
 
     def too_deep(self, rank: int) -> bool:
         return self.run.settings.max_depth is not None and rank // 2 > self.run.settings.max_depth
 
     def _admit(self, key: bytes, host: str, role: str, may_follow: bool) -> tuple[int, bool]:
-        """The state that a request starts in, and whether it follows another reading of its page."""
+        """The state that a request starts in, and whether it shares the response of another request."""
         if may_follow:
             state = BLOCKED if key[:PAGE_KEY_SIZE] in self.leaders else self._state_of_same_page(key)
             if state is not None and state <= BLOCKED:
@@ -95,10 +94,10 @@ class Frontier:
                 return QUEUED, True
         max_pages = self.run.settings.max_pages
         if role != Role.SITEMAP:
-            if max_pages is not None and self.run.admitted >= max_pages:
-                self.run.waiting += 1
+            if max_pages is not None and self.run.counts.admitted >= max_pages:
+                self.run.counts.waiting += 1
                 return WAITING, False
-            self.run.admitted += 1
+            self.run.counts.admitted += 1
         self.wake(host, self.now)
         return QUEUED, False
 
@@ -117,39 +116,54 @@ class Frontier:
         ranks = self.lowered
         while ranks:
             batch = {id: ranks.pop(id) for id in list(islice(ranks, BATCH))}
-            rows = self.db.query_among(f"SELECT {REOPENED}, skip FROM requests WHERE id IN (?)", list(batch))
-            rows = [row for row in rows if batch[row[0]] < row[4]]
+            lowered = []
+            for id, key, url, role, rank, skip in self.db.query_among(
+                "SELECT id, key, url, role, rank, skip FROM requests WHERE id IN (?)", list(batch)
+            ):
+                if batch[id] < rank:
+                    lowered.append(id)
+                    if skip == "depth":
+                        self._reopen(id, key, url, role, batch[id])
             self.db.execute_each(
-                "UPDATE requests SET rank = ? WHERE id = ?", [(batch[r[0]], r[0]) for r in rows]
+                "UPDATE requests SET rank = ? WHERE id = ?", [(batch[id], id) for id in lowered]
             )
-            self._reopen([(*row[:4], batch[row[0]]) for row in rows if row[5] == "depth"])
             for parent, outlinks in self.db.query_among(
-                "SELECT request, outline FROM results WHERE request IN (?)", [row[0] for row in rows]
+                "SELECT request, outline FROM results WHERE request IN (?)", lowered
             ):
                 for edge in decode_outlinks(outlinks).edges():
                     child, rank = self.run.root + edge.target, rank_after(batch[parent], edge.step)
                     ranks[child] = min(rank, ranks.get(child, rank))
 
-    def _reopen(self, skipped: Iterable[Row]) -> None:
-        """Put skipped requests through the gate again. The rows have the columns of REOPENED."""
-        for id, key, url, role, rank in skipped:
-            if self.too_deep(rank):
-                self.db.query("UPDATE requests SET skip = 'depth', site = NULL WHERE id = ?", id)
-                continue
-            state, follower = self._admit(key, host_of(url), role, len(key) > PAGE_KEY_SIZE)
-            self.db.query(
-                """UPDATE requests SET state = ?, follower = ?, host = ?, ready_at = ?,
-                   skip = NULL, site = NULL, hop = NULL, hops = 0, attempts = 0 WHERE id = ?""",
-                *(state, int(follower), host_of(url), self.now, id),
-            )
+    def _reopen(self, id: int, key: bytes, url: str, role: str, rank: int) -> None:
+        """Admit a request that was skipped, unless it is too deep."""
+        if self.too_deep(rank):
+            self.db.query("UPDATE requests SET skip = 'depth', site = NULL WHERE id = ?", id)
+            return
+        state, follower = self._admit(key, host_of(url), role, len(key) > PAGE_KEY_SIZE)
+        self.db.query(
+            """UPDATE requests SET state = ?, follower = ?, host = ?, ready_at = ?,
+               skip = NULL, site = NULL, hop = NULL, hops = 0, attempts = 0 WHERE id = ?""",
+            *(state, int(follower), host_of(url), self.now, id),
+        )
 
     def reopen_where(self, condition: str, *parameters: object) -> None:
-        rows = self.db.query(f"SELECT {REOPENED} FROM requests WHERE {condition}", *parameters)
-        self._reopen(sorted(row for row in rows if self.run.root < row[0] < self.run.ceiling))
+        rows = self.db.query(f"SELECT id, key, url, role, rank FROM requests WHERE {condition}", *parameters)
+        for id, key, url, role, rank in sorted(rows):
+            if self.run.root < id < self.run.ceiling:
+                self._reopen(id, key, url, role, rank)
+
+    def queue_where(self, condition: str, *parameters: object) -> int:
+        """Move requests to the queue, and count them."""
+        rows = self.db.query(f"SELECT id, host FROM requests WHERE {condition}", *parameters)
+        self.db.execute_each(f"UPDATE requests SET state = {QUEUED} WHERE id = ?", [(id,) for id, _ in rows])
+        for _, host in rows:
+            self.wake(host, self.now)
+        return len(rows)
 
     def add_site_to_scope(self, site: str) -> None:
         """A seed redirected to this site, so links to it are in scope, whenever they were found."""
-        if self.db.query("INSERT INTO seeded VALUES (?, 1) ON CONFLICT DO NOTHING RETURNING name", site):
+        if not self.seeded([site]):
+            self.db.query("INSERT INTO seeded (name, by_redirect) VALUES (?, 1)", site)
             self.reopen_where("site = ?", site)
 
     def release_followers(self, key: bytes, failure: str | None, attempts: int) -> None:
@@ -162,31 +176,20 @@ class Frontier:
                     WHERE {blocked}""",
                 *(failure, attempts, self.now, *page_key_range(key)),
             )
-            return
-        for (host,) in self.db.query(
-            f"UPDATE requests SET state = {QUEUED} WHERE {blocked} RETURNING host", *page_key_range(key)
-        ):
-            self.wake(host, self.now)
+        else:
+            self.queue_where(blocked, *page_key_range(key))
 
     def _promote(self) -> None:
         """Queue waiting requests while max_pages has room for them."""
-        max_pages = self.run.settings.max_pages
-        while self.run.waiting and (max_pages is None or self.run.admitted < max_pages):
-            room = BATCH if max_pages is None else min(BATCH, max_pages - self.run.admitted)
-            rows = self.db.query(
-                f"""SELECT id, host FROM requests WHERE state = {WAITING} AND id > ? AND id < ?
-                    ORDER BY id LIMIT ?""",
-                *(max(self.run.root, self.run.shelf), self.run.ceiling, room),
-            )
-            if not rows:
+        run, max_pages = self.run, self.run.settings.max_pages
+        while run.counts.waiting and (max_pages is None or run.counts.admitted < max_pages):
+            room = BATCH if max_pages is None else min(BATCH, max_pages - run.counts.admitted)
+            waiting = f"state = {WAITING} AND id > ? AND id < ? ORDER BY id LIMIT ?"
+            queued = self.queue_where(waiting, max(run.root, run.replay.held_until), run.ceiling, room)
+            if not queued:
                 return
-            self.db.execute_each(
-                f"UPDATE requests SET state = {QUEUED} WHERE id = ?", [row[:1] for row in rows]
-            )
-            self.run.admitted += len(rows)
-            self.run.waiting -= len(rows)
-            for _, host in rows:
-                self.wake(host, self.now)
+            run.counts.admitted += queued
+            run.counts.waiting -= queued
 
     def close(self) -> None:
         self.lower_ranks()

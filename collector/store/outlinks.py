@@ -55,12 +55,9 @@ def decode_outlinks(text: str | None) -> Outlinks:
 
     def edges(encoded: list[list[Any]]) -> list[Edge]:
         return [
-            Edge(
-                target=edge[0], step=edge[1], rule=rules[edge[2]], spelling=edge[3] if len(edge) > 3 else None
-            )
-            for edge in encoded
+            Edge(target=target, step=step, rule=rules[rule], spelling=url[0] if url else None)
+            for target, step, rule, *url in encoded
         ]
 
-    return Outlinks(
-        held={position: (dataset, edges(row)) for position, dataset, row in rows}, links=edges(links)
-    )
+    held = {position: (dataset, edges(row)) for position, dataset, row in rows}
+    return Outlinks(held=held, links=edges(links))

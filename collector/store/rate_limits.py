@@ -1,4 +1,4 @@
-"""What a host's answers teach about how often to ask it."""
+"""Each host's rate limit, updated from its 429s, 503s, Retry-After and Crawl-delay."""
 
 from collections.abc import Sequence
 
@@ -34,9 +34,8 @@ def update_rate_limits(db: Database, settings: RunSettings, outcomes: Sequence[O
                 next_slot = max(next_slot, now + crawl_delay)
             if outcome.feedback.throttled:
                 # Requests that were already out when the host was slowed say nothing new.
-                slowdown = (
-                    slowed(slowdown, settings) if outcome.claim.schedule.slowdown >= slowdown else slowdown
-                )
+                if outcome.claim.schedule.slowdown >= slowdown:
+                    slowdown = slowed(slowdown, settings)
                 next_slot = max(next_slot, now + slowdown)
             elif outcome.feedback.throttled is False:
                 slowdown = slowdown * RECOVERY if slowdown > NEGLIGIBLE else 0

@@ -13,7 +13,7 @@ from collector.store.encoder import OWN, PAGE_KEY_SIZE, NewRequest, rank_after
 from collector.store.frontier import BATCH, UNREACHED, Frontier
 from collector.store.outlinks import decode_outlinks
 from collector.store.runs import RunSettings
-from collector.store.schema import DONE, FAILED, LEASED, BLOCKED, QUEUED, SKIPPED, WAITING
+from collector.store.schema import BLOCKED, DONE, FAILED, LEASED, QUEUED, SKIPPED, WAITING
 from collector.urls import host_of
 
 COUNTED = f"follower = 0 AND role <> '{Role.SITEMAP}'"
@@ -50,7 +50,7 @@ def scan(frontier: Frontier, columns: str, condition: str) -> Iterator[Row]:
         *(after, frontier.run.ceiling),
     ):
         yield from rows
-        after = rows[-1][0]
+        after, *_ = rows[-1]
 
 
 def requeue(frontier: Frontier, id: int, key: bytes, url: str, state: int, counted: bool, mark: int) -> None:
@@ -63,15 +63,18 @@ def requeue(frontier: Frontier, id: int, key: bytes, url: str, state: int, count
         *(BLOCKED if follows else QUEUED, host_of(url), frontier.now, mark, id),
     )
     frontier.wake(host_of(url), frontier.now)
-    frontier.run.has_blocked |= follows
-    frontier.run.failed -= bool(counted) and state == FAILED
-    frontier.run.done -= bool(counted) and state == DONE
+    if follows:
+        frontier.run.has_blocked = True
+    if counted and state == FAILED:
+        frontier.run.counts.failed -= 1
+    elif counted and state == DONE:
+        frontier.run.counts.done -= 1
 
 
 def update_carried(frontier: Frontier, requests: Iterable[NewRequest]) -> None:
     """A replayed page's rows may have new values, which the pages that they lead to must now carry."""
     fresh = {request.key: request for request in requests if request.may_follow}
-    mark = 1 + frontier.run.replays  # once a replay, so that a cycle of links comes to an end
+    mark = 1 + frontier.run.replay.count  # once a replay, so that a cycle of links comes to an end
     for id, key, url, role, visit, state, refetch, counted in frontier.db.query_among(
         f"SELECT id, key, url, role, visit, state, refetch, {COUNTED} FROM requests WHERE key IN (?)",
         list(fresh),
@@ -120,37 +123,34 @@ def requeue_tasks(frontier: Frontier, selection: ReplaySelection) -> int:
     return len(chosen)
 
 
-def drop_other_tasks(frontier: Frontier, tags: set[str]) -> None:
+def drop_other_tasks(frontier: Frontier) -> None:
     """A mended spider may no longer have the processor that failed."""
     for (tag,) in frontier.db.query("SELECT DISTINCT tag FROM tasks WHERE id > ?", frontier.run.root):
-        if tag not in tags:
+        if tag not in frontier.run.layout.tags:
             frontier.db.query("DELETE FROM tasks WHERE id > ? AND tag = ?", frontier.run.root, tag)
 
 
-def move_to_waiting(frontier: Frontier, count: int | None = None) -> None:
-    """Move the newest queued pages, or all of them, back behind max_pages."""
-    rows = frontier.db.query(
-        f"""UPDATE requests SET state = {WAITING} WHERE id IN (
-                SELECT id FROM requests WHERE state = {QUEUED} AND {COUNTED} ORDER BY id DESC LIMIT ?
-            ) RETURNING id""",
-        frontier.run.request_count if count is None else count,
-    )
-    frontier.run.admitted -= len(rows)
-    frontier.run.waiting += len(rows)
+def move_to_waiting(frontier: Frontier, count: int) -> None:
+    """Move the newest queued pages back behind max_pages."""
+    sql = f"SELECT id FROM requests WHERE state = {QUEUED} AND {COUNTED} ORDER BY id DESC LIMIT ?"
+    rows = frontier.db.query(sql, count)
+    frontier.db.execute_each(f"UPDATE requests SET state = {WAITING} WHERE id = ?", rows)
+    frontier.run.counts.admitted -= len(rows)
+    frontier.run.counts.waiting += len(rows)
 
 
 def apply_settings(frontier: Frontier, settings: RunSettings) -> None:
     run = frontier.run
     before, run.settings = run.settings, settings
-    run.robots_ignored |= not settings.obey_robots
+    run.robots_ignored = run.robots_ignored or not settings.obey_robots
     skipped = f"id > {run.root} AND skip = ?"
     if settings.max_depth != before.max_depth:
         skip_too_deep(frontier)
         frontier.reopen_where(skipped, "depth")
     if before.obey_robots and not settings.obey_robots:
         frontier.reopen_where(skipped, "robots")
-    if settings.max_pages is not None and run.admitted > settings.max_pages and not run.replaying:
-        move_to_waiting(frontier, run.admitted - settings.max_pages)
+    if settings.max_pages is not None and run.counts.admitted > settings.max_pages and not run.replay.active:
+        move_to_waiting(frontier, run.counts.admitted - settings.max_pages)
 
 
 def skip_too_deep(frontier: Frontier) -> None:
@@ -161,8 +161,10 @@ def skip_too_deep(frontier: Frontier) -> None:
         if frontier.too_deep(rank):
             frontier.db.query(f"UPDATE requests SET state = {SKIPPED}, skip = 'depth' WHERE id = ?", id)
             frontier.release_followers(key, None, 0)
-            run.waiting -= state == WAITING
-            run.admitted -= bool(counted) and state != WAITING
+            if state == WAITING:
+                run.counts.waiting -= 1
+            elif counted:
+                run.counts.admitted -= 1
 
 
 def recompute_ranks(frontier: Frontier) -> None:
@@ -175,4 +177,4 @@ def recompute_ranks(frontier: Frontier) -> None:
             (run.root + edge.target, rank_after(0, edge.step)) for edge in outlinks.edges()
         )
         frontier.lower_ranks()
-    run.stale_ranks = False
+    run.replay.stale_ranks = False

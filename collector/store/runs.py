@@ -1,9 +1,13 @@
-"""A run's own row. Locking it puts the run's commits in one order."""
+"""A run's own row.
+
+Every change to a run locks this row first. That puts its commits in one order, across workers too, and so
+keeps its counts exact and its ids without gaps.
+"""
 
 import hashlib
 import json
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from collector.errors import StateError
 from collector.model import RunTimes
@@ -46,40 +50,89 @@ class RunSettings:
 
 
 @dataclass
+class Layout:
+    """What it takes to write a run's records once its spider has changed."""
+
+    datasets: dict[str, DatasetLayout]
+    fields: dict[str, list[str]]  # by page type
+    makes_records: bool
+    tags: list[str]  # of the processors
+    incremental: bool
+
+    @classmethod
+    def of(cls, spider: Spider) -> "Layout":
+        fields = {
+            name: [field for field in page.fields or () if not field.startswith("_")]
+            for name, page in spider.pages.items()
+        }
+        makes_records = any(page.has_rows for page in spider.pages.values())
+        tags = [processor.tag for processor in spider.processors]
+        return cls(spider.datasets, fields, makes_records, tags, spider.incremental)
+
+
+@dataclass
+class Clock:
+    duration: float = 0  # of the commands that have ended
+    command_began: float | None = None
+    last_commit: float = 0
+
+    def elapsed(self, now: float) -> float:
+        return self.duration + (max(0, now - self.command_began) if self.command_began else 0)
+
+    def stop(self, now: float) -> None:
+        self.duration, self.command_began = self.elapsed(now), None
+
+
+@dataclass
+class ReplayState:
+    count: int = 0
+    active: bool = False
+    held_until: int = 0  # a replay leaves the waiting requests up to this id alone
+    stale_ranks: bool = False
+
+
+@dataclass
+class LastNumbers:
+    request: int = 0
+    result: int = 0
+    task: int = 0
+    cookie_version: int = 0
+
+
+@dataclass
+class Counts:
+    admitted: int = 0  # pages counted towards max_pages
+    waiting: int = 0  # pages beyond it
+    done: int = 0
+    failed: int = 0
+    records: int = 0  # before `key` drops any
+
+    @property
+    def requested(self) -> int:
+        return self.done + self.failed
+
+
+@dataclass
 class Run:
     number: int
     began: float
     previous: str | None
     settings: RunSettings
-    spider: str = ""  # the spider's fingerprint
-    seed_files: str = ""  # a digest of their contents
-    layout: dict[str, Any] = field(
-        default_factory=dict
-    )  # enough to write its records once the spider changes
+    fingerprint: str  # of its spider
+    seed_files: str  # a digest of their contents
+    layout: Layout
     status: Status = "running"
     finished: bool = False  # every output is written
     clean: bool = False  # it completed without failures
     ended: float | None = None
-    duration: float = 0  # of the commands that have ended
-    command_began: float | None = None
-    last_commit: float = 0
     seed_chunks: int = 0
     seeded: bool = False
-    replays: int = 0
-    replaying: bool = False
-    shelf: int = 0  # a replay leaves the waiting requests up to this id alone
-    stale_ranks: bool = False
     has_blocked: bool = False
     robots_ignored: bool = False
-    request_count: int = 0
-    result_count: int = 0
-    task_count: int = 0
-    cookie_version: int = 0
-    admitted: int = 0  # pages counted towards max_pages
-    waiting: int = 0  # pages beyond it
-    done: int = 0  # these three are for the progress display; the report counts for itself
-    failed: int = 0
-    records: int = 0
+    clock: Clock = field(default_factory=Clock)
+    replay: ReplayState = field(default_factory=ReplayState)
+    last: LastNumbers = field(default_factory=LastNumbers)
+    counts: Counts = field(default_factory=Counts)
 
     @property
     def root(self) -> int:
@@ -93,35 +146,6 @@ class Run:
     @property
     def times(self) -> RunTimes:
         return RunTimes(timestamp(self.began), self.previous)
-
-    @property
-    def datasets(self) -> dict[str, DatasetLayout]:
-        return {
-            name: DatasetLayout(key=tuple(dataset["key"]), columns=tuple(dataset["columns"]))
-            for name, dataset in self.layout["datasets"].items()
-        }
-
-    def adopt(self, spider: Spider) -> None:
-        self.spider, self.seed_files = spider.fingerprint, seed_files_digest(spider)
-        self.layout = {
-            "datasets": {
-                name: {"key": dataset.key, "columns": dataset.columns}
-                for name, dataset in spider.datasets.items()
-            },
-            "fields": {
-                name: [field for field in page.fields or () if not field.startswith("_")]
-                for name, page in spider.pages.items()
-            },
-            "makes_records": any(page.has_rows for page in spider.pages.values()),
-            "tags": [processor.tag for processor in spider.processors],
-            "incremental": spider.incremental,
-        }
-
-    def elapsed(self, now: float) -> float:
-        return self.duration + (max(0, now - self.command_began) if self.command_began else 0)
-
-    def stop_clock(self, now: float) -> None:
-        self.duration, self.command_began = self.elapsed(now), None
 
 
 def seed_files_digest(spider: Spider) -> str:
@@ -148,40 +172,52 @@ def encode_run(run: Run) -> str:
             "max_depth": run.settings.max_depth,
             "offline": run.settings.offline,
         },
-        "spider": run.spider,
+        "spider": run.fingerprint,
         "seed_files": run.seed_files,
-        "layout": run.layout,
+        "layout": {
+            "datasets": {
+                name: {"key": each.key, "columns": each.columns} for name, each in run.layout.datasets.items()
+            },
+            "fields": run.layout.fields,
+            "makes_records": run.layout.makes_records,
+            "tags": run.layout.tags,
+            "incremental": run.layout.incremental,
+        },
         "status": run.status,
         "finished": run.finished,
         "clean": run.clean,
         "ended": run.ended,
-        "duration": run.duration,
-        "command_began": run.command_began,
-        "last_commit": run.last_commit,
+        "duration": run.clock.duration,
+        "command_began": run.clock.command_began,
+        "last_commit": run.clock.last_commit,
         "seed_chunks": run.seed_chunks,
         "seeded": run.seeded,
-        "replays": run.replays,
-        "replaying": run.replaying,
-        "shelf": run.shelf,
-        "stale_ranks": run.stale_ranks,
+        "replays": run.replay.count,
+        "replaying": run.replay.active,
+        "shelf": run.replay.held_until,
+        "stale_ranks": run.replay.stale_ranks,
         "has_parked": run.has_blocked,
         "robots_ignored": run.robots_ignored,
-        "request_count": run.request_count,
-        "result_count": run.result_count,
-        "task_count": run.task_count,
-        "cookie_version": run.cookie_version,
-        "admitted": run.admitted,
-        "waiting": run.waiting,
-        "done": run.done,
-        "failed": run.failed,
-        "records": run.records,
+        "request_count": run.last.request,
+        "result_count": run.last.result,
+        "task_count": run.last.task,
+        "cookie_version": run.last.cookie_version,
+        "admitted": run.counts.admitted,
+        "waiting": run.counts.waiting,
+        "done": run.counts.done,
+        "failed": run.counts.failed,
+        "records": run.counts.records,
     }
     return json.dumps(facts)
 
 
 def decode_run(text: str) -> Run:
     facts = json.loads(text)
-    settings = facts["policy"]
+    settings, layout = facts["policy"], facts["layout"]
+    datasets = {
+        name: DatasetLayout(key=tuple(each["key"]), columns=tuple(each["columns"]))
+        for name, each in layout["datasets"].items()
+    }
     return Run(
         number=facts["number"],
         began=facts["began"],
@@ -195,38 +231,30 @@ def decode_run(text: str) -> Run:
             max_depth=settings["max_depth"],
             offline=settings["offline"],
         ),
-        spider=facts["spider"],
+        fingerprint=facts["spider"],
         seed_files=facts["seed_files"],
-        layout=facts["layout"],
+        layout=Layout(
+            datasets, layout["fields"], layout["makes_records"], layout["tags"], layout["incremental"]
+        ),
         status=facts["status"],
         finished=facts["finished"],
         clean=facts["clean"],
         ended=facts["ended"],
-        duration=facts["duration"],
-        command_began=facts["command_began"],
-        last_commit=facts["last_commit"],
         seed_chunks=facts["seed_chunks"],
         seeded=facts["seeded"],
-        replays=facts["replays"],
-        replaying=facts["replaying"],
-        shelf=facts["shelf"],
-        stale_ranks=facts["stale_ranks"],
         has_blocked=facts["has_parked"],
         robots_ignored=facts["robots_ignored"],
-        request_count=facts["request_count"],
-        result_count=facts["result_count"],
-        task_count=facts["task_count"],
-        cookie_version=facts["cookie_version"],
-        admitted=facts["admitted"],
-        waiting=facts["waiting"],
-        done=facts["done"],
-        failed=facts["failed"],
-        records=facts["records"],
+        clock=Clock(facts["duration"], facts["command_began"], facts["last_commit"]),
+        replay=ReplayState(facts["replays"], facts["replaying"], facts["shelf"], facts["stale_ranks"]),
+        last=LastNumbers(
+            facts["request_count"], facts["result_count"], facts["task_count"], facts["cookie_version"]
+        ),
+        counts=Counts(facts["admitted"], facts["waiting"], facts["done"], facts["failed"], facts["records"]),
     )
 
 
 def load_run(db: Database, number: int, lock: bool = False) -> Run:
-    facts = db.value(f"SELECT facts FROM runs WHERE number = ?{db.for_update * lock}", number)
+    facts = db.value(f"SELECT facts FROM runs WHERE number = ?{db.for_update if lock else ''}", number)
     if facts is None:
         raise StateError(
             f"Run {number} is no longer in {db.label}. Run the command again for the present one."

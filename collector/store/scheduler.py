@@ -1,4 +1,8 @@
-"""What a crawling process asks of the store: take back finished work, and lease more."""
+"""What a crawling process asks of the store: commit finished work, and lease more.
+
+Work in a process's memory is always leased here. When the process dies or stalls, its leases go back to the
+queue, and a late commit is ignored because its fence is no longer the newest.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from collector.spider.definition import Spider
-from collector.store.backends.database import Database
+from collector.store.backends.database import Database, transactional
 from collector.store.claims import Capacity, Claimer
 from collector.store.commits import PageCommit
 from collector.store.frontier import Frontier
@@ -33,10 +37,9 @@ def locked_run(db: Database, number: int) -> Iterator[Frontier]:
 
 
 def free_leases(frontier: Frontier, before: float = math.inf) -> None:
-    expired = f"SET state = {QUEUED} WHERE state = {LEASED} AND lease_until < ?"
-    for (host,) in frontier.db.query(f"UPDATE requests {expired} RETURNING host", before):
-        frontier.wake(host, frontier.now)
-    frontier.db.query(f"UPDATE tasks {expired}", before)
+    expired = f"state = {LEASED} AND lease_until < ?"
+    frontier.queue_where(expired, before)
+    frontier.db.query(f"UPDATE tasks SET state = {QUEUED} WHERE {expired}", before)
 
 
 @dataclass(slots=True)
@@ -66,31 +69,33 @@ class Scheduler:
     def commit_and_claim(self, batch: CommitBatch, capacity: Capacity) -> ClaimBatch:
         with self.db.batched():
             self.commit(batch)
-            claimed = self.db.write(lambda: self._claim(capacity))
+            claimed = self._claim(capacity)
         self.cookie_version = claimed.cookie_version
-        self.has_claimed |= bool(claimed.claims)
+        self.has_claimed = self.has_claimed or bool(claimed.claims)
         return claimed
 
     def commit(self, batch: CommitBatch) -> None:
         if batch or batch.cookies:
-            self.db.write(lambda: self._apply(batch))
+            self._apply(batch)
 
+    @transactional
     def _apply(self, batch: CommitBatch) -> None:
         with locked_run(self.db, self.number) as frontier:
             run = frontier.run
-            run.last_commit = frontier.now
+            run.clock.last_commit = frontier.now
             if batch.pages:
                 PageCommit(frontier, self.seeds_set_scope).apply(batch.pages)
             if batch.tasks:
                 commit_tasks(frontier, batch.tasks)
             if batch.cookies:
-                run.cookie_version += 1
+                run.last.cookie_version += 1
                 self.db.execute_each(
-                    """INSERT INTO cookies VALUES (?, ?, ?) ON CONFLICT (name)
+                    """INSERT INTO cookies (name, version, cookie) VALUES (?, ?, ?) ON CONFLICT (name)
                        DO UPDATE SET version = excluded.version, cookie = excluded.cookie""",
-                    [(name, run.cookie_version, cookie) for name, cookie in batch.cookies],
+                    [(name, run.last.cookie_version, cookie) for name, cookie in batch.cookies],
                 )
 
+    @transactional
     def _claim(self, capacity: Capacity) -> ClaimBatch:
         claimed = ClaimBatch(load_run(self.db, self.number), cookie_version=self.cookie_version)
         if claimed.run.finished or claimed.run.status == "limited":
@@ -108,22 +113,19 @@ class Scheduler:
                 "SELECT name, cookie, version FROM cookies WHERE version > ?", self.cookie_version
             )
             claimed.cookies = [(name, cookie) for name, cookie, _ in rows]
-            claimed.cookie_version = max((row[2] for row in rows), default=self.cookie_version)
+            claimed.cookie_version = max((version for *_, version in rows), default=self.cookie_version)
         if not claimed.claims and not claimed.tasks:
             claimed.over = not self.db.value(ANY_WORK)
         return claimed
 
+    @transactional
     def renew_leases(self, claims: Sequence[Claim], tasks: Sequence[Task]) -> None:
         """Renew this process's leases, and take back those that others have let lapse."""
-
-        def work() -> None:
-            self.db.evict_frozen()
-            with locked_run(self.db, self.number) as frontier:
-                for table, held in (("requests", claims), ("tasks", tasks)):
-                    self.db.execute_each(
-                        f"UPDATE {table} SET lease_until = ? WHERE id = ? AND fence = ? AND state = {LEASED}",
-                        [(frontier.now + self.lease, item.id, item.fence) for item in held],
-                    )
-                free_leases(frontier, before=frontier.now)
-
-        self.db.write(work)
+        self.db.evict_frozen()
+        with locked_run(self.db, self.number) as frontier:
+            for table, held in (("requests", claims), ("tasks", tasks)):
+                self.db.execute_each(
+                    f"UPDATE {table} SET lease_until = ? WHERE id = ? AND fence = ? AND state = {LEASED}",
+                    [(frontier.now + self.lease, item.id, item.fence) for item in held],
+                )
+            free_leases(frontier, before=frontier.now)

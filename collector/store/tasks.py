@@ -20,9 +20,11 @@ def queue_tasks(frontier: Frontier, outcomes: Sequence[Outcome]) -> None:
             request, hop, size = outcome.claim.id, outcome.claim.hops, len(page.body)
             calls.append((request, hop, encode_call(page.call), page.body))
             for tag in page.tags:
-                run.task_count += 1
-                tasks.append((run.root + run.task_count, request, hop, tag, QUEUED, size, frontier.now))
-    frontier.db.execute_each("INSERT INTO calls VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", calls)
+                run.last.task += 1
+                tasks.append((run.root + run.last.task, request, hop, tag, QUEUED, size, frontier.now))
+    frontier.db.execute_each(
+        "INSERT INTO calls (request, hop, head, body) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", calls
+    )
     frontier.db.execute_each(
         "INSERT INTO tasks (id, request, hop, tag, state, size, ready_at) VALUES (?, ?, ?, ?, ?, ?, ?)", tasks
     )
@@ -59,12 +61,11 @@ def claim_tasks(db: Database, wanted: dict[str, int], lease: float) -> list[Task
     pages = db.query_each(
         """SELECT url, role, visit, head, body FROM calls JOIN requests ON requests.id = calls.request
            WHERE request = ? AND calls.hop = ?""",
-        [row[2:4] for row in rows],
+        [(request, hop) for _, _, request, hop, *_ in rows],
     )
     tasks = []
-    for (id, fence, request, hop, tag, attempts), [(url, role, visit, head, body)] in zip(
-        rows, pages, strict=True
-    ):
+    for row, [(url, role, visit, head, body)] in zip(rows, pages, strict=True):
+        id, fence, request, hop, tag, attempts = row
         call = decode_call(head)
         tasks.append(Task(id, fence, request, hop, tag, attempts, decode_visit(url, role, visit), call, body))
     return tasks
@@ -81,16 +82,14 @@ def commit_tasks(frontier: Frontier, outcomes: Sequence[TaskOutcome]) -> None:
     results, done, unfinished = [], [], []
     for outcome in outcomes:
         task = outcome.task
-        if (task.id, task.fence) not in ranks:
+        if (rank := ranks.get((task.id, task.fence))) is None:
             continue
         if outcome.encoded_result:
-            results.append(
-                ResultToStore(outcome.encoded_result, task.request, task.hop, ranks[task.id, task.fence])
-            )
+            results.append(ResultToStore(outcome.encoded_result, task.request, task.hop, rank))
             done.append(task)
         else:
             state = FAILED if outcome.verdict is Verdict.FAILED else QUEUED
-            attempts = task.attempts + (outcome.verdict is not Verdict.RELEASED)
+            attempts = task.attempts if outcome.verdict is Verdict.RELEASED else task.attempts + 1
             failure = encode_failure(outcome.failure) if outcome.failure else None
             unfinished.append((state, frontier.now + outcome.delay, attempts, failure, task.id))
     store_results(frontier, results)

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import NamedTuple
 
 from collector.store.backends.database import Database
@@ -63,12 +64,12 @@ class RunView:
     def ranks(self) -> tuple["array[int]", bytearray]:
         """Each request's rank and whether it was skipped, by its place in the run."""
         ranks, skipped = array("q", [0]), bytearray(1)
-        for start in range(self.run.root, self.run.root + self.run.request_count, SCAN):
+        for start in range(self.run.root, self.run.root + self.run.last.request, SCAN):
             rows = self.db.query(
                 "SELECT rank, state FROM requests WHERE id > ? AND id <= ? ORDER BY id", start, start + SCAN
             )
-            ranks.extend(row[0] for row in rows)
-            skipped.extend(row[1] == SKIPPED for row in rows)
+            ranks.extend(rank for rank, _ in rows)
+            skipped.extend(state == SKIPPED for _, state in rows)
         return ranks, skipped
 
     def repeated_pages(self) -> dict[bytes, int]:
@@ -87,12 +88,13 @@ class RunView:
                FROM requests WHERE id IN (?)""",
             ids,
         )
-        pages = {row[0]: StoredPage(*row) for row in rows}
+        pages = {page.id: page for page in starmap(StoredPage, rows)}
         for row in self.db.query_among(
             f"SELECT {RESULT} FROM results WHERE request IN (?) ORDER BY request, hop, source, id", ids
         ):
-            pages[row[1]].results.append(StoredResult._make(row))
-        if self.run.task_count:
+            result = StoredResult._make(row)
+            pages[result.request].results.append(result)
+        if self.run.last.task:
             for request, *task in self.db.query_among(
                 """SELECT request, tag, state, attempts, failure FROM tasks
                    WHERE request IN (?) ORDER BY hop, tag""",
@@ -114,11 +116,11 @@ class RunView:
         return [StoredResult._make(row) for row in rows]
 
     def contents(self, result: StoredResult) -> tuple[str | None, bytes]:
-        """Its outline and its records."""
+        """Its outlinks and its records."""
         if result.records is not None:
             return result.outlinks, result.records
         rows = self.db.query("SELECT outline, records FROM results WHERE id = ?", result.id)
-        return (rows[0][0], rows[0][1]) if rows else (None, b"")
+        return next(iter(rows), (None, b""))
 
     def archive(self) -> Iterator[tuple[str, bytes]]:
         """The records of an incremental spider's pruned runs."""
@@ -127,14 +129,12 @@ class RunView:
             yield dataset, records
 
     def cursor(self, output: str) -> int:
-        position = self.db.value(
-            "SELECT position FROM cursors WHERE run = ? AND output = ?", self.run.number, output
-        )
-        return int(position or 0)
+        sql = "SELECT position FROM cursors WHERE run = ? AND output = ?"
+        return int(self.db.value(sql, self.run.number, output) or 0)
 
     def save_cursor(self, output: str, position: int) -> None:
         self.db.query(
-            """INSERT INTO cursors VALUES (?, ?, ?)
+            """INSERT INTO cursors (run, output, position) VALUES (?, ?, ?)
                ON CONFLICT (run, output) DO UPDATE SET position = excluded.position""",
             *(self.run.number, output, position),
         )

@@ -30,7 +30,7 @@ def test_another_thread_reads_the_progress_and_stops_the_run(project, site, capf
         return f"<p>{seen.path[1:]}</p>"
 
     def on_progress(run):
-        if run.done == 3:
+        if run.counts.done == 3:
             three_done.set()
 
     site.pages["*"] = page
@@ -39,14 +39,14 @@ def test_another_thread_reads_the_progress_and_stops_the_run(project, site, capf
     with ThreadPoolExecutor() as pool:
         future = pool.submit(run, spider, directory, handle)
         assert three_done.wait(20)
-        assert (handle.run.done, handle.run.admitted, handle.run.records) == (3, 20, 3)
+        assert (handle.run.counts.done, handle.run.counts.admitted, handle.run.counts.records) == (3, 20, 3)
         assert len(list(collector.records(spider, directory=directory))) == 3
         handle.stop()
         stopped.set()
         report = future.result(20)
     assert (report["status"], report["ok"], report["outputs"]) == ("interrupted", False, [])
     assert handle.run.status == "interrupted"
-    assert 3 <= handle.run.records == report["stats"]["records"] < 20
+    assert 3 <= handle.run.counts.records == report["stats"]["records"] < 20
     assert capfd.readouterr().err == ""
 
     assert collector.resume(spider, directory=directory)["ok"]

@@ -13,7 +13,6 @@ from collector.model import HeldRow, Link, Request, RobotsFile
 from collector.results.collect import collect_results
 from collector.store import commits
 from collector.store.replay import ReplaySelection
-from collector.store.scheduler import free_leases
 from collector.store.work import CommitBatch, HostFeedback, Outcome, Schedule, Verdict
 
 
@@ -43,7 +42,7 @@ def test_a_commit_that_fails_leaves_nothing_behind(make_rig, monkeypatch):
 def test_an_expired_claim_cannot_commit(make_rig):
     rig = make_rig()
     [stale] = rig.claim()
-    rig.store.change(1, free_leases)
+    rig.store.resume(1, rig.settings)
     [fresh] = rig.claim()
     rig.commit(rig.done(stale, links=["/stale"]))
     assert rig.paths() == []

@@ -19,10 +19,21 @@ from collector.model import (
     SecretTemplate,
     Visit,
 )
+from collector.spider.definition import DatasetLayout
 from collector.store import codec
 from collector.store.encoder import key_of
 from collector.store.outlinks import Edge, Outlinks, decode_outlinks
-from collector.store.runs import Run, RunSettings, decode_run, encode_run
+from collector.store.runs import (
+    Clock,
+    Counts,
+    LastNumbers,
+    Layout,
+    ReplayState,
+    Run,
+    RunSettings,
+    decode_run,
+    encode_run,
+)
 
 URL = "http://a.test/"
 HEADERS = (("A", "b"),)
@@ -40,7 +51,9 @@ REQUEST = Request(
 RUN_TEXT = (
     '{"number": 1, "began": 2.5, "previous": "then", "policy": {"rate": 0.5, "per_host": 20, '
     '"backoff": 21.5, "obey_robots": true, "max_pages": 22, "max_depth": 23, "offline": false}, '
-    '"spider": "abc", "seed_files": "def", "layout": {"tags": []}, "status": "limited", "finished": true, '
+    '"spider": "abc", "seed_files": "def", "layout": {"datasets": {"d": {"key": ["k"], "columns": ["c"]}}, '
+    '"fields": {"p": ["f"]}, "makes_records": true, "tags": ["t"], "incremental": false}, '
+    '"status": "limited", "finished": true, '
     '"clean": false, "ended": 3.5, "duration": 4.5, "command_began": 5.5, "last_commit": 6.5, '
     '"seed_chunks": 7, "seeded": true, "replays": 8, "replaying": false, "shelf": 9, "stale_ranks": true, '
     '"has_parked": false, "robots_ignored": true, "request_count": 10, "result_count": 11, '
@@ -54,33 +67,27 @@ RUN = Run(
     settings=RunSettings(
         rate=0.5, per_host=20, backoff=21.5, obey_robots=True, max_pages=22, max_depth=23, offline=False
     ),
-    spider="abc",
+    fingerprint="abc",
     seed_files="def",
-    layout={"tags": []},
+    layout=Layout(
+        datasets={"d": DatasetLayout(key=("k",), columns=("c",))},
+        fields={"p": ["f"]},
+        makes_records=True,
+        tags=["t"],
+        incremental=False,
+    ),
     status="limited",
     finished=True,
     clean=False,
     ended=3.5,
-    duration=4.5,
-    command_began=5.5,
-    last_commit=6.5,
     seed_chunks=7,
     seeded=True,
-    replays=8,
-    replaying=False,
-    shelf=9,
-    stale_ranks=True,
     has_blocked=False,
     robots_ignored=True,
-    request_count=10,
-    result_count=11,
-    task_count=12,
-    cookie_version=13,
-    admitted=14,
-    waiting=15,
-    done=16,
-    failed=17,
-    records=18,
+    clock=Clock(duration=4.5, command_began=5.5, last_commit=6.5),
+    replay=ReplayState(count=8, active=False, held_until=9, stale_ranks=True),
+    last=LastNumbers(request=10, result=11, task=12, cookie_version=13),
+    counts=Counts(admitted=14, waiting=15, done=16, failed=17, records=18),
 )
 SHAPES = {
     "run": (encode_run, decode_run, RUN, RUN_TEXT),

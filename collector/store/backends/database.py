@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import wraps
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 T = TypeVar("T")
+P = ParamSpec("P")
 Row = tuple[Any, ...]
 
 
@@ -85,3 +87,14 @@ class Database(ABC):
     def value(self, sql: str, *parameters: Any) -> Any:
         rows = self.query(sql, *parameters)
         return rows[0][0] if rows else None
+
+
+def transactional(method: Callable[Concatenate[Any, P], T]) -> Callable[Concatenate[Any, P], T]:
+    """Run a method through `self.db.write`."""
+
+    @wraps(method)
+    def wrapper(self: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        db: Database = self.db
+        return db.write(lambda: method(self, *args, **kwargs))
+
+    return wrapper

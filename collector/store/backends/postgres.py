@@ -243,7 +243,7 @@ class PostgresDatabase(Database):
             self.cursor.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(self.schema)))
         self.query("CREATE TABLE IF NOT EXISTS format (version INTEGER NOT NULL)")
         self.query("DELETE FROM format")
-        self.query("INSERT INTO format VALUES (?)", version)
+        self.query("INSERT INTO format (version) VALUES (?)", version)
 
     def _take_lock(self) -> bool:
         # The server takes a moment to notice that the last leader has died.

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from collector.store.backends.database import Database, Row, T
 
 STATE_FILE = "state.db"
 APPLICATION_ID = 0x434F4C4C
+OLDEST_SQLITE = (3, 24)  # the first with ON CONFLICT DO UPDATE
 LIST_LIMIT = 500
 CHECKED_WHOLE_UP_TO = 16 * 2**20  # a larger file would delay the first request; damage shows when it is met
 OUT_OF_SPACE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
@@ -25,6 +26,11 @@ class SqliteDatabase(Database):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StateError(
+                f"This Python uses SQLite {sqlite3.sqlite_version}, and collector needs 3.24 or later. "
+                "Upgrade SQLite, or install collector in a Python that has a newer one."
+            )
         self.path = path
         self.label = str(path)
         self.lock: sqlite3.Connection | None = None
@@ -128,10 +134,9 @@ class SqliteDatabase(Database):
 
     def is_locked(self) -> bool:
         lock = self._open_lock(wait=0.05)
-        if lock is None:
-            return True
-        with closing(lock):
-            return False
+        if lock:
+            lock.close()
+        return lock is None
 
     def _open_lock(self, wait: float) -> sqlite3.Connection | None:
         """SQLite's own file lock works on every platform, and the system frees it when its holder dies."""
