@@ -6,9 +6,9 @@ http.cookiejar walks every domain for every request, and cannot say what changed
 import json
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from collector.fetch.retries import http_date
 
@@ -16,8 +16,6 @@ MAX_COOKIE = 4096
 MAX_PER_DOMAIN = 180
 MAX_AGE = 400 * 86400
 IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
-# Top-level domains, and the usual second levels under a country's.
-PUBLIC_SUFFIX = re.compile(r"[^.]+|(ac|co|com|edu|go|gob|gov|ne|net|or|org)\.[a-z]{2}")
 CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
 
 
@@ -115,8 +113,10 @@ class CookieJar:
         domain = attributes.get("domain", "").lower().removeprefix(".")
         if not (name and equals) or len(pair) > MAX_COOKIE or CONTROL.search(header):
             return
-        if domain and domain != host and (domain not in _domains_of(host) or PUBLIC_SUFFIX.fullmatch(domain)):
-            return
+        if domain and not _may_share(host, domain):
+            if domain != host:
+                return
+            domain = ""  # a public suffix may set cookies for itself alone
         own_path = attributes.get("path", "")
         path = own_path if own_path.startswith("/") else path.rpartition("/")[0] or "/"
         now = time.time()
@@ -163,6 +163,19 @@ def _domains_of(host: str) -> tuple[str, ...]:
         return (host,)
     labels = host.split(".")
     return tuple(".".join(labels[start:]) for start in range(len(labels)))
+
+
+def _may_share(host: str, domain: str) -> bool:
+    """Whether a host may set a cookie for a whole domain: one at or below its registrable domain."""
+    site = host if IP_ADDRESS.fullmatch(host) else _registrable_domain()(host)
+    return site is not None and domain in _domains_of(host) and len(domain) >= len(site)
+
+
+@cache
+def _registrable_domain() -> Callable[[str], str | None]:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList().privatesuffix
 
 
 def _expiry(attributes: dict[str, str], now: float) -> float | None:

@@ -53,6 +53,26 @@ def test_where_a_cookie_goes(attributes, place, expected):
     assert sent(jar, **place) == ["k=v"] * expected
 
 
+@pytest.mark.parametrize(
+    ("setter", "domain", "receiver", "shared"),
+    [
+        ("ann.github.io", "github.io", "bob.github.io", False),
+        ("github.io", "github.io", "bob.github.io", False),
+        ("github.io", "github.io", "github.io", True),
+        ("ann.github.io", "ann.github.io", "www.ann.github.io", True),
+        ("www.gov.si", "gov.si", "e-uprava.gov.si", True),
+        ("ann.s3.amazonaws.com", "amazonaws.com", "bob.s3.amazonaws.com", False),
+        ("127.0.0.1", "0.1", "127.1.0.1", False),
+        ("127.0.0.1", "127.0.0.1", "127.0.0.1", True),
+        ("localhost", "localhost", "localhost", True),
+    ],
+)
+def test_cookies_are_shared_within_a_registrable_domain_only(setter, domain, receiver, shared):
+    jar = CookieJar()
+    jar.accept(f"k=v; Domain={domain}", setter, "/")
+    assert sent(jar, receiver) == (["k=v"] if shared else [])
+
+
 def test_an_unchanged_cookie_is_no_change_and_a_domain_has_a_limit():
     jar = CookieJar()
     for number in range(MAX_PER_DOMAIN + 1):
