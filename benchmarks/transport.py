@@ -1,20 +1,21 @@
 """The CPU cost of a request for a 10 KB page, 16 at a time, on httpx's stock transport and the lean one."""
 
 import argparse
+import ssl
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
 
+import httpx
 import trio
 
 from benchmarks import shop
 from benchmarks.nginx import serve
 from benchmarks.processes import machine, scratch_folder
 from collector.fetch.http.client import Client
-from collector.fetch.http.library import httpx
-from collector.fetch.http.transport import LeanTransport
+from collector.fetch.http.transport import DirectConnection
 from collector.model import Request, Response
 from collector.spider.definition import Spider
 
@@ -24,13 +25,25 @@ ROUNDS = 5
 Connection = Callable[[str, int], Awaitable[None]]  # asks for a URL so many times
 
 
-async def through_transport(make: Callable[[], httpx.AsyncBaseTransport], url: str, count: int) -> None:
+async def through_httpx(tls: ssl.SSLContext, url: str, count: int) -> None:
     request = httpx.Request("GET", url)
-    async with make() as transport:
+    async with httpx.AsyncHTTPTransport(verify=tls) as transport:
         for _ in range(count):
             response = await transport.handle_async_request(request)
             assert response.status_code == 200
             await response.aread()
+
+
+async def through_connection(url: str, count: int) -> None:
+    parts = httpx.URL(url)
+    connection = DirectConnection(parts.host, parts.port or 80, [parts.host], None)
+    target, headers = parts.raw_path, [(b"Host", parts.netloc)]
+    for _ in range(count):
+        status, _headers = await connection.request("GET", target, headers, b"")
+        assert status == 200
+        while await connection.read():
+            pass
+    await connection.close()
 
 
 async def through_client(url: str, count: int) -> None:
@@ -54,10 +67,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.transport", description=__doc__)
     parser.add_argument("--requests", type=int, default=3200, help=f"in each of {ROUNDS} rounds")
     requests = parser.parse_args().requests
-    stock = partial(httpx.AsyncHTTPTransport, verify=httpx.create_ssl_context())
     ways: dict[str, Connection] = {
-        "httpx's stock transport": partial(through_transport, stock),
-        "the lean transport": partial(through_transport, partial(LeanTransport, ["127.0.0.1"])),
+        "httpx's stock transport": partial(through_httpx, httpx.create_ssl_context()),
+        "the lean transport": through_connection,
         "all of Client.send, on the lean one": through_client,
     }
     print(machine())

@@ -39,9 +39,7 @@ class Engine:
         """With `only`, it works those processors' queues and fetches nothing."""
         self.spider, self.store, self.run, self.client, self.only = spider, store, run, client, only
         self.scheduler = store.scheduler(spider, run.number)
-        self.throttle = Throttle(
-            spider.http.concurrency, self.give_back, store.lease if store.db.shared else None
-        )
+        self.throttle = Throttle(client.concurrency, self.give_back, store.lease if store.db.shared else None)
         self.claims: dict[tuple[int, int], Claim] = {}
         self.tasks: dict[tuple[int, int], Task] = {}
         self.batch = CommitBatch()
@@ -134,7 +132,7 @@ class Engine:
             del self.tasks[result.task.id, result.task.fence]
 
     def capacity(self) -> Capacity:
-        concurrency, going = self.spider.http.concurrency, self.stop_at == math.inf
+        concurrency, going = self.client.concurrency, self.stop_at == math.inf
         pages = AHEAD * concurrency - len(self.claims) if going and self.only is None else 0
         if self.store.db.shared:
             pages = min(pages, concurrency - self.throttle.load)  # a turn that waits here is lost to all

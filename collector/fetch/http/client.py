@@ -34,15 +34,13 @@ class Client:
         self.cookies = CookieJar()
         self.secrets = Secrets(spider)
         self.masked = 0  # responses in which the server echoed a secret
-        self._identity = Credentials(settings)
+        self._credentials = Credentials(settings)
+        self.user_agent = self._credentials.user_agent
         self._pool = Pool(spider.http.concurrency, proxies, trust)
+        self.concurrency = self._pool.max_busy  # `http.concurrency`, within the open-file limit
         self._exchange = Exchanger(spider, self._pool, self.cookies, self.secrets).exchange
         is_oauth2 = spider.auth.kind == "oauth2"
         self._tokens = Tokens(settings.auth(), self.secrets, self._ask_for_token) if is_oauth2 else None
-
-    @property
-    def user_agent(self) -> str:
-        return self._identity.user_agent
 
     async def __aenter__(self) -> Self:
         return self
@@ -53,11 +51,7 @@ class Client:
     async def send(
         self, request: Request, *, send_secrets: bool, allow_private: bool, stored: Response | None = None
     ) -> Response | Failure:
-        """Send one request. Whatever the server does, this returns.
-
-        `send_secrets`: the origin may be sent secrets. `allow_private`: the host may have a private address.
-        `stored`: an earlier response, which is returned, refreshed, if the server says that it still holds.
-        """
+        """See Fetcher.send."""
         try:
             message = self._message(request, send_secrets)
             conditional = stored is not None and add_validators(message, stored)
@@ -67,23 +61,24 @@ class Client:
                 response = await self._exchange(
                     message, request.url, send_secrets=send_secrets, allow_private=allow_private
                 )
-        except FetchError as refusal:
-            return replace(refusal.failure, error=self.secrets.mask(refusal.failure.error))
+        except FetchError as error:
+            return replace(error.failure, error=self.secrets.mask(error.failure.error))
         except (BadMessage, TemplateError) as error:
             return Failure("rejected", self.secrets.mask(f"The request was not sent. {error}"))
         masked = self.secrets.mask_response(response)
-        self.masked += masked is not response
+        if masked is not response:
+            self.masked += 1
         return refreshed(stored, masked) if stored and conditional and masked.status == 304 else masked
 
     def _message(self, request: Request, send_secrets: bool) -> Message:
         if send_secrets:
             message = message_for(
-                fill_secrets(request) if request.secrets else request, self._identity.private
+                fill_secrets(request) if request.secrets else request, self._credentials.private
             )
-            if self._identity.query:
-                message.url = with_query(message.url, self._identity.query)
+            if self._credentials.query:
+                message.url = with_query(message.url, self._credentials.query)
         else:
-            message = message_for(request, self._identity.public)
+            message = message_for(request, self._credentials.public)
         if "@" in request.url and "authorization" not in message.headers:
             _add_userinfo(message)
         return message

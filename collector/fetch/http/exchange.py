@@ -2,8 +2,7 @@
 
 import re
 import time
-from collections.abc import AsyncIterable, Iterable
-from typing import cast
+from collections.abc import Iterable
 from urllib.parse import quote_from_bytes
 
 import trio
@@ -12,10 +11,10 @@ from collector.fetch import redirects
 from collector.fetch.cookies import CookieJar
 from collector.fetch.errors import FetchError
 from collector.fetch.http import compression
-from collector.fetch.http.failures import failure_for, is_hang_up
-from collector.fetch.http.library import httpx
+from collector.fetch.http.failures import NETWORK_ERRORS, failure_for
 from collector.fetch.http.messages import Message
-from collector.fetch.http.pool import Connection, Pool, Route
+from collector.fetch.http.pool import Pool, Route
+from collector.fetch.http.transport import Connection, RawHeaders
 from collector.fetch.secrets import Secrets
 from collector.model import Pairs, Response
 from collector.spider.definition import Limits, Spider
@@ -23,9 +22,6 @@ from collector.urls import hostname_of
 
 DECODE_IN_THREAD = 128 * 1024  # compressed bytes from which other requests would notice the wait
 ASCII = bytes(range(128))
-NETWORK_ERRORS = (httpx.TransportError, httpx.InvalidURL, OSError, UnicodeError)
-
-RawHeaders = list[tuple[bytes, bytes]]
 
 
 class Exchanger:
@@ -57,22 +53,24 @@ class Exchanger:
     async def _transfer(
         self, route: Route, message: Message, target: str, headers: RawHeaders
     ) -> tuple[int, RawHeaders, bytes]:
-        connection = self._pool.take(route)
+        connection, head = self._pool.acquire(route), None
         outgoing = (message.method, target.encode(), headers, message.body)
         try:
-            answer = await _send_on_idle(connection, connection.request(*outgoing)) if connection else None
-            if connection is None or answer is None:
+            if connection:
+                try:
+                    head = await connection.request(*outgoing)
+                except OSError:  # the server had closed the idle connection, which is no fault of the request
+                    await connection.close()
+            if connection is None or head is None:
                 connection = await self._pool.open(route)
-                answer = await connection.transport.handle_async_request(connection.request(*outgoing))
-            raw_headers = answer.headers.raw
+                head = await connection.request(*outgoing)
+            status, raw_headers = head
             applied, length = self._read_headers(raw_headers, message.url, target)
             # A small max_body is meant for pages, and should not shut a whole host out.
             limit = max(self._max_body, Limits().max_body) if target == "/robots.txt" else self._max_body
-            if length > limit and not applied and message.method != "HEAD" and answer.status_code != 304:
+            if length > limit and not applied and message.method != "HEAD" and status != 304:
                 raise compression.too_large(limit)
-            body = await _read_body(answer, limit, compressed=bool(applied))
-            if connection.proxied:
-                await answer.aclose()
+            body = await _read_body(connection, limit, compressed=bool(applied))
         except BaseException as error:
             if connection:
                 await connection.close()
@@ -81,10 +79,9 @@ class Exchanger:
                 failure = failure_for(error, host, proxied=proxied)
                 raise FetchError(failure.kind, failure.error) from None
             raise
-        await self._pool.give_back(connection)
-        status = answer.status_code
+        await self._pool.release(route, connection)
         if status == 206 and "range" not in message.headers:
-            _require_whole(answer.headers.get("content-range", ""))
+            _require_whole(raw_headers)
         try:
             return status, raw_headers, await _decoded(body, applied, limit) if applied else body
         except FetchError:
@@ -122,22 +119,10 @@ class Exchanger:
         return "; ".join(filter(None, (pair.strip(" ") for pair in pairs))).encode("latin-1")
 
 
-async def _send_on_idle(connection: Connection, request: httpx.Request) -> httpx.Response | None:
-    """None if the server had given up on the idle connection, which is no fault of the request."""
-    try:
-        return await connection.transport.handle_async_request(request)
-    except httpx.TransportError as error:
-        if not is_hang_up(error):
-            raise
-    await connection.close()
-    return None
-
-
-async def _read_body(answer: httpx.Response, limit: int, *, compressed: bool) -> bytes:
-    """The bytes as sent: httpx would decompress without bound, and pass a cut gzip stream as whole."""
+async def _read_body(connection: Connection, limit: int, *, compressed: bool) -> bytes:
     room = limit + limit // 100 + 1024 if compressed else limit  # compression can add a little
     chunks = []
-    async for chunk in cast(AsyncIterable[bytes], answer.stream):
+    while chunk := await connection.read():
         room -= len(chunk)
         if room < 0:
             raise compression.too_large(limit)
@@ -145,7 +130,8 @@ async def _read_body(answer: httpx.Response, limit: int, *, compressed: bool) ->
     return b"".join(chunks)
 
 
-def _require_whole(content_range: str) -> None:
+def _require_whole(headers: RawHeaders) -> None:
+    content_range = next((value for name, value in _as_text(headers) if name.lower() == "content-range"), "")
     part = re.fullmatch(r"bytes ([0-9]{1,20})-([0-9]{1,20})/([0-9]{1,20})", content_range)
     if part and int(part[2]) - int(part[1]) + 1 < int(part[3]):
         raise FetchError("connection", f"The server sent only a part of the body ({content_range}).")

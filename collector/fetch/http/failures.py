@@ -1,26 +1,35 @@
-"""Errors of sockets, TLS and httpx, as failures that a person can act on."""
+"""Errors of sockets, TLS and proxies, as failures that a person can act on."""
 
 import os
 import socket
 import ssl
 from collections.abc import Iterator
 
-from collector.fetch.http.library import httpx
-from collector.fetch.http.transport import NO_ANSWER
+from collector.fetch.http.parser import BadResponse
 from collector.model import Failure
 from collector.text import printable, shorten
 
 BROKEN_OFF = ssl.SSLEOFError | ssl.SSLZeroReturnError | ssl.SSLSyscallError
 
 
-def is_hang_up(error: Exception) -> bool:
-    """Whether an error, met before any answer, is what a connection closed by the server gives."""
-    return isinstance(error, httpx.ReadError | httpx.WriteError) or str(error) == NO_ANSWER
+class ConnectError(Exception):
+    """No connection was made. One that breaks later is a plain OSError."""
+
+
+class ProxyError(Exception):
+    """The proxy refused the request."""
+
+
+class NoResponse(ConnectionError):
+    """The server closed the connection before it sent anything."""
+
+
+NETWORK_ERRORS = (ConnectError, ProxyError, BadResponse, OSError, UnicodeError)
 
 
 def failure_for(error: Exception, host: str, *, proxied: bool) -> Failure:
     causes = list(_causes(error))
-    connecting = isinstance(error, httpx.ConnectError)
+    connecting = isinstance(error, ConnectError)
     for cause in causes:
         if isinstance(cause, ssl.SSLCertVerificationError):
             reason = cause.verify_message.rstrip(".")
@@ -36,13 +45,13 @@ def failure_for(error: Exception, host: str, *, proxied: bool) -> Failure:
 def _sentence(error: Exception, detail: str, peer: str) -> str:
     if isinstance(error, socket.gaierror):
         return f"No address was found for {peer}: {detail}."
-    if isinstance(error, httpx.ConnectError | httpx.InvalidURL):
+    if isinstance(error, ConnectError):
         return f"Could not connect to {peer}: {detail}."
-    if isinstance(error, httpx.ProxyError):
+    if isinstance(error, ProxyError):
         return f"The request was refused by {peer}: {detail}."
-    if str(error) == NO_ANSWER:
+    if isinstance(error, NoResponse):
         return f"The connection was closed by {peer} without an answer."
-    if isinstance(error, httpx.ProtocolError):
+    if isinstance(error, BadResponse):
         return f"The answer from {peer} is not a whole HTTP response: {detail}."
     return f"The connection to {peer} broke: {detail}."
 

@@ -1,102 +1,79 @@
-"""Connections, each a transport of its own: httpx's shared pool takes time quadratic in its size."""
+"""The connection pool. httpx's own takes time quadratic in its size.
 
+Busy and idle connections together stay under the open-file limit, with room left for the store and for
+child processes: otherwise a crawl of many hosts would fail on its own files.
+"""
+
+import sys
 import time
 from collections import OrderedDict
 from contextlib import suppress
-from dataclasses import dataclass
-
-import trio
 
 from collector.fetch.addresses import Resolver, check_public
-from collector.fetch.http.library import httpx
 from collector.fetch.http.proxies import Proxies
 from collector.fetch.http.tls import TrustStore
-from collector.fetch.http.transport import LeanTransport
+from collector.fetch.http.transport import Connection, DirectConnection
+from collector.posix import open_file_limit
+from collector.urls import host_of, hostname_of
 
-SPARE_IDLE = 256  # beyond `concurrency`; with the busy ones, well inside the usual limit of 1,024 open files
-LONGEST_IDLE = 60.0  # seconds; routers forget quiet connections without a word
+SPARE_IDLE = 256  # beyond `concurrency`
+KEEPALIVE_EXPIRY = 60.0  # seconds; routers drop idle connections silently
 
 Route = tuple[str, bool]  # an origin, and whether it is exempt from the address guard
 
 
-@dataclass(eq=False, slots=True)
-class Connection:
-    route: Route
-    origin: httpx.URL
-    transport: httpx.AsyncBaseTransport
-    proxied: bool
-
-    def request(
-        self, method: str, target: bytes, headers: list[tuple[bytes, bytes]], body: bytes
-    ) -> httpx.Request:
-        stream = httpx.ByteStream(body)  # given a stream, httpx adds no headers
-        if self.proxied:
-            url = self.origin.copy_with(raw_path=target)
-            return httpx.Request(method, url, headers=headers, stream=stream)
-        return httpx.Request(
-            method, self.origin, headers=headers, stream=stream, extensions={"target": target}
-        )
-
-    async def close(self) -> None:
-        with trio.move_on_after(1, shield=True):
-            await self.transport.aclose()
-
-
 class Pool:
     def __init__(self, concurrency: int, proxies: Proxies, trust: TrustStore) -> None:
+        files = open_file_limit() or sys.maxsize
+        self.max_busy = min(concurrency, files * 2 // 3)
+        self._max_idle = min(concurrency + SPARE_IDLE, (files - self.max_busy) // 2)
         self._proxies = proxies
         self._trust = trust
-        self._resolver = Resolver(concurrency)
-        self._max_idle = concurrency + SPARE_IDLE
-        self._idle: dict[Route, list[Connection]] = {}
-        self._idle_since: OrderedDict[Connection, float] = OrderedDict()
+        self._resolver = Resolver(self.max_busy)
+        self._idle: dict[Route, list[tuple[Connection, float]]] = {}  # each with when it was released
+        self._oldest_first: OrderedDict[Connection, Route] = OrderedDict()
 
-    def take(self, route: Route) -> Connection | None:
+    def acquire(self, route: Route) -> Connection | None:
         """The connection that was idle for the shortest time."""
         idle = self._idle.get(route)
-        if not idle or time.monotonic() - self._idle_since[idle[-1]] > LONGEST_IDLE:
+        if not idle or time.monotonic() - idle[-1][1] > KEEPALIVE_EXPIRY:
             return None
-        return self._withdraw(idle[-1])
+        return self._remove(route, -1)
 
     async def open(self, route: Route) -> Connection:
-        """Raises OSError for a host without an address, and Refusal for one that the guard blocks."""
-        origin, allow_private = httpx.URL(route[0]), route[1]
-        hostname, secure = origin.raw_host.decode(), origin.scheme == "https"
-        proxy = self._proxies.choose(origin.scheme, hostname, origin.port or (443 if secure else 80))
-        if proxy is None:
-            addresses = await self._resolver.addresses(hostname)
-            if not allow_private:
-                check_public(hostname, addresses)
-            lean = LeanTransport(addresses, self._trust.context if secure else None)
-            return Connection(route, origin, lean, proxied=False)
-        if not allow_private:
-            with suppress(OSError):  # behind a proxy, only the proxy may be able to resolve names
-                check_public(hostname, await self._resolver.addresses(hostname))
-        if proxy.url.scheme == "https":
-            proxy.ssl_context = self._trust.context
-        stock = httpx.AsyncHTTPTransport(verify=self._trust.context, proxy=proxy)
-        return Connection(route, origin, stock, proxied=True)
+        """Raises OSError for a host without an address, and FetchError for one that the guard blocks."""
+        origin, allow_private = route
+        scheme, name = origin.partition(":")[0], hostname_of(origin)
+        port = int(host_of(origin)[len(name) + 1 :] or (443 if scheme == "https" else 80))
+        hostname = name.strip("[]")
+        if proxy := self._proxies.choose(scheme, hostname, port):
+            from collector.fetch.http.proxied import ProxyConnection
 
-    async def give_back(self, connection: Connection) -> None:
-        self._idle.setdefault(connection.route, []).append(connection)
-        self._idle_since[connection] = time.monotonic()
-        if len(self._idle_since) > self._max_idle:
+            if not allow_private:
+                with suppress(OSError):  # behind a proxy, only the proxy may be able to resolve names
+                    check_public(hostname, await self._resolver.addresses(hostname))
+            return ProxyConnection(origin, proxy, self._trust.context)
+        addresses = await self._resolver.addresses(hostname)
+        if not allow_private:
+            check_public(hostname, addresses)
+        return DirectConnection(hostname, port, addresses, self._trust.context if scheme == "https" else None)
+
+    async def release(self, route: Route, connection: Connection) -> None:
+        self._idle.setdefault(route, []).append((connection, time.monotonic()))
+        self._oldest_first[connection] = route
+        if len(self._oldest_first) > self._max_idle:
             await self._close_oldest()
 
     async def close(self) -> None:
-        while self._idle_since:
+        while self._oldest_first:
             await self._close_oldest()
 
     async def _close_oldest(self) -> None:
-        await self._withdraw(next(iter(self._idle_since))).close()
+        await self._remove(next(iter(self._oldest_first.values())), 0).close()
 
-    def _withdraw(self, connection: Connection) -> Connection:
-        del self._idle_since[connection]
-        idle = self._idle[connection.route]
-        if idle[-1] is connection:
-            idle.pop()
-        else:
-            idle.remove(connection)
-        if not idle:
-            del self._idle[connection.route]
+    def _remove(self, route: Route, index: int) -> Connection:
+        connection, _ = self._idle[route].pop(index)
+        del self._oldest_first[connection]
+        if not self._idle[route]:
+            del self._idle[route]
         return connection

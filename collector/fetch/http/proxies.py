@@ -3,10 +3,13 @@
 from contextlib import suppress
 from importlib.util import find_spec
 from ipaddress import ip_address, ip_network
+from typing import TYPE_CHECKING
 from urllib.request import getproxies_environment
 
 from collector.errors import UsageError
-from collector.fetch.http.library import httpx
+
+if TYPE_CHECKING:
+    import httpx
 
 
 class Proxies:
@@ -21,13 +24,15 @@ class Proxies:
         if setting:
             self._by_scheme["all"] = _proxy(setting, "http.proxy")
 
-    def choose(self, scheme: str, hostname: str, port: int) -> httpx.Proxy | None:
+    def choose(self, scheme: str, hostname: str, port: int) -> "httpx.Proxy | None":
         if any(_exempts(entry, hostname, port) for entry in self._exempt):
             return None
         return self._by_scheme.get(scheme) or self._by_scheme.get("all")
 
 
-def _proxy(text: str, setting: str) -> httpx.Proxy:
+def _proxy(text: str, setting: str) -> "httpx.Proxy":
+    import httpx
+
     text = text.strip()
     try:
         proxy = httpx.Proxy(text if "://" in text else f"http://{text}")

@@ -1,92 +1,84 @@
-"""A lean httpx transport: one HTTP/1.1 connection to addresses that are already resolved."""
+"""One HTTP/1.1 connection to addresses that are already resolved, and so have passed the address guard."""
 
 import ssl
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Self
+from contextlib import suppress
 
-from collector.fetch.http.library import httpx
-from collector.fetch.http.parser import BadResponse, ResponseReader
+from collector.fetch.http.failures import ConnectError, NoResponse
+from collector.fetch.http.parser import ResponseReader
 from collector.fetch.http.sockets import SocketStream, connect
 
-NO_ANSWER = "Server disconnected without sending a response."  # as httpx's own transport says it
+RawHeaders = list[tuple[bytes, bytes]]
 
 
-class LeanTransport(httpx.AsyncBaseTransport):
-    """Sends one request at a time, and connects again when it has to. It honours the `target` extension."""
+class Connection(ABC):
+    """Sends one request at a time, and connects again when it has to. Raises failures.NETWORK_ERRORS."""
 
-    def __init__(self, addresses: Sequence[str], tls: ssl.SSLContext | None = None) -> None:
-        self._addresses = addresses
-        self._tls = tls
-        self._channel: SocketStream | None = None
+    proxied = False
+
+    @abstractmethod
+    async def request(
+        self, method: str, target: bytes, headers: RawHeaders, body: bytes
+    ) -> tuple[int, RawHeaders]:
+        """Send a request, and return the response's status and headers."""
+
+    @abstractmethod
+    async def read(self) -> bytes:
+        """The next bytes of the body as sent, or none at its end."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+
+class DirectConnection(Connection):
+    def __init__(
+        self, hostname: str, port: int, addresses: Sequence[str], tls: ssl.SSLContext | None
+    ) -> None:
+        self._hostname, self._port, self._addresses, self._tls = hostname, port, addresses, tls
+        self._stream: SocketStream | None = None
         self._reader = ResponseReader()
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        channel = self._channel
-        if not (channel and self._reader.reusable and channel.is_quiet()):
-            channel = await self._connect(request.url)
+    async def request(
+        self, method: str, target: bytes, headers: RawHeaders, body: bytes
+    ) -> tuple[int, RawHeaders]:
+        stream = self._stream
+        if not (stream and self._reader.reusable and stream.is_quiet()):
+            stream = await self._connect()
+        self._reader.expect(bodiless=method == "HEAD")
+        lines = b"\r\n".join(map(b": ".join, headers))
+        # A server may answer, with 413 for example, and close before it has read everything.
+        with suppress(ConnectionError):
+            await stream.send(b"%b %b HTTP/1.1\r\n%b\r\n\r\n%b" % (method.encode(), target, lines, body))
+        while not self._reader.status:
+            await self._receive()
+        return self._reader.status, self._reader.headers
+
+    async def read(self) -> bytes:
         reader = self._reader
-        reader.expect(bodiless=request.method == "HEAD")
-        is_at_hand = isinstance(request.stream, httpx.ByteStream)  # trio must track aread's async generator
-        message = _head_of(request) + (request.read() if is_at_hand else await request.aread())
-        try:
-            await channel.send(message)
-        except ConnectionError:
-            pass  # a server may answer, 413 for one, and close before it has read everything
-        except OSError as error:
-            raise httpx.WriteError(str(error)) from error
-        while not reader.status:
-            await _read_more(channel, reader)
-        return httpx.Response(reader.status, headers=reader.headers, stream=_Body(channel, reader))
-
-    async def _connect(self, url: httpx.URL) -> SocketStream:
-        await self.aclose()
-        self._reader = ResponseReader()
-        try:
-            port = url.port if url.port is not None else 443 if self._tls else 80
-            self._channel = channel = await connect(self._addresses, port)
-            if self._tls:
-                await channel.start_tls(self._tls, url.raw_host.decode())
-        except (OSError, ValueError) as error:  # ValueError: a host name that TLS cannot carry
-            raise httpx.ConnectError(str(error)) from error
-        return channel
-
-    async def aclose(self) -> None:
-        if self._channel:
-            self._channel.close()
-            self._channel = None
-
-
-class _Body(httpx.AsyncByteStream):
-    def __init__(self, channel: SocketStream, reader: ResponseReader) -> None:
-        self._channel = channel
-        self._reader = reader
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> bytes:
-        reader = self._reader
-        while not reader.chunks:
-            if reader.complete:
-                raise StopAsyncIteration
-            await _read_more(self._channel, reader)
+        while not (reader.chunks or reader.complete):
+            await self._receive()
         chunks, reader.chunks = reader.chunks, []
         return b"".join(chunks)
 
+    async def close(self) -> None:
+        if self._stream:
+            self._stream.close()
+            self._stream = None
 
-def _head_of(request: httpx.Request) -> bytes:
-    target = request.extensions.get("target") or request.url.raw_path
-    lines = b"\r\n".join(map(b": ".join, request.headers.raw))
-    return b"%b %b HTTP/1.1\r\n%b\r\n\r\n" % (request.method.encode(), target, lines)
+    async def _connect(self) -> SocketStream:
+        await self.close()
+        self._reader = ResponseReader()
+        try:
+            self._stream = stream = await connect(self._addresses, self._port)
+            if self._tls:
+                await stream.start_tls(self._tls, self._hostname)
+        except (OSError, ValueError) as error:  # ValueError: a host name that TLS cannot carry
+            raise ConnectError(str(error)) from error
+        return stream
 
-
-async def _read_more(channel: SocketStream, reader: ResponseReader) -> None:
-    try:
-        data = await channel.receive()
-        if not data and not reader.started:
-            raise httpx.RemoteProtocolError(NO_ANSWER)
-        reader.feed(data)
-    except OSError as error:
-        raise httpx.ReadError(str(error)) from error
-    except BadResponse as error:
-        raise httpx.RemoteProtocolError(str(error)) from error
+    async def _receive(self) -> None:
+        data = await self._stream.receive() if self._stream else b""
+        if not data and not self._reader.started:
+            raise NoResponse
+        self._reader.feed(data)
