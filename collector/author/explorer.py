@@ -11,9 +11,9 @@ from collector.fetch.http.client import Client
 from collector.fetch.policy import Skip
 from collector.fetch.single import PageLoader
 from collector.model import ExtractResult, Failure, Response, RunTimes, Visit
-from collector.scope import site_of
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
+from collector.spider.scope import site_of
 
 MOST_PAGES = 40  # in one walk: someone is waiting
 SECTIONS_SENT = ("seeds", "pages", "follow", "pagination", "http", "auth")

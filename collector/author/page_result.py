@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from collector.extract.extractor import extract
 from collector.model import ExtractResult, HeldRow, Link, Record, Response, Role, RunTimes, Visit
-from collector.scope import site_of, within_scope
 from collector.seeds.sitemaps import read_sitemap
 from collector.spider.definition import Spider
+from collector.spider.scope import site_of, within_scope
 
 
 @dataclass(frozen=True)

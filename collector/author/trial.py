@@ -17,9 +17,9 @@ from collector.crawl.parsers.pool import ParserPool
 from collector.errors import CollectorError, UsageError
 from collector.extract.pagination import open_chain
 from collector.model import ExtractWarning, Failure, Request, Response, Role, RunTimes, Visit
-from collector.scope import site_of
 from collector.spider.definition import Spider
 from collector.spider.hints import did_you_mean
+from collector.spider.scope import site_of
 from collector.text import timestamp
 from collector.urls import canonical, origin_of, resolve
 

@@ -15,8 +15,8 @@ from collector.fetch.http.client import Client
 from collector.fetch.robots import Robots, robots_text
 from collector.fetch.secrets import secret_parameters
 from collector.model import Attempt, Failure, Request, Response, RobotsFile, Role
-from collector.scope import names_host, site_of
 from collector.spider.definition import Spider
+from collector.spider.scope import names_host, site_of
 from collector.urls import origin_of
 
 ROBOTS_REDIRECTS = 5  # past this many, RFC 9309 lets the file count as absent

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from collector.model import Failure, Request, Response, Role
-from collector.scope import within_domains, within_scope
 from collector.spider.definition import Scope, UrlFilter
+from collector.spider.scope import within_domains, within_scope
 from collector.text import printable, shorten
 from collector.urls import origin_of, resolve, without_parameters
 

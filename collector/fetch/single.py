@@ -18,8 +18,8 @@ from collector.model import (
     Role,
     Visit,
 )
-from collector.scope import site_of
 from collector.spider.definition import START, Spider
+from collector.spider.scope import site_of
 from collector.urls import origin_of
 
 MAX_PAUSE = 60.0  # somebody is at the terminal: a longer Retry-After ends the retries

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from collector.model import Origin, RobotsFile
-from collector.scope import site_of
+from collector.spider.scope import site_of
 from collector.store.backends.database import Database
 from collector.store.cache import attach_responses, cache_key, is_stale, load_robots
 from collector.store.codec import decode_request, decode_visit

@@ -6,7 +6,7 @@ So a kill can neither lose a page nor double it. An outcome whose lease has been
 from collections.abc import Sequence
 
 from collector.model import Role
-from collector.scope import site_of
+from collector.spider.scope import site_of
 from collector.store.backends.database import Row
 from collector.store.cache import save_responses, save_robots
 from collector.store.codec import encode_failure, encode_request

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from collector.model import ExtractResult, HeldRow, Link, Record, Role, Visit
-from collector.scope import site_of, within_domains, within_scope
 from collector.spider.definition import START, Scope
+from collector.spider.scope import site_of, within_domains, within_scope
 from collector.store.codec import encode_lines, encode_notes, encode_visit, to_json
 from collector.urls import digest, host_of, identity
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from collector.errors import StateError, UsageError
-from collector.scope import site_of
 from collector.spider.definition import Spider
+from collector.spider.scope import site_of
 from collector.store import replay
 from collector.store.backends.database import Database, transactional
 from collector.store.cache import expire_robots
