@@ -50,7 +50,7 @@ class RunSettings:
 
 
 @dataclass
-class Layout:
+class RunLayout:
     """What it takes to write a run's records once its spider has changed."""
 
     datasets: dict[str, DatasetLayout]
@@ -60,7 +60,7 @@ class Layout:
     incremental: bool
 
     @classmethod
-    def of(cls, spider: Spider) -> "Layout":
+    def of(cls, spider: Spider) -> "RunLayout":
         fields = {
             name: [field for field in page.fields or () if not field.startswith("_")]
             for name, page in spider.pages.items()
@@ -120,7 +120,7 @@ class Run:
     settings: RunSettings
     fingerprint: str  # of its spider
     seed_files: str  # a digest of their contents
-    layout: Layout
+    layout: RunLayout
     status: Status = "running"
     finished: bool = False  # every output is written
     clean: bool = False  # it completed without failures
@@ -233,7 +233,7 @@ def decode_run(text: str) -> Run:
         ),
         fingerprint=facts["spider"],
         seed_files=facts["seed_files"],
-        layout=Layout(
+        layout=RunLayout(
             datasets, layout["fields"], layout["makes_records"], layout["tags"], layout["incremental"]
         ),
         status=facts["status"],

@@ -20,8 +20,8 @@ from collector.store.encoder import EncodedResult
 from collector.store.frontier import Frontier
 from collector.store.results import ResultToStore, store_results
 from collector.store.runs import (
-    Layout,
     Run,
+    RunLayout,
     RunSettings,
     Status,
     load_run,
@@ -93,7 +93,7 @@ class Store:
             number = last.number + 1 if last.seeded else last.number
             previous = last.times.began if last.clean else last.previous
         now, seed_files = self.db.read(self.db.now), seed_files_digest(spider)
-        run = Run(number, now, previous, settings, spider.fingerprint, seed_files, Layout.of(spider))
+        run = Run(number, now, previous, settings, spider.fingerprint, seed_files, RunLayout.of(spider))
         run.clock.command_began, run.robots_ignored = now, not settings.obey_robots
         return run
 
@@ -167,7 +167,7 @@ class Store:
                 replay.move_to_waiting(frontier, run.last.request)
                 run.replay.held_until = run.root + run.last.request
             run.fingerprint, run.seed_files = spider.fingerprint, seed_files_digest(spider)
-            run.layout = Layout.of(spider)
+            run.layout = RunLayout.of(spider)
             replay.drop_other_tasks(frontier)
             run.replay.count += 1
             run.replay.active = True

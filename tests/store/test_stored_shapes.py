@@ -27,9 +27,9 @@ from collector.store.runs import (
     Clock,
     Counts,
     LastNumbers,
-    Layout,
     ReplayState,
     Run,
+    RunLayout,
     RunSettings,
     decode_run,
     encode_run,
@@ -69,7 +69,7 @@ RUN = Run(
     ),
     fingerprint="abc",
     seed_files="def",
-    layout=Layout(
+    layout=RunLayout(
         datasets={"d": DatasetLayout(key=("k",), columns=("c",))},
         fields={"p": ["f"]},
         makes_records=True,
