@@ -49,7 +49,7 @@ _compiled: dict[tuple[int, str], CompiledPageType] = {}
 
 
 def compile_page_type(spider: Spider, type_name: str) -> CompiledPageType:
-    key = (id(spider), type_name)  # a plan keeps its spider alive, so the id is not reused
+    key = (id(spider), type_name)  # an entry keeps its spider alive, so the id is not reused
     if key not in _compiled:
         if len(_compiled) >= MAX_COMPILED:
             _compiled.clear()

@@ -1,4 +1,8 @@
-"""`extract`: all that a response gives. It does no I/O, and nothing that a page holds makes it raise."""
+"""A response becomes rows, links and the next page, or a failure.
+
+`extract` does no I/O and reads no clock, so a page that is read again after a kill gives the same result.
+Nothing that a page holds makes it raise: one bad page must cost that page, and not the run.
+"""
 
 from http import HTTPStatus
 from typing import Any
@@ -8,14 +12,12 @@ from collector.extract.conditions import rejection_reason, retry_reason
 from collector.extract.context import RowContext
 from collector.extract.errors import ExtractionError, FormatError
 from collector.extract.formats.parsers import is_binary
-from collector.extract.links import FoundRequest, LinkCollector
-from collector.extract.loops import LoopDetector
+from collector.extract.links import FoundRequest, LinkCollector, find_requests
 from collector.extract.page import Page
-from collector.extract.paginators import Paginator
 from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
 from collector.extract.selector_log import SelectorLog
 from collector.extract.selectors.items import as_string, has_value
-from collector.model import Chain, ExtractResult, Failure, FailureKind, Response, RunTimes, Visit
+from collector.model import ExtractResult, Failure, FailureKind, Response, RunTimes, Visit
 from collector.spider.definition import Spider
 from collector.spider.templates.template import TemplateError
 from collector.text import printable, shorten
@@ -25,7 +27,7 @@ from collector.urls import identity
 def extract(
     spider: Spider, visit: Visit, response: Response, run: RunTimes, *, misses: SelectorLog | None = None
 ) -> ExtractResult:
-    """Judge a final response of any status, and read it. `misses` learns what each selector found."""
+    """Read a final response of any status. `misses` records what each selector found."""
     page = Page(spider, visit, response, run, misses)
     compiled = compile_page_type(spider, visit.page_type)
     try:
@@ -40,19 +42,17 @@ def extract(
 
 
 def _check_status(page: Page, compiled: CompiledPageType) -> ExtractResult | None:
-    """The outcome, if it is settled before the page is read."""
-    status, chain = page.response.status, page.visit.chain
+    """The result, if it is known without reading the page's rows."""
+    status, chain, paginator = page.response.status, page.visit.chain, compiled.paginator
+    is_first = chain is None or chain.position == 1
     if compiled.retry_if and (reason := retry_reason(page, compiled.retry_if)):
         extracted = _failed(page, "rejected", reason)
         extracted.retry = True
         return extracted
-    ends_counter = (
-        status == 404 and compiled.paginator and compiled.paginator.counts and chain and chain.position > 1
-    )
-    if ends_counter:
+    if status == 404 and paginator and paginator.counts and not is_first:
         return ExtractResult(chain_end="not_found")
     if status in page.type.allow_status:
-        return ExtractResult(chain_end="allow_status" if compiled.paginator else None)
+        return ExtractResult(chain_end="allow_status" if paginator else None)
     if not 200 <= status < 300:
         return _failed(page, "http_status", f"The server answered {_status_line(status)}.")
     if not page.type.reads_body:
@@ -62,10 +62,8 @@ def _check_status(page: Page, compiled: CompiledPageType) -> ExtractResult | Non
             page.warn("Pages make no records, since their type has no `each` or `fields`. Add either.")
         return ExtractResult()
     if status in (204, 205):
-        is_first = chain is None or chain.position == 1
-        return ExtractResult(
-            empty=page.type.has_rows and is_first, chain_end="empty_page" if compiled.paginator else None
-        )
+        empty = page.type.has_rows and is_first
+        return ExtractResult(empty=empty, chain_end="empty_page" if paginator else None)
     return None
 
 
@@ -74,33 +72,24 @@ def _read(page: Page, compiled: CompiledPageType) -> ExtractResult:
         return ExtractResult(chain_end="no_next" if compiled.paginator else None)
     if compiled.fail_if and (reason := rejection_reason(compiled.fail_if, page.root, page)):
         return _failed(page, "rejected", reason)
-    extracted = ExtractResult()
     uses_rows = page.type.has_rows or compiled.merging or compiled.per_record or compiled.each
-    rows = read_rows(page, compiled, extracted) if uses_rows else []
-    kept = keep_rows(rows, page, extracted)
-    # A page that is one row lends its fields to the page's own templates.
+    rows = read_rows(page, compiled) if uses_rows else []
+    kept = keep_rows(rows, page)
+    # Where the page is one row, its rules and pagination can use that row's fields.
     context = rows[0].context if len(rows) == 1 and not compiled.each else RowContext(page)
-    found_requests = [
-        found for rule in compiled.per_page for found in rule.found_requests(page.root, context, extracted)
-    ]
-    in_rows = compiled.per_record if page.type.has_rows else compiled.per_record + compiled.merging
-    found_requests += [
-        found
-        for row in kept
-        for one in in_rows
-        for found in one.found_requests(row.item, row.context, extracted)
-    ]
+    found = find_requests(compiled.per_page, page.root, context)
+    if row_rules := compiled.per_record if page.type.has_rows else compiled.per_record + compiled.merging:
+        found += [one for row in kept for one in find_requests(row_rules, row.item, row.context)]
     collector = LinkCollector(page)
     if page.type.has_rows:
-        extracted.rows = [build_record(row, compiled, collector, extracted) for row in kept]
-        extracted.empty = not rows
-    if found_requests:
-        extracted.links = collector.links(found_requests, page.visit.carried, page.visit.lineage)
-    if compiled.paginator:
-        return _paginate(
-            compiled.paginator, context, extracted, _content(page, compiled, rows, found_requests, extracted)
-        )
-    return extracted
+        page.result.rows = [build_record(row, compiled, collector) for row in kept]
+        page.result.empty = not rows
+    if found:
+        page.result.links = collector.links(found, page.visit.carried, page.visit.lineage)
+    if paginator := compiled.paginator:
+        content = _content(page, compiled, rows, found) if paginator.compares_pages else None
+        paginator.advance(context, content)
+    return page.result
 
 
 def _parse(page: Page) -> bool:
@@ -113,45 +102,13 @@ def _parse(page: Page) -> bool:
         raise
 
 
-def _paginate(
-    paginator: Paginator, context: RowContext, extracted: ExtractResult, content: list[Any] | None
-) -> ExtractResult:
-    page = context.page
-    chain = page.visit.chain or Chain()
-    loops = None if content is None else LoopDetector(chain, content)
-    if paginator.counts and content == []:
-        if chain.position > 1:  # the expected way to end, so not a page that lacks its rows
-            return _dropped(page, "empty_page")
-        extracted.chain_end = "empty_page"
-    elif loops and loops.repeats:
-        extracted = _dropped(page, "repeated_page")
-        if loops.warning:
-            page.warn(loops.warning, page.response.url)
-    else:
-        paginator.advance(context, extracted, loops.next_state() if loops else "")
-    return extracted
-
-
-def _dropped(page: Page, reason: str) -> ExtractResult:
-    page.forget_warnings()
-    return ExtractResult(chain_end=reason)
-
-
 def _content(
-    page: Page,
-    compiled: CompiledPageType,
-    rows: list[ParsedRow],
-    found_requests: list[FoundRequest],
-    extracted: ExtractResult,
-) -> list[Any] | None:
+    page: Page, compiled: CompiledPageType, rows: list[ParsedRow], found: list[FoundRequest]
+) -> list[Any]:
     """A page's rows and links, for comparing with the page before. Rows that `where` drops count too."""
-    if compiled.paginator is None or not compiled.paginator.compares_pages:
-        return None
-    if (
-        not page.type.has_rows and not page.type.follow
-    ):  # it is fetched for processors: its text is all there is
+    if not page.type.has_rows and not page.type.follow:  # fetched for processors: its text is all there is
         return [text] if (text := as_string(page.root)) not in ("", "[]", "{}") else []
-    content: list[Any] = [identity(found.request).hex() for found in found_requests]
+    content: list[Any] = [identity(one.request).hex() for one in found]
     is_one_row = not compiled.each and not page.type.format.rows_are_lines
     for row in rows:
         if compiled.own_fields:
@@ -159,7 +116,7 @@ def _content(
             content += [values] if not is_one_row or any(map(has_value, values)) else []
         elif not is_one_row or (page.type.has_rows and not compiled.merging):
             content.append(as_string(row.item))
-    held = (link for row in extracted.rows if not isinstance(row, dict) for link in row.links)
+    held = (link for row in page.result.rows if not isinstance(row, dict) for link in row.links)
     return content + [identity(link.visit.request).hex() for link in held]
 
 

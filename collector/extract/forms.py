@@ -91,22 +91,17 @@ def _misnested_controls(page: Page) -> dict[Element, list[Element]]:
 def _entries(controls: list[Element], button: Element | None) -> tuple[tuple[str, str], ...]:
     copy = Element("form")
     radios = [control for control in controls if control.matches("input[type=radio i][checked]")]
-    unchecked = set(radios) - set(
-        {radio.attr("name"): radio for radio in radios}.values()
-    )  # the last one wins
+    checked = {radio.attr("name"): radio for radio in radios}  # of several with one name, the last wins
+    unchecked = set(radios) - set(checked.values())
     for control in (control for control in controls if control not in unchecked):
         if control == button:
-            copy.extend(
-                Element("input", {"type": "hidden", "name": n, "value": v})
-                for n, v in _button_entries(control)
-            )
+            for name, value in _button_entries(control):
+                copy.append(Element("input", {"type": "hidden", "name": name, "value": value}))
         else:
             clone = deepcopy(control)
             clone.attrs.pop("form", None)
             copy.append(clone)
-    return tuple(
-        (name, value.replace("\r\n", "\n").replace("\n", "\r\n")) for name, value in copy.form_data()
-    )
+    return tuple((name, re.sub("\r?\n", "\r\n", value)) for name, value in copy.form_data())
 
 
 def _button_entries(button: Element) -> list[tuple[str, str]]:

@@ -1,18 +1,20 @@
 """Follow rules: the visits that a page and its rows lead to."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
+
+from turbohtml import Element, Node, Text
 
 from collector.extract.context import RowContext
 from collector.extract.errors import SelectorError
 from collector.extract.forms import form_request
-from collector.extract.ordering import in_document_order
 from collector.extract.page import Page
 from collector.extract.pagination import open_chain
 from collector.extract.references import is_placeholder, link_in, web_url, without_secrets
 from collector.extract.selectors.pipeline import Alternatives
-from collector.model import ExtractResult, Link, Record, Request, Visit
+from collector.extract.selectors.tables import TableRow
+from collector.model import Link, Record, Request, Visit
 from collector.spider.definition import RequestTemplate, Rule
 from collector.spider.requests import build_request
 from collector.spider.templates.template import TemplateError
@@ -28,8 +30,6 @@ class FoundRequest(NamedTuple):
 
 
 class CompiledRule:
-    """A compiled rule."""
-
     def __init__(self, rule: Rule, index: int, in_table: bool) -> None:
         self.rule = rule
         self._is_templated = not rule.links and not rule.submit
@@ -38,26 +38,10 @@ class CompiledRule:
         key = "submit" if rule.submit else "links"
         self._selectors = Alternatives(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
         self._is_bare = rule.request == RequestTemplate()
-        self._filters = bool(rule.filter.match or rule.filter.exclude)
+        self.filters = bool(rule.filter.match or rule.filter.exclude)
 
-    def found_requests(
-        self, row: Any, context: RowContext, extracted: ExtractResult
-    ) -> Iterator[FoundRequest]:
-        """Its requests from a row or a whole page. What it passes over is counted in the harvest."""
-        rule = self.rule
-        try:
-            for source, request in self._requests(row, context):
-                if not isinstance(request, str) and self._filters and not rule.filter.allows(request.url):
-                    request = "filtered"
-                if isinstance(request, str):
-                    extracted.skipped[request] += 1
-                    extracted.skipped_by_rule[rule.name] += 1
-                else:
-                    yield FoundRequest(source, request, rule)
-        except TemplateError as error:
-            raise SelectorError(f"The request of {rule.name} cannot be made.", str(error)) from None
-
-    def _requests(self, row: Any, context: RowContext) -> Iterator[tuple[Any, Request | str]]:
+    def requests(self, row: Any, context: RowContext) -> Iterator[tuple[Any, Request | str]]:
+        """Each source in the row with its request, or with the reason to skip it."""
         rule, page = self.rule, context.page
         if self._is_templated:
             yield row, self._build(context, base=page.base_url)
@@ -88,25 +72,42 @@ class CompiledRule:
         return replace(request, url=without_secrets(request.url, context.page))
 
 
+def find_requests(rules: list[CompiledRule], row: Any, context: RowContext) -> list[FoundRequest]:
+    """The requests from a row or a whole page. Those that are skipped are counted in the page's result."""
+    found, result = [], context.page.result
+    for compiled in rules:
+        rule = compiled.rule
+        try:
+            for source, request in compiled.requests(row, context):
+                if compiled.filters and not isinstance(request, str) and not rule.filter.allows(request.url):
+                    request = "filtered"
+                if isinstance(request, str):
+                    result.skipped[request] += 1
+                    result.skipped_by_rule[rule.name] += 1
+                else:
+                    found.append(FoundRequest(source, request, rule))
+        except TemplateError as error:
+            raise SelectorError(f"The request of {rule.name} cannot be made.", str(error)) from None
+    return found
+
+
 class LinkCollector:
-    """Turns one page's leads into links. Of its several spellings of a request, the first is used."""
+    """Turns one page's requests into links, without duplicates. Of several spellings, the first is used."""
 
     def __init__(self, page: Page) -> None:
         self._page = page
         self._spellings: dict[Hashable, Request] = {}
 
-    def links(self, found_requests: Iterable[FoundRequest], carried: Record, lineage: str) -> list[Link]:
+    def links(self, found: list[FoundRequest], carried: Record, lineage: str) -> list[Link]:
         page = self._page
-        ordered = list(found_requests)
-        if len(page.type.follow) > 1 and any(found.rule is not ordered[0].rule for found in ordered):
-            ordered = in_document_order(ordered, [found.source for found in ordered], page)
+        if len(page.type.follow) > 1 and any(one.rule is not found[0].rule for one in found):
+            found = _in_document_order(found, page)
         links: dict[Hashable, Link] = {}
-        for _, request, rule in ordered:
+        for _, request, rule in found:
             key = _request_key(request)
             if (key, rule.page) not in links:
-                visit = Visit(
-                    self._spellings.setdefault(key, request), rule.page, carried=carried, lineage=lineage
-                )
+                request = self._spellings.setdefault(key, request)
+                visit = Visit(request, rule.page, carried=carried, lineage=lineage)
                 links[key, rule.page] = Link(open_chain(page.spider, visit), rule.name)
         return list(links.values())
 
@@ -115,3 +116,49 @@ def _request_key(request: Request) -> Hashable:
     """Equal where identities are, without the cost of a digest for a plain link."""
     is_plain = request.method == "GET" and not (request.headers or request.secrets)
     return canonical(request.url) if is_plain and request.form is request.json is None else identity(request)
+
+
+def _in_document_order(found: list[FoundRequest], page: Page) -> list[FoundRequest]:
+    """Sorted by where each source stands. One that cannot be located stays after the one before."""
+    by_value = any(isinstance(one.source, str) for one in found)
+    positions = page.cache.memoize(("link order", by_value), lambda: _positions(page.root, by_value))
+    located, position = [], 0
+    for one in found:
+        source = one.source.element if isinstance(one.source, TableRow) else one.source
+        key = page.cache.origin(source) if isinstance(source, Node) else _key(source)
+        position = positions.get(key, position)
+        located.append((position, one))
+    return [one for _, one in sorted(located, key=lambda pair: pair[0])]
+
+
+def _positions(root: Any, by_value: bool) -> dict[Hashable, int]:
+    """Where each node or JSON value first stands. Texts and attributes are listed only `by_value`."""
+    keys = _data_keys(root)
+    if isinstance(root, Node):
+        keys = _markup_keys(root) if by_value else root.iter_elements()
+    positions: dict[Hashable, int] = {}
+    for number, key in enumerate(keys):
+        positions.setdefault(key, number)
+    return positions
+
+
+def _markup_keys(root: Node) -> Iterator[Hashable]:
+    for node in root.descendants:
+        yield node
+        if isinstance(node, Element):
+            yield from (_key(node.attr(name)) for name in node.attrs)
+        elif isinstance(node, Text):
+            yield _key(node.data)
+
+
+def _data_keys(root: Any) -> Iterator[Hashable]:
+    pending = [root]
+    while pending:
+        item = pending.pop()
+        yield _key(item)
+        if isinstance(item, dict | list):
+            pending.extend(reversed(item.values() if isinstance(item, dict) else item))
+
+
+def _key(item: Any) -> Hashable:
+    return item.strip() if isinstance(item, str) else id(item)

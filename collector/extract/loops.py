@@ -1,4 +1,4 @@
-"""Noticing that a chain has come to a page that it has had, from the few digests that its visits carry."""
+"""Detects pagination loops from three digests that each visit carries, however long the chain is."""
 
 import json
 from typing import Any
@@ -8,7 +8,7 @@ from collector.urls import digest
 
 
 class LoopDetector:
-    """A page's content, beside what is remembered of the pages before it."""
+    """Compares a page's content with the previous page, the first page and a moving checkpoint."""
 
     def __init__(self, chain: Chain, content: list[Any]) -> None:
         self._content = content
@@ -33,7 +33,7 @@ class LoopDetector:
         return "Pagination went round in a circle, so some rows may be doubled."
 
     def next_state(self) -> str:
-        """For the next visit. The landmark moves at each power of two: Brent's way to find any cycle."""
+        """The digests for the next visit. The checkpoint moves at each power of two (Brent's algorithm)."""
         checkpoint = self._pair if self._position.bit_count() == 1 else self._checkpoint
         # A lone value may well come again by chance.
         first = self._own if self._position == 1 and len(self._content) > 1 else self._first

@@ -1,14 +1,9 @@
-"""Rows that wait for the pages they link to, and what is written if those give no record."""
+"""A row is held until the pages that it links to are read, and written as it is if they give none."""
 
 from collections.abc import Iterable
 
 from collector.model import HeldRow, Link, Record
 from collector.spider.definition import PageType, Spider
-
-
-def held_row(spider: Spider, page_type_name: str, carried: Record, links: Iterable[Link]) -> HeldRow:
-    """A row whose links lead to pages of this type, laid out like the records that it would become."""
-    return RowHolder(spider, [page_type_name]).hold(carried, links)
 
 
 class RowHolder:

@@ -1,4 +1,7 @@
-"""A response while it is being read: its text, its document, and the warnings that it gives rise to."""
+"""A response while it is being read: its text, its document, and the result so far.
+
+The body is decoded and parsed on first use, so a page type that only describes responses accepts any file.
+"""
 
 import hashlib
 import re
@@ -14,7 +17,7 @@ from collector.extract.formats.charsets import Decoded, decode
 from collector.extract.formats.parsers import Parsed
 from collector.extract.formats.trees import PageCache
 from collector.extract.selector_log import SelectorLog
-from collector.model import ExtractWarning, Response, RunTimes, Visit
+from collector.model import ExtractResult, ExtractWarning, Response, RunTimes, Visit
 from collector.spider.definition import PageType, Spider
 from collector.spider.encodings import UTF8, python_codec
 from collector.text import shorten, timestamp
@@ -55,6 +58,7 @@ class Page:
         self.misses = misses
         self.type: PageType = spider.pages[visit.page_type]
         self.cache = PageCache()
+        self.result = ExtractResult()
         self._warnings: dict[tuple[str, str | None], tuple[str | None, int]] = {}
 
     def warn(self, message: str, sample: str | None = None, field: str | None = None, count: int = 1) -> None:
@@ -62,7 +66,9 @@ class Page:
         first, so_far = self._warnings.get((message, field)) or (sample and shorten(sample, 120), 0)
         self._warnings[message, field] = (first, so_far + count)
 
-    def forget_warnings(self) -> None:
+    def discard(self, chain_end: str) -> None:
+        """Drop what was read: the page lies past the end of its chain."""
+        self.result = ExtractResult(chain_end=chain_end)
         self._warnings.clear()
 
     @property
@@ -75,13 +81,8 @@ class Page:
 
     @lazy
     def decoded(self) -> Decoded:
-        return decode(
-            self.response.body,
-            content_type=self.content_type,
-            encoding=self.type.encoding,
-            format=self.type.format.name,
-            url=self.response.url,
-        )
+        body, url, name = self.response.body, self.response.url, self.type.format.name
+        return decode(body, content_type=self.content_type, encoding=self.type.encoding, format=name, url=url)
 
     @lazy
     def parsed(self) -> Parsed:

@@ -28,10 +28,9 @@ def link_in(item: Any, page: Page) -> str | None:
     if isinstance(value, bool) or not isinstance(value, str | int):
         return None
     text = str(value).strip()
-    is_plain_text = (
-        isinstance(item, Node) and not page.type.format.is_xml and not text.startswith((*WEB_SCHEMES, "/"))
-    )
-    return None if is_plain_text else text or None
+    if isinstance(item, Node) and not page.type.format.is_xml and not text.startswith((*WEB_SCHEMES, "/")):
+        return None
+    return text or None
 
 
 def is_placeholder(reference: str | None) -> bool:

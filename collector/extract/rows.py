@@ -1,4 +1,7 @@
-"""A page's rows become records: fields, then `where`, `required` and `max_results`, then merging."""
+"""A page's rows become records: fields, then `where`, `required` and `max_results`, then merging.
+
+Every row is kept or counted under a reason, so that a run cannot lose rows and look complete.
+"""
 
 from collections import Counter
 from dataclasses import replace
@@ -7,12 +10,12 @@ from typing import Any, NamedTuple
 from collector.extract.compiled import CompiledPageType
 from collector.extract.context import RowContext
 from collector.extract.formats.parsers import Lines
-from collector.extract.links import LinkCollector
+from collector.extract.links import LinkCollector, find_requests
 from collector.extract.merging import without
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.tables import TableRow
-from collector.model import ExtractResult, Failure, HeldRow, Record
+from collector.model import Failure, HeldRow, Record
 from collector.text import counted
 from collector.urls import digest, identity
 
@@ -25,7 +28,7 @@ class ParsedRow(NamedTuple):
     ordinal: int
 
 
-def read_rows(page: Page, compiled: CompiledPageType, extracted: ExtractResult) -> list[ParsedRow]:
+def read_rows(page: Page, compiled: CompiledPageType) -> list[ParsedRow]:
     """Every row with its fields, before any is dropped."""
     root = page.root
     own_rows = root if isinstance(root, Lines) else [root]
@@ -33,7 +36,7 @@ def read_rows(page: Page, compiled: CompiledPageType, extracted: ExtractResult) 
     rows = []
     for ordinal, item in enumerate(items):
         if item is None and (compiled.each or isinstance(root, Lines)):
-            extracted.skipped["null_row"] += 1
+            page.result.skipped["null_row"] += 1
             continue
         context = RowContext(page)
         if compiled.fields:
@@ -52,18 +55,15 @@ def read_rows(page: Page, compiled: CompiledPageType, extracted: ExtractResult) 
 def _check_key(rows: list[ParsedRow], page: Page) -> None:
     """Only the data can tell that a key of whole rows is misspelled, which would let repeats through."""
     for name in page.type.key:
-        if (
-            name != SOURCE_URL
-            and name not in page.visit.carried
-            and not any(name in row.context.fields for row in rows)
-        ):
+        is_added = name == SOURCE_URL or name in page.visit.carried
+        if not is_added and not any(name in row.context.fields for row in rows):
             message = (
                 f'No row of a page has the key "{name}", so none was dropped as a repeat. Check its spelling.'
             )
             page.warn(message, f"The columns: {', '.join(rows[0].context.fields)}")
 
 
-def keep_rows(rows: list[ParsedRow], page: Page, extracted: ExtractResult) -> list[ParsedRow]:
+def keep_rows(rows: list[ParsedRow], page: Page) -> list[ParsedRow]:
     """The rows that pass. Those that do not are counted, and a missing required field fails the page."""
     where, limit = page.type.where, page.type.max_results
     wanted = rows if where is None else [row for row in rows if row.context.render(where)]
@@ -72,7 +72,7 @@ def keep_rows(rows: list[ParsedRow], page: Page, extracted: ExtractResult) -> li
         return rows
     kept = complete[:limit]
     dropped = {"where": len(rows) - len(wanted), "required": len(wanted) - len(complete)}
-    extracted.skipped += Counter({**dropped, "max_results": len(complete) - len(kept)})
+    page.result.skipped += Counter({**dropped, "max_results": len(complete) - len(kept)})
     if dropped["required"]:
         names = dict.fromkeys(name for row in wanted for name in row.context.missing)
         listed = ", ".join(f'"{name}"' for name in names)
@@ -80,27 +80,22 @@ def keep_rows(rows: list[ParsedRow], page: Page, extracted: ExtractResult) -> li
             f"Dropped {dropped['required']:,} of {counted(len(wanted), 'row')} "
             f"for lack of the required field{'s' if len(names) > 1 else ''} {listed}."
         )
-        extracted.failure = Failure("required", error, page.response.status)
+        page.result.failure = Failure("required", error, page.response.status)
     if len(kept) < len(complete):
-        page.warn(
-            f"A page had more rows than its max_results of {limit:,}, so it was cut.", page.response.url
-        )
+        message = f"A page had more rows than its max_results of {limit:,}, so it was cut."
+        page.warn(message, page.response.url)
     return kept
 
 
-def build_record(
-    row: ParsedRow, compiled: CompiledPageType, collector: LinkCollector, extracted: ExtractResult
-) -> Record | HeldRow:
+def build_record(row: ParsedRow, compiled: CompiledPageType, collector: LinkCollector) -> Record | HeldRow:
     """The row as it is written, or as it waits for the pages that it is merged into."""
     page = row.context.page
     values = _merged(page.visit.carried, row.context.fields)
     if compiled.holder is None:
         return without(values, compiled.helpers)
-    found_requests = [
-        found for rule in compiled.merging for found in rule.found_requests(row.item, row.context, extracted)
-    ]
+    found = find_requests(compiled.merging, row.item, row.context)
     lineage = digest(page.cache.memoize("lineage", lambda: _page_lineage(page)), str(row.ordinal)).hex()
-    return compiled.holder.hold(values, collector.links(found_requests, values, lineage))
+    return compiled.holder.hold(values, collector.links(found, values, lineage))
 
 
 def _merged(carried: Record, own: Record) -> Record:
@@ -111,10 +106,8 @@ def _merged(carried: Record, own: Record) -> Record:
 
 def _page_lineage(page: Page) -> str:
     """The same for every spelling of a page, and for every URL that redirects to it."""
-    visit = page.visit
-    return (
-        f"{visit.lineage} {visit.page_type} {identity(replace(visit.request, url=page.response.url)).hex()}"
-    )
+    request = replace(page.visit.request, url=page.response.url)
+    return f"{page.visit.lineage} {page.visit.page_type} {identity(request).hex()}"
 
 
 def _whole_row(item: Any, page: Page) -> Record:

@@ -40,12 +40,8 @@ class SeedBuilder:
         self._filters = seed.filter != UrlFilter()
         self._is_bare = seed.request == RequestTemplate()
 
-    def take(self) -> ExtractResult:
-        extracted, self.extracted = self.extracted, ExtractResult()
-        return extracted
-
     def add(self, names: Names, url: str | None, lineage: Callable[[Record], str]) -> str | None:
-        """Add a seed to the harvest, or give the reason why its URL cannot be used. Raises TemplateError.
+        """Add a seed to `extracted`, or give the reason why its URL cannot be used. Raises TemplateError.
 
         `url` is one that was listed, as opposed to the entry's own.
         """

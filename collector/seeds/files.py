@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from collector.errors import UsageError
 from collector.extract.errors import FormatError
 from collector.extract.formats.columns import Header, NamedCells
-from collector.extract.formats.csv_rows import read_csv
+from collector.extract.formats.csv_rows import CsvReader
 from collector.seeds.json_stream import json_lines, json_values
 from collector.spider.encodings import open_text
 
@@ -96,7 +96,7 @@ def _rows(file: TextIO, suffix: str) -> Numbered:
 
 
 def _csv_rows(file: TextIO) -> Numbered:
-    reader = read_csv(file)
+    reader = CsvReader(file)
     for cells in reader.titles:
         yield (
             0,

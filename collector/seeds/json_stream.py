@@ -62,9 +62,10 @@ class _Buffer:
                 return self._text[self._position : self._position + 1]
 
     def take(self, character: str) -> bool:
-        found = self.peek() == character
-        self._position += found
-        return found
+        if self.peek() != character:
+            return False
+        self._position += 1
+        return True
 
     def value(self) -> tuple[int, Any]:
         self.peek()

@@ -9,7 +9,7 @@ from functools import partial
 
 from collector.extract.errors import FormatError
 from collector.extract.formats.charsets import decode
-from collector.model import ExtractResult, Failure, Link, Record, Response, Role, RunTimes, Visit
+from collector.model import ExtractResult, Failure, FailureKind, Link, Record, Response, Role, RunTimes, Visit
 from collector.seeds.builder import Names, SeedBuilder
 from collector.seeds.sitemap_formats import Entry, parse_sitemap
 from collector.spider.definition import Spider
@@ -26,19 +26,26 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
     origin = visit.seed or {}
     index = origin.get("index", len(spider.seeds))
     if index >= len(spider.seeds) or spider.seeds[index].sitemap is None:
-        return ExtractResult(
-            failure=Failure("parse", "The spider no longer has the seed that named this sitemap.")
-        )
-    text = _text_of(response, spider.limits.max_body)
-    if isinstance(text, Failure):
-        return ExtractResult(failure=text)
+        return _failed("parse", "The spider no longer has the seed that named this sitemap.")
+    status, body, max_body = response.status, response.body, spider.limits.max_body
+    if not 200 <= status < 300:
+        return _failed("http_status", f"The server answered {status} for the sitemap.", status)
+    for _ in range(MAX_LAYERS):
+        if not body.startswith(GZIP):
+            break
+        try:
+            body = _gunzip(body, max_body)
+        except (OSError, EOFError, zlib.error):
+            return _failed("parse", "The sitemap's gzip data is damaged or cut short.", status)
+        if len(body) > max_body:
+            message = f"The sitemap is larger than {max_body:,} bytes when unpacked. Raise limits.max_body."
+            return _failed("too_large", message, status)
+    text = decode(body, content_type=response.header("content-type"), format="xml", url=response.url).text
     try:
         parsed = parse_sitemap(text)
     except FormatError as error:
         began = f'It begins "{shorten(text)}".' if text.strip() else "It is empty."
-        return ExtractResult(
-            failure=Failure("parse", f"The sitemap cannot be read. {error} {began}", response.status)
-        )
+        return _failed("parse", f"The sitemap cannot be read. {error} {began}", status)
 
     builder = SeedBuilder(spider, index, run, Role.PAGE, "An entry of a sitemap")
     for reference in parsed.sitemaps:
@@ -67,21 +74,8 @@ def _lineage(origin: Record, url: str, carried: Record) -> str:
     return digest(json.dumps([origin, url, carried], sort_keys=True)).hex()
 
 
-def _text_of(response: Response, max_body: int) -> str | Failure:
-    status, body = response.status, response.body
-    if not 200 <= status < 300:
-        return Failure("http_status", f"The server answered {status} for the sitemap.", status)
-    for _ in range(MAX_LAYERS):
-        if not body.startswith(GZIP):
-            break
-        try:
-            body = _gunzip(body, max_body)
-        except (OSError, EOFError, zlib.error):
-            return Failure("parse", "The sitemap's gzip data is damaged or cut short.", status)
-        if len(body) > max_body:
-            message = f"The sitemap is larger than {max_body:,} bytes when unpacked. Raise limits.max_body."
-            return Failure("too_large", message, status)
-    return decode(body, content_type=response.header("content-type"), format="xml", url=response.url).text
+def _failed(kind: FailureKind, error: str, status: int | None = None) -> ExtractResult:
+    return ExtractResult(failure=Failure(kind, error, status))
 
 
 def _gunzip(body: bytes, limit: int) -> bytes:

@@ -1,4 +1,7 @@
-"""A spider's seeds as a stream of harvests, in the same order and chunks every time."""
+"""A spider's seeds as a stream of chunks, so that they are never all in memory.
+
+The order and the chunks are the same every time, since a resumed run skips the chunks that it has stored.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -15,7 +18,7 @@ from collector.spider.templates.template import TemplateError, UndefinedName, as
 
 
 def stream_seeds(spider: Spider, run: RunTimes, size: int = 1000) -> Iterator[ExtractResult]:
-    """Each harvest has about `size` seeds, all in `.rows` or all in `.links`. Raises UsageError."""
+    """Each chunk has about `size` seeds, all in `.rows` or all in `.links`. Raises UsageError."""
     chunk = ExtractResult()
     for index, seed in enumerate(spider.seeds):
         if chunk.links if seed.carry_row and not seed.sitemap else chunk.rows:
@@ -24,10 +27,9 @@ def stream_seeds(spider: Spider, run: RunTimes, size: int = 1000) -> Iterator[Ex
         source = _SeedSource(spider, index, run)
         source.extracted = chunk
         for _ in source.steps():
-            chunk = source.extracted
             if len(chunk.links) + len(chunk.rows) >= size or len(chunk.warnings) >= size:
-                yield source.take()
-        chunk = source.extracted
+                yield chunk
+                source.extracted = chunk = ExtractResult()
     if chunk.links or chunk.rows or chunk.skipped or chunk.warnings:
         yield chunk
 
@@ -62,7 +64,7 @@ class _SeedSource(SeedBuilder):
         self._position = 0
 
     def steps(self) -> Iterator[None]:
-        """Adds one seed to the harvest, or accounts for it, at each step."""
+        """Adds one seed to `extracted`, or counts it as skipped, at each step."""
         for chosen in combinations(list(self.seed.combinations.items())):
             names = self.names | chosen
             for line, row, url in _entries(self.seed):

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collector.extract.formats.html import parse_html, select
+from collector.extract.formats.html import parse_html
 from collector.extract.formats.trees import PageCache
+from collector.extract.selectors.css import compile_css
 from collector.extract.selectors.xpath import compile_xpath
 from collector.spider.css import css_problem, xpath_problem
 
@@ -35,6 +36,10 @@ CHAINS = st.builds(
 )
 PSEUDO_ELEMENTS = st.sampled_from(["::attr(id)", "::text", " ::text", " ::attr(id)"])
 SELECTORS = st.lists(st.builds(str.__add__, CHAINS, PSEUDO_ELEMENTS), min_size=1, max_size=2).map(", ".join)
+
+
+def select(node, css):
+    return list(compile_css(css).select(node, PageCache()))
 
 
 def page_of(trees):

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collector.extract.errors import FormatError
-from collector.extract.formats.csv_rows import read_csv
+from collector.extract.formats.csv_rows import CsvReader
 
 
 def rows_of(text):
-    return [dict(row) for row in read_csv(io.StringIO(text, newline=""))]
+    return [dict(row) for row in CsvReader(io.StringIO(text, newline=""))]
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,11 @@ from typing import Any
 from turbohtml import Element, Node
 
 from collector.author.misses.similar_names import MAX_SUGGESTIONS, MAX_TRIES
+from collector.extract.context import RowContext
 from collector.extract.errors import ExtractionError
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_html_node, as_node, as_string
-from collector.extract.selectors.pipeline import Pipeline, RowContext
+from collector.extract.selectors.pipeline import Pipeline
 from collector.spider.definition import Selector
 from collector.text import shorten
 

@@ -30,10 +30,7 @@ def filled_width(cells: Cells) -> int:
 
 def find_delimiter(sample: list[str]) -> str:
     """The delimiter that cuts most lines alike. A file of one column has none."""
-    scores = {
-        mark: _consistency([row for row in split_lines(sample, mark) if filled_width(row)])
-        for mark in DELIMITERS
-    }
+    scores = {mark: _consistency(split_lines(sample, mark)) for mark in DELIMITERS}
     best = max(scores, key=lambda mark: scores[mark])
     return best if scores[best][0] else NO_DELIMITER
 
@@ -48,7 +45,7 @@ def find_header(rows: list[Cells]) -> int:
         filled = filled[len(comments) :]
         if _figures(rows[filled[0]]) and filled_width(rows[comments[-1]]) == filled_width(rows[filled[0]]):
             return comments[-1]
-    width = _usual([filled_width(rows[index]) for index in filled])
+    width = usual_width([filled_width(rows[index]) for index in filled])
     if width == 1:
         return _header_of_one_column(rows, filled)
     named = next(index for index in filled if filled_width(rows[index]) > 1)
@@ -96,25 +93,26 @@ def _header_of_one_column(rows: list[Cells], filled: list[int]) -> int:
     return filled[0]
 
 
-def _consistency(rows: list[Cells]) -> tuple[float, int]:
+def _consistency(lines: Iterable[Cells]) -> tuple[float, int]:
     """How evenly the rows are cut, and then how few quotes the cut leaves stranded."""
-    width = _usual([len(row) for row in rows])
+    rows = [row for row in lines if filled_width(row)]
+    width = usual_width([len(row) for row in rows])
     if width == 1:
         return 0, 0
     first = next(index for index, row in enumerate(rows) if len(row) > 1)
-    cut = sum(len(row) > 1 for row in rows)
+    cut = sum(1 for row in rows if len(row) > 1)
     if first and (cut <= max(1, len(rows) - first - cut) or _figures(rows[first]) == len(rows[first])):
         return 0, 0  # one column, with a comma in some of its values
-    alike = sum(len(row) == width for row in rows)
+    alike = sum(1 for row in rows if len(row) == width)
     stray_quotes = sum(cell.count('"') % 2 for row in rows for cell in row)
     return (alike + cut) / len(rows), -stray_quotes
 
 
-def _usual(widths: list[int]) -> int:
+def usual_width(widths: list[int]) -> int:
     """The commonest width above one, the greater of two that tie."""
     counts = Counter(width for width in widths if width > 1)
     return max(counts, key=lambda width: (counts[width], width), default=1)
 
 
 def _figures(cells: Cells) -> int:
-    return sum(FIGURE.fullmatch(cell.strip()) is not None for cell in cells)
+    return sum(1 for cell in cells if FIGURE.fullmatch(cell.strip()))

@@ -43,8 +43,8 @@ class CsvReader:
             sample[0] = "\n"
         self._line = 0
         self._exhausted = False
-        self.ragged: list[int] = []  # the first few lines whose cells do not match the header
-        self.ragged_count = 0
+        self.ragged_count = 0  # the rows so far whose cells do not match the header
+        self.first_ragged_line = 0
         try:
             self.delimiter = declared[1] if declared else find_delimiter(sample)
             start = find_header(list(split_lines(sample, self.delimiter)))
@@ -79,8 +79,7 @@ class CsvReader:
             row[f"{name}_2" if name in row else name] = cells[index].strip()
         if not len(names) <= len(cells) <= self._header_cells:
             self.ragged_count += 1
-            if len(self.ragged) < 5:
-                self.ragged.append(row.line)
+            self.first_ragged_line = self.first_ragged_line or row.line
 
     def _split(self, lines: Iterable[str]) -> Iterator[Cells]:
         began = 1
@@ -99,8 +98,3 @@ class CsvReader:
             if line != "\x1a":  # how DOS ended a file
                 yield line
         self._exhausted = True
-
-
-def read_csv(lines: Iterable[str]) -> CsvReader:
-    """Rows from lines that keep their ends, such as a file opened with `newline=""`."""
-    return CsvReader(lines)

@@ -48,11 +48,6 @@ def parse_fragment(text: str) -> Node:
     return document.select_one("body") or document
 
 
-def select(node: Node, css: str) -> list[Element | str]:
-    """What a spider's CSS finds from a node: elements, or strings for ::text and ::attr()."""
-    return list(compile_css(css).select(node, PageCache()))
-
-
 def select_elements(node: Node, css: str) -> list[Element]:
     return list(compile_css(css).elements(node, PageCache()))
 

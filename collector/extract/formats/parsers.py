@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from collector.extract.errors import FormatError
@@ -19,7 +20,9 @@ JSON_DATA = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 class Lines(list[Any]):
     """The rows of a CSV or JSONL page, with the text that they were read from."""
 
-    text: str
+    def __init__(self, rows: Iterable[Any], text: str) -> None:
+        super().__init__(rows)
+        self.text = text
 
 
 class Parsed(NamedTuple):
@@ -50,7 +53,7 @@ def read_json(text: str, content_type: str, warn: Warn) -> Parsed:
 
 
 def read_json_lines(text: str, content_type: str, warn: Warn) -> Parsed:
-    return Parsed(_lines(parse_json_lines(text, warn), text))
+    return Parsed(Lines(parse_json_lines(text, warn), text))
 
 
 def read_csv(text: str, content_type: str, warn: Warn) -> Parsed:
@@ -58,13 +61,13 @@ def read_csv(text: str, content_type: str, warn: Warn) -> Parsed:
     if MARKUP.match(text) or JSON_DATA.match(text):
         raise FormatError(f"It is {'markup' if MARKUP.match(text) else 'JSON'}, not CSV.")
     reader = CsvReader(io.StringIO(text, newline=""))
-    rows = _lines(list(reader), text)
+    rows = Lines(reader, text)
     for title in reader.titles:
         if len(title) > 1:
             warn("A line above the CSV header was taken for a title.", reader.delimiter.join(title))
-    for number in range(reader.ragged_count):
+    for _ in range(reader.ragged_count):
         message = "A CSV row has more or fewer cells than the header. Extra cells are named column_N."
-        warn(message, f"line {reader.ragged[min(number, len(reader.ragged) - 1)]}")
+        warn(message, f"line {reader.first_ragged_line}")
     if rows and TOTAL.fullmatch(label := next(filter(None, rows[-1].values()))):
         warn("The last CSV row looks like a total, and was read as a row. `where` can drop it.", label)
     return Parsed(rows, _decimal_mark(text) if reader.delimiter == ";" else None)
@@ -82,12 +85,6 @@ def is_binary(text: str) -> bool:
 def _refuse_binary(text: str, expected: str) -> None:
     if is_binary(text):
         raise FormatError(f"It is a binary file, not {expected}.")
-
-
-def _lines(rows: list[Any], text: str) -> Lines:
-    lines = Lines(rows)
-    lines.text = text
-    return lines
 
 
 def _decimal_mark(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Ways round a parsed tree, with the indexes that keep them linear in the number of rows."""
+"""Tree traversal, and the per-page cache that keeps it linear in the number of rows."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from copy import deepcopy

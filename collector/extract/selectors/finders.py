@@ -13,7 +13,7 @@ from collector.extract.formats.csv_rows import CsvRow
 from collector.extract.formats.json_data import compile_jmespath
 from collector.extract.formats.metadata import read_metadata
 from collector.extract.formats.parsers import Lines
-from collector.extract.formats.trees import root_of
+from collector.extract.formats.trees import PageCache, root_of
 from collector.extract.page import Page
 from collector.extract.selectors.css import TextNode, compile_css
 from collector.extract.selectors.items import NodeMapping, as_data, as_html_node, as_node
@@ -23,6 +23,7 @@ from collector.extract.selectors.xpath import compile_xpath
 from collector.spider.definition import Selector
 
 Finder = Callable[[Any, Page], Iterable[Any]]
+Select = Callable[[Node, PageCache], Iterable[Any]]
 
 
 def find_column(name: str, selector: Selector) -> Finder:
@@ -36,9 +37,8 @@ def find_column(name: str, selector: Selector) -> Finder:
         if column is None:
             may_be_extra = isinstance(item, CsvRow) and name.startswith("column_")
             if isinstance(item, NamedCells) and name != SECTION and not may_be_extra:
-                raise SelectorError(
-                    f'There is no column "{name}".', f"The columns: {', '.join(header.names)}"
-                )
+                known = ", ".join(header.names)
+                raise SelectorError(f'There is no column "{name}".', f"The columns: {known}")
             return ()
         if isinstance(item, CsvRow) and not selector.trim:
             return [dict(zip(item, item.untrimmed, strict=False)).get(column, "")]
@@ -48,22 +48,12 @@ def find_column(name: str, selector: Selector) -> Finder:
 
 
 def find_css(source: str, selector: Selector) -> Finder:
-    css = compile_css(source)
-
-    def find(item: Any, page: Page) -> Iterable[Any]:
-        node = as_html_node(item, page)
-        return () if node is None else css.select(node, page.cache)
-
+    find = _in_markup(as_html_node, compile_css(source).select)
     return _without_blank_text(find) if "::" in source and selector.trim else find
 
 
 def find_xpath(source: str, selector: Selector) -> Finder:
-    xpath = compile_xpath(source)
-
-    def find(item: Any, page: Page) -> Iterable[Any]:
-        node = as_node(item, page)
-        return () if node is None else xpath.select(node, page.cache)
-
+    find = _in_markup(as_node, compile_xpath(source).select)
     return _without_blank_text(find) if "text()" in source and selector.trim else find
 
 
@@ -88,20 +78,12 @@ def find_before(source: str, selector: Selector) -> Finder:
 
 
 def find_label(label: str, selector: Selector) -> Finder:
-    def find(item: Any, page: Page) -> Iterable[Any]:
-        node = as_html_node(item, page)
-        return () if node is None else labelled(node, label, page.cache)
-
-    return find
+    return _in_markup(as_html_node, lambda node, cache: labelled(node, label, cache))
 
 
 def find_pairs(source: str, selector: Selector) -> Finder:
     def find(item: Any, page: Page) -> Iterable[Any]:
-        found = [
-            pairs
-            for container in _containers(source, item, page)
-            if (pairs := pairs_in(container, page.cache))
-        ]
+        found = list(filter(None, (pairs_in(node, page.cache) for node in _containers(source, item, page))))
         if selector.all:
             return map(NodeMapping, found)
         merged = NodeMapping()
@@ -114,16 +96,8 @@ def find_pairs(source: str, selector: Selector) -> Finder:
 
 def find_table(source: str, selector: Selector) -> Finder:
     def find(item: Any, page: Page) -> Iterator[TableRow]:
-        containers = (
-            container.root if isinstance(container, Document) else container
-            for container in _containers(source, item, page)
-        )
-        tables = (
-            table
-            for container in containers
-            if isinstance(container, Element)
-            for table in tables_in(container)
-        )
+        nodes = (one.root if isinstance(one, Document) else one for one in _containers(source, item, page))
+        tables = (table for node in nodes if isinstance(node, Element) for table in tables_in(node))
         for table in dict.fromkeys(tables):
             yield from table_rows(table)
 
@@ -189,6 +163,10 @@ FINDERS: dict[str, Callable[[str, Selector], Finder]] = {
 def finders_of(selector: Selector) -> list[Finder]:
     sources = ((getattr(selector, key), make) for key, make in FINDERS.items())
     return [make(source, selector) for source, make in sources if source is not None]
+
+
+def _in_markup(to_node: Callable[[Any, Page], Node | None], select: Select) -> Finder:
+    return lambda item, page: () if (node := to_node(item, page)) is None else select(node, page.cache)
 
 
 def _present(value: Any) -> list[Any]:

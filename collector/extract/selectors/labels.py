@@ -1,7 +1,7 @@
 """Values that stand beside a label: th/td, dt/dd, `<b>Label:</b> value` and their like."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from turbohtml import Element, Node, Text
@@ -24,6 +24,7 @@ LINE_HOLDERS = BLOCKS - {"th", "dt", "title", "textarea", "option"} | {"span", "
 LABELLED_LINE = re.compile(rf"\s*([^{COLONS}\s][^{COLONS}]{{0,59}}?)\s*(?:：|:(?!\S))\s*")
 LEADING_COLON = re.compile(rf"^\s*[{COLONS}]")
 LAST_SEPARATOR = re.compile(r"\s[|·•]\s*$")
+FIRST_OF_TWO = ":first-child:nth-last-child(2)"
 DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200e\u200f"))
 
 
@@ -74,9 +75,8 @@ def _labelled_line(node: Node) -> re.Match[str] | None:
     line = LABELLED_LINE.match(node.data) if isinstance(node, Text) else None
     if line is None or not _opens_line(node):
         return None
-    is_alone = line.end() == len(line.string) and _is_empty(
-        list(takewhile(_continues_line, node.next_siblings))
-    )
+    rest = takewhile(_continues_line, node.next_siblings)
+    is_alone = line.end() == len(line.string) and _is_empty(rest)
     return None if is_alone else line
 
 
@@ -94,12 +94,11 @@ def _is_label(element: Element) -> bool:
     tag = element.tag
     if tag in ("th", "dt", "label"):
         return True
-    if tag == "td" and element.parent and element.matches(":first-child:nth-last-child(2)"):
+    if tag == "td" and element.parent and element.matches(FIRST_OF_TWO):
         return not element.select_one("table") and not _labels_its_own_text(element)
     if tag in ("td", "span", "em", "i", "div", *EMPHASIS) and not element.select_one("div, p, table, dl, ul"):
-        return (
-            _colon_follows(element) or _ends_in_colon(element) or (tag in EMPHASIS and _leads_item(element))
-        )
+        has_colon = _colon_follows(element) or _ends_in_colon(element)
+        return has_colon or (tag in EMPHASIS and _opens_list_item(element))
     return False
 
 
@@ -107,7 +106,7 @@ def _labels_its_own_text(cell: Element) -> bool:
     return not _ends_in_colon(cell) and any(map(_ends_in_colon, cell.select(", ".join(EMPHASIS))))
 
 
-def _leads_item(element: Element) -> bool:
+def _opens_list_item(element: Element) -> bool:
     return isinstance(element.parent, Element) and element.parent.tag == "li" and _opens_line(element)
 
 
@@ -126,18 +125,14 @@ def _beside(label: Element, container: Node, cache: PageCache) -> Iterator[Node]
         if (value := _following(label, cache)) is not None:
             yield value
             return
-        parent = label.parent  # a label alone in its wrapper speaks for the wrapper
+        parent = label.parent  # where a label is alone in its wrapper, the value follows the wrapper
         if (
             not isinstance(parent, Element)
             or parent == container
             or parent.text.strip() != label.text.strip()
         ):
             return
-        if (
-            parent.tag == "li"
-            and _ends_in_colon(label)
-            and not parent.matches(":first-child:nth-last-child(2)")
-        ):
+        if parent.tag == "li" and _ends_in_colon(label) and not parent.matches(FIRST_OF_TWO):
             yield Text("")  # the next item is about something else
             return
         label = parent
@@ -191,9 +186,8 @@ def _line_of(nodes: list[Node], cache: PageCache) -> Node:
 
 def _opens_with_label(element: Element) -> bool:
     first = next((text for text in element.strings if text.strip()), "")
-    return (
-        element.tag in EMPHASIS or first.rstrip().endswith(tuple(COLONS)) or bool(LABELLED_LINE.match(first))
-    )
+    has_colon = first.rstrip().endswith(tuple(COLONS)) or bool(LABELLED_LINE.match(first))
+    return has_colon or element.tag in EMPHASIS
 
 
 def _rest_of_line(node: Node, line: re.Match[str], cache: PageCache) -> Node:
@@ -225,7 +219,7 @@ def _is_break(node: Node) -> bool:
     return isinstance(node, Element) and node.tag in LINE_ENDS
 
 
-def _is_empty(nodes: list[Node]) -> bool:
+def _is_empty(nodes: Iterable[Node]) -> bool:
     return not any(
         isinstance(node, Element) or (isinstance(node, Text) and node.data.strip().strip(COLONS))
         for node in nodes

@@ -1,4 +1,8 @@
-"""Selectors compiled for use: one `Pipeline` for each mapping, and a `Alternatives` among a list of them."""
+"""Compiled selectors: a `Pipeline` runs the steps of one, and `Alternatives` tries a list of them in turn.
+
+A field that cannot be read is null with a warning. A selector that decides which rows or pages there are
+raises instead, since finding nothing there would lose data in silence.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -20,8 +24,6 @@ from collector.extract.selectors.tables import TableRow
 from collector.extract.values.conversions import RENDERERS, PlainText
 from collector.spider.definition import Selector, Selectors
 from collector.spider.templates.template import as_text
-
-__all__ = ["Alternatives", "Fields", "Pipeline", "RowContext"]
 
 T = TypeVar("T")
 
@@ -48,9 +50,8 @@ class Pipeline:
 
     def value(self, row: Any, context: RowContext) -> Any:
         if self._is_shared and not self._fields:
-            return context.page.cache.memoize(
-                (self, "value"), lambda: self._value_of(self._found(row, context), context)
-            )
+            cache = context.page.cache
+            return cache.memoize((self, "value"), lambda: self._value_of(self._found(row, context), context))
         return self._value_of(self._found(row, context), context)
 
     def _order_stages(self, finders: list[Finder]) -> tuple[list[Finder], list[Finder] | None]:
@@ -72,8 +73,7 @@ class Pipeline:
     def _found(self, row: Any, context: RowContext) -> list[Any]:
         page = context.page
         if self.selector.value is not None:
-            value = context.render(self.selector.value)
-            return self._search(value, page)
+            return self._search(context.render(self.selector.value), page)
         if self._is_shared:
             return page.cache.memoize(self, lambda: self._search(page.root, page))
         return self._search(row, page)
@@ -149,19 +149,17 @@ class Alternatives:
         found: list[Any] = self._first(Pipeline.items, row, context) or []
         return found or ([] if self.default is None else [self.default])
 
-    def first_result(
-        self, row: Any, context: RowContext, evaluate_item: Callable[[Any, Page], T | None]
-    ) -> T | None:
-        """The first true answer that any item of any alternative gives. Raises like `items`."""
+    def first_result(self, row: Any, context: RowContext, read: Callable[[Any, Page], T | None]) -> T | None:
+        """The first truthy result of `read` on any item of any alternative. Raises like `items`."""
 
         def evaluate(pipeline: Pipeline, row: Any, context: RowContext) -> T | None:
             return next(
-                filter(None, (evaluate_item(item, context.page) for item in pipeline.items(row, context))),
+                filter(None, (read(item, context.page) for item in pipeline.items(row, context))),
                 None,
             )
 
         found: T | None = self._first(evaluate, row, context)
-        return found or (None if self.default is None else evaluate_item(self.default, context.page))
+        return found or (None if self.default is None else read(self.default, context.page))
 
     def value_or_raise(self, row: Any, context: RowContext) -> Any:
         """Its value, for a use that cannot go on without it. Raises like `items`."""
@@ -216,7 +214,7 @@ class Fields:
         self.read_a_list = any(path.startswith("[") for path in paths)
 
     def read(self, row: Any, context: RowContext) -> None:
-        """Put each field's value in the scope, where the templates of later ones see it."""
+        """Put each field's value in the context, where the templates of later ones see it."""
         values = context.fields
         for name, selectors in self._selectors.items():
             values[name] = selectors.value(row, context)

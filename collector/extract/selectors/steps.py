@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from turbohtml import Element, Node
 
-from collector.extract.errors import ConversionError
 from collector.extract.formats.json_data import compile_jmespath, parse_literal
 from collector.extract.page import Page
 from collector.extract.selectors.finders import Finder
 from collector.extract.selectors.items import as_data, as_node, as_string, has_value
-from collector.extract.values.conversions import RENDERERS, converter
+from collector.extract.values.conversions import RENDERERS, convert
 from collector.spider.definition import Selector
 from collector.spider.templates.template import as_text
 
@@ -21,11 +21,8 @@ Transform = Callable[[Any, Page], Any]
 def read_attribute(name: str, trim: bool) -> Finder:
     def read(item: Any, page: Page) -> Iterable[str]:
         node = as_node(item, page)
-        value = (
-            node.attr(name.rpartition(":")[2] if page.type.format.is_xml else name)
-            if (isinstance(node, Element))
-            else None
-        )
+        local_name = name.rpartition(":")[2] if page.type.format.is_xml else name
+        value = node.attr(local_name) if isinstance(node, Element) else None
         return () if value is None else [value.strip() if trim else value]
 
     return read
@@ -45,7 +42,7 @@ def read_markup(type_name: str, trim: bool) -> Finder:
 
 
 def match_regex(source: str, selector: Selector, many: bool) -> Finder:
-    # A literal is cut from a script as it is written, lest the white space in its strings be collapsed.
+    # A literal is cut from a script as it is written, so that its strings keep their white space.
     decodes = selector.jmespath is not None
     pattern = re.compile(source, re.MULTILINE)
     across_lines = re.compile(source, re.MULTILINE | re.DOTALL)
@@ -81,73 +78,39 @@ def decode(expression: str) -> Finder:
 
 def transforms(selector: Selector, field: str) -> list[Transform]:
     """The clean and convert steps that a selector has, in order. Each is applied to every item of a list."""
-    return [
-        _over_lists(make(selector, field), flatten=key == "split")
-        for key, make in TRANSFORMS.items()
-        if getattr(selector, key) not in (None, ()) and not (key == "type" and selector.type in RENDERERS)
-    ]
+    chosen = []
+    if selector.replace:
+        rules = [(re.compile(source), replacement) for source, replacement in selector.replace]
+        chosen.append(_over_lists(partial(_replace, rules, selector.trim)))
+    if selector.split is not None:
+        chosen.append(_over_lists(partial(_split, selector.split), flatten=True))
+    if selector.map is not None:
+        chosen.append(_over_lists(partial(_look_up, selector.map, field)))
+    if selector.type is not None and selector.type not in RENDERERS:
+        chosen.append(_over_lists(partial(convert, selector, field)))
+    return chosen
 
 
-def _replace(selector: Selector, field: str) -> Transform:
-    rules = [(re.compile(source), replacement) for source, replacement in selector.replace]
-
-    def transform(value: Any, page: Page) -> str:
-        text = as_text(value)
-        for pattern, replacement in rules:
-            text = pattern.sub(replacement, text)
-        return text.strip() if selector.trim else text
-
-    return transform
+def _replace(rules: list[tuple[re.Pattern[str], str]], trim: bool, value: Any, page: Page) -> str:
+    text = as_text(value)
+    for pattern, replacement in rules:
+        text = pattern.sub(replacement, text)
+    return text.strip() if trim else text
 
 
-def _split(selector: Selector, field: str) -> Transform:
-    def transform(value: Any, page: Page) -> list[str]:
-        parts = (part.strip() for part in as_text(value).split(selector.split or None))
-        return [part for part in parts if part]
-
-    return transform
+def _split(separator: str, value: Any, page: Page) -> list[str]:
+    parts = (part.strip() for part in as_text(value).split(separator or None))
+    return [part for part in parts if part]
 
 
-def _look_up(selector: Selector, field: str) -> Transform:
-    table = selector.map or {}
-
-    def transform(value: Any, page: Page) -> Any:
-        text = as_text(value)
-        if text not in table and has_value(value):
-            page.warn("A value that `map` does not list was kept as it is.", text, field)
-        return table.get(text, value)
-
-    return transform
+def _look_up(table: dict[str, Any], field: str, value: Any, page: Page) -> Any:
+    text = as_text(value)
+    if text not in table and has_value(value):
+        page.warn("A value that `map` does not list was kept as it is.", text, field)
+    return table.get(text, value)
 
 
-def _convert(selector: Selector, field: str) -> Transform:
-    convert = converter(selector, field)
-
-    def transform(value: Any, page: Page) -> Any:
-        if isinstance(value, str) and not value.strip() and selector.type != "text":
-            return None
-        try:
-            return convert(value, page)
-        except ConversionError as error:
-            page.warn(
-                f"A value is null because it does not convert to {selector.type}: {error}.",
-                as_text(value),
-                field,
-            )
-            return None
-
-    return transform
-
-
-TRANSFORMS: dict[str, Callable[[Selector, str], Transform]] = {
-    "replace": _replace,
-    "split": _split,
-    "map": _look_up,
-    "type": _convert,
-}
-
-
-def _over_lists(transform: Transform, flatten: bool) -> Transform:
+def _over_lists(transform: Transform, flatten: bool = False) -> Transform:
     def apply(value: Any, page: Page) -> Any:
         if not isinstance(value, list):
             return None if value is None else transform(value, page)

@@ -1,5 +1,6 @@
 """Runs XPath expressions from a row."""
 
+import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -40,9 +41,8 @@ class AxisStep:
         candidates: Any = cache.memoize((self, container), lambda: self._candidates(container))
         positions = cache.positions(root)
         search = bisect_right if self._forward else bisect_left
-        split = search(
-            candidates, positions.get(node, len(positions) * self._forward), key=positions.__getitem__
-        )
+        unknown = len(positions) if self._forward else 0
+        split = search(candidates, positions.get(node, unknown), key=positions.__getitem__)
         order = range(split, len(candidates)) if self._forward else reversed(range(split))
         found = (candidates[index] for index in order)
         apart = (other for other in found if node not in other.ancestors and other not in node.ancestors)
@@ -81,7 +81,7 @@ class XPathSelector:
         except (ValueError, TypeError, RecursionError, RuntimeError) as error:
             raise SelectorError(f'The XPath "{self._source}" cannot be evaluated.', str(error)) from None
         if isinstance(result, float):
-            return [int(result) if result.is_integer() else result] if result - result == 0 else []
+            return [int(result) if result.is_integer() else result] if math.isfinite(result) else []
         if isinstance(result, bool):
             return [result]
         found = result if isinstance(result, list) else [result]

@@ -1,4 +1,4 @@
-"""One converter for each `type`. Each gives the value or raises ConversionError: none of them guesses."""
+"""Converts a value to its `type`. It is right, or it is null with a warning: nothing here guesses."""
 
 import re
 from collections.abc import Callable
@@ -18,13 +18,11 @@ from collector.extract.values.numbers import read_integer, read_number
 from collector.spider.definition import Selector
 from collector.spider.templates.template import as_text
 
-Convert = Callable[[Any, Page], Any]
 PLAINLY_URL = re.compile(
     r"[a-z]+://|(?:mailto|tel):|\.{0,2}/|(?=\S++$).*(?:\?\w+=|\.[a-z]\w{1,4}$)", re.IGNORECASE
 )
-BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
-    ("false", "no", "n", "off", "0"), False
-)
+BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True)
+BOOLEANS |= dict.fromkeys(("false", "no", "n", "off", "0"), False)
 
 
 class PlainText(str):
@@ -33,15 +31,28 @@ class PlainText(str):
     __slots__ = ()
 
 
-def converter(selector: Selector, field: str) -> Convert:
-    return CONVERTERS[selector.type or "text"](selector, field)
-
-
-def _numeric(read: Callable[[Any, Callable[[], str]], Any]) -> Callable[[Selector, str], Convert]:
-    def make(selector: Selector, field: str) -> Convert:
-        return lambda value, page: read(value, lambda: _decimal_mark_for(selector, field, value, page))
-
-    return make
+def convert(selector: Selector, field: str, value: Any, page: Page) -> Any:
+    if selector.type == "text":
+        return as_text(value)
+    if isinstance(value, str) and not value.strip():
+        return None
+    try:
+        match selector.type:
+            case "number" | "integer":
+                read = read_number if selector.type == "number" else read_integer
+                return read(value, lambda: _decimal_mark_for(selector, field, value, page))
+            case "url":
+                return _url(value, page)
+            case "date":
+                return read_date(value, selector.pattern, selector.locale)
+            case "datetime":
+                return read_datetime(value, selector.pattern, selector.locale)
+            case "boolean":
+                return _boolean(value)
+    except ConversionError as error:
+        message = f"A value is null because it does not convert to {selector.type}: {error}."
+        page.warn(message, as_text(value), field)
+    return None
 
 
 def _decimal_mark_for(selector: Selector, field: str, value: Any, page: Page) -> str:
@@ -57,11 +68,7 @@ def _decimal_mark_for(selector: Selector, field: str, value: Any, page: Page) ->
     return shown or "."
 
 
-def _dated(read: Callable[[Any, str | None, str | None], str]) -> Callable[[Selector, str], Convert]:
-    return lambda selector, _: lambda value, page: read(value, selector.pattern, selector.locale)
-
-
-def _boolean(value: Any, page: Page) -> bool:
+def _boolean(value: Any) -> bool:
     answer = BOOLEANS.get(as_text(value).strip().lower())
     if answer is None:
         raise ConversionError("it is not true, false, yes, no, on, off, 1 or 0 (`map` can list other words)")
@@ -98,13 +105,4 @@ def _markdown(item: Any, page: Page) -> str:
     return (Element("div", children=[copy]) if is_inline else copy).to_markdown()
 
 
-CONVERTERS: dict[str, Callable[[Selector, str], Convert]] = {
-    "text": lambda *_: lambda value, page: as_text(value),
-    "integer": _numeric(read_integer),
-    "number": _numeric(read_number),
-    "boolean": lambda *_: _boolean,
-    "date": _dated(read_date),
-    "datetime": _dated(read_datetime),
-    "url": lambda *_: _url,
-}
 RENDERERS: dict[str, Callable[[Any, Page], str]] = {"html": _html, "markdown": _markdown}

@@ -69,10 +69,8 @@ def _by_pattern(text: str, pattern: str, locale: str | None) -> datetime:
         raise ConversionError(f'the pattern "{pattern}" has no year')
     codes = pattern
     if "%Z" in pattern and "%z" not in pattern:  # strptime would drop the zone
-        text, codes = (
-            re.sub(r"\b[A-Z]{1,4}\b", lambda name: _offset(name[0]), text),
-            pattern.replace("%Z", "%z"),
-        )
+        text = re.sub(r"\b[A-Z]{1,4}\b", lambda name: _offset(name[0]), text)
+        codes = pattern.replace("%Z", "%z")
     for spelling in (text, _in_english(text, pattern, locale)):
         with suppress(ValueError, re.error):
             return datetime.strptime(spelling, codes)
@@ -147,9 +145,8 @@ def _in_any_language(text: str, locale: str | None) -> datetime:
     """The slow way, only for what has a year, another number and a word that English does not explain."""
     has_parts = re.search(r"\d{4}", text) and len(re.findall(r"\d+", CLOCK.sub("", text))) > 1
     words = re.findall(r"[^\W\d_]{3,}", text.lower())
-    parsed = (
-        _parse_words(text, locale and language_of(locale)) if has_parts and words and len(text) < 80 else None
-    )
+    is_candidate = has_parts and words and len(text) < 80
+    parsed = _parse_words(text, locale and language_of(locale)) if is_candidate else None
     if parsed is None:
         raise ConversionError(
             "it is not a whole date with day, month and year (a `pattern` can say how to read it)"

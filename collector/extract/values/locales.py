@@ -44,12 +44,8 @@ def month_numbers(locale: str | None) -> dict[str, int]:
     """Month names and their short forms, in lower case and without dots. English ones are always known."""
     if locale is None or locale.lower() == "en":
         return ENGLISH_MONTHS
-    forms = [
-        names
-        for widths in _load(locale).months.values()
-        for width, names in widths.items()
-        if width != "narrow"
-    ]
+    by_width = (pair for widths in _load(locale).months.values() for pair in widths.items())
+    forms = [names for width, names in by_width if width != "narrow"]
     local = {name.lower().rstrip("."): number for names in forms for number, name in names.items()}
     return ENGLISH_MONTHS | {name: number for name, number in local.items() if name.isalpha()}
 

@@ -84,14 +84,10 @@ def _normalize(value: Any, decimal_mark: DecimalMark) -> str:
         raise ConversionError("it is too large")
     if SCALE.match(after) or (MONEY_SCALE.match(after) and re.search(rf"{CURRENCY}\s?$", before[-8:])):
         raise ConversionError("it is shortened with a word or letter for thousands or millions")
-    if NO_CENTS.match(after):
-        decimal_mark = _no_mark
+    sign = _sign(before, match[0], after)
+    digits = _digits(match["digits"], (lambda: "") if NO_CENTS.match(after) else decimal_mark)
     exponent = f"e{match['exponent'].replace('−', '-')}" if match["exponent"] else ""
-    return _sign(before, match[0], after) + _digits(match["digits"], decimal_mark) + exponent
-
-
-def _no_mark() -> str:
-    return ""
+    return sign + digits + exponent
 
 
 def _sign(before: str, number: str, after: str) -> str:

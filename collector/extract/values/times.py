@@ -35,7 +35,8 @@ def with_plain_clock(text: str) -> str:
 
 def read_time(clock: re.Match[str], locale: str | None) -> time:
     hour = int(clock["hour"])
-    half = clock["half"] or _half_in_words(clock.string, locale)
+    in_words = (half for half, words in day_periods(locale).items() if words.search(clock.string))
+    half = clock["half"] or next(in_words, None)
     if half and hour <= 12:
         hour = hour % 12 + (12 if half in "pP" else 0)
     microseconds = int((clock["fraction"] or "").ljust(6, "0")[:6])
@@ -43,13 +44,6 @@ def read_time(clock: re.Match[str], locale: str | None) -> time:
         return time(hour, int(clock["minute"] or 0), int(clock["second"] or 0), microseconds, _zone(clock))
     except ValueError:
         raise ConversionError("there is no such time") from None
-
-
-def _half_in_words(text: str, locale: str | None) -> str | None:
-    for half, words in day_periods(locale).items():
-        if words.search(text):
-            return half
-    return None
 
 
 def _zone(clock: re.Match[str]) -> timezone | None:
