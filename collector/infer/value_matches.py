@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from turbohtml import Element, Node, Text
 
-from collector.extract.formats.html import UNSEEN, text_of, tidy
+from collector.extract.formats.html import NON_TEXT_TAGS, normalize_space, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.examples import Example, Fit, fold
 from collector.infer.fields.names import resembles
@@ -102,7 +102,7 @@ def _in_text(example: Example, top: Element | None) -> list[ValueMatch]:
     holders, pending = [], [top] if top else []
     while pending:
         element = pending.pop()
-        if element.tag not in UNSEEN and example.may_be_in(element.text):
+        if element.tag not in NON_TEXT_TAGS and example.may_be_in(element.text):
             holders.append(element)
             pending.extend(reversed(list(elements(element))))
     found: list[ValueMatch] = []
@@ -121,7 +121,11 @@ def _in_text(example: Example, top: Element | None) -> list[ValueMatch]:
 
 
 def own_texts(element: Element) -> list[str]:
-    return [tidy(node.data) for node in element if isinstance(node, Text) and node.data.strip(" \t\r\n")]
+    return [
+        normalize_space(node.data)
+        for node in element
+        if isinstance(node, Text) and node.data.strip(" \t\r\n")
+    ]
 
 
 def _stands_apart(example: Example, element: Element) -> bool:

@@ -10,7 +10,7 @@ from collector.extract.formats.trees import PageCache
 from collector.extract.selectors.css import compile_css
 from collector.spider.css import MARK_PREFIX
 
-UNSEEN = frozenset({"script", "style"})
+NON_TEXT_TAGS = frozenset({"script", "style"})
 BLOCK_NAMES = """
     address article aside blockquote body br button caption center dd details dialog dir div dl dt fieldset
     figcaption figure footer form h1 h2 h3 h4 h5 h6 head header hgroup hr legend li main menu nav ol optgroup
@@ -52,7 +52,7 @@ def select_elements(node: Node, css: str) -> list[Element]:
     return list(compile_css(css).elements(node, PageCache()))
 
 
-def tidy(text: str) -> str:
+def normalize_space(text: str) -> str:
     """Text with its white space collapsed and trimmed, and without invisible characters."""
     if text.isprintable() and "  " not in text:  # so its only white space is single spaces
         return text.strip()
@@ -62,9 +62,9 @@ def tidy(text: str) -> str:
 def text_of(node: Node, *, trim: bool = True) -> str:
     """A node's text as a reader sees it: no scripts or styles, and words apart where blocks meet."""
     if not isinstance(node, Element | Document) or not any(node.iter_elements()):
-        return tidy(node.text) if trim else node.text
+        return normalize_space(node.text) if trim else node.text
     if trim:
-        return tidy("".join(piece or " " for piece in _pieces(node)))
+        return normalize_space("".join(piece or " " for piece in _pieces(node)))
     return _join_untrimmed(_pieces(node))
 
 
@@ -80,7 +80,7 @@ def _pieces(node: Node) -> Iterator[str]:
         for child in children:
             if isinstance(child, Text | CData):
                 yield child.data
-            elif isinstance(child, Element) and (tag := child.tag) not in UNSEEN:
+            elif isinstance(child, Element) and (tag := child.tag) not in NON_TEXT_TAGS:
                 if tag in BLOCKS:
                     yield ""
                 stack.append((iter(child), tag in BLOCKS))

@@ -7,7 +7,7 @@ from typing import Any
 
 from turbohtml import Comment, Element, Node
 
-from collector.extract.formats.html import parse_fragment, text_of, tidy
+from collector.extract.formats.html import normalize_space, parse_fragment, text_of
 from collector.extract.formats.parsers import Lines
 from collector.extract.page import Page
 from collector.extract.selectors.css import TextNode
@@ -50,7 +50,7 @@ def as_data(item: Any, trim: bool = True) -> Any:
     if isinstance(item, Node):
         return as_data(TextNode(item.data), trim) if isinstance(item, Comment) else text_of(item, trim=trim)
     if isinstance(item, TextNode):
-        return tidy(item) if trim else str(item)
+        return normalize_space(item) if trim else str(item)
     if isinstance(item, TableRow | NodeMapping):
         return {name: as_data(cell, trim) for name, cell in item.items()}
     if isinstance(item, dict) and type(item) is not dict:

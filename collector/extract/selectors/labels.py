@@ -7,7 +7,7 @@ from itertools import takewhile
 from turbohtml import Element, Node, Text
 
 from collector.extract.formats.columns import unique_names
-from collector.extract.formats.html import BLOCKS, text_of, tidy
+from collector.extract.formats.html import BLOCKS, normalize_space, text_of
 from collector.extract.formats.trees import PageCache, elements, next_element
 
 COLONS = ":："
@@ -29,7 +29,7 @@ DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200e\u200f"))
 
 
 def label_name(text: str) -> str:
-    return tidy(text.translate(DIRECTION_MARKS)).rstrip(COLONS).rstrip()
+    return normalize_space(text.translate(DIRECTION_MARKS)).rstrip(COLONS).rstrip()
 
 
 def labelled(container: Node, label: str, cache: PageCache) -> Iterator[Node]:

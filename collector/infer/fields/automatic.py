@@ -6,7 +6,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from collector.extract.formats.html import UNSEEN, text_of
+from collector.extract.formats.html import NON_TEXT_TAGS, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import classes_of, module_stem, name_classes, stable_classes
 from collector.infer.examples import Example, Fit
@@ -21,7 +21,7 @@ from collector.infer.value_matches import ValueMatch
 
 TAG_NAMES = dict.fromkeys(HEADINGS, "title") | {"time": "date", "dt": "term", "dd": "definition"}
 LINK = "a[href]:not([href^='#'])"
-NO_VALUE = UNSEEN | {"pre", "button", "select", "svg", "noscript", "label"}
+NO_VALUE = NON_TEXT_TAGS | {"pre", "button", "select", "svg", "noscript", "label"}
 MAX_FIELDS = 12
 
 Part = tuple[str, ValueMatch]  # a name for a field, and where it is

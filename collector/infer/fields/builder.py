@@ -6,7 +6,7 @@ from itertools import islice
 
 from turbohtml import Element
 
-from collector.extract.formats.html import text_of, tidy
+from collector.extract.formats.html import normalize_space, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import name_classes, similar_classes, stable_classes
 from collector.infer.examples import ELLIPSIS, Example, Fit, fold
@@ -91,8 +91,8 @@ def _continues_value(outer: Element, inner: Element) -> bool:
 def _value_steps(example: Example, match: ValueMatch, choice: FieldCandidate) -> Steps | None:
     picks = [pick for pick in choice.picks if pick]
     if name := match.attribute:
-        column = [tidy(pick.attr(name) or "") for pick in picks]
-        own = tidy(choice.target.attr(name) or "")
+        column = [normalize_space(pick.attr(name) or "") for pick in picks]
+        own = normalize_space(choice.target.attr(name) or "")
         cut = {"regex": URL_WITHIN[name]} if name in URL_WITHIN else {}
         steps = {**cut, "type": "url"} if match.is_url else cleaning_steps(example, own, column)
         return None if steps is None else {"attr": name, **steps}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from turbohtml import Element, Node, Text
 
-from collector.extract.formats.html import text_of, tidy
+from collector.extract.formats.html import normalize_space, text_of
 from collector.infer.class_names import hint_words
 from collector.infer.examples import Example, fold
 
@@ -32,7 +32,7 @@ def label_of(element: Element, example: Example | None = None) -> Label | None:
         if not isinstance(element.parent, Element) or text_of(element.parent) != text:
             return None
         element = element.parent
-    label = text_of(before) if isinstance(before, Element) else tidy(before.text)
+    label = text_of(before) if isinstance(before, Element) else normalize_space(before.text)
     if len(label) > MAX_LABEL or not re.search(r"[^\W\d]", label) or not isinstance(element.parent, Element):
         return None
     sure = label.endswith(":") or (isinstance(before, Element) and _is_marked(before))

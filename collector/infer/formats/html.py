@@ -6,7 +6,7 @@ from functools import cached_property
 
 from turbohtml import Element
 
-from collector.extract.formats.html import UNSEEN, text_of
+from collector.extract.formats.html import NON_TEXT_TAGS, text_of
 from collector.infer.examples import Example, as_text
 from collector.infer.fields.builder import RowSample, field_for
 from collector.infer.fields.labels import label_of
@@ -73,7 +73,7 @@ class WebPage:
 
     def texts(self) -> Iterator[str]:
         for element in self.parsed.document.select("body *"):
-            if element.tag not in UNSEEN and len(element.text) < 2000:
+            if element.tag not in NON_TEXT_TAGS and len(element.text) < 2000:
                 yield text_of(element)
             yield from filter(None, map(element.attr, ("title", "alt", "href", "src")))
         yield from (as_text(value) for source in self.sources for _, value in leaves(source.data))

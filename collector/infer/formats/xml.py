@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from turbohtml import Element, Text
 
-from collector.extract.formats.html import tidy
+from collector.extract.formats.html import normalize_space
 from collector.extract.formats.trees import elements
 from collector.extract.formats.xml import parse_xml
 from collector.infer.examples import TAG, Example, Fit
@@ -90,7 +90,7 @@ class XmlPage:
         fields = {}
         for example, (_, (node, attribute, text)) in found.items():
             xpath = _xpath_to(row, node, attribute)
-            column = [tidy(str(other.xpath(f"string({xpath})"))) for other in rows[:SAMPLE]]
+            column = [normalize_space(str(other.xpath(f"string({xpath})"))) for other in rows[:SAMPLE]]
             steps = cleaning_steps(example, text, column)
             if example.fit(text) is not Fit.WHOLE and example.is_url(text, self.page.url):
                 steps = {"type": "url"}
@@ -113,8 +113,8 @@ class XmlPage:
 def _values(top: Element) -> Iterator[Value]:
     for node in _tree(top):
         if any(isinstance(child, Text) and child.data.strip() for child in node):
-            yield node, None, tidy(node.text)
-        yield from ((node, name, tidy(node.attr(name) or "")) for name in node.attrs)
+            yield node, None, normalize_space(node.text)
+        yield from ((node, name, normalize_space(node.attr(name) or "")) for name in node.attrs)
 
 
 def _tree(top: Element) -> list[Element]:

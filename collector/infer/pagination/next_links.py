@@ -6,7 +6,7 @@ from itertools import islice
 
 from turbohtml import Element
 
-from collector.extract.formats.html import select_elements, text_of, tidy
+from collector.extract.formats.html import normalize_space, select_elements, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import classes_of
 from collector.infer.fields.names import words_of
@@ -161,7 +161,7 @@ def _by_text(link: Element) -> Iterator[Steps]:
     fixed = max(re.split(r"[\d']+", text), key=len).strip()
     if not fixed:
         return
-    says = f"{identifier(link.tag)}:contains({quoted(tidy(fixed))})"
+    says = f"{identifier(link.tag)}:contains({quoted(normalize_space(fixed))})"
     yield from ({"css": scope + says} for scope in _pagers(link))
     short = f"contains(normalize-space(), '{fixed}') and string-length(normalize-space()) < {len(text) + 5}"
     whole = f"normalize-space()='{text}'"

@@ -6,7 +6,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from collector.extract.formats.html import tidy
+from collector.extract.formats.html import normalize_space
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import similar_classes, stable_classes
 from collector.infer.examples import Example, Fit, fold
@@ -51,7 +51,7 @@ class SiblingGroup:
 def text_after(head: Element) -> str:
     """The first bare text among the siblings that follow."""
     texts = (node.data for node in islice(head.next_siblings, 4) if isinstance(node, Text))
-    return next(filter(None, map(tidy, texts)), "")
+    return next(filter(None, map(normalize_space, texts)), "")
 
 
 def closing_headings(head: Element) -> tuple[str, ...]:

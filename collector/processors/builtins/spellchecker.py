@@ -9,7 +9,7 @@ from typing import Any
 
 from turbohtml import Element, Node, Text
 
-from collector.extract.formats.html import UNSEEN, tidy
+from collector.extract.formats.html import NON_TEXT_TAGS, normalize_space
 from collector.processors.builtins.dictionaries import find_dictionaries
 from collector.processors.builtins.hunspell import Hunspell, Misspelling
 from collector.processors.builtins.requests import Request, html_document
@@ -38,8 +38,8 @@ def _paragraphs(document: Node) -> Iterator[str]:
         tag = node.tag if isinstance(node, Element) else None
         if isinstance(node, Text):
             if in_prose:
-                yield tidy(node.data)
-        elif tag not in UNSEEN:
+                yield normalize_space(node.data)
+        elif tag not in NON_TEXT_TAGS:
             stack.extend((child, in_prose or tag in PROSE) for child in reversed(list(node)))
 
 
