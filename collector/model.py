@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 Record = dict[str, Any]
@@ -64,9 +65,14 @@ class Response(FastPickle):
     url: str
     status: int
     headers: Pairs
-    body: bytes
+    content: bytes | Path  # a file is not copied when the response goes to a parser process
     fetched_at: float  # seconds since the epoch
     duration: float = 0.0
+
+    @property
+    def body(self) -> bytes:
+        """The whole body. One that is in a file is read each time."""
+        return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
 
     def header(self, name: str) -> str | None:
         """The values of a header, named in lower case, joined by commas."""

@@ -123,7 +123,7 @@ class PageHandler:
             self._parsers.submit(reply, READ_PAGE, *arguments, urgent=visit.chain is not None)
             return
         if keep:
-            packed = pack_response(replace(response, body=b""))
+            packed = pack_response(replace(response, content=b""))
             outcome.response = StoredResponse(
                 response.status in PERMANENT, response.status, response.fetched_at, packed
             )

@@ -85,7 +85,7 @@ class Secrets:
         if not self.found_in(values) and not self.found_in(response.body):
             return response
         headers = tuple((name, self._masked(_utf8(value)).decode()) for name, value in response.headers)
-        return replace(response, headers=headers, body=self._masked(response.body))
+        return replace(response, headers=headers, content=self._masked(response.body))
 
     def _masked(self, data: bytes) -> bytes:
         for secret in self._in_pages:

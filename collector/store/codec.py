@@ -218,5 +218,5 @@ def unpack_response(url: str, status: int, fetched_at: float, packed: bytes) -> 
     head, _, body = decompress(packed).partition(b"\n")
     headers, duration = json.loads(head)
     return Response(
-        url=url, status=status, headers=pairs(headers), body=body, fetched_at=fetched_at, duration=duration
+        url=url, status=status, headers=pairs(headers), content=body, fetched_at=fetched_at, duration=duration
     )

@@ -7,7 +7,8 @@ import time
 import trio
 
 from collector.crawl.parsers.pool import HELP_AFTER, ParserPool
-from collector.model import RunTimes
+from collector.extract.extractor import extract
+from collector.model import Request, Response, RunTimes, Visit
 from collector.spider.load import parse_spider
 
 
@@ -84,3 +85,18 @@ async def test_another_process_helps_one_that_is_stuck(tmp_path, monkeypatch):
 def test_a_reader_that_spins_in_native_code_is_ended_by_the_system():
     spin = "from collector.posix import die_after_cpu_seconds; die_after_cpu_seconds(0.1); sum(range(10**15))"
     assert subprocess.run([sys.executable, "-c", spin], timeout=60).returncode == -signal.SIGVTALRM
+
+
+def rows_of(spider, times, visit, response):
+    return extract(spider, visit, response, times).rows
+
+
+async def test_a_body_in_a_file_is_parsed_like_one_in_memory(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(os.path.dirname(__file__))
+    spider = parse_spider("seeds: http://site.test/\nfields: {text: p}", tmp_path / "spider.yaml")
+    visit, file = Visit(Request("http://site.test/"), "start"), tmp_path / "page.html"
+    file.write_bytes(b"<p>here</p>")
+    async with ParserPool(spider, RunTimes("now")) as readers:
+        for content in (file, file.read_bytes()):
+            result = await readers.call(rows_of, visit, Response(visit.request.url, 200, (), content, 0))
+            assert result == [{"text": "here"}]

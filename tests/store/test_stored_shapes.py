@@ -204,7 +204,7 @@ def test_a_role_and_the_key_of_its_request(role, text, key_end):
 
 
 def test_a_response():
-    response = Response(url=URL, status=200, headers=HEADERS, body=b"x\ny", fetched_at=1.5, duration=0.25)
+    response = Response(url=URL, status=200, headers=HEADERS, content=b"x\ny", fetched_at=1.5, duration=0.25)
     stored = b'[[["A","b"]],0.25]\nx\ny'
     assert codec.decompress(codec.pack_response(response)) == stored
     assert codec.unpack_response(URL, 200, 1.5, codec.compress(stored)) == response

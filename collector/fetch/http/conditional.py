@@ -30,4 +30,4 @@ def refreshed(stored: Response, not_modified: Response) -> Response:
     ]
     names = {name.lower() for name, _ in fresh}
     kept = [pair for pair in stored.headers if pair[0].lower() not in names]
-    return replace(not_modified, status=stored.status, headers=(*kept, *fresh), body=stored.body)
+    return replace(not_modified, status=stored.status, headers=(*kept, *fresh), content=stored.content)
