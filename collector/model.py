@@ -91,7 +91,7 @@ class Role(StrEnum):
     """The values are stored, and are part of request keys, so they must not change."""
 
     PAGE = "page"
-    SEED = "seed"  # named by the spider: scope does not apply, and a refusal is a failure
+    SEED = "seed"  # named by the spider: scope does not apply, and a robots.txt ban is a failure
     SITEMAP = "sitemap"  # lists pages and is not one
     PROBE = "probe"  # a link out of scope, fetched only to see that it works
 
@@ -109,7 +109,7 @@ class Chain:
 
 @dataclass(frozen=True, slots=True)
 class Visit(FastPickle):
-    """One reading of one request. A run makes one visit per request identity, page type and lineage."""
+    """A request and how to parse it. A run dedups visits by request identity, page type and lineage."""
 
     request: Request
     page_type: str
@@ -196,7 +196,7 @@ class ExtractWarning:
 
 @dataclass(slots=True)
 class ExtractResult:
-    """All that one reading of a page gave. Records lack `source_url`, which is added on the way out."""
+    """All that was extracted from one page. Records lack `source_url`, which is added on the way out."""
 
     rows: list[Record | HeldRow] = field(default_factory=list)
     dataset: str = "records"  # of the plain records in `rows`
@@ -206,7 +206,7 @@ class ExtractResult:
     retry: bool = False  # `retry_if` matched: `failure` counts only once the retries are spent
     empty: bool = False  # a page that should have had rows had none
     chain_end: str | None = None  # why pagination stops here
-    skipped: Counter[str] = field(default_factory=Counter)  # links and rows passed over, by reason
+    skipped: Counter[str] = field(default_factory=Counter)  # skipped links and rows, by reason
     skipped_by_rule: Counter[str] = field(default_factory=Counter)  # links among those, by Link.rule
     warnings: list[ExtractWarning] = field(default_factory=list)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from collector.author.explorer import MOST_PAGES, Explorer, exploring, read
+from collector.author.explorer import MAX_PAGES, Explorer, open_explorer, parse_response
 from collector.author.frontier import SampleFrontier
 from collector.author.misses import Miss, explain_misses
 from collector.author.page_result import PageResult
@@ -47,12 +47,12 @@ async def try_page(spider: Spider, target: str | None, page_type: str | None) ->
     default_type = seeds[0].page_type if seeds else spider.seeds[0].page
     if target is not None and not _is_url(target):
         return await _try_file(spider, run, seeds, Path(target), page_type or default_type)
-    async with exploring(spider, run, seeds) as explorer:
+    async with open_explorer(spider, run, seeds) as explorer:
         if target is None:
             page = await _walk_to(explorer, page_type or default_type)
         else:
             page = await explorer.fetch(_visit_for(spider, seeds, _web_url(target), page_type, default_type))
-        return await _explained(explorer.readers, page, page.url)
+        return await _explained(explorer.parsers, page, page.url)
 
 
 def _is_url(target: str) -> bool:
@@ -82,7 +82,7 @@ async def _try_file(
     visit = _standalone_visit(spider, seeds, Request(url), page_type)
     sites = {site_of(seed.request.url) for seed in seeds}
     async with ParserPool(spider, run) as parsers:
-        page = await read(parsers, visit, Response(url, 200, (), body, time.time()), sites)
+        page = await parse_response(parsers, visit, Response(url, 200, (), body, time.time()), sites)
         return await _explained(parsers, page, path.absolute().as_uri())
 
 
@@ -128,7 +128,7 @@ async def _walk_to(explorer: Explorer, page_type: str) -> PageResult:
             passed.append(page)
     if failed := next((page for page in passed if page.failed), None):
         return failed
-    where = f"within {MOST_PAGES} pages of the seeds" if frontier.towards(page_type) else "from the seeds"
+    where = f"within {MAX_PAGES} pages of the seeds" if frontier.towards(page_type) else "from the seeds"
     if passed and (last := passed[-1].visit).role is not Role.SITEMAP:
         advice += f" To see the links on the way there, use --page {last.page_type}."
     raise NoSuchPage(f'No page of type "{page_type}" was reached {where}. {advice}')

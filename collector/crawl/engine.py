@@ -1,4 +1,4 @@
-"""The crawl loop: hand finished work to the store, take more, and rest until there is a reason not to.
+"""The crawl loop: commit finished work, claim more, and sleep until there is something to commit.
 
 Whatever is only in this process's memory is also leased in the store, so a kill at any point loses no page.
 """
@@ -16,7 +16,7 @@ from collector.crawl.throttle import Throttle
 from collector.errors import CollectorError
 from collector.fetch.http.client import Client
 from collector.spider.definition import Spider
-from collector.store.claims import AHEAD, Capacity
+from collector.store.claims import PREFETCH, Capacity
 from collector.store.runs import Run
 from collector.store.scheduler import ClaimBatch
 from collector.store.store import Store
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     from collector.crawl.processor_queue import ProcessorQueue
 
 T = TypeVar("T")
-GATHER = 0.015  # how long an outcome may wait for others to share its commit
-POLL = 0.05
-DRAIN = 2.0
-HEAVY = 2000  # links and rows: a commit with more would hold up the requests in flight
+BATCH_DELAY = 0.015  # how long an outcome may wait for others to share its commit
+POLL_INTERVAL = 0.05
+DRAIN_TIMEOUT = 2.0
+MAX_INLINE_WEIGHT = 2000  # links and rows: a commit with more would hold up the requests in flight
 
 
 class Engine:
@@ -37,181 +37,189 @@ class Engine:
         self, spider: Spider, store: Store, run: Run, client: Client, only: Collection[str] | None = None
     ) -> None:
         """With `only`, it works those processors' queues and fetches nothing."""
-        self.spider, self.store, self.run, self.client, self.only = spider, store, run, client, only
-        self.scheduler = store.scheduler(spider, run.number)
-        self.throttle = Throttle(client.concurrency, self.give_back, store.lease if store.db.shared else None)
-        self.claims: dict[tuple[int, int], Claim] = {}
-        self.tasks: dict[tuple[int, int], Task] = {}
-        self.batch = CommitBatch()
-        self.queues: dict[str, ProcessorQueue] = {}
-        self.rest, self.turn = trio.CancelScope(), trio.CancelScope()
-        self.backlog = False
-        self.starting = 0  # requests that have had their turn, and whose tasks have yet to run
-        self.stop_at = math.inf  # set once it is draining
-        self.kept_up_at = time.monotonic()
+        self.spider, self.store, self.run, self._client, self._only = spider, store, run, client, only
+        self._scheduler = store.scheduler(spider, run.number)
+        self._throttle = Throttle(client.concurrency, self._release, store.lease if store.db.shared else None)
+        self._claims: dict[tuple[int, int], Claim] = {}
+        self._tasks: dict[tuple[int, int], Task] = {}
+        self._batch = CommitBatch()
+        self._queues: dict[str, ProcessorQueue] = {}
+        self._sleep, self._timer = trio.CancelScope(), trio.CancelScope()
+        self._backlog = False
+        self._starting = 0  # requests that the throttle has let through, whose tasks have yet to run
+        self._stop_at = math.inf  # set once it is draining
+        self._renewed_at = time.monotonic()
 
     async def crawl(self, on_progress: Callable[[Run], None]) -> None:
         """Until the run has nothing more to do, or `stop` is called."""
-        spider, client = self.spider, self.client
+        spider, client = self.spider, self._client
         try:
             async with (
                 client,
-                ParserPool(spider, self.run.times) as self.readers,
-                trio.open_nursery() as self.nursery,
+                ParserPool(spider, self.run.times) as self._parsers,
+                trio.open_nursery() as self._nursery,
             ):
-                self.visits = PageHandler(
-                    spider, self.run.number, client, self.readers, self.page_done, self.throttle.hold
+                self._handler = PageHandler(
+                    spider, self.run.number, client, self._parsers, self._page_done, self._throttle.pause
                 )
-                self.start_processors()
-                self.nursery.start_soon(self.keep_time)
-                await self.loop(on_progress)
-                self.nursery.cancel_scope.cancel()
+                self._start_processors()
+                self._nursery.start_soon(self._run_timer)
+                await self._loop(on_progress)
+                self._nursery.cancel_scope.cancel()
         except BaseExceptionGroup as group:
             raise first_cause(group) from None
-        await self.call(self.scheduler.commit, self.last_batch())
+        await self._in_thread(self._scheduler.commit, self._last_batch())
 
-    def start_processors(self) -> None:
+    def _start_processors(self) -> None:
         for processor in self.spider.processors:
-            if self.only is None or processor.tag in self.only:
+            if self._only is None or processor.tag in self._only:
                 from collector.crawl.processor_queue import ProcessorQueue
 
-                queue = ProcessorQueue(self.spider, processor, self.run.number, self.readers, self.task_done)
-                self.queues[processor.tag] = queue
-                self.nursery.start_soon(queue.work)
+                queue = ProcessorQueue(
+                    self.spider, processor, self.run.number, self._parsers, self._task_done
+                )
+                self._queues[processor.tag] = queue
+                self._nursery.start_soon(queue.work)
 
     def stop(self) -> None:
         """Start nothing more, and give what is in flight a moment to finish."""
-        if self.stop_at < math.inf:
+        if self._stop_at < math.inf:
             return
-        self.stop_at = time.monotonic() + DRAIN
-        self.throttle.clear()
-        for queue in self.queues.values():
+        self._stop_at = time.monotonic() + DRAIN_TIMEOUT
+        self._throttle.clear()
+        for queue in self._queues.values():
             queue.clear()
-        self.rest.cancel()
+        self._sleep.cancel()
 
-    async def loop(self, on_progress: Callable[[Run], None]) -> None:
+    async def _loop(self, on_progress: Callable[[Run], None]) -> None:
         while True:
-            self.rest = trio.CancelScope()
-            offer = await self.commit_and_claim()
-            self.accept(offer)
-            on_progress(offer.run)
-            idle = not self.claims and not self.tasks
-            if time.monotonic() > self.stop_at or (idle and (offer.over or self.stop_at < math.inf)):
+            self._sleep = trio.CancelScope()
+            claimed = await self._commit_and_claim()
+            self._accept(claimed)
+            on_progress(claimed.run)
+            idle = not self._claims and not self._tasks
+            if time.monotonic() > self._stop_at or (idle and (claimed.over or self._stop_at < math.inf)):
                 return
-            if self.store.db.shared and time.monotonic() - self.kept_up_at > self.store.lease / 10:
-                self.kept_up_at = time.monotonic()
-                await self.call(
-                    self.scheduler.renew_leases, list(self.claims.values()), list(self.tasks.values())
+            if self.store.db.shared and time.monotonic() - self._renewed_at > self.store.lease / 10:
+                self._renewed_at = time.monotonic()
+                await self._in_thread(
+                    self._scheduler.renew_leases, list(self._claims.values()), list(self._tasks.values())
                 )
-            self.wake_within(min(POLL if self.store.db.shared or self.queues else 5 * POLL, offer.wait))
-            with self.rest:
+            self._wake_within(
+                min(
+                    POLL_INTERVAL if self.store.db.shared or self._queues else 5 * POLL_INTERVAL, claimed.wait
+                )
+            )
+            with self._sleep:
                 await trio.sleep_forever()
 
-    async def commit_and_claim(self) -> ClaimBatch:
-        while self.starting:  # held up by a commit, a request would crowd its host's next one
+    async def _commit_and_claim(self) -> ClaimBatch:
+        while self._starting:  # held up by a commit, a request would crowd its host's next one
             await trio.lowlevel.checkpoint()
-        batch, self.batch = self.batch, CommitBatch()
-        batch.cookies += self.client.cookies.take_changes()
-        self.forget(batch)
-        capacity = self.capacity()
-        if self.store.db.shared or batch.weight > HEAVY:
-            return await self.call(self.scheduler.commit_and_claim, batch, capacity)
+        batch, self._batch = self._batch, CommitBatch()
+        batch.cookies += self._client.cookies.take_changes()
+        self._forget(batch)
+        capacity = self._capacity()
+        if self.store.db.shared or batch.weight > MAX_INLINE_WEIGHT:
+            return await self._in_thread(self._scheduler.commit_and_claim, batch, capacity)
         # A light commit to SQLite takes less than handing it to a thread, and the GIL back and forth.
         began = time.monotonic()
-        offer = self.scheduler.commit_and_claim(batch, capacity)
-        self.readers.excuse(time.monotonic() - began)
-        return offer
+        claimed = self._scheduler.commit_and_claim(batch, capacity)
+        self._parsers.discount_stall(time.monotonic() - began)
+        return claimed
 
-    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def _in_thread(self, function: Callable[..., T], *arguments: Any) -> T:
         return await trio.to_thread.run_sync(function, *arguments)
 
-    def forget(self, batch: CommitBatch) -> None:
+    def _forget(self, batch: CommitBatch) -> None:
         for outcome in batch.pages:
-            del self.claims[outcome.claim.id, outcome.claim.fence]
+            del self._claims[outcome.claim.id, outcome.claim.fence]
         for result in batch.tasks:
-            del self.tasks[result.task.id, result.task.fence]
+            del self._tasks[result.task.id, result.task.fence]
 
-    def capacity(self) -> Capacity:
-        concurrency, going = self.client.concurrency, self.stop_at == math.inf
-        pages = AHEAD * concurrency - len(self.claims) if going and self.only is None else 0
+    def _capacity(self) -> Capacity:
+        concurrency, running = self._client.concurrency, self._stop_at == math.inf
+        pages = PREFETCH * concurrency - len(self._claims) if running and self._only is None else 0
         if self.store.db.shared:
-            pages = min(pages, concurrency - self.throttle.load)  # a turn that waits here is lost to all
-        tasks = {tag: queue.capacity - queue.held for tag, queue in self.queues.items() if going}
-        return Capacity(pages, concurrency, self.visits.needs_network, tasks)
+            pages = min(pages, concurrency - self._throttle.load)  # a claim that waits here blocks others
+        tasks = {tag: queue.capacity - queue.held for tag, queue in self._queues.items() if running}
+        return Capacity(pages, concurrency, self._handler.needs_network, tasks)
 
-    def accept(self, offer: ClaimBatch) -> None:
-        self.run, self.throttle.per_host, self.backlog = offer.run, offer.per_host, offer.backlog
-        if offer.cookies:
-            self.batch.cookies += self.client.cookies.take_changes()
-            self.client.cookies.load([*offer.cookies, *self.batch.cookies])
-        self.claims.update(((claim.id, claim.fence), claim) for claim in offer.claims)
-        self.tasks.update(((task.id, task.fence), task) for task in offer.tasks)
-        if self.stop_at < math.inf:
+    def _accept(self, claimed: ClaimBatch) -> None:
+        self.run, self._throttle.per_host, self._backlog = claimed.run, claimed.per_host, claimed.backlog
+        if claimed.cookies:
+            self._batch.cookies += self._client.cookies.take_changes()
+            self._client.cookies.load([*claimed.cookies, *self._batch.cookies])
+        self._claims.update(((claim.id, claim.fence), claim) for claim in claimed.claims)
+        self._tasks.update(((task.id, task.fence), task) for task in claimed.tasks)
+        if self._stop_at < math.inf:
             return
-        for claim in offer.claims:
-            (self.throttle.add if claim.needs_network else self.visits.resolve)(claim)
-        for task in offer.tasks:
-            self.queues[task.tag].take(task)
-        self.start_requests()
+        for claim in claimed.claims:
+            (self._throttle.add if claim.needs_network else self._handler.resolve)(claim)
+        for task in claimed.tasks:
+            self._queues[task.tag].put(task)
+        self._start_requests()
 
-    def start_requests(self) -> None:
-        while claim := self.throttle.admit():
-            self.starting += 1
-            self.nursery.start_soon(self.fetch, claim)
-        if self.throttle.next_turn < math.inf and self.throttle.active < self.throttle.concurrency:
-            self.turn.deadline = trio.current_time() + self.throttle.next_turn - time.monotonic()
+    def _start_requests(self) -> None:
+        while claim := self._throttle.acquire():
+            self._starting += 1
+            self._nursery.start_soon(self._fetch, claim)
+        if self._throttle.next_start < math.inf and self._throttle.active < self._throttle.concurrency:
+            self._timer.deadline = trio.current_time() + self._throttle.next_start - time.monotonic()
 
-    async def keep_time(self) -> None:
+    async def _run_timer(self) -> None:
         while True:
-            with self.turn:
+            with self._timer:
                 await trio.sleep_forever()
-            self.turn = trio.CancelScope()
-            self.start_requests()
+            self._timer = trio.CancelScope()
+            self._start_requests()
 
-    async def fetch(self, claim: Claim | None) -> None:
-        self.starting -= 1
+    async def _fetch(self, claim: Claim | None) -> None:
+        self._starting -= 1
         while claim:
-            await self.visits.fetch(claim)
-            self.throttle.leave(claim)
-            claim = self.throttle.admit()
-            self.start_requests()
+            await self._handler.fetch(claim)
+            self._throttle.release(claim)
+            claim = self._throttle.acquire()
+            self._start_requests()
 
-    def give_back(self, claim: Claim) -> None:
-        self.batch.pages.append(Outcome(claim, Verdict.RELEASED))
-        self.wake_within(GATHER)
+    def _release(self, claim: Claim) -> None:
+        self._batch.pages.append(Outcome(claim, Verdict.RELEASED))
+        self._wake_within(BATCH_DELAY)
 
-    def page_done(self, outcome: Outcome) -> None:
-        self.batch.pages.append(outcome)
+    def _page_done(self, outcome: Outcome) -> None:
+        self._batch.pages.append(outcome)
         refills_queue = (
-            not self.throttle.queued
+            not self._throttle.queued
             and outcome.encoded_result is not None
             and outcome.encoded_result.leads_on
         )
         # Room for more claims is worth a commit only if there are more to be had.
-        enough = len(self.claims) / (2 if self.backlog else 1)
-        self.hurry(urgent=refills_queue or len(self.batch.pages) >= enough or outcome.feedback.pause > 0)
+        enough = len(self._claims) / (2 if self._backlog else 1)
+        self._schedule_commit(
+            urgent=refills_queue or len(self._batch.pages) >= enough or outcome.feedback.pause > 0
+        )
 
-    def task_done(self, outcome: TaskOutcome) -> None:
-        self.batch.tasks.append(outcome)
-        queue = self.queues[outcome.task.tag]
-        self.hurry(urgent=queue.held <= queue.processor.channels)
+    def _task_done(self, outcome: TaskOutcome) -> None:
+        self._batch.tasks.append(outcome)
+        queue = self._queues[outcome.task.tag]
+        self._schedule_commit(urgent=queue.held <= queue.processor.channels)
 
-    def hurry(self, urgent: bool) -> None:
+    def _schedule_commit(self, urgent: bool) -> None:
         if urgent:
-            self.rest.cancel()
-        elif len(self.batch) == 1:
-            self.wake_within(GATHER)
+            self._sleep.cancel()
+        elif len(self._batch) == 1:
+            self._wake_within(BATCH_DELAY)
 
-    def wake_within(self, seconds: float) -> None:
-        self.rest.deadline = min(self.rest.deadline, trio.current_time() + seconds)
+    def _wake_within(self, seconds: float) -> None:
+        self._sleep.deadline = min(self._sleep.deadline, trio.current_time() + seconds)
 
-    def last_batch(self) -> CommitBatch:
+    def _last_batch(self) -> CommitBatch:
         """What was cut short goes back to the queue, with no attempt used up."""
-        batch = self.batch
-        self.forget(batch)
-        batch.cookies += self.client.cookies.take_changes()
-        batch.pages += [Outcome(claim, Verdict.RELEASED) for claim in self.claims.values()]
-        batch.tasks += [TaskOutcome(task, Verdict.RELEASED) for task in self.tasks.values()]
+        batch = self._batch
+        self._forget(batch)
+        batch.cookies += self._client.cookies.take_changes()
+        batch.pages += [Outcome(claim, Verdict.RELEASED) for claim in self._claims.values()]
+        batch.tasks += [TaskOutcome(task, Verdict.RELEASED) for task in self._tasks.values()]
         return batch
 
 

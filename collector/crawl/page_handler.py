@@ -11,7 +11,7 @@ from functools import partial
 
 from collector import logs
 from collector.crawl.parsers.pool import ParserPool
-from collector.crawl.processor_calls import address_processors
+from collector.crawl.processor_calls import attach_processor_input
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy, Skip
 from collector.fetch.retries import host_pause
@@ -169,7 +169,7 @@ class PageHandler:
             and outcome.verdict is not Verdict.RETRY
             and (answer := response or failure)
         ):
-            address_processors(self._spider, outcome, answer)
+            attach_processor_input(self._spider, outcome, answer)
         self._on_outcome(outcome)
 
 

@@ -1,4 +1,4 @@
-"""Which processors hear of an outcome, and what they are told."""
+"""Which processors get a page, and what they are sent."""
 
 import time
 
@@ -9,15 +9,15 @@ from collector.store.work import Outcome, ProcessorInput
 from collector.urls import identity
 
 
-def takes(processor: Processor, visit: Visit) -> bool:
+def _receives(processor: Processor, visit: Visit) -> bool:
     if visit.role is Role.PROBE:
         return processor.validate
     return visit.role is not Role.SITEMAP and (processor.pages is None or visit.page_type in processor.pages)
 
 
-def address_processors(spider: Spider, outcome: Outcome, answer: Response | Failure) -> None:
+def attach_processor_input(spider: Spider, outcome: Outcome, answer: Response | Failure) -> None:
     request = outcome.claim.request
-    tags = tuple(each.tag for each in spider.processors if takes(each, outcome.claim.visit))
+    tags = tuple(each.tag for each in spider.processors if _receives(each, outcome.claim.visit))
     if not tags:
         return
     page = identity(request).hex()

@@ -1,4 +1,8 @@
-"""When each claim may be sent: within the concurrency, its host's share, and its host's pace."""
+"""The throttle: when each claim may be sent, within the concurrency limits and its host's rate limit.
+
+The store schedules start times. The throttle never sends before them, and never sends two requests closer
+together to make up for a late one, so that a stall in this process does not become a burst at the host.
+"""
 
 import math
 import time
@@ -8,7 +12,7 @@ from dataclasses import dataclass, field
 
 from collector.store.work import Claim
 
-SWEEP_ABOVE = 2000
+MAX_IDLE_SLOTS = 2000
 
 
 @dataclass(slots=True)
@@ -20,48 +24,48 @@ class HostSlot:
 
 
 class Throttle:
-    """It does no I/O. `give_back` takes the claims that are better queued again than held here."""
+    """It does no I/O. `requeue` gets the claims that it will not send: late ones, and a paused host's."""
 
-    def __init__(self, concurrency: int, give_back: Callable[[Claim], None], lease: float | None) -> None:
+    def __init__(self, concurrency: int, requeue: Callable[[Claim], None], lease: float | None) -> None:
         """`lease` is None where this is the run's only process."""
         self.concurrency = concurrency
-        self.give_back = give_back
-        self.lease = lease
+        self._requeue = requeue
+        self._lease = lease
         self.per_host = 1
-        self.slots: dict[str, HostSlot] = {}
+        self._slots: dict[str, HostSlot] = {}
         self.queued: dict[str, HostSlot] = {}  # those with waiting claims
         self.active = 0
-        self.next_turn = math.inf  # by time.monotonic()
+        self.next_start = math.inf  # by time.monotonic()
 
     @property
     def load(self) -> int:
         return self.active + sum(len(slot.waiting) for slot in self.queued.values())
 
     def add(self, claim: Claim) -> None:
-        slot = self.slots.get(claim.host) or self.new_slot(claim.host)
+        slot = self._slots.get(claim.host) or self._new_slot(claim.host)
         if claim.schedule.start_at < slot.paused_until and time.monotonic() < slot.paused_until:
-            self.give_back(claim)
+            self._requeue(claim)
         else:
             slot.waiting.append(claim)
             self.queued[claim.host] = slot
 
-    def new_slot(self, host: str) -> HostSlot:
-        if len(self.slots) > SWEEP_ABOVE + 3 * self.concurrency:
-            idle = [name for name, slot in self.slots.items() if not slot.active and not slot.waiting]
-            for name in sorted(idle, key=lambda name: self.slots[name].last_start)[: SWEEP_ABOVE // 2]:
-                del self.slots[name]
-        self.slots[host] = HostSlot()
-        return self.slots[host]
+    def _new_slot(self, host: str) -> HostSlot:
+        if len(self._slots) > MAX_IDLE_SLOTS + 3 * self.concurrency:
+            idle = [name for name, slot in self._slots.items() if not slot.active and not slot.waiting]
+            for name in sorted(idle, key=lambda name: self._slots[name].last_start)[: MAX_IDLE_SLOTS // 2]:
+                del self._slots[name]
+        self._slots[host] = HostSlot()
+        return self._slots[host]
 
-    def admit(self) -> Claim | None:
+    def acquire(self) -> Claim | None:
         """The next claim to send now, from the host with the fewest in flight."""
-        while self.active < self.concurrency and (slot := self.readiest(now := time.monotonic())):
+        while self.active < self.concurrency and (slot := self._next_slot(now := time.monotonic())):
             claim = slot.waiting.popleft()
             del self.queued[claim.host]
             if slot.waiting:
                 self.queued[claim.host] = slot  # at the back, so that the search ends near the front
-            if self.has_missed_turn(claim, now):
-                self.give_back(claim)
+            if self._is_late(claim, now):
+                self._requeue(claim)
                 continue
             slot.active += 1
             slot.last_start = now
@@ -69,46 +73,41 @@ class Throttle:
             return claim
         return None
 
-    def readiest(self, now: float) -> HostSlot | None:
-        best, self.next_turn = None, math.inf
+    def _next_slot(self, now: float) -> HostSlot | None:
+        best, self.next_start = None, math.inf
         for slot in self.queued.values():
             if slot.active >= (best.active if best else self.per_host):
                 continue
-            claim = slot.waiting[0]
-            turn = (
-                claim.schedule.start_at
-                if self.lease
-                else max(claim.schedule.start_at, slot.last_start + claim.schedule.gap)
+            schedule = slot.waiting[0].schedule
+            start = (
+                schedule.start_at if self._lease else max(schedule.start_at, slot.last_start + schedule.gap)
             )
-            if turn > now:
-                self.next_turn = min(self.next_turn, turn)
+            if start > now:
+                self.next_start = min(self.next_start, start)
             elif (best := slot).active == 0:
                 break
         return best
 
-    def has_missed_turn(self, claim: Claim, now: float) -> bool:
-        """Among workers the next turn is another's, so a late request would crowd it."""
-        if self.lease is None:
+    def _is_late(self, claim: Claim, now: float) -> bool:
+        """Another worker may have the next start time, so a late request would break the rate limit."""
+        if self._lease is None:
             return False
-        tolerance = (
-            min(claim.schedule.gap / 2, max(claim.schedule.gap / 10, 0.02))
-            if claim.schedule.gap
-            else math.inf
-        )
-        return now - claim.schedule.start_at > min(max(tolerance, 0.005), self.lease / 2)
+        gap = claim.schedule.gap
+        tolerance = min(gap / 2, max(gap / 10, 0.02)) if gap else math.inf
+        return now - claim.schedule.start_at > min(max(tolerance, 0.005), self._lease / 2)
 
-    def leave(self, claim: Claim) -> None:
-        self.slots[claim.host].active -= 1
+    def release(self, claim: Claim) -> None:
+        self._slots[claim.host].active -= 1
         self.active -= 1
 
-    def hold(self, host: str, seconds: float) -> None:
-        """The host asked for a pause or a slower pace, which the store will keep."""
-        slot = self.slots[host]
+    def pause(self, host: str, seconds: float) -> None:
+        """Requeue the host's waiting claims, and those that arrive during the pause."""
+        slot = self._slots[host]
         slot.paused_until = max(slot.paused_until, time.monotonic() + seconds)
         self.queued.pop(host, None)
         while slot.waiting:
-            self.give_back(slot.waiting.popleft())
+            self._requeue(slot.waiting.popleft())
 
     def clear(self) -> None:
         for host in list(self.queued):
-            self.hold(host, 0)
+            self.pause(host, 0)

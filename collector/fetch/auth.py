@@ -1,4 +1,4 @@
-"""What a spider says about itself: the headers for every host, and the secrets for its own origins."""
+"""The request headers: those for every host, and those with secrets for the spider's own origins."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""How the inner parts of the client give up on a request."""
+"""The exception that ends a request inside the HTTP client."""
 
 from collector.model import Failure, FailureKind
 

@@ -17,8 +17,8 @@ from collector.fetch.secrets import Secrets, basic_token
 from collector.model import Failure, Request, Response
 from collector.urls import resolve
 
-REMEMBER_REFUSAL = 30.0  # seconds for which wrong credentials are not tried again
-REMEMBERED_TOKENS = 8  # old tokens that responses are still searched for
+REJECTION_TTL = 30.0  # seconds for which wrong credentials are not tried again
+MAX_OLD_TOKENS = 8  # old tokens that responses are still searched for
 ADVICE = "Check auth.oauth2."
 
 
@@ -34,40 +34,40 @@ class Tokens:
         self._send = send
         self._lock = trio.Lock()
         self._issued: deque[str] = deque()
-        self._outcome: str | Failure = ""
-        self._good_until = -math.inf
+        self._result: str | Failure = ""
+        self._expires_at = -math.inf
         self._fetches = 0
 
-    async def token(self, *, refused: str | None = None) -> str:
-        """A token other than the one that was refused. Those who wait for a fetch share its outcome."""
-        if trio.current_time() >= self._good_until or self._outcome == refused:
+    async def token(self, *, rejected: str | None = None) -> str:
+        """A token other than the one that was rejected. Concurrent callers share one request for it."""
+        if trio.current_time() >= self._expires_at or self._result == rejected:
             fetches = self._fetches
             async with self._lock:
                 if fetches == self._fetches:
                     await self._renew()
                     self._fetches += 1
-        if isinstance(self._outcome, Failure):
-            raise FetchError(self._outcome.kind, self._outcome.error, self._outcome.status)
-        return self._outcome
+        if isinstance(self._result, Failure):
+            raise FetchError(self._result.kind, self._result.error, self._result.status)
+        return self._result
 
     async def _renew(self) -> None:
         began = trio.current_time()
         try:
-            token, lifetime = _read_token(await self._ask())
-        except FetchError as refusal:
-            failure = refusal.failure
-            self._outcome = Failure(
+            token, lifetime = _read_token(await self._request_token())
+        except FetchError as error:
+            failure = error.failure
+            self._result = Failure(
                 failure.kind, f"No OAuth2 token was given. {failure.error}", failure.status
             )
-            self._good_until = began + (0 if is_transient(failure) else REMEMBER_REFUSAL)
+            self._expires_at = began + (0 if is_transient(failure) else REJECTION_TTL)
             return
-        self._outcome, self._good_until = token, began + max(lifetime * 0.9, lifetime - 30)
+        self._result, self._expires_at = token, began + max(lifetime * 0.9, lifetime - 30)
         self._secrets.add(token)
         self._issued.append(token)
-        if len(self._issued) > REMEMBERED_TOKENS and (old := self._issued.popleft()) not in self._issued:
+        if len(self._issued) > MAX_OLD_TOKENS and (old := self._issued.popleft()) not in self._issued:
             self._secrets.forget(old)
 
-    async def _ask(self) -> Response:
+    async def _request_token(self) -> Response:
         """Servers take the credentials in the form or in a header. The way that worked goes first."""
         response = await self._send(self._requests[0])
         if response.status in (400, 401):

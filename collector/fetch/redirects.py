@@ -27,11 +27,11 @@ def next_request(
         shown = printable(shorten(location))
         error = f'The server redirected to "{shown}", which is not an http or https URL.'
         return Failure("redirects", error, response.status)
-    request_there = replace(request, url=without_parameters(url, secret_parameters))
+    hop = replace(request, url=without_parameters(url, secret_parameters))
     if origin_of(url) != origin_of(request.url):
         headers = tuple(pair for pair in request.headers if pair[0].lower() not in ORIGIN_HEADERS)
-        request_there = replace(request_there, headers=headers)
-    return _as_get(request_there) if _becomes_get(request.method, response.status) else request_there
+        hop = replace(hop, headers=headers)
+    return _as_get(hop) if _becomes_get(request.method, response.status) else hop
 
 
 def may_redirect(scope: Scope, role: Role, url: str) -> bool:

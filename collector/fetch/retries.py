@@ -1,4 +1,4 @@
-"""Which failures are worth another try, and when."""
+"""Which failures are transient, and the backoff before a retry."""
 
 import random
 import re
@@ -8,8 +8,8 @@ from email.utils import parsedate_to_datetime
 from collector.model import Failure, Response
 from collector.spider.definition import Http
 
-LONGEST_BACKOFF = 300.0
-LONGEST_RETRY_AFTER = 365 * 86400.0  # keeps an absurd header a number that clocks and databases can hold
+MAX_BACKOFF = 300.0
+MAX_RETRY_AFTER = 365 * 86400.0  # keeps an absurd header a number that clocks and databases can hold
 
 
 def is_transient(failure: Failure) -> bool:
@@ -29,18 +29,18 @@ def retry_after(response: Response) -> float | None:
     if value is None:
         return None
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-        return min(float(value), LONGEST_RETRY_AFTER)
+        return min(float(value), MAX_RETRY_AFTER)
     until = http_date(value)
     if until is None:
         return None
     now = http_date(response.header("date") or "") or response.fetched_at
-    return min(max(0.0, until - now), LONGEST_RETRY_AFTER)
+    return min(max(0.0, until - now), MAX_RETRY_AFTER)
 
 
 def backoff(http: Http, attempts: int) -> float:
     """The wait after that many failed attempts: `http.backoff`, doubled each time, plus up to half again."""
     doubled = http.backoff * 2.0 ** min(max(attempts - 1, 0), 30)
-    return min(doubled, max(LONGEST_BACKOFF, http.backoff)) * random.uniform(1, 1.5)
+    return min(doubled, max(MAX_BACKOFF, http.backoff)) * random.uniform(1, 1.5)
 
 
 def http_date(text: str) -> float | None:

@@ -51,19 +51,19 @@ class Secrets:
         """Mask this too, in messages and in responses."""
         self._hide_in_messages(credential)
         if len(credential) >= SHORTEST_IN_PAGES:
-            spellings = {*self._in_pages, *map(_utf8, _spellings(credential))}
-            self._in_pages = sorted(spellings, key=lambda spelling: (-len(spelling), spelling))
+            encodings = {*self._in_pages, *map(_utf8, _encodings(credential))}
+            self._in_pages = sorted(encodings, key=lambda encoding: (-len(encoding), encoding))
 
     def forget(self, credential: str) -> None:
         """Stop searching for a token that has long been replaced."""
-        spellings = _spellings(credential)
-        self._in_messages = [spelling for spelling in self._in_messages if spelling not in spellings]
-        self._in_pages = [spelling for spelling in self._in_pages if spelling.decode() not in spellings]
+        encodings = _encodings(credential)
+        self._in_messages = [encoding for encoding in self._in_messages if encoding not in encodings]
+        self._in_pages = [encoding for encoding in self._in_pages if encoding.decode() not in encodings]
 
     def _hide_in_messages(self, value: str) -> None:
         if value:
-            spellings = {*self._in_messages, *_spellings(value)}
-            self._in_messages = sorted(spellings, key=lambda spelling: (-len(spelling), spelling))
+            encodings = {*self._in_messages, *_encodings(value)}
+            self._in_messages = sorted(encodings, key=lambda encoding: (-len(encoding), encoding))
 
     def mask(self, text: str) -> str:
         """A message without the value of any credential, or of any variable that the spider reads."""
@@ -104,21 +104,21 @@ def _env_values(names: Iterable[str]) -> list[str]:
 def _credentials(spider: Spider) -> Iterator[str]:
     """The values that a server may be sent as proof of who is asking."""
     auth = spider.auth.values
-    proofs = {name: template for name, template in auth.items() if not NO_CREDENTIAL.fullmatch(name)}
+    credentials = {name: template for name, template in auth.items() if not NO_CREDENTIAL.fullmatch(name)}
     sent = {name for key, names in spider.env_names.items() if key not in NEVER_SENT for name in names}
     sent -= {name for template in auth.values() for name in template.env_names}
     sent = {name for name in sent if not NO_CREDENTIAL.fullmatch(name)}
-    yield from _env_values(sent.union(*(template.env_names for template in proofs.values())))
+    yield from _env_values(sent.union(*(template.env_names for template in credentials.values())))
     with suppress(UsageError):  # a command that sends nothing needs no variable to be set
         values = RenderedSettings(spider).auth()
-        for name in proofs.keys() & values.keys():
+        for name in credentials.keys() & values.keys():
             value = values[name].strip()
             yield value.rpartition(" ")[2] if name.lower() == "authorization" else value
         if spider.auth.kind == "basic":
             yield basic_token(values.get("user", ""), values.get("password", ""))
 
 
-def _spellings(value: str) -> set[str]:
+def _encodings(value: str) -> set[str]:
     """A value as it is, and as URLs, JSON and HTML write it."""
     raw = _utf8(value)
     in_urls = {quote(raw), quote(raw, safe=""), quote_plus(raw), quote(raw, safe="!*'()")}

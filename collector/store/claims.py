@@ -1,6 +1,7 @@
 """Leasing requests: first the hosts that are due, then each one's oldest requests.
 
-Each host's next free moment is in the store, so its rate holds across a resume and across workers.
+Each host's next free start time is stored in the transaction that leases its requests, so the rate limit
+holds across a resume and across workers.
 """
 
 import math
@@ -20,9 +21,9 @@ from collector.store.schema import LEASED, QUEUED
 from collector.store.work import Claim, Schedule
 from collector.urls import origin_of
 
-HORIZON = 0.03  # how far ahead a turn is given out
-AHEAD = 3  # a sole process leases this many times per_host, so that fetching never waits for a commit
-REMEMBERED_ORIGINS = 5000
+LOOKAHEAD = 0.03  # seconds: how far ahead a request is scheduled
+PREFETCH = 3  # a sole process leases this many times per_host, so that fetching never waits for a commit
+MAX_CACHED_ORIGINS = 5000
 
 
 class _QueuedRow(NamedTuple):
@@ -51,12 +52,12 @@ class Capacity:
 
     pages: int
     concurrency: int
-    sends: Callable[[Claim], bool]  # whether a claim needs the network, and so a turn at its host
+    needs_network: Callable[[Claim], bool]  # whether a claim needs the network, and so is rate limited
     tasks: dict[str, int]
 
 
 @dataclass(slots=True)
-class Host:
+class _DueHost:
     name: str
     next_slot: float
     gap: float
@@ -69,146 +70,146 @@ class Host:
 
 class Claimer:
     def __init__(self, db: Database, lease: float) -> None:
-        self.db = db
+        self._db = db
         self.lease = lease
-        self.origins: dict[str, Origin] = {}
-        self.lead = 0.0  # how long a claim takes to reach its process: no turn is given out before that
+        self._origins: dict[str, Origin] = {}
+        self._latency = 0.0  # how long a claim takes to reach its process: nothing is scheduled sooner
         self.backlog = False  # whether the last claim left requests in the queue
         self.per_host = 1  # what one host may have in flight just now
 
     def claim(self, run: Run, capacity: Capacity) -> tuple[list[Claim], float]:
         """The claims, and the seconds until another host is due."""
-        began, now = time.monotonic(), self.db.now()
+        began, now = time.monotonic(), self._db.now()
         clock_offset = time.monotonic() - now
-        first, last = now + self.lead, now + self.lead + HORIZON + self.lead
-        hosts, crowded = self.due_hosts(run, capacity, last)
-        self.load_candidates(run, hosts, now)
-        claims = [claim for host in hosts for claim in self.take(host, capacity, now, first, last)]
+        first, last = now + self._latency, now + self._latency + LOOKAHEAD + self._latency
+        hosts, wants_more = self._due_hosts(run, capacity, last)
+        self._load_candidates(run, hosts, now)
+        claims = [claim for host in hosts for claim in self._take(host, capacity, now, first, last)]
         for claim in claims:
             claim.schedule.start_at += clock_offset
-        self.db.execute_each(
+        self._db.execute_each(
             f"UPDATE requests SET state = {LEASED}, fence = ?, lease_until = ? WHERE id = ?",
             [(claim.fence, now + self.lease, claim.id) for claim in claims],
         )
-        self.db.execute_each(
+        self._db.execute_each(
             "UPDATE hosts SET due = ?, next_slot = ? WHERE host = ?",
             [(host.due, host.next_slot, host.name) for host in hosts],
         )
         self.backlog = self.backlog or any(host.due is not None for host in hosts)
-        if self.db.shared and any(claim.schedule.gap for claim in claims):
-            self.lead = min(1.0, max(0.9 * self.lead, 2 * (time.monotonic() - began) + 0.005))
-        if crowded and claims and len(claims) < capacity.pages:
+        if self._db.shared and any(claim.schedule.gap for claim in claims):
+            self._latency = min(1.0, max(0.9 * self._latency, 2 * (time.monotonic() - began) + 0.005))
+        if wants_more and claims and len(claims) < capacity.pages:
             return claims, 0
-        if len(claims) == capacity.pages and not self.db.shared:
+        if len(claims) == capacity.pages and not self._db.shared:
             return claims, math.inf  # it has no room for more until its next commit
-        due = self.db.value("SELECT due FROM hosts WHERE due > ? ORDER BY due LIMIT 1", now)
-        return claims, math.inf if due is None else max(0.002, due - last + HORIZON / 2)
+        due = self._db.value("SELECT due FROM hosts WHERE due > ? ORDER BY due LIMIT 1", now)
+        return claims, math.inf if due is None else max(0.002, due - last + LOOKAHEAD / 2)
 
-    def due_hosts(self, run: Run, capacity: Capacity, until: float) -> tuple[list[Host], bool]:
+    def _due_hosts(self, run: Run, capacity: Capacity, until: float) -> tuple[list[_DueHost], bool]:
         """The hosts to serve, each with its share, and whether they had room for more than that."""
         count_leased = f"SELECT host, count(*) FROM requests WHERE state = {LEASED} GROUP BY host"
-        leased: Counter[str] = Counter(dict(self.db.query(count_leased)))
+        leased: Counter[str] = Counter(dict(self._db.query(count_leased)))
         wanted = capacity.pages + len(leased)
-        rows = self.db.query(
+        rows = self._db.query(
             "SELECT host, next_slot, crawl_delay, slowdown FROM hosts WHERE due <= ? ORDER BY due LIMIT ?"
-            + self.db.skip_locked,
+            + self._db.skip_locked,
             *(until, wanted),
         )
-        if self.db.shared:
+        if self._db.shared:
             # Only now that the hosts are locked can nobody else add to their leases.
-            leased = Counter(dict(self.db.query(count_leased)))
-            self.per_host = most = run.settings.per_host
+            leased = Counter(dict(self._db.query(count_leased)))
+            self.per_host = limit = run.settings.per_host
         else:
-            most = self.most_per_host(run, capacity, set(leased))
+            limit = self._lease_limit(run, capacity, set(leased))
         hosts = []
         for name, next_slot, crawl_delay, slowdown in rows:
-            if leased[name] < most:
+            if leased[name] < limit:
                 gap = max(run.settings.gap, crawl_delay if run.settings.obey_robots else 0, slowdown)
-                hosts.append(Host(name, next_slot, gap, slowdown, leased[name]))
-        share_out(hosts, capacity.pages, most)
-        crowded = len(rows) == wanted or any(host.leased + host.share < most for host in hosts)
+                hosts.append(_DueHost(name, next_slot, gap, slowdown, leased[name]))
+        _distribute(hosts, capacity.pages, limit)
+        wants_more = len(rows) == wanted or any(host.leased + host.share < limit for host in hosts)
         served = [host for host in hosts if host.share]
         self.backlog = len(served) < len(rows)
-        return served, crowded
+        return served, wants_more
 
-    def most_per_host(self, run: Run, capacity: Capacity, busy: set[str]) -> int:
+    def _lease_limit(self, run: Run, capacity: Capacity, busy: set[str]) -> int:
         """While other hosts have work, a quarter of the slots is kept from any one: it may be slow."""
         self.per_host = run.settings.per_host
         fair = max(1, capacity.concurrency - max(1, capacity.concurrency // 4))
         if self.per_host > fair:
             busy.update(
-                host for (host,) in self.db.query("SELECT host FROM hosts WHERE due IS NOT NULL LIMIT 2")
+                host for (host,) in self._db.query("SELECT host FROM hosts WHERE due IS NOT NULL LIMIT 2")
             )
             if len(busy) > 1:
                 self.per_host = fair
                 return 2 * fair
-        return AHEAD * self.per_host
+        return PREFETCH * self.per_host
 
-    def load_candidates(self, run: Run, hosts: list[Host], now: float) -> None:
+    def _load_candidates(self, run: Run, hosts: list[_DueHost], now: float) -> None:
         # One more than its share is read, to learn when the host is due again.
-        found = self.db.query_each(CANDIDATES, [(host.name, host.share + 1) for host in hosts])
+        found = self._db.query_each(CANDIDATES, [(host.name, host.share + 1) for host in hosts])
         for host, rows in zip(hosts, found, strict=True):
             queued = list(map(_QueuedRow._make, rows))
-            host.candidates = [(row.ready_at, claim_from(row, host, run)) for row in queued[: host.share]]
+            host.candidates = [(row.ready_at, _claim_from(row, host, run)) for row in queued[: host.share]]
             host.due = queued[-1].ready_at if len(queued) > host.share else None
         claims = [claim for host in hosts for _, claim in host.candidates]
-        attach_responses(self.db, run, claims)
+        attach_responses(self._db, run, claims)
         names = [origin_of(claim.request.url) for claim in claims]
-        self.learn(run, list(dict.fromkeys(names)), now)
+        self._load_origins(run, list(dict.fromkeys(names)), now)
         for claim, name in zip(claims, names, strict=True):
-            claim.origin = self.origins[name]
+            claim.origin = self._origins[name]
 
-    def learn(self, run: Run, names: list[str], now: float) -> None:
-        if len(self.origins) > REMEMBERED_ORIGINS:
-            self.origins.clear()
-        if new := [name for name in names if name not in self.origins]:
-            rows = self.db.query_among(
+    def _load_origins(self, run: Run, names: list[str], now: float) -> None:
+        if len(self._origins) > MAX_CACHED_ORIGINS:
+            self._origins.clear()
+        if new := [name for name in names if name not in self._origins]:
+            rows = self._db.query_among(
                 "SELECT name FROM seeded WHERE by_redirect = 0 AND name IN (?)", [*new, *map(site_of, new)]
             )
             seeded = {name for (name,) in rows}
-            self.origins.update((name, Origin(site_of(name) in seeded, name in seeded)) for name in new)
+            self._origins.update((name, Origin(site_of(name) in seeded, name in seeded)) for name in new)
         if run.settings.obey_robots:
             unknown = [
                 name
                 for name in names
-                if (file := self.origins[name].robots) is None or file.text is None or is_stale(file, now)
+                if (file := self._origins[name].robots) is None or file.text is None or is_stale(file, now)
             ]
-            files = load_robots(self.db, run, unknown, now)
+            files = load_robots(self._db, run, unknown, now)
             for name in unknown:
                 file = files.get(name) or RobotsFile(f"{name}/robots.txt")
-                self.origins[name] = self.origins[name]._replace(robots=file)
+                self._origins[name] = self._origins[name]._replace(robots=file)
 
-    def take(self, host: Host, capacity: Capacity, now: float, first: float, last: float) -> list[Claim]:
+    def _take(self, host: _DueHost, capacity: Capacity, now: float, first: float, last: float) -> list[Claim]:
         taken: list[Claim] = []
         for ready_at, claim in host.candidates:
-            sends = claim.needs_network = capacity.sends(claim)
-            start_at = max(ready_at, host.next_slot, first if host.gap else now) if sends else now
+            needs_network = claim.needs_network = capacity.needs_network(claim)
+            start_at = max(ready_at, host.next_slot, first if host.gap else now) if needs_network else now
             # Until robots.txt has been read, one request is out at a time: the one that reads it.
-            reads_robots = sends and claim.origin.robots is not None and claim.origin.robots.pending
+            reads_robots = needs_network and claim.origin.robots is not None and claim.origin.robots.pending
             if max(ready_at, start_at) > last or (reads_robots and (host.leased or taken)):
                 host.due = ready_at
                 break
             claim.schedule.start_at = start_at
             taken.append(claim)
-            if sends:
+            if needs_network:
                 host.next_slot = start_at + host.gap
         if host.due is not None:
             host.due = max(host.due, host.next_slot, now)
         return taken
 
 
-def share_out(hosts: list[Host], pages: int, most: int) -> None:
-    """Deal the pages out to the hosts that have the fewest."""
-    while pages and (hosts := [host for host in hosts if host.leased + host.share < most]):
+def _distribute(hosts: list[_DueHost], pages: int, limit: int) -> None:
+    """Share the pages among the hosts, those with the fewest first."""
+    while pages and (hosts := [host for host in hosts if host.leased + host.share < limit]):
         level = min(host.leased + host.share for host in hosts)
-        step = min(pages, most - level) if len(hosts) == 1 else 1
+        step = min(pages, limit - level) if len(hosts) == 1 else 1
         for host in hosts:
             if pages and host.leased + host.share == level:
                 host.share += step
                 pages -= step
 
 
-def claim_from(row: _QueuedRow, host: Host, run: Run) -> Claim:
+def _claim_from(row: _QueuedRow, host: _DueHost, run: Run) -> Claim:
     visit = decode_visit(row.url, row.role, row.visit)
     request = decode_request(row.hop) if row.hop else visit.request
     return Claim(

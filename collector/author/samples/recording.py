@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from collector.author.explorer import Explorer, exploring
+from collector.author.explorer import Explorer, open_explorer
 from collector.author.frontier import SampleFrontier
 from collector.author.page_result import PageResult
 from collector.author.routes import leading_seeds, reachable_types
@@ -48,7 +48,7 @@ async def record(spider: Spider) -> Recording:
     recording = Recording(
         path, {name: [] for name in reachable_types(spider, (s.page for s in spider.seeds))}
     )
-    async with exploring(spider, run, list(leading_seeds(spider, run))) as explorer:
+    async with open_explorer(spider, run, list(leading_seeds(spider, run))) as explorer:
         await _gather(explorer, run, recording)
     for name in recording.unsampled:
         recording.kept[name] = [sample for sample in earlier if sample.visit.page_type == name]
@@ -91,7 +91,7 @@ async def _sample_of(
     """Results come from the redacted page, since that is all that a later check will have."""
     assert page.response is not None
     sample = Sample(redactor.visit(page.visit), redactor.response(page.response), run, {})
-    results = await explorer.readers.call(results_of, sample)
+    results = await explorer.parsers.call(results_of, sample)
     if isinstance(results, Failure):
         return results
     if (failure := results["failure"]) and failure["kind"] != "required":

@@ -1,4 +1,4 @@
-"""The work that is done in reader processes: from a response, or a processor's reply, to a filing."""
+"""The jobs of parser processes: from a response, or a processor's reply, to a result ready to commit."""
 
 from dataclasses import replace
 from typing import Any
@@ -36,11 +36,11 @@ def read_page(
     pack: bool,
     warnings: list[str],
 ) -> ParseResult:
-    extracted = extract_visit(spider, times, visit, response)
+    extracted = _extract_visit(spider, times, visit, response)
     extracted.warnings += map(ExtractWarning, warnings)
     encoded_result = None
     if extracted.failure is None or extracted.failure.kind == "required":
-        page = page_key(run, visit, hop, response)
+        page = _page_key(run, visit, hop, response)
         page_type = spider.pages[visit.page_type]
         has_rows = page_type.has_rows and bool(extracted.rows or extracted.empty or extracted.skipped)
         notes = {"rows": True} if has_rows and visit.role in (Role.PAGE, Role.SEED) else {}
@@ -52,7 +52,7 @@ def read_page(
     )
 
 
-def extract_visit(spider: Spider, times: RunTimes, visit: Visit, response: Response) -> ExtractResult:
+def _extract_visit(spider: Spider, times: RunTimes, visit: Visit, response: Response) -> ExtractResult:
     if visit.page_type not in spider.pages:
         error = f'The spider no longer has the page type "{visit.page_type}". Put it back, or use --restart.'
         return ExtractResult(failure=Failure("parse", error, response.status))
@@ -68,7 +68,7 @@ def extract_visit(spider: Spider, times: RunTimes, visit: Visit, response: Respo
     return extract(spider, visit, response, times)
 
 
-def page_key(run: int, visit: Visit, hop: Request | None, response: Response) -> bytes:
+def _page_key(run: int, visit: Visit, hop: Request | None, response: Response) -> bytes:
     if hop is None:
         return key_of(run, visit)
     key = key_of(run, replace(visit, request=hop))
@@ -93,9 +93,9 @@ def read_reply(
     items = [] if data is None else data if isinstance(data, list) else [data]
     records = [item if isinstance(item, dict) else {"data": item} for item in items]
     extracted = ExtractResult(dataset=processor.tag)
-    extracted.rows.extend(carried | renamed_source(record, extracted) for record in records)
+    extracted.rows.extend(carried | _rename_source_url(record, extracted) for record in records)
     if visit.role is not Role.PROBE:
-        add_links(extracted, spider, visit, call, urls)
+        _add_links(extracted, spider, visit, call, urls)
     notes = {} if extracted.rows == data else {"sole": True} if extracted.rows == [data] else {"data": data}
     encoder = ResultEncoder(run, spider.scope)
     page = digest(call.page, processor.tag, visit.lineage)
@@ -110,7 +110,7 @@ def read_reply(
     return encoded_result
 
 
-def renamed_source(record: Record, extracted: ExtractResult) -> Record:
+def _rename_source_url(record: Record, extracted: ExtractResult) -> Record:
     if "source_url" not in record:
         return record
     extracted.warnings.append(
@@ -119,7 +119,7 @@ def renamed_source(record: Record, extracted: ExtractResult) -> Record:
     return {"source_url_2" if name == "source_url" else name: value for name, value in record.items()}
 
 
-def add_links(
+def _add_links(
     extracted: ExtractResult, spider: Spider, visit: Visit, call: PageCall, urls: tuple[str, ...]
 ) -> None:
     secret = frozenset(spider.auth.values if spider.auth.kind == "query" else ())

@@ -1,4 +1,4 @@
-"""Starting a reader process. This imports little, so that one can be warming up while the parent loads."""
+"""Starting a parser process. This imports little, so that one can start while the parent still loads."""
 
 import json
 import os

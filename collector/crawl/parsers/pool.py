@@ -1,4 +1,8 @@
-"""Supervised processes that read pages, so that a parser's crash or a runaway regex costs one page."""
+"""A pool of child processes that parse pages, so that a crash or a runaway regex costs one page.
+
+Every job gets exactly one reply. A process works in order, so when it dies or times out its first unanswered
+job fails, and the others go to another process.
+"""
 
 import math
 import os
@@ -21,12 +25,12 @@ from collector.model import Failure, RunTimes
 from collector.spider.definition import Spider
 
 T = TypeVar("T")
-MOST_PROCESSES = 4
-PROMPT = 0.03  # seconds from queueing a job to its answer
-HELP_AFTER = 0.3  # when no process has been idle or prompt for this long, one more is started
+MAX_PROCESSES = 4
+MAX_LATENCY = 0.03  # seconds from queueing a job to its answer
+SCALE_UP_AFTER = 0.3  # when no process has been idle or within MAX_LATENCY for this long, one is added
 START_TIMEOUT = 120
-BREATH = 0.001  # being woken for each result costs more than reading it
-LAST_CHANCE = 0.1
+READ_DELAY = 0.001  # being woken for each result costs more than reading it
+GRACE_PERIOD = 0.1
 
 
 class Job(NamedTuple):
@@ -39,7 +43,7 @@ class Job(NamedTuple):
 
 @asynccontextmanager
 async def parser_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
-    """To and from a new process, which is killed on the way out."""
+    """The pipes to and from a new process, which is killed on the way out."""
     process: Any
     if launch.spares:
         process = launch.spares.pop()
@@ -64,91 +68,91 @@ async def parser_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
 
 
 class ParserProcess:
-    """One process and its jobs. It works in order, so the first unanswered job is the one to blame."""
+    """One child process and its unanswered jobs."""
 
     def __init__(self, timeout: float) -> None:
-        self.timeout = timeout
+        self._timeout = timeout
         self.jobs: deque[Job] = deque()
-        self.unsent: list[Job] = []
-        self.more = trio.lowlevel.ParkingLot()
-        self.patience = trio.CancelScope()
-        self.received = bytearray()
-        self.launched_at = time.monotonic()
+        self._unsent: list[Job] = []
+        self._has_unsent = trio.lowlevel.ParkingLot()
+        self._read_timeout = trio.CancelScope()
+        self._received = bytearray()
+        self._launched_at = time.monotonic()
         self.ready_at: float | None = None
-        self.kept_up_at = math.inf
-        self.has_culprit = False
+        self.on_time_at = math.inf
+        self.died_on_job = False
 
     def is_behind(self, now: float) -> bool:
-        return bool(self.jobs) and now - self.kept_up_at > HELP_AFTER
+        return bool(self.jobs) and now - self.on_time_at > SCALE_UP_AFTER
 
     def busy_since(self) -> float:
         if self.ready_at is None:
-            return self.launched_at
+            return self._launched_at
         return max(self.jobs[0].queued_at, self.ready_at) if self.jobs else math.inf
 
     def add(self, job: Job) -> None:
         if not self.jobs and self.ready_at:
-            self.patience.deadline = trio.current_time() + self.timeout
-            self.kept_up_at = job.queued_at
-        passed = len(self.unsent) if job.urgent else 0
-        self.jobs.insert(len(self.jobs) - passed, job)
-        self.unsent.insert(len(self.unsent) - passed, job)
-        self.more.unpark()
+            self._read_timeout.deadline = trio.current_time() + self._timeout
+            self.on_time_at = job.queued_at
+        overtaken = len(self._unsent) if job.urgent else 0
+        self.jobs.insert(len(self.jobs) - overtaken, job)
+        self._unsent.insert(len(self._unsent) - overtaken, job)
+        self._has_unsent.unpark()
 
-    async def work(self, greeting: bytes) -> str:
-        """Until the process is of no more use. Gives the reason, as the error of the job that it was on."""
+    async def work(self, init_frame: bytes) -> str:
+        """Run until the process dies or times out. Returns the error for the job that it was on."""
         async with parser_pipes() as (sink, source), trio.open_nursery() as nursery:
-            nursery.start_soon(self.send, sink, greeting)
-            reason = await self.receive(source)
-            self.has_culprit = bool(self.jobs)  # more may arrive while it is being cleared away
+            nursery.start_soon(self._send, sink, init_frame)
+            reason = await self._receive(source)
+            self.died_on_job = bool(self.jobs)  # more may arrive while it is being killed
             nursery.cancel_scope.cancel()
         return reason
 
-    async def send(self, sink: SendStream, greeting: bytes) -> None:
+    async def _send(self, sink: SendStream, init_frame: bytes) -> None:
         with suppress(trio.BrokenResourceError):
-            await sink.send_all(greeting)
+            await sink.send_all(init_frame)
             while True:
-                if not self.unsent:
-                    await self.more.park()
-                batch, self.unsent = self.unsent, []
+                if not self._unsent:
+                    await self._has_unsent.park()
+                batch, self._unsent = self._unsent, []
                 await sink.send_all(frame([job[:2] for job in batch]))
 
-    async def receive(self, source: ReceiveStream) -> str:
+    async def _receive(self, source: ReceiveStream) -> str:
         while True:
-            timeout = START_TIMEOUT if not self.ready_at else self.timeout if self.jobs else math.inf
+            timeout = START_TIMEOUT if not self.ready_at else self._timeout if self.jobs else math.inf
             data = None
-            with trio.move_on_after(timeout) as self.patience:
+            with trio.move_on_after(timeout) as self._read_timeout:
                 data = await source.receive_some(2**18)
             if data is None:
-                # It may be this process that stood still, with the answer waiting.
-                with trio.move_on_after(LAST_CHANCE):
+                # This process may have been blocked, with the answer already in the pipe.
+                with trio.move_on_after(GRACE_PERIOD):
                     data = await source.receive_some(2**18)
             if data is None:
                 return (
-                    f"Reading this page took more than {self.timeout:g} s. Look for a regex that "
+                    f"Reading this page took more than {self._timeout:g} s. Look for a regex that "
                     "backtracks, or raise limits.extract_timeout."
                 )
             if not data:
                 return "The process that was reading this page died."
-            self.received += data
-            self.hand_out()
-            if len(self.jobs) > 2 and not self.received and not any(j.urgent for j in islice(self.jobs, 3)):
-                await trio.sleep(BREATH)
+            self._received += data
+            self._dispatch_results()
+            if len(self.jobs) > 2 and not self._received and not any(j.urgent for j in islice(self.jobs, 3)):
+                await trio.sleep(READ_DELAY)
 
-    def hand_out(self) -> None:
+    def _dispatch_results(self) -> None:
         now = time.monotonic()
-        while len(self.received) >= LENGTH.size:
-            end = LENGTH.size + LENGTH.unpack_from(self.received)[0]
-            if len(self.received) < end:
+        while len(self._received) >= LENGTH.size:
+            end = LENGTH.size + LENGTH.unpack_from(self._received)[0]
+            if len(self._received) < end:
                 return
-            result = pickle.loads(self.received[LENGTH.size : end])
-            del self.received[:end]
+            result = pickle.loads(self._received[LENGTH.size : end])
+            del self._received[:end]
             if not self.ready_at:
-                self.ready_at = self.kept_up_at = now
+                self.ready_at = self.on_time_at = now
                 continue
             job = self.jobs.popleft()
-            if now - job.queued_at < PROMPT:
-                self.kept_up_at = now
+            if now - job.queued_at < MAX_LATENCY:
+                self.on_time_at = now
             job.reply(result)
 
 
@@ -156,59 +160,61 @@ class ParserPool:
     """Runs `function(spider, run_times, *arguments)` elsewhere. A crash or a timeout gives a Failure."""
 
     def __init__(self, spider: Spider, run_times: RunTimes) -> None:
-        self.greeting = frame((spider, run_times))
-        self.timeout = spider.limits.extract_timeout
-        self.most = max(2, min(MOST_PROCESSES, os.cpu_count() or 1))
-        self.readers: list[ParserProcess] = []
-        self.stack = AsyncExitStack()
+        self._init_frame = frame((spider, run_times))
+        self._timeout = spider.limits.extract_timeout
+        self._max_processes = max(2, min(MAX_PROCESSES, os.cpu_count() or 1))
+        self._processes: list[ParserProcess] = []
+        self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        self.nursery = await self.stack.enter_async_context(trio.open_nursery())
-        self.add_process()
+        self._nursery = await self._stack.enter_async_context(trio.open_nursery())
+        self._add_process()
         return self
 
     async def __aexit__(self, *error: object) -> None:
         # The nursery is not shown the body's error, which would come out wrapped in a group.
-        self.nursery.cancel_scope.cancel()
-        await self.stack.aclose()
+        self._nursery.cancel_scope.cancel()
+        await self._stack.aclose()
 
     def submit(
         self, reply: Callable[[Any], None], function: str, *arguments: Any, urgent: bool = False
     ) -> None:
-        """`function` is "module:name", so that this process need not import what only the readers use.
+        """`function` is "module:name", so that this process need not import what only the parsers use.
 
         An urgent job goes ahead of those that have not yet left this process.
         """
-        now, reader = time.monotonic(), max(self.readers, key=ParserProcess.busy_since)
-        if len(self.readers) < self.most and all(each.is_behind(now) for each in self.readers):
-            reader = self.add_process()
-        reader.add(Job(function, arguments, reply, now, urgent))
+        now, process = time.monotonic(), max(self._processes, key=ParserProcess.busy_since)
+        if len(self._processes) < self._max_processes and all(
+            each.is_behind(now) for each in self._processes
+        ):
+            process = self._add_process()
+        process.add(Job(function, arguments, reply, now, urgent))
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T | Failure:
         send, receive = trio.open_memory_channel[T | Failure](1)
         self.submit(send.send_nowait, f"{function.__module__}:{function.__qualname__}", *arguments)
         return await receive.receive()
 
-    def excuse(self, seconds: float) -> None:
-        """This process stood still for so long, which says nothing of the readers."""
-        for reader in self.readers:
-            reader.kept_up_at += seconds
+    def discount_stall(self, seconds: float) -> None:
+        """Do not count as parser latency the seconds for which this process was blocked."""
+        for process in self._processes:
+            process.on_time_at += seconds
 
-    def add_process(self) -> ParserProcess:
-        self.readers.append(ParserProcess(self.timeout))
-        self.nursery.start_soon(self.supervise, self.readers[-1])
-        return self.readers[-1]
+    def _add_process(self) -> ParserProcess:
+        self._processes.append(ParserProcess(self._timeout))
+        self._nursery.start_soon(self._supervise, self._processes[-1])
+        return self._processes[-1]
 
-    async def supervise(self, reader: ParserProcess) -> None:
-        reason = await reader.work(self.greeting)
-        if not reader.ready_at:
+    async def _supervise(self, process: ParserProcess) -> None:
+        reason = await process.work(self._init_frame)
+        if not process.ready_at:
             raise CollectorError(
                 "A process for reading pages would not start. Check that collector is installed whole and "
                 "that the machine has memory to spare, then run the command again."
             )
-        self.readers.remove(reader)
-        self.add_process()
-        if reader.has_culprit:
-            reader.jobs.popleft().reply(Failure("crash", reason))
-        for job in reader.jobs:
+        self._processes.remove(process)
+        self._add_process()
+        if process.died_on_job:
+            process.jobs.popleft().reply(Failure("crash", reason))
+        for job in process.jobs:
             self.submit(job.reply, job.function, *job.arguments, urgent=job.urgent)

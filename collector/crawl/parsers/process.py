@@ -1,4 +1,4 @@
-"""The child's side of Readers: batches of jobs come in on stdin, and results go out one by one."""
+"""A parser process: batches of jobs come in on stdin, and results go out one by one."""
 
 import gc
 import os
@@ -15,7 +15,7 @@ from collector.model import Failure
 
 LENGTH = struct.Struct("!Q")
 
-find_function = cache(resolve_name)
+_find_function = cache(resolve_name)
 
 
 def frame(value: Any) -> bytes:
@@ -23,7 +23,7 @@ def frame(value: Any) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def receive(source: BinaryIO) -> Any:
+def _receive(source: BinaryIO) -> Any:
     head = source.read(LENGTH.size)
     size = LENGTH.unpack(head)[0] if len(head) == LENGTH.size else 0
     data = source.read(size)
@@ -42,24 +42,24 @@ def serve() -> None:
     # Under PYTHONUNBUFFERED, sys.stdout would write only part of a frame when a signal arrives.
     source, sink = sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    spider, run_times = receive(source)
+    spider, run_times = _receive(source)
     gc.freeze()
     gc.enable()
     try:
         sink.write(frame(None))
         sink.flush()
-        while batch := receive(source):
+        while batch := _receive(source):
             for function, arguments in batch:
                 posix.die_after_cpu_seconds(spider.limits.extract_timeout + 5)
-                sink.write(attempt(function, spider, run_times, *arguments))
+                sink.write(_run_job(function, spider, run_times, *arguments))
                 sink.flush()
     except BrokenPipeError:
         os._exit(0)
 
 
-def attempt(function: str, *arguments: Any) -> bytes:
+def _run_job(function: str, *arguments: Any) -> bytes:
     try:
-        return frame(find_function(function)(*arguments))
+        return frame(_find_function(function)(*arguments))
     except Exception as error:
         return frame(
             Failure("crash", f"Reading this page failed with {type(error).__name__}: {str(error)[:200]}.")

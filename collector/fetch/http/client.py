@@ -1,4 +1,4 @@
-"""The HTTP client. One call is one request: redirects, retries and politeness are the caller's."""
+"""The HTTP fetcher. One call is one request: redirects and retries are the fetch policy's."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -40,7 +40,7 @@ class Client:
         self.concurrency = self._pool.max_busy  # `http.concurrency`, within the open-file limit
         self._exchange = Exchanger(spider, self._pool, self.cookies, self.secrets).exchange
         is_oauth2 = spider.auth.kind == "oauth2"
-        self._tokens = Tokens(settings.auth(), self.secrets, self._ask_for_token) if is_oauth2 else None
+        self._tokens = Tokens(settings.auth(), self.secrets, self._send_token_request) if is_oauth2 else None
 
     async def __aenter__(self) -> Self:
         return self
@@ -88,14 +88,14 @@ class Client:
     ) -> Response:
         token = None
         for _ in range(2):  # a token can be revoked before its time
-            token = await tokens.token(refused=token)
+            token = await tokens.token(rejected=token)
             message.headers.update(encode_headers(bearer_header(token).items()))
             response = await self._exchange(message, url, send_secrets=True, allow_private=allow_private)
             if response.status != 401:
                 break
         return response
 
-    async def _ask_for_token(self, request: Request) -> Response:
+    async def _send_token_request(self, request: Request) -> Response:
         message = self._message(request, send_secrets=False)
         return await self._exchange(message, request.url, send_secrets=False, allow_private=True)
 

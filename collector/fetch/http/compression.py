@@ -39,13 +39,13 @@ def decode(body: bytes, codings: list[str], limit: int) -> bytes:
         if name not in DECODERS:
             raise FetchError("connection", f"The body is in the unknown content coding {name[:40]!r}.")
         try:
-            body = _gather(DECODERS[name](body), limit)
+            body = _join_within(DECODERS[name](body), limit)
         except (DecompressionError, zlib.error) as error:
             raise FetchError("connection", f"The {name} body is cut short or damaged.") from error
     return body
 
 
-def _gather(pieces: Iterator[bytes], limit: int) -> bytes:
+def _join_within(pieces: Iterator[bytes], limit: int) -> bytes:
     kept, size = [], 0
     for piece in filter(None, pieces):
         size += len(piece)

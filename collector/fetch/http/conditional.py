@@ -1,4 +1,4 @@
-"""Asking whether a stored response is still good."""
+"""Conditional requests, which revalidate a cached response."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
 def add_validators(message: Message, stored: Response) -> bool:
-    """Make a GET conditional, unless the spider has done so itself. Returns whether it now is by us."""
+    """Make a GET conditional, unless the spider has done so itself. Returns whether any was added."""
     if message.method != "GET" or not 200 <= stored.status < 300:
         return False
     if any(name.lower() in message.headers for name in VALIDATORS.values()):

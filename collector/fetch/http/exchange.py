@@ -1,4 +1,4 @@
-"""One message out and one whole response back, within the deadline and the size limit."""
+"""Sends one request and reads its whole response, within the timeout and the size limit."""
 
 import re
 import time
@@ -65,12 +65,12 @@ class Exchanger:
                 connection = await self._pool.open(route)
                 head = await connection.request(*outgoing)
             status, raw_headers = head
-            applied, length = self._read_headers(raw_headers, message.url, target)
+            codings, length = self._read_headers(raw_headers, message.url, target)
             # A small max_body is meant for pages, and should not shut a whole host out.
             limit = max(self._max_body, Limits().max_body) if target == "/robots.txt" else self._max_body
-            if length > limit and not applied and message.method != "HEAD" and status != 304:
+            if length > limit and not codings and message.method != "HEAD" and status != 304:
                 raise compression.too_large(limit)
-            body = await _read_body(connection, limit, compressed=bool(applied))
+            body = await _read_body(connection, limit, compressed=bool(codings))
         except BaseException as error:
             if connection:
                 await connection.close()
@@ -83,7 +83,7 @@ class Exchanger:
         if status == 206 and "range" not in message.headers:
             _require_whole(raw_headers)
         try:
-            return status, raw_headers, await _decoded(body, applied, limit) if applied else body
+            return status, raw_headers, await _decoded(body, codings, limit) if codings else body
         except FetchError:
             if status not in redirects.STATUSES:
                 raise
@@ -91,7 +91,7 @@ class Exchanger:
 
     def _read_headers(self, headers: RawHeaders, url: str, target: str) -> tuple[list[str], int]:
         """Takes the cookies, and returns the body's codings and its announced length."""
-        applied: list[str] = []
+        codings: list[str] = []
         in_transfer: list[str] = []
         length = 0
         for name, value in headers:
@@ -99,13 +99,13 @@ class Exchanger:
                 case b"content-length" if value.isdigit():
                     length = int(value[-20:])
                 case b"content-encoding":
-                    applied += compression.codings_in(value.decode("latin-1"))
+                    codings += compression.codings_in(value.decode("latin-1"))
                 case b"transfer-encoding":
                     in_transfer += compression.codings_in(value.decode("latin-1"))
                 case b"set-cookie":
                     path, secret = target.partition("?")[0], self._secrets.found_in(value)
                     self._cookies.accept(value.decode("latin-1"), hostname_of(url), path, secret=secret)
-        return applied + in_transfer, length
+        return codings + in_transfer, length
 
     def _cookie_header(self, message: Message, target: str, send_secrets: bool) -> bytes:
         """The spider's own Cookie header, then the jar's cookies of other names."""
@@ -120,11 +120,11 @@ class Exchanger:
 
 
 async def _read_body(connection: Connection, limit: int, *, compressed: bool) -> bytes:
-    room = limit + limit // 100 + 1024 if compressed else limit  # compression can add a little
+    remaining = limit + limit // 100 + 1024 if compressed else limit  # compression can add a little
     chunks = []
     while chunk := await connection.read():
-        room -= len(chunk)
-        if room < 0:
+        remaining -= len(chunk)
+        if remaining < 0:
             raise compression.too_large(limit)
         chunks.append(chunk)
     return b"".join(chunks)
@@ -137,20 +137,20 @@ def _require_whole(headers: RawHeaders) -> None:
         raise FetchError("connection", f"The server sent only a part of the body ({content_range}).")
 
 
-async def _decoded(body: bytes, applied: list[str], limit: int) -> bytes:
-    if len(body) >= DECODE_IN_THREAD or (body and len(applied) > 1):
-        return await trio.to_thread.run_sync(compression.decode, body, applied, limit, abandon_on_cancel=True)
-    return compression.decode(body, applied, limit) if body else body
+async def _decoded(body: bytes, codings: list[str], limit: int) -> bytes:
+    if len(body) >= DECODE_IN_THREAD or (body and len(codings) > 1):
+        return await trio.to_thread.run_sync(compression.decode, body, codings, limit, abandon_on_cancel=True)
+    return compression.decode(body, codings, limit) if body else body
 
 
 def _as_text(headers: Iterable[tuple[bytes, bytes]]) -> Pairs:
     try:
         return tuple([(name.decode(), value.decode()) for name, value in headers])
     except UnicodeDecodeError:
-        return tuple((name.decode(), _odd_value(name, value)) for name, value in headers)
+        return tuple((name.decode(), _decode_header(name, value)) for name, value in headers)
 
 
-def _odd_value(name: bytes, value: bytes) -> str:
+def _decode_header(name: bytes, value: bytes) -> str:
     """UTF-8, else Latin-1. In a URL such bytes are percent-encoded, so that they go back as they came."""
     try:
         return value.decode()

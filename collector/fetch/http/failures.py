@@ -9,7 +9,7 @@ from collector.fetch.http.parser import BadResponse
 from collector.model import Failure
 from collector.text import printable, shorten
 
-BROKEN_OFF = ssl.SSLEOFError | ssl.SSLZeroReturnError | ssl.SSLSyscallError
+TLS_DISCONNECTS = ssl.SSLEOFError | ssl.SSLZeroReturnError | ssl.SSLSyscallError
 
 
 class ConnectError(Exception):
@@ -35,7 +35,7 @@ def failure_for(error: Exception, host: str, *, proxied: bool) -> Failure:
             reason = cause.verify_message.rstrip(".")
             advice = "If a private authority signed it, name that in http.ca_bundle."
             return Failure("tls", f"The certificate of {host} is not trusted: {reason}. {advice}")
-        if connecting and isinstance(cause, ssl.SSLError) and not isinstance(cause, BROKEN_OFF):
+        if connecting and isinstance(cause, ssl.SSLError) and not isinstance(cause, TLS_DISCONNECTS):
             reason = (cause.reason or "unknown error").lower().replace("_", " ")
             return Failure("tls", f"The TLS handshake with {host} failed: {reason}.")
     peer = f"the proxy for {host}" if proxied else host

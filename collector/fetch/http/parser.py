@@ -61,7 +61,7 @@ class ResponseReader:
     def _parse_head(self, head: bytes) -> None:
         if self._parse(head) is not None:
             self._parser, self.headers = self._new_parser(), []
-            if problem := self._parse(_mended(head)):
+            if problem := self._parse(_normalize_head(head)):
                 raise BadResponse(problem)
         status = self._parser.get_status_code()
         if status < 100 or status == 101:
@@ -132,8 +132,8 @@ class ResponseReader:
         self.reusable = self._parser.should_keep_alive()
 
 
-def _mended(head: bytes) -> bytes:
-    """A sloppy head as a browser reads it: lines unfolded, junk dropped, the body's length given one way."""
+def _normalize_head(head: bytes) -> bytes:
+    """A malformed head as a browser reads it: lines unfolded, junk dropped, and one body length."""
     head = re.sub(rb"\r?\n[ \t]+|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)", b" ", head)
     first, *rest = head.splitlines()
     status = STATUS_LINE.match(first)

@@ -12,7 +12,7 @@ import trio
 from trio.lowlevel import wait_readable, wait_writable
 
 READ_SIZE = 65536
-HEAD_START = 0.25  # seconds that one address gets before the next is tried beside it (RFC 8305)
+HAPPY_EYEBALLS_DELAY = 0.25  # seconds that one address gets before the next is tried beside it (RFC 8305)
 
 
 class SocketStream:
@@ -52,7 +52,7 @@ class SocketStream:
             except ssl.SSLWantWriteError:
                 await wait_writable(self._socket)
 
-    def is_quiet(self) -> bool:
+    def is_reusable(self) -> bool:
         """Whether the server has neither closed this idle connection nor said anything unasked."""
         try:
             self._socket.recv(1)
@@ -84,7 +84,7 @@ async def connect(addresses: Sequence[str], port: int) -> SocketStream:
             for address in addresses:
                 failed = trio.Event()
                 nursery.start_soon(attempt, address, failed)
-                with trio.move_on_after(HEAD_START):
+                with trio.move_on_after(HAPPY_EYEBALLS_DELAY):
                     await failed.wait()
         if not connected:
             raise errors[-1]

@@ -43,7 +43,7 @@ class DirectConnection(Connection):
         self, method: str, target: bytes, headers: RawHeaders, body: bytes
     ) -> tuple[int, RawHeaders]:
         stream = self._stream
-        if not (stream and self._reader.reusable and stream.is_quiet()):
+        if not (stream and self._reader.reusable and stream.is_reusable()):
             stream = await self._connect()
         self._reader.expect(bodiless=method == "HEAD")
         lines = b"\r\n".join(map(b": ".join, headers))

@@ -18,7 +18,7 @@ def claim(host, start_at=0.0, gap=0.0):
     )
 
 
-def gate_with(claims, concurrency=4, lease=None):
+def throttle_with(claims, concurrency=4, lease=None):
     returned = []
     throttle = Throttle(concurrency, returned.append, lease)
     throttle.per_host = 3
@@ -28,23 +28,23 @@ def gate_with(claims, concurrency=4, lease=None):
 
 
 def test_the_host_with_the_fewest_in_flight_goes_first():
-    throttle, _ = gate_with([claim("a")] * 5 + [claim("b")] * 5)
-    assert [each.host for each in iter(throttle.admit, None)] == ["a", "b", "a", "b"]
+    throttle, _ = throttle_with([claim("a")] * 5 + [claim("b")] * 5)
+    assert [each.host for each in iter(throttle.acquire, None)] == ["a", "b", "a", "b"]
 
 
 def test_a_gap_is_counted_from_when_the_last_request_really_left():
-    throttle, _ = gate_with([claim("a", gap=1000)] * 2)
-    assert len(list(iter(throttle.admit, None))) == 1
-    assert throttle.next_turn > time.monotonic() + 900
+    throttle, _ = throttle_with([claim("a", gap=1000)] * 2)
+    assert len(list(iter(throttle.acquire, None))) == 1
+    assert throttle.next_start > time.monotonic() + 900
 
 
 def test_a_pause_returns_what_was_waiting_and_what_was_on_its_way():
-    throttle, returned = gate_with([claim("a")] * 2)
-    throttle.hold("a", 1000)
+    throttle, returned = throttle_with([claim("a")] * 2)
+    throttle.pause("a", 1000)
     throttle.add(claim("a"))
-    assert (throttle.admit(), len(returned)) == (None, 3)
+    assert (throttle.acquire(), len(returned)) == (None, 3)
 
 
-def test_a_worker_that_slept_through_its_turn_does_not_send():
-    throttle, returned = gate_with([claim("a", start_at=time.monotonic() - 10, gap=1)], lease=30)
-    assert (throttle.admit(), len(returned)) == (None, 1)
+def test_a_worker_that_missed_its_start_time_does_not_send():
+    throttle, returned = throttle_with([claim("a", start_at=time.monotonic() - 10, gap=1)], lease=30)
+    assert (throttle.acquire(), len(returned)) == (None, 1)
