@@ -74,9 +74,9 @@ def _read(path: Path, parse: Callable[[TextIO], Numbered]) -> Numbered:
             if binary.read(4).startswith(BINARY):
                 raise FormatError("It is a workbook or an archive. Save it as plain text or CSV.")
             binary.seek(0)
-            file, is_certain = open_text(binary)
+            file, is_plausible = open_text(binary)
             with file:
-                if not is_certain:
+                if not is_plausible:
                     reason = f"may be garbled: encoding {file.encoding} is a guess. Save the file as UTF-8"
                     yield 0, LineWarning(reason, path.name)
                 yield from parse(file)

@@ -23,6 +23,8 @@ SIGNATURE = re.compile(
 )
 COUNTRY_CODE = re.compile(r"https?://[^/]*\.([a-z]{2}|xn--[a-z0-9-]+)(?::\d+)?/")
 DEFAULT_TLD = "uk"  # without a country as a hint, "£5" in English text is taken for windows-1250
+# A file has no `encoding` key to correct a guess, and a few Western symbols can pass for Cyrillic.
+FILE_CHARSETS = frozenset({UTF8, "windows-1252"})
 # The detector obeys a <meta> in the first 1024 bytes, even one in a JSON string or a CSV cell.
 PAST_META = b" " * 1024
 
@@ -67,17 +69,17 @@ def guess_charset(data: bytes, url: str) -> str:
 
 
 def open_text(file: BinaryIO) -> tuple[TextIO, bool]:
-    """A seekable file as text, with any BOM and its line ends kept, and whether its charset is certain."""
+    """A seekable file as text, with any BOM and its line ends kept, and whether the bytes speak for its charset."""
     from turbohtml.detect import Detection, EncodingDetector
 
-    codec, is_certain = unicode_charset(file.read(4)), True
+    codec, is_plausible = unicode_charset(file.read(4)), True
     file.seek(0)
     if codec is None:
-        detector = EncodingDetector(Detection(tld=DEFAULT_TLD))
+        detector = EncodingDetector(Detection(tld=DEFAULT_TLD, allowed=FILE_CHARSETS))
         detector.feed(PAST_META)
         while block := file.read(1 << 16):
             detector.feed(block)
         guess = detector.close()
-        codec, is_certain = python_codec(guess.encoding or UTF8), guess.confidence == 1
+        codec, is_plausible = python_codec(guess.encoding or UTF8), guess.confidence > 0
         file.seek(0)
-    return io.TextIOWrapper(file, codec, "replace", newline=""), is_certain
+    return io.TextIOWrapper(file, codec, "replace", newline=""), is_plausible

@@ -219,6 +219,12 @@ def test_files_as_editors_save_them(tmp_path, encoding, ending):
     assert field(load_spider(path), "année").label == "Prix €"
 
 
+def test_western_symbols_are_not_taken_for_another_alphabet(tmp_path):
+    path = tmp_path / "shop.yaml"
+    path.write_bytes(f'{SEEDS}fields: {{a: {{label: "é£"}}}}'.encode("cp1252"))
+    assert field(load_spider(path), "a").label == "é£"
+
+
 def test_json_with_tabs_and_escapes():
     text = json.dumps({"seeds": "https://a.example/", "fields": {"a": {"label": "🌳\\ud83c"}}}, indent="\t")
     assert field(parse_spider(text, "shop.json")).label == "🌳\\ud83c"
