@@ -6,6 +6,7 @@ What is declared always wins. Anything else is turbohtml's guess, which is taken
 import codecs
 import io
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from typing import BinaryIO, TextIO
@@ -60,16 +61,22 @@ def unicode_charset(data: bytes) -> str | None:
 
 
 def guess_charset(data: bytes, url: str) -> str:
-    """ASCII counts as UTF-8, although the detector calls it windows-1252."""
+    if data.isascii():  # the detector would call it windows-1252
+        return UTF8
+    country = COUNTRY_CODE.match(url)
+    return _detector(country[1] if country else DEFAULT_TLD)(PAST_META + data) or UTF8
+
+
+@lru_cache(maxsize=256)
+def _detector(tld: str) -> Callable[[bytes], str | None]:
     from turbohtml.detect import Detection, detect
 
-    country = COUNTRY_CODE.match(url)
-    guess = detect(PAST_META + data, Detection(tld=country[1] if country else DEFAULT_TLD)).encoding
-    return UTF8 if guess is None or (guess == "windows-1252" and data.isascii()) else guess
+    options = Detection(tld=tld)
+    return lambda data: detect(data, options).encoding
 
 
 def open_text(file: BinaryIO) -> tuple[TextIO, bool]:
-    """A seekable file as text, with any BOM and its line ends kept, and whether the bytes speak for its charset."""
+    """A seekable file as text, with any BOM and its line ends kept, and whether its charset is plausible."""
     from turbohtml.detect import Detection, EncodingDetector
 
     codec, is_plausible = unicode_charset(file.read(4)), True

@@ -31,7 +31,7 @@ def decode(
 ) -> Decoded:
     """The country in the `url`'s domain helps a guess."""
     labels = _declared(body, content_type, encoding, FORMATS[format])
-    declared = next((label for label in labels if label and codec_for(label)), None)
+    declared = next(filter(codec_for, filter(None, labels)), None)
     label = declared or guess_charset(body, url)
     codec = codec_for(label) or UTF8
     charset = UTF8 if codec == UTF8 else label.lower()
