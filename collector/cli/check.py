@@ -1,4 +1,4 @@
-"""collector check"""
+"""collector check and schema"""
 
 from functools import partial
 from pathlib import Path
@@ -11,16 +11,20 @@ from collector.model import RunTimes
 from collector.spider.definition import Spider
 from collector.text import timestamp
 
-EXAMPLES = """\b
+CHECK_EXAMPLES = """\b
 Examples:
   collector check shop.yaml
   collector check shop.yaml --set http.rate=5
 """
+SCHEMA_EXAMPLES = """\b
+Examples:
+  collector schema > spider.schema.json
+"""
 
 
-@click.command("check", epilog=EXAMPLES)
+@click.command("check", epilog=CHECK_EXAMPLES)
 @partial(with_spider, run_jsonschema=True)
-def command(spider: Spider) -> None:
+def check(spider: Spider) -> None:
     """Check a spider file, without the network."""
     if spider.outputs and not spider.env_names.get("outputs"):
         from collector.results.destinations import open_adapters
@@ -29,3 +33,11 @@ def command(spider: Spider) -> None:
     logs.say(f"{click.get_current_context().params['file']} is valid.")
     if needed := sorted(set().union(*spider.env_names.values())):
         logs.say(f"To run, it needs these environment variables: {', '.join(needed)}.")
+
+
+@click.command("schema", epilog=SCHEMA_EXAMPLES)
+def schema() -> None:
+    """Print the JSON Schema of spider files, for editors."""
+    from collector.spider.schema import schema_text
+
+    click.echo(schema_text().rstrip())

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -59,21 +60,14 @@ def warnings(spider: Spider, difference: "RunDiff") -> Iterator[str]:
 
 def json_lines(difference: "RunDiff") -> Iterator[str]:
     changed = ({"before": before, "after": after} for before, after, _ in difference.changed())
+    lists = {"added": difference.added(), "removed": difference.removed(), "changed": changed}
     yield "{"
-    yield from json_list("added", difference.added(), ",")
-    yield from json_list("removed", difference.removed(), ",")
-    yield from json_list("changed", changed, "")
+    for name, items in lists.items():
+        yield f'  "{name}": ['
+        for line, following in pairwise(chain(map(json.dumps, items), [None])):
+            yield f"    {line}," if following else f"    {line}"
+        yield "  ]" if name == "changed" else "  ],"
     yield "}"
-
-
-def json_list(name: str, items: Iterable[Record], ending: str) -> Iterator[str]:
-    yield f'  "{name}": ['
-    previous = None
-    for item in items:
-        if previous:
-            yield f"{previous},"
-        previous = f"    {json.dumps(item)}"
-    yield from filter(None, [previous, f"  ]{ending}"])
 
 
 def plain_lines(difference: "RunDiff") -> Iterator[str]:

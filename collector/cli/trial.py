@@ -1,28 +1,34 @@
-"""`collector try`."""
+"""collector try and test"""
 
 import click
 
 from collector import logs
+from collector.cli.hints import next_command
 from collector.cli.options import json_option, with_spider
 from collector.spider.definition import Spider
 
-EXAMPLES = """\b
+TRY_EXAMPLES = """\b
 Examples:
   collector try shop.yaml
   collector try shop.yaml --page product
   collector try shop.yaml https://shop.example/oak-chair --page product
   collector try shop.yaml saved.html --json
 """
+TEST_EXAMPLES = """\b
+Examples:
+  collector test shop.yaml --record
+  collector test shop.yaml
+"""
 
 
-@click.command("try", epilog=EXAMPLES)
+@click.command("try", epilog=TRY_EXAMPLES)
 @with_spider
 @click.argument("target", metavar="[URL|FILE]", required=False)
 @click.option(
     "--page", "page_type", metavar="TYPE", help="The page type to read it as. Alone, finds such a page."
 )
 @json_option
-def command(spider: Spider, target: str | None, page_type: str | None, as_json: bool) -> None:
+def try_(spider: Spider, target: str | None, page_type: str | None, as_json: bool) -> None:
     """Show what the spider makes of one page, and store nothing.
 
     Without a URL or a saved FILE, the page is the first seed's. Each selector that finds nothing is named,
@@ -41,4 +47,25 @@ def command(spider: Spider, target: str | None, page_type: str | None, as_json: 
     if remarks := "\n\n".join(trial_view.remarks(spider, trial)):
         logs.say(remarks if trial.page.failed else f"\n{remarks}", "warning")
     if trial.page.failed:
+        raise SystemExit(1)
+
+
+@click.command("test", epilog=TEST_EXAMPLES)
+@with_spider
+@click.option("--record", is_flag=True, help="Fetch new samples, and take their results as the right ones.")
+def test(spider: Spider, record: bool) -> None:
+    """Check the spider against recorded sample pages, offline.
+
+    The samples are kept beside the spider, in NAME.samples.json, without secrets or cookies.
+    Exits 1 if a record, a link or a next page differs.
+    """
+    import trio
+
+    from collector.author.samples import checking, recording, view
+
+    if record:
+        passed = view.show_recording(spider, trio.run(recording.record, spider))
+    else:
+        passed = view.show_check(spider, trio.run(checking.check, spider), next_command("test", "--record"))
+    if not passed:
         raise SystemExit(1)

@@ -24,11 +24,12 @@ from collector.output import Adapter
 from collector.results.collect import Layouts, collect_results, prune
 from collector.results.destinations import open_adapters
 from collector.results.outputs import OutputWriter, write_report_json, write_reports
+from collector.results.queries import find_run
 from collector.results.report import Report, brief_report, build_report
 from collector.spider.definition import Auth, Http, Spider
 from collector.spider.load import require_env
 from collector.store.encoder import ResultEncoder
-from collector.store.opening import make_private, no_run_yet, open_store, run_directory
+from collector.store.opening import make_private, open_store, run_directory
 from collector.store.replay import ReplaySelection
 from collector.store.runs import Run, RunSettings, Status, seed_files_digest
 from collector.store.store import Store
@@ -83,7 +84,7 @@ class Runner:
         return self._execute(run.number, client, adapters)
 
     def resume(self) -> Report:
-        run = self._existing_run()
+        run = find_run(self.store, self.spider)
         if run.finished and run.status == "completed":
             self.callbacks.say(f"Run {run.number} is complete. Writing its outputs again.")
             require_env(self.spider, ["outputs"])
@@ -102,7 +103,7 @@ class Runner:
         return self._execute(run.number, client, adapters)
 
     def replay(self, selection: ReplaySelection) -> Report:
-        run = self._existing_run()
+        run = find_run(self.store, self.spider)
         if not run.seeded:
             raise UsageError(
                 f"Run {run.number} has fetched nothing yet. Use `{self.callbacks.command('run')}`."
@@ -117,11 +118,6 @@ class Runner:
                 "own headers and body. To change those too, start a new run."
             )
         return self._execute(run.number, client, adapters)
-
-    def _existing_run(self) -> Run:
-        if self.last is None:
-            raise no_run_yet(self.spider, self.store.db.label)
-        return self.last
 
     def _change_since(self, run: Run) -> str | None:
         if run.fingerprint != self.spider.fingerprint:

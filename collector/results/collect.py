@@ -30,17 +30,11 @@ class RunResults:
     def records(self) -> int:
         return sum(map(len, self.spool.datasets.values()))
 
-    @property
-    def own_records(self) -> int:
-        """Without those of processors."""
-        return sum(
-            len(each) for name, each in self.spool.datasets.items() if name not in self.run.layout.tags
-        )
-
 
 @contextmanager
 def collect_results(store: Store, number: int, datasets: Layouts | None = None) -> Iterator[RunResults]:
-    store.recompute_ranks(number)
+    if store.run(number).replay.stale_ranks:
+        store.recompute_ranks(number)
     results = store.db.read(lambda: read_results(store.db, load_run(store.db, number), datasets))
     with closing(results.spool):
         yield results
@@ -66,7 +60,8 @@ def prune(store: Store, spider: Spider) -> None:
     """Keep the newest `keep_runs`. An incremental spider's older records move to the archive."""
     runs = store.runs()
     for run in runs[: -spider.keep_runs]:
-        store.recompute_ranks(run.number)
+        if run.replay.stale_ranks:
+            store.recompute_ranks(run.number)
         store.db.write(partial(prune_run, store, run.number, runs[-1]))
     newest = runs[-1]
     if newest.status != "completed" or newest.settings.offline:

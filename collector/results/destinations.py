@@ -1,7 +1,7 @@
 """From the entries of `outputs` or `-o` to adapters, with every mistake found before the crawl."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
 from itertools import combinations
 from pathlib import Path
@@ -50,7 +50,7 @@ def _own_entries(spider: Spider, run: RunTimes | None) -> list[Entry]:
 
 
 def _open(spider: Spider, entry: Entry) -> Adapter:
-    options = dict(entry) if isinstance(entry, Mapping) else _spelled_out(entry)
+    options = dict(entry) if isinstance(entry, Mapping) else _as_options(entry)
     name = str(options.pop("adapter", None) or _adapter_for(options))
     dataset = options.get("dataset")
     if dataset is not None and dataset not in list(spider.datasets):
@@ -63,7 +63,7 @@ def _open(spider: Spider, entry: Entry) -> Adapter:
     return _load(name)(Destination(options, spider.name, tuple(spider.datasets), name))
 
 
-def _spelled_out(entry: object) -> dict[str, Any]:
+def _as_options(entry: object) -> dict[str, Any]:
     if not isinstance(entry, str | Path) or not str(entry):
         raise UsageError(f"An output is empty, or is not text. {KINDS_OF_OUTPUT}")
     if entry == "-":
@@ -102,15 +102,11 @@ def _load(name: str) -> type[Adapter]:
     return found
 
 
-def _inputs(spider: Spider) -> Iterator[Path]:
-    yield spider.path
-    for seed in spider.seeds:
-        yield from (spider.path.parent / path for path in (seed.urls_from, seed.rows_from) if path)
-
-
 def _protect_inputs(spider: Spider, adapters: Sequence[Adapter]) -> None:
+    seed_files = (path for seed in spider.seeds for path in (seed.urls_from, seed.rows_from) if path)
+    inputs = [spider.path, *(spider.path.parent / path for path in seed_files)]
     for path in (path for adapter in adapters for path in adapter.files):
-        if any(_same_file(path, source) for source in _inputs(spider)):
+        if any(_same_file(path, source) for source in inputs):
             raise UsageError(f"The output {path} would overwrite a file that the spider reads. Rename it.")
         if path.name in RUN_FILES and all(os.path.exists(path.with_name(name)) for name in RUN_FILES[:2]):
             raise UsageError(f"The output {path} would overwrite a file of the run itself. Rename it.")

@@ -1,10 +1,9 @@
 """The commands that only read a run: status and export. They work while it is going."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from collector.errors import OutputError, UsageError
 from collector.results.collect import RunResults, collect_results
@@ -12,7 +11,6 @@ from collector.results.destinations import open_adapters
 from collector.results.outputs import OutputWriter
 from collector.results.report import Report, build_report
 from collector.spider.definition import Spider
-from collector.spider.load import require_env
 from collector.store.opening import no_run_yet
 from collector.store.runs import Run
 from collector.store.store import Store
@@ -48,12 +46,8 @@ def status(store: Store, spider: Spider) -> Report:
         return report_now(store, spider, results)
 
 
-def export(
-    store: Store, spider: Spider, outputs: Sequence[str | Path | Mapping[str, Any]], number: int | None
-) -> Report:
+def export(store: Store, spider: Spider, outputs: Sequence[str], number: int | None) -> Report:
     run = find_run(store, spider, number)
-    if not outputs:
-        require_env(spider, ["outputs"])
     adapters = open_adapters(
         replace(spider, datasets=run.layout.datasets), outputs, Path("records.json"), run=run.times
     )

@@ -148,12 +148,13 @@ def rounded_down(share: float) -> float:
 def unmet_expectations(
     expect: Expect, results: RunResults, fields: dict[str, dict[str, float]]
 ) -> Iterator[str]:
-    stats = results.stats
+    run, stats = results.run, results.stats
     least, got = expect.min_records, results.records
     if least is None:
         # A run that a limit stopped before its first page with rows has not had the chance.
-        had_chance = results.run.status != "limited" or stats.record_pages > 0
-        least, got = 1 if results.run.layout.makes_records and had_chance else 0, results.own_records
+        had_chance = run.status != "limited" or stats.record_pages > 0
+        least = 1 if run.layout.makes_records and had_chance else 0
+        got = sum(len(each) for name, each in results.spool.datasets.items() if name not in run.layout.tags)
     if got < least:
         yield f"Expected at least {counted(least, 'record')} (expect.min_records), and got {got:,}."
     if expect.max_empty is not None and stats.empty > expect.max_empty * stats.record_pages:

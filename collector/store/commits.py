@@ -7,19 +7,21 @@ from collections.abc import Sequence
 
 from collector.model import Role
 from collector.spider.scope import site_of
-from collector.store.backends.database import Row
+from collector.store.backends.database import Database, Row
 from collector.store.cache import save_responses, save_robots
 from collector.store.codec import encode_failure, encode_request
 from collector.store.encoder import OWN
 from collector.store.frontier import Frontier
-from collector.store.rate_limits import update_rate_limits
 from collector.store.results import ResultToStore, drop_results, store_results
+from collector.store.runs import RunSettings
 from collector.store.schema import DONE, FAILED, LEASED, QUEUED, SKIPPED
-from collector.store.tasks import drop_tasks, queue_tasks
+from collector.store.tasks import queue_tasks
 from collector.store.work import Outcome, Verdict
 from collector.urls import host_of, origin_of
 
 FINAL_STATES = {Verdict.DONE: DONE, Verdict.FAILED: FAILED, Verdict.SKIPPED: SKIPPED}
+RECOVERY = 0.85  # of the slowdown is left after each good answer
+NEGLIGIBLE = 0.005
 
 
 class PageCommit:
@@ -62,7 +64,8 @@ class PageCommit:
             drop_results(self.frontier, f"request = ? AND source = {OWN}", claim.id)
         if outcome.processor_input:
             drop_results(self.frontier, f"request = ? AND source <> {OWN} AND hop >= ?", claim.id, claim.hops)
-            drop_tasks(self.db, claim.id, claim.hops)
+            for table in ("tasks", "calls"):
+                self.db.query(f"DELETE FROM {table} WHERE request = ? AND hop >= ?", claim.id, claim.hops)
 
     def _set_state(self, outcome: Outcome, key: bytes) -> None:
         claim = outcome.claim
@@ -121,3 +124,38 @@ class PageCommit:
             self.frontier.release_followers(*leader)
         for site in sorted(self.new_sites):
             self.frontier.add_site_to_scope(site)
+
+
+def slowed(slowdown: float, settings: RunSettings) -> float:
+    least = max(2 * settings.gap, settings.backoff / 4, 0.05)
+    most = max(4 * settings.gap, 16 * settings.backoff, 0.25)
+    return min(max(2 * slowdown, least), most)
+
+
+def update_rate_limits(db: Database, settings: RunSettings, outcomes: Sequence[Outcome], now: float) -> None:
+    """Apply what each host's answers say: 429, 503, Retry-After and Crawl-delay."""
+    relevant = [
+        o for o in outcomes if any(o.feedback) or o.feedback.crawl_delay == 0 or o.claim.schedule.slowdown
+    ]
+    rows = db.query_among(
+        f"SELECT host, due, next_slot, crawl_delay, slowdown FROM hosts WHERE host IN (?){db.for_update}",
+        sorted({outcome.claim.host for outcome in relevant}),
+    )
+    updates = []
+    for host, due, next_slot, crawl_delay, slowdown in rows:
+        for outcome in (outcome for outcome in relevant if outcome.claim.host == host):
+            if outcome.feedback.crawl_delay is not None:
+                crawl_delay = outcome.feedback.crawl_delay
+                next_slot = max(next_slot, now + crawl_delay)
+            if outcome.feedback.throttled:
+                # Requests that were already out when the host was slowed say nothing new.
+                if outcome.claim.schedule.slowdown >= slowdown:
+                    slowdown = slowed(slowdown, settings)
+                next_slot = max(next_slot, now + slowdown)
+            elif outcome.feedback.throttled is False:
+                slowdown = slowdown * RECOVERY if slowdown > NEGLIGIBLE else 0
+            next_slot = max(next_slot, now + outcome.feedback.pause)
+        updates.append((due and max(due, next_slot), next_slot, crawl_delay, slowdown, host))
+    db.execute_each(
+        "UPDATE hosts SET due = ?, next_slot = ?, crawl_delay = ?, slowdown = ? WHERE host = ?", updates
+    )

@@ -18,6 +18,7 @@ from collector.urls import host_of
 
 UNREACHED = 2**62
 BATCH = 1000
+PAGE_STATE = f"SELECT state FROM requests WHERE key BETWEEN ? AND ? AND state <> {SKIPPED} LIMIT 1"
 # These failures come from extracting the page for one row, so another row may do better.
 OWN_FAILURES = ("required", "crash")
 
@@ -84,11 +85,12 @@ class Frontier:
     def _admit(self, key: bytes, host: str, role: str, may_follow: bool) -> tuple[int, bool]:
         """The state that a request starts in, and whether it shares the response of another request."""
         if may_follow:
-            state = BLOCKED if key[:PAGE_KEY_SIZE] in self.leaders else self._state_of_same_page(key)
+            page = key[:PAGE_KEY_SIZE]
+            state = BLOCKED if page in self.leaders else self.db.value(PAGE_STATE, *page_key_range(key))
             if state is not None and state <= BLOCKED:
                 self.run.has_blocked = True
                 return BLOCKED, True
-            self.leaders.add(key[:PAGE_KEY_SIZE])
+            self.leaders.add(page)
             if state is not None:
                 self.wake(host, self.now)
                 return QUEUED, True
@@ -100,13 +102,6 @@ class Frontier:
             self.run.counts.admitted += 1
         self.wake(host, self.now)
         return QUEUED, False
-
-    def _state_of_same_page(self, key: bytes) -> int | None:
-        state: int | None = self.db.value(
-            f"SELECT state FROM requests WHERE key BETWEEN ? AND ? AND state <> {SKIPPED} LIMIT 1",
-            *page_key_range(key),
-        )
-        return state
 
     def wake(self, host: str, at: float) -> None:
         self.due_hosts[host] = min(at, self.due_hosts.get(host, at))

@@ -193,12 +193,8 @@ class Store:
             frontier.run.ended = None if status == "interrupted" else frontier.run.ended or frontier.now
             frontier.run.clock.stop(frontier.now)
 
-    def recompute_ranks(self, number: int) -> None:
-        if self.run(number).replay.stale_ranks:  # otherwise a command that only reads takes no lock
-            self._recompute_ranks(number)
-
     @transactional
-    def _recompute_ranks(self, number: int) -> None:
+    def recompute_ranks(self, number: int) -> None:
         with locked_run(self.db, number) as frontier:
             replay.recompute_ranks(frontier)
 

@@ -30,11 +30,6 @@ def queue_tasks(frontier: Frontier, outcomes: Sequence[Outcome]) -> None:
     )
 
 
-def drop_tasks(db: Database, request: int, first_hop: int) -> None:
-    for table in ("tasks", "calls"):
-        db.query(f"DELETE FROM {table} WHERE request = ? AND hop >= ?", request, first_hop)
-
-
 def is_backed_up(db: Database, tags: Iterable[str]) -> bool:
     """While a processor is this far behind, nothing more is fetched."""
     backlogs = db.query_each(

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from catalogue import SPIDER, stock, stop, wait_until
 
+import collector
+
 ONE_PAGE = "seeds: SITE/\nfields: {title: h1}\n"
 
 
@@ -186,3 +188,11 @@ def test_status_tells_which_output_failed(project, site):
     assert "taken/x.csv: a file stands where" in project.run("status", "spider.yaml").stdout
     project.run()
     assert status(project)["error"] is None
+
+
+def test_an_sqlite_that_is_too_old_is_named(project, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.22.0")
+    with pytest.raises(collector.StateError, match=r"SQLite 3\.22\.0.*needs 3\.24"):
+        collector.run(collector.load(project.spider(ONE_PAGE)), directory=project.folder / "state")
+    assert not (project.folder / "state/state.db").exists()
