@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from collector import logs
-from collector.cli.options import assignments
+from collector.cli.options import assignment_option
 from collector.errors import UsageError
 from collector.files import replacing
 from collector.text import counted, shorten
@@ -42,13 +42,11 @@ Examples:
     type=click.Path(path_type=Path, dir_okay=False, allow_dash=True),
     help="The spider file to write.  [default: print it]",
 )
-@click.option(
+@assignment_option(
     "--set",
     "settings",
-    multiple=True,
-    metavar="KEY=VALUE",
-    callback=assignments,
-    help="A setting for fetching the page, such as http.user_agent=me. It is not written to the spider.",
+    "KEY=VALUE",
+    "A setting for fetching the page, such as http.user_agent=me. It is not written to the spider.",
 )
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def command(

@@ -43,9 +43,8 @@ class ProgressDisplay:
             return
         self.bar = self.bar or new_bar()
         total = run.counts.admitted if run.seeded else None
-        self.bar.update(
-            self.bar.task_ids[0], description=describe(run), completed=run.counts.requested, total=total
-        )
+        [task] = self.bar.task_ids
+        self.bar.update(task, description=describe(run), completed=run.counts.requested, total=total)
 
 
 def new_bar() -> "Progress":

@@ -52,7 +52,8 @@ def read_results(db: Database, run: Run, datasets: Layouts | None) -> RunResults
     walk = OrderedWalk(RunView(db, run), stats, partial(spool.add, run=run.number))
     walk.run()
     stats.warn_of_run(run)
-    spool.flush()
+    for each in spool.datasets.values():
+        each.flush()
     return RunResults(run, spool, stats, walk.own_records + walk.processor_records, db.now())
 
 

@@ -150,9 +150,5 @@ class Spool:
     def failure_lines(self) -> Iterator[str]:
         return (line for (line,) in self.db.execute("SELECT line FROM failures ORDER BY rowid"))
 
-    def flush(self) -> None:
-        for dataset in self.datasets.values():
-            dataset.flush()
-
     def close(self) -> None:
         self.db.close()

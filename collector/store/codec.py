@@ -30,6 +30,7 @@ ROLES = {"page": Role.PAGE, "seed": Role.SEED, "sitemap": Role.SITEMAP, "probe":
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 to_unicode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 compressors = threading.local()
+decompress = zstandard.decompress
 
 
 def pairs(items: list[list[str]]) -> Pairs:
@@ -204,10 +205,6 @@ def compress(data: bytes) -> bytes:
         compressors.zstd = zstandard.ZstdCompressor(level=-1)
     packed: bytes = compressors.zstd.compress(data)
     return packed
-
-
-def decompress(packed: bytes) -> bytes:
-    return zstandard.decompress(packed)
 
 
 def pack_response(response: Response) -> bytes:

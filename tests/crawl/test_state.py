@@ -193,6 +193,6 @@ def test_status_tells_which_output_failed(project, site):
 def test_an_sqlite_that_is_too_old_is_named(project, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
     monkeypatch.setattr(sqlite3, "sqlite_version", "3.22.0")
-    with pytest.raises(collector.StateError, match=r"SQLite 3\.22\.0.*needs 3\.24"):
+    with pytest.raises(collector.StateError, match=r"SQLite 3\.22\.0.*needs 3\.33"):
         collector.run(collector.load(project.spider(ONE_PAGE)), directory=project.folder / "state")
     assert not (project.folder / "state/state.db").exists()

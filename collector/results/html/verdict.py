@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
 from collector.results.html import wording
-from collector.results.html.elements import SafeHtml, element, note, section
+from collector.results.html.elements import Content, SafeHtml, element, note, section
 from collector.results.report import Report, Timeline
 from collector.text import counted
 
@@ -36,6 +36,7 @@ def summary(report: Report, command: Command) -> SafeHtml:
     words, tone = verdict(report)
     stats = report["stats"]
     records, pages = counted(stats["records"], "record"), counted(stats["successful_pages"], "page")
+    outputs: list[Content] = [[" ", element("code", place)] for place in report["outputs"]]
     problems = [element("li", sentence) for sentence in (report["error"], *report["unmet"]) if sentence]
     return element(
         "section",
@@ -43,7 +44,7 @@ def summary(report: Report, command: Command) -> SafeHtml:
         element("p", f"Collected {records} from {pages} in {wording.duration(report['duration'])}."),
         element("ul", problems) if problems else None,
         _what_remains(report, command),
-        _outputs(report["outputs"]),
+        element("p", "Written to", outputs) if outputs else None,
         class_=f"verdict {tone}",
     )
 
@@ -101,12 +102,6 @@ def _what_remains(report: Report, command: Command) -> Iterator[SafeHtml]:
     else:
         return
     yield element("pre", command("resume"))
-
-
-def _outputs(places: list[str]) -> SafeHtml | None:
-    if not places:
-        return None
-    return element("p", "Written to", ([" ", element("code", place)] for place in places))
 
 
 def _tile(label: str, figure: str, tone: str | None = None) -> SafeHtml:

@@ -12,7 +12,7 @@ from collector.store.backends.database import Database, Row, T
 
 STATE_FILE = "state.db"
 APPLICATION_ID = 0x434F4C4C
-OLDEST_SQLITE = (3, 24)  # the first with ON CONFLICT DO UPDATE
+OLDEST_SQLITE = (3, 33)  # for UPDATE FROM, which the SQLite output uses
 LIST_LIMIT = 500
 CHECKED_WHOLE_UP_TO = 16 * 2**20  # a larger file would delay the first request; damage shows when it is met
 OUT_OF_SPACE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
@@ -28,7 +28,7 @@ class SqliteDatabase(Database):
         super().__init__()
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             raise StateError(
-                f"This Python uses SQLite {sqlite3.sqlite_version}, and collector needs 3.24 or later. "
+                f"This Python uses SQLite {sqlite3.sqlite_version}, and collector needs 3.33 or later. "
                 "Upgrade SQLite, or install collector in a Python that has a newer one."
             )
         self.path = path
