@@ -58,9 +58,8 @@ async def parse_response(
     parsers: ParserPool, visit: Visit, response: Response, sites: set[str] | None
 ) -> PageResult:
     extracted = await parsers.call(read_page, visit, response, sites)
-    return PageResult(
-        visit, response, ExtractResult(failure=extracted) if isinstance(extracted, Failure) else extracted
-    )
+    result = ExtractResult(failure=extracted) if isinstance(extracted, Failure) else extracted
+    return PageResult(visit, response, result)
 
 
 @asynccontextmanager

@@ -6,9 +6,10 @@ Whatever is only in this process's memory is also leased in the store, so a kill
 import math
 import time
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import trio
+from trio.to_thread import run_sync
 
 from collector.crawl.page_handler import PageHandler
 from collector.crawl.parsers.pool import ParserPool
@@ -25,9 +26,8 @@ from collector.store.work import Claim, CommitBatch, Outcome, Task, TaskOutcome,
 if TYPE_CHECKING:
     from collector.crawl.processor_queue import ProcessorQueue
 
-T = TypeVar("T")
 BATCH_DELAY = 0.015  # how long an outcome may wait for others to share its commit
-POLL_INTERVAL = 0.05
+POLL_INTERVAL, IDLE_INTERVAL = 0.05, 0.25  # between commits, with and without other workers or processors
 DRAIN_TIMEOUT = 2.0
 MAX_INLINE_WEIGHT = 2000  # links and rows: a commit with more would hold up the requests in flight
 
@@ -68,16 +68,15 @@ class Engine:
                 self._nursery.cancel_scope.cancel()
         except BaseExceptionGroup as group:
             raise first_cause(group) from None
-        await self._in_thread(self._scheduler.commit, self._last_batch())
+        await run_sync(self._scheduler.commit, self._last_batch())
 
     def _start_processors(self) -> None:
-        for processor in self.spider.processors:
+        spider, run = self.spider, self.run.number
+        for processor in spider.processors:
             if self._only is None or processor.tag in self._only:
                 from collector.crawl.processor_queue import ProcessorQueue
 
-                queue = ProcessorQueue(
-                    self.spider, processor, self.run.number, self._parsers, self._task_done
-                )
+                queue = ProcessorQueue(spider, processor, run, self._parsers, self._task_done)
                 self._queues[processor.tag] = queue
                 self._nursery.start_soon(queue.work)
 
@@ -100,16 +99,12 @@ class Engine:
             idle = not self._claims and not self._tasks
             if time.monotonic() > self._stop_at or (idle and (claimed.over or self._stop_at < math.inf)):
                 return
-            if self.store.db.shared and time.monotonic() - self._renewed_at > self.store.lease / 10:
+            shared = self.store.db.shared
+            if shared and time.monotonic() - self._renewed_at > self.store.lease / 10:
                 self._renewed_at = time.monotonic()
-                await self._in_thread(
-                    self._scheduler.renew_leases, list(self._claims.values()), list(self._tasks.values())
-                )
-            self._wake_within(
-                min(
-                    POLL_INTERVAL if self.store.db.shared or self._queues else 5 * POLL_INTERVAL, claimed.wait
-                )
-            )
+                claims, tasks = list(self._claims.values()), list(self._tasks.values())
+                await run_sync(self._scheduler.renew_leases, claims, tasks)
+            self._wake_within(min(POLL_INTERVAL if shared or self._queues else IDLE_INTERVAL, claimed.wait))
             with self._sleep:
                 await trio.sleep_forever()
 
@@ -121,15 +116,12 @@ class Engine:
         self._forget(batch)
         capacity = self._capacity()
         if self.store.db.shared or batch.weight > MAX_INLINE_WEIGHT:
-            return await self._in_thread(self._scheduler.commit_and_claim, batch, capacity)
+            return await run_sync(self._scheduler.commit_and_claim, batch, capacity)
         # A light commit to SQLite takes less than handing it to a thread, and the GIL back and forth.
         began = time.monotonic()
         claimed = self._scheduler.commit_and_claim(batch, capacity)
         self._parsers.discount_stall(time.monotonic() - began)
         return claimed
-
-    async def _in_thread(self, function: Callable[..., T], *arguments: Any) -> T:
-        return await trio.to_thread.run_sync(function, *arguments)
 
     def _forget(self, batch: CommitBatch) -> None:
         for outcome in batch.pages:
@@ -188,16 +180,11 @@ class Engine:
 
     def _page_done(self, outcome: Outcome) -> None:
         self._batch.pages.append(outcome)
-        refills_queue = (
-            not self._throttle.queued
-            and outcome.encoded_result is not None
-            and outcome.encoded_result.leads_on
-        )
+        result = outcome.encoded_result
+        refills_queue = not self._throttle.queued and result is not None and result.leads_on
         # Room for more claims is worth a commit only if there are more to be had.
-        enough = len(self._claims) / (2 if self._backlog else 1)
-        self._schedule_commit(
-            urgent=refills_queue or len(self._batch.pages) >= enough or outcome.feedback.pause > 0
-        )
+        is_full = len(self._batch.pages) >= len(self._claims) / (2 if self._backlog else 1)
+        self._schedule_commit(urgent=refills_queue or is_full or outcome.feedback.pause > 0)
 
     def _task_done(self, outcome: TaskOutcome) -> None:
         self._batch.tasks.append(outcome)

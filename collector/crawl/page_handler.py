@@ -59,7 +59,7 @@ class PageHandler:
         request, stored = claim.request, claim.stored
         revalidate = self._spider.cache and stored and stored.good and stored.status == 200
         logs.debug("Requesting", method=request.method, url=request.url, attempt=claim.attempts + 1)
-        answer = await self._policy.send(claim, _stored_response(claim) if revalidate else None)
+        answer = await self._policy.send(claim, _unpack(claim, stored) if stored and revalidate else None)
         warnings = [MASKED] if self._client.masked > self._masked else []
         self._masked = self._client.masked
         if request.secrets and not self._policy.sends_secrets(claim):
@@ -67,17 +67,16 @@ class PageHandler:
         if isinstance(answer, Failure):
             self._finish(Outcome(claim, Verdict.FAILED, failure=answer), None)
         else:
-            self._on_response(
-                Outcome(claim, Verdict.DONE, feedback=self._apply_backoff(claim, answer)), answer, warnings
-            )
+            feedback = self._apply_backoff(claim, answer)
+            self._on_response(Outcome(claim, Verdict.DONE, feedback=feedback), answer, warnings)
 
     def resolve(self, claim: Claim) -> None:
         """Handle a claim that needs no network. robots.txt limits requests, not the reuse of a response."""
         blocked = None if self._can_reuse(claim) else self._policy.check_robots(claim, offline=claim.offline)
         if isinstance(blocked, Skip):
             self._on_outcome(Outcome(claim, Verdict.SKIPPED, skip=blocked.reason))
-        elif not blocked and (response := _stored_response(claim)):
-            self._on_response(Outcome(claim, Verdict.DONE), response, [])
+        elif not blocked and claim.stored:
+            self._on_response(Outcome(claim, Verdict.DONE), _unpack(claim, claim.stored), [])
         else:
             self._finish(Outcome(claim, Verdict.FAILED, failure=blocked or NOT_CACHED), None)
 
@@ -123,10 +122,8 @@ class PageHandler:
             self._parsers.submit(reply, READ_PAGE, *arguments, urgent=visit.chain is not None)
             return
         if keep:
-            packed = pack_response(replace(response, content=b""))
-            outcome.response = StoredResponse(
-                response.status in PERMANENT, response.status, response.fetched_at, packed
-            )
+            good, packed = response.status in PERMANENT, pack_response(replace(response, content=b""))
+            outcome.response = StoredResponse(good, response.status, response.fetched_at, packed)
         if isinstance(hop, Request):
             outcome.verdict, outcome.hop = Verdict.REDIRECTED, hop
             if claim.needs_network and visit.request.method != "GET":
@@ -149,13 +146,11 @@ class PageHandler:
         self._finish(outcome, response, result.retry)
 
     def _finish(self, outcome: Outcome, response: Response | None, retry_if: bool = False) -> None:
-        claim, failure = outcome.claim, outcome.failure
+        claim, failure, sent = outcome.claim, outcome.failure, outcome.claim.needs_network
         if failure is None:
-            event = "Fetched" if claim.needs_network else "Reused"
+            event = "Fetched" if sent else "Reused"
             logs.info(event, url=claim.request.url, status=response and response.status)
-        elif (
-            claim.needs_network and (delay := self._policy.retry_delay(claim, failure, retry_if)) is not None
-        ):
+        elif sent and (delay := self._policy.retry_delay(claim, failure, retry_if)) is not None:
             outcome.verdict, outcome.delay = Verdict.RETRY, delay
             outcome.failure = outcome.response = None
             logs.info("Will retry", url=claim.request.url, error=failure.error)
@@ -164,11 +159,8 @@ class PageHandler:
             logs.info("Failed", url=claim.visit.request.url, kind=final.kind, error=final.error)
         else:
             outcome.verdict, outcome.failure = Verdict.DONE, None
-        if (
-            self._spider.processors
-            and outcome.verdict is not Verdict.RETRY
-            and (answer := response or failure)
-        ):
+        answer = response or failure
+        if self._spider.processors and answer and outcome.verdict is not Verdict.RETRY:
             attach_processor_input(self._spider, outcome, answer)
         self._on_outcome(outcome)
 
@@ -179,10 +171,5 @@ def announce_pause(host: str, seconds: float, why: str = "Pausing before the nex
         logs.warning(why, host=host, seconds=round(seconds))
 
 
-def _stored_response(claim: Claim) -> Response | None:
-    stored = claim.stored
-    return (
-        unpack_response(claim.request.url, stored.status, stored.fetched_at, stored.packed)
-        if stored
-        else None
-    )
+def _unpack(claim: Claim, stored: StoredResponse) -> Response:
+    return unpack_response(claim.request.url, stored.status, stored.fetched_at, stored.packed)

@@ -79,9 +79,7 @@ class Throttle:
             if slot.active >= (best.active if best else self.per_host):
                 continue
             schedule = slot.waiting[0].schedule
-            start = (
-                schedule.start_at if self._lease else max(schedule.start_at, slot.last_start + schedule.gap)
-            )
+            start = max(schedule.start_at, -math.inf if self._lease else slot.last_start + schedule.gap)
             if start > now:
                 self.next_start = min(self.next_start, start)
             elif (best := slot).active == 0:

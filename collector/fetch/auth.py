@@ -1,7 +1,5 @@
 """The request headers: those for every host, and those with secrets for the spider's own origins."""
 
-from collections.abc import Callable
-
 from collector.errors import UsageError
 from collector.fetch.http.compression import ACCEPTED
 from collector.fetch.http.messages import BadMessage, Headers, encode_headers
@@ -24,13 +22,6 @@ def bearer_header(token: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {token.strip()}"}
 
 
-AUTH_HEADERS: dict[str | None, Callable[[dict[str, str]], dict[str, str]]] = {
-    "bearer": lambda values: bearer_header(values.get("token", "")),
-    "basic": lambda values: basic_header(values.get("user", ""), values.get("password", "")),
-    "headers": lambda values: values,
-}
-
-
 class Credentials:
     def __init__(self, settings: RenderedSettings) -> None:
         http, kind = settings.spider.http, settings.spider.auth.kind
@@ -44,9 +35,14 @@ class Credentials:
             self.private.update(header)
             if not template.env_names and name.lower() != "authorization":
                 self.public.update(header)
-        if kind in AUTH_HEADERS:
-            self.private.update(_checked(AUTH_HEADERS[kind](settings.auth()), f"auth.{kind}"))
-        self.query = tuple(settings.auth().items()) if kind == "query" else ()
+        values = settings.auth()
+        if kind == "bearer":
+            values = bearer_header(values.get("token", ""))
+        elif kind == "basic":
+            values = basic_header(values.get("user", ""), values.get("password", ""))
+        if kind in ("bearer", "basic", "headers"):
+            self.private.update(_checked(values, f"auth.{kind}"))
+        self.query = tuple(values.items()) if kind == "query" else ()
         self.user_agent = self.private["user-agent"][1].decode()
 
 

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from collector.model import Failure, Request, Response
+from collector.model import Failure, FailureKind, Request, Response
 
 
 class Fetcher(Protocol):
@@ -14,3 +14,11 @@ class Fetcher(Protocol):
         `send_secrets`: the origin may be sent secrets. `allow_private`: the host may have a private address.
         `stored`: a cached response, which is returned, refreshed, if the server says that it still holds.
         """
+
+
+class FetchError(Exception):
+    """Carries a Failure out to a fetcher's `send`, which returns it."""
+
+    def __init__(self, kind: FailureKind, error: str, status: int | None = None) -> None:
+        super().__init__(error)
+        self.failure = Failure(kind, error, status)

@@ -5,13 +5,14 @@ import math
 import re
 from collections import deque
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote_plus
 
 import trio
 
 from collector.errors import UsageError
-from collector.fetch.errors import FetchError
+from collector.fetch.fetcher import FetchError
 from collector.fetch.retries import is_transient
 from collector.fetch.secrets import Secrets, basic_token
 from collector.model import Failure, Request, Response
@@ -56,9 +57,7 @@ class Tokens:
             token, lifetime = _read_token(await self._request_token())
         except FetchError as error:
             failure = error.failure
-            self._result = Failure(
-                failure.kind, f"No OAuth2 token was given. {failure.error}", failure.status
-            )
+            self._result = replace(failure, error=f"No OAuth2 token was given. {failure.error}")
             self._expires_at = began + (0 if is_transient(failure) else REJECTION_TTL)
             return
         self._result, self._expires_at = token, began + max(lifetime * 0.9, lifetime - 30)

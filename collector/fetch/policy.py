@@ -15,8 +15,8 @@ from collector.fetch.http.client import Client
 from collector.fetch.robots import Robots, robots_text
 from collector.fetch.secrets import secret_parameters
 from collector.model import Attempt, Failure, Request, Response, RobotsFile, Role
-from collector.spider.definition import Spider
-from collector.spider.scope import names_host, site_of
+from collector.spider.definition import Spider, UrlFilter
+from collector.spider.scope import names_host, site_of, within_domains, within_scope
 from collector.urls import origin_of
 
 ROBOTS_REDIRECTS = 5  # past this many, RFC 9309 lets the file count as absent
@@ -33,14 +33,10 @@ class Skip(Failure):
     reason: str = ""
 
 
-SKIP_ROBOTS = Skip("robots", DISALLOWED, reason="robots")
-SKIP_SCOPE = Skip("redirects", "The link redirects out of scope.", reason="scope")
-
-
 class FetchPolicy:
-    def __init__(self, spider: Spider, client: Client) -> None:
-        self._spider = spider
-        self._client = client
+    def __init__(self, spider: Spider, client: Client, scope_sites: set[str] | None = None) -> None:
+        """`scope_sites` is the default scope. A run has it in the store, which checks a hop on commit."""
+        self._spider, self._client, self.scope_sites = spider, client, scope_sites
         self.fetchers: dict[str, Fetcher] = dict.fromkeys(spider.pages, client)  # by page type
 
     async def send(self, attempt: Attempt, stored: Response | None = None) -> Response | Failure:
@@ -96,21 +92,14 @@ class FetchPolicy:
 
     def check_robots(self, attempt: Attempt, *, offline: bool = False) -> Failure | None:
         """A disallowed link is skipped, a seed fails. Offline, an unreadable robots.txt stops nothing."""
-        file = attempt.origin.robots
-        if (
-            file
-            and file.text
-            and not _parse_robots(file.text, self._client.user_agent).allows(attempt.request.url)
-        ):
+        file, agent = attempt.origin.robots, self._client.user_agent
+        if file and file.text and not _parse_robots(file.text, agent).allows(attempt.request.url):
             is_link = attempt.visit.role in (Role.PAGE, Role.PROBE)
-            return SKIP_ROBOTS if is_link else Failure("robots", DISALLOWED)
+            return Skip("robots", DISALLOWED, reason="robots") if is_link else Failure("robots", DISALLOWED)
         return file.failure if file and not offline else None
 
     def redirect(self, attempt: Attempt, response: Response) -> Request | Failure | None:
-        """The next hop, or why there is none. None if the response is the page itself.
-
-        Where the seeds' hosts are the scope, the caller checks a link's hop against them: it knows them.
-        """
+        """The next hop, or why there is none. None if the response is the page itself."""
         if not redirects.is_redirect(response):
             return None
         role, limit = attempt.visit.role, self._spider.http.max_redirects
@@ -122,13 +111,22 @@ class FetchPolicy:
             return hop
         if attempt.hops >= limit:
             error = f"There were more than {limit} redirects (http.max_redirects); the last was to {hop.url}."
-        elif redirects.may_redirect(self._spider.scope, role, hop.url):
+        elif self._in_scope(role, hop.url):
             return hop
         elif role is Role.PAGE:
-            return SKIP_SCOPE
+            return Skip("redirects", "The link redirects out of scope.", reason="scope")
         else:
             error = f"It redirects to {hop.url}, which is out of scope. Widen `scope` to follow it."
         return Failure("redirects", error, response.status)
+
+    def _in_scope(self, role: Role, url: str) -> bool:
+        """A seed need not fit `scope.match`, so neither need the page it has moved to."""
+        scope = self._spider.scope
+        if role is Role.PAGE:
+            at_home = self.scope_sites is None or bool(scope.domains) or site_of(url) in self.scope_sites
+            return at_home and within_scope(scope, url)
+        excluded = role is Role.SEED and not UrlFilter(exclude=scope.filter.exclude).allows(url)
+        return role is Role.PROBE or (within_domains(scope, url) and not excluded)
 
     def retry_delay(self, attempt: Attempt, failure: Failure, retry_if: bool = False) -> float | None:
         """The wait before a retry, or None if there is none. All hops of a page share `http.retries`."""

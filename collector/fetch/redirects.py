@@ -2,9 +2,7 @@
 
 from dataclasses import replace
 
-from collector.model import Failure, Request, Response, Role
-from collector.spider.definition import Scope, UrlFilter
-from collector.spider.scope import within_domains, within_scope
+from collector.model import Failure, Request, Response
 from collector.text import printable, shorten
 from collector.urls import origin_of, resolve, without_parameters
 
@@ -32,14 +30,6 @@ def next_request(
         headers = tuple(pair for pair in request.headers if pair[0].lower() not in ORIGIN_HEADERS)
         hop = replace(hop, headers=headers)
     return _as_get(hop) if _becomes_get(request.method, response.status) else hop
-
-
-def may_redirect(scope: Scope, role: Role, url: str) -> bool:
-    """A seed need not fit `scope.match`, so neither need the page it has moved to."""
-    if role is Role.PAGE:
-        return within_scope(scope, url)
-    excluded = role is Role.SEED and not UrlFilter(exclude=scope.filter.exclude).allows(url)
-    return role is Role.PROBE or (within_domains(scope, url) and not excluded)
 
 
 def _becomes_get(method: str, status: int) -> bool:

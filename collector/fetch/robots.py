@@ -2,12 +2,8 @@
 
 import codecs
 import re
-from typing import TYPE_CHECKING
 
 from collector.model import Failure, Response
-
-if TYPE_CHECKING:
-    from protego import Protego
 
 MAX_SIZE = 512 * 1024  # the RFC asks for 500 KiB at the least
 TOKEN = re.compile(r"[\w-]+")
@@ -23,7 +19,7 @@ class Robots:
     def __init__(self, text: str, user_agent: str) -> None:
         rules, delays = _group_for(text.removeprefix("\ufeff"), product_token(user_agent))
         self.delay: float | None = max(delays, default=None)
-        self._rules: Protego | None = None
+        self._rules = None
         if any(rule.startswith("disallow") for rule in rules):
             import protego
 

@@ -23,10 +23,8 @@ class RenderedSettings:
             raise UsageError(f"{setting}: {error}") from None
         return value if value is None or isinstance(value, str) else json.dumps(value)
 
-    def texts(self, templates: dict[str, Template], setting: str) -> dict[str, str]:
-        """A mapping's values, without the null ones."""
-        rendered = {name: self.text(template, f"{setting}.{name}") for name, template in templates.items()}
-        return {name: value for name, value in rendered.items() if value is not None}
-
     def auth(self) -> dict[str, str]:
-        return self.texts(self.spider.auth.values, f"auth.{self.spider.auth.kind}")
+        """The values under `auth`, without the null ones."""
+        auth = self.spider.auth
+        rendered = {name: self.text(value, f"auth.{auth.kind}.{name}") for name, value in auth.values.items()}
+        return {name: value for name, value in rendered.items() if value is not None}

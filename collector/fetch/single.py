@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Collection
 import trio
 
 from collector.fetch.http.client import Client
-from collector.fetch.policy import SKIP_SCOPE, FetchPolicy
+from collector.fetch.policy import FetchPolicy
 from collector.fetch.retries import host_pause
 from collector.model import (
     Attempt,
@@ -29,9 +29,9 @@ Parse = Callable[[Response], Awaitable[ExtractResult]]
 
 class PageLoader:
     def __init__(self, spider: Spider, client: Client, seed_urls: Collection[str]) -> None:
-        self.policy = FetchPolicy(spider, client)
         self.seed_sites = set(map(site_of, seed_urls))
         self.scope_sites = set(self.seed_sites)  # also those that seeds redirect to
+        self.policy = FetchPolicy(spider, client, self.scope_sites)
         self._spider = spider
         self._seed_origins = set(map(origin_of, seed_urls))
         self._robots: dict[str, RobotsFile] = {}
@@ -49,19 +49,17 @@ class PageLoader:
     async def load(self, visit: Visit, parse: Parse) -> tuple[Response | Failure, ExtractResult]:
         """The last answer and its result, after redirects and retries. A skipped link fails with a Skip."""
         attempt = Attempt(visit, visit.request)
-        answer: Response | Failure
         while True:
             await self._load_origin(attempt)
             if blocked := self.policy.check_robots(attempt):
-                answer, result = blocked, ExtractResult(failure=blocked)
-                break
+                return blocked, ExtractResult(failure=self.policy.final_failure(attempt, blocked))
             await self._throttle(attempt)
             answer = await self.policy.send(attempt)
             if isinstance(answer, Response) and (hop := self.policy.redirect(attempt, answer)):
-                if isinstance(hop, Request) and self._in_default_scope(visit, hop.url):
+                if isinstance(hop, Request):
                     attempt.request, attempt.hops = hop, attempt.hops + 1
                     continue
-                answer = hop if isinstance(hop, Failure) else SKIP_SCOPE
+                answer = hop
             if isinstance(answer, Failure):
                 result, pause = ExtractResult(failure=answer), 0.0
             else:
@@ -75,13 +73,6 @@ class PageLoader:
             await trio.sleep(max(delay, pause))
         result.failure = result.failure and self.policy.final_failure(attempt, result.failure)
         return answer, result
-
-    def _in_default_scope(self, visit: Visit, url: str) -> bool:
-        return (
-            visit.role is not Role.PAGE
-            or bool(self._spider.scope.domains)
-            or site_of(url) in self.scope_sites
-        )
 
     async def _load_origin(self, attempt: Attempt) -> None:
         name = origin_of(attempt.request.url)

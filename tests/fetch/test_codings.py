@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from local_site import Reply
 
-from collector.fetch.errors import FetchError
+from collector.fetch.fetcher import FetchError
 from collector.fetch.http.compression import codings_in, decode
 
 TEXT = b"".join(b"<p>line %d</p>" % number for number in range(3000))

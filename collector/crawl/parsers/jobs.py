@@ -38,18 +38,15 @@ def read_page(
 ) -> ParseResult:
     extracted = _extract_visit(spider, times, visit, response)
     extracted.warnings += map(ExtractWarning, warnings)
-    encoded_result = None
+    encoded = None
     if extracted.failure is None or extracted.failure.kind == "required":
         page = _page_key(run, visit, hop, response)
         page_type = spider.pages[visit.page_type]
         has_rows = page_type.has_rows and bool(extracted.rows or extracted.empty or extracted.skipped)
         notes = {"rows": True} if has_rows and visit.role in (Role.PAGE, Role.SEED) else {}
-        encoded_result = ResultEncoder(run, spider.scope).page(
-            extracted, visit, page, response.url, response.fetched_at, **notes
-        )
-    return ParseResult(
-        encoded_result, extracted.failure, extracted.retry, pack_response(response) if pack else None
-    )
+        encoder = ResultEncoder(run, spider.scope)
+        encoded = encoder.page(extracted, visit, page, response.url, response.fetched_at, **notes)
+    return ParseResult(encoded, extracted.failure, extracted.retry, pack_response(response) if pack else None)
 
 
 def _extract_visit(spider: Spider, times: RunTimes, visit: Visit, response: Response) -> ExtractResult:
@@ -99,15 +96,13 @@ def read_reply(
     notes = {} if extracted.rows == data else {"sole": True} if extracted.rows == [data] else {"data": data}
     encoder = ResultEncoder(run, spider.scope)
     page = digest(call.page, processor.tag, visit.lineage)
-    encoded_result = encoder.page(extracted, visit, page, call.url, call.retrieved, **notes)._replace(
-        source=source
-    )
+    encoded = encoder.page(extracted, visit, page, call.url, call.retrieved, **notes)._replace(source=source)
     if processor.validate:
         linked = [link.visit for link in extracted.links]
         if call.redirect and visit.role is Role.PAGE:  # the store may yet find it out of scope
             linked.append(Visit(Request(call.redirect), visit.page_type))
-        encoded_result.links.extend(filter(None, map(encoder.probe, linked)))
-    return encoded_result
+        encoded.links.extend(filter(None, map(encoder.probe, linked)))
+    return encoded
 
 
 def _rename_source_url(record: Record, extracted: ExtractResult) -> Record:

@@ -48,9 +48,8 @@ async def parser_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
     if launch.spares:
         process = launch.spares.pop()
         with process.stdin, process.stdout:
-            sink, source = (
-                trio.lowlevel.FdStream(os.dup(p.fileno())) for p in (process.stdin, process.stdout)
-            )
+            sink = trio.lowlevel.FdStream(os.dup(process.stdin.fileno()))
+            source = trio.lowlevel.FdStream(os.dup(process.stdout.fileno()))
     else:
         process = await trio.lowlevel.open_process(launch.parser_command(), **launch.OPTIONS)
         sink, source = process.stdin, process.stdout
@@ -62,9 +61,8 @@ async def parser_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
     finally:
         process.kill()
         with trio.CancelScope(shield=True):
-            await (
-                process.wait() if isinstance(process, trio.Process) else trio.to_thread.run_sync(process.wait)
-            )
+            is_async = isinstance(process, trio.Process)
+            await (process.wait() if is_async else trio.to_thread.run_sync(process.wait))
 
 
 class ParserProcess:

@@ -61,6 +61,5 @@ def _run_job(function: str, *arguments: Any) -> bytes:
     try:
         return frame(_find_function(function)(*arguments))
     except Exception as error:
-        return frame(
-            Failure("crash", f"Reading this page failed with {type(error).__name__}: {str(error)[:200]}.")
-        )
+        message = f"Reading this page failed with {type(error).__name__}: {str(error)[:200]}."
+        return frame(Failure("crash", message))

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from collector.fetch.auth import Credentials, basic_header, bearer_header
 from collector.fetch.cookies import CookieJar
-from collector.fetch.errors import FetchError
-from collector.fetch.http.conditional import add_validators, refreshed
+from collector.fetch.fetcher import FetchError
+from collector.fetch.http import messages
 from collector.fetch.http.exchange import Exchanger
 from collector.fetch.http.messages import BadMessage, Message, encode_headers, message_for
 from collector.fetch.http.pool import Pool
@@ -53,14 +53,9 @@ class Client:
     ) -> Response | Failure:
         """See Fetcher.send."""
         try:
-            message = self._message(request, send_secrets)
-            conditional = stored is not None and add_validators(message, stored)
-            if send_secrets and self._tokens:
-                response = await self._send_with_token(self._tokens, message, request.url, allow_private)
-            else:
-                response = await self._exchange(
-                    message, request.url, send_secrets=send_secrets, allow_private=allow_private
-                )
+            message = self._message(request, send_secrets, allow_private)
+            conditional = stored is not None and messages.add_validators(message, stored)
+            response = await self._send_authorized(message, request.url)
         except FetchError as error:
             return replace(error.failure, error=self.secrets.mask(error.failure.error))
         except (BadMessage, TemplateError) as error:
@@ -68,36 +63,37 @@ class Client:
         masked = self.secrets.mask_response(response)
         if masked is not response:
             self.masked += 1
-        return refreshed(stored, masked) if stored and conditional and masked.status == 304 else masked
+        if stored and conditional and masked.status == 304:
+            return messages.refreshed(stored, masked)
+        return masked
 
-    def _message(self, request: Request, send_secrets: bool) -> Message:
+    def _message(self, request: Request, send_secrets: bool, allow_private: bool) -> Message:
         if send_secrets:
-            message = message_for(
-                fill_secrets(request) if request.secrets else request, self._credentials.private
-            )
+            message = message_for(fill_secrets(request), self._credentials.private)
             if self._credentials.query:
                 message.url = with_query(message.url, self._credentials.query)
         else:
             message = message_for(request, self._credentials.public)
+        message.send_secrets, message.allow_private = send_secrets, allow_private
         if "@" in request.url and "authorization" not in message.headers:
             _add_userinfo(message)
         return message
 
-    async def _send_with_token(
-        self, tokens: Tokens, message: Message, url: str, allow_private: bool
-    ) -> Response:
+    async def _send_authorized(self, message: Message, url: str) -> Response:
+        if not (self._tokens and message.send_secrets):
+            return await self._exchange(message, url)
         token = None
         for _ in range(2):  # a token can be revoked before its time
-            token = await tokens.token(rejected=token)
+            token = await self._tokens.token(rejected=token)
             message.headers.update(encode_headers(bearer_header(token).items()))
-            response = await self._exchange(message, url, send_secrets=True, allow_private=allow_private)
+            response = await self._exchange(message, url)
             if response.status != 401:
                 break
         return response
 
     async def _send_token_request(self, request: Request) -> Response:
-        message = self._message(request, send_secrets=False)
-        return await self._exchange(message, request.url, send_secrets=False, allow_private=True)
+        message = self._message(request, send_secrets=False, allow_private=True)
+        return await self._exchange(message, request.url)
 
 
 def _add_userinfo(message: Message) -> None:

@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 
-from collector.fetch.errors import FetchError
+from collector.fetch.fetcher import FetchError
 
 ACCEPTED = b"gzip, deflate, br, zstd"
 MAX_STACKED = 5

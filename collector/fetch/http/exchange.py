@@ -9,9 +9,9 @@ import trio
 
 from collector.fetch import redirects
 from collector.fetch.cookies import CookieJar
-from collector.fetch.errors import FetchError
+from collector.fetch.fetcher import FetchError
 from collector.fetch.http import compression
-from collector.fetch.http.failures import NETWORK_ERRORS, failure_for
+from collector.fetch.http.failures import NETWORK_ERRORS, fetch_error
 from collector.fetch.http.messages import Message
 from collector.fetch.http.pool import Pool, Route
 from collector.fetch.http.transport import Connection, RawHeaders
@@ -32,23 +32,20 @@ class Exchanger:
         self._cookies = cookies
         self._secrets = secrets
 
-    async def exchange(
-        self, message: Message, url: str, *, send_secrets: bool, allow_private: bool
-    ) -> Response:
+    async def exchange(self, message: Message, url: str) -> Response:
         """The response, labelled with `url`. Raises FetchError if there is no whole one."""
         scheme, _, authority, rest = message.url.split("/", 3)
         host, target = authority.rpartition("@")[2], "/" + rest
         headers = {"host": (b"Host", host.encode()), **message.headers}
-        if self._cookies and (cookie := self._cookie_header(message, target, send_secrets)):
+        if self._cookies and (cookie := self._cookie_header(message, target)):
             headers["cookie"] = (b"Cookie", cookie)
         began = time.monotonic()
         with trio.CancelScope(relative_deadline=self._timeout):
-            route = (f"{scheme}//{host}", allow_private)
+            route = (f"{scheme}//{host}", message.allow_private)
             status, raw_headers, body = await self._transfer(route, message, target, list(headers.values()))
             return Response(url, status, _as_text(raw_headers), body, time.time(), time.monotonic() - began)
-        raise FetchError(
-            "timeout", f"No whole answer came from {host} within {self._timeout:g} s (http.timeout)."
-        )
+        error = f"No whole answer came from {host} within {self._timeout:g} s (http.timeout)."
+        raise FetchError("timeout", error)
 
     async def _transfer(
         self, route: Route, message: Message, target: str, headers: RawHeaders
@@ -76,8 +73,7 @@ class Exchanger:
                 await connection.close()
             if isinstance(error, NETWORK_ERRORS):
                 host, proxied = route[0].partition("//")[2], bool(connection and connection.proxied)
-                failure = failure_for(error, host, proxied=proxied)
-                raise FetchError(failure.kind, failure.error) from None
+                raise fetch_error(error, host, proxied=proxied) from None
             raise
         await self._pool.release(route, connection)
         if status == 206 and "range" not in message.headers:
@@ -107,14 +103,13 @@ class Exchanger:
                     self._cookies.accept(value.decode("latin-1"), hostname_of(url), path, secret=secret)
         return codings + in_transfer, length
 
-    def _cookie_header(self, message: Message, target: str, send_secrets: bool) -> bytes:
+    def _cookie_header(self, message: Message, target: str) -> bytes:
         """The spider's own Cookie header, then the jar's cookies of other names."""
         own = message.headers["cookie"][1].decode("latin-1").split(";") if "cookie" in message.headers else []
         own_names = {pair.partition("=")[0].strip() for pair in own}
         host, path = hostname_of(message.url), target.partition("?")[0]
-        kept = self._cookies.matching(
-            host, path, secure=message.url.startswith("https:"), send_secrets=send_secrets
-        )
+        secure = message.url.startswith("https:")
+        kept = self._cookies.matching(host, path, secure=secure, send_secrets=message.send_secrets)
         pairs = [*own, *(f"{cookie.name}={cookie.value}" for cookie in kept if cookie.name not in own_names)]
         return "; ".join(filter(None, (pair.strip(" ") for pair in pairs))).encode("latin-1")
 

@@ -5,8 +5,8 @@ import socket
 import ssl
 from collections.abc import Iterator
 
+from collector.fetch.fetcher import FetchError
 from collector.fetch.http.parser import BadResponse
-from collector.model import Failure
 from collector.text import printable, shorten
 
 TLS_DISCONNECTS = ssl.SSLEOFError | ssl.SSLZeroReturnError | ssl.SSLSyscallError
@@ -27,19 +27,19 @@ class NoResponse(ConnectionError):
 NETWORK_ERRORS = (ConnectError, ProxyError, BadResponse, OSError, UnicodeError)
 
 
-def failure_for(error: Exception, host: str, *, proxied: bool) -> Failure:
+def fetch_error(error: Exception, host: str, *, proxied: bool) -> FetchError:
     causes = list(_causes(error))
     connecting = isinstance(error, ConnectError)
     for cause in causes:
         if isinstance(cause, ssl.SSLCertVerificationError):
             reason = cause.verify_message.rstrip(".")
             advice = "If a private authority signed it, name that in http.ca_bundle."
-            return Failure("tls", f"The certificate of {host} is not trusted: {reason}. {advice}")
+            return FetchError("tls", f"The certificate of {host} is not trusted: {reason}. {advice}")
         if connecting and isinstance(cause, ssl.SSLError) and not isinstance(cause, TLS_DISCONNECTS):
             reason = (cause.reason or "unknown error").lower().replace("_", " ")
-            return Failure("tls", f"The TLS handshake with {host} failed: {reason}.")
+            return FetchError("tls", f"The TLS handshake with {host} failed: {reason}.")
     peer = f"the proxy for {host}" if proxied else host
-    return Failure("connection", _sentence(error, _detail(causes), peer))
+    return FetchError("connection", _sentence(error, _detail(causes), peer))
 
 
 def _sentence(error: Exception, detail: str, peer: str) -> str:
@@ -59,20 +59,16 @@ def _sentence(error: Exception, detail: str, peer: str) -> str:
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error is not None:
         yield error
-        error = (
-            error.exceptions[0] if isinstance(error, ExceptionGroup) else error.__cause__ or error.__context__
-        )
+        chained = error.__cause__ or error.__context__
+        error = error.exceptions[0] if isinstance(error, ExceptionGroup) else chained
 
 
 def _detail(causes: list[BaseException]) -> str:
     for cause in reversed(causes):
         if isinstance(cause, socket.gaierror):
             return str(cause.strerror).lower()
-        if (
-            isinstance(cause, OSError)
-            and cause.errno
-            and not isinstance(cause, ssl.SSLError | BlockingIOError)
-        ):
+        has_system_errno = not isinstance(cause, ssl.SSLError | BlockingIOError)
+        if isinstance(cause, OSError) and cause.errno and has_system_errno:
             return os.strerror(cause.errno).lower()
     # h11 quotes the bytes that it could not read, and a cut quotation could hold half a secret.
     text = str(causes[0]).partition("bytearray(")[0]

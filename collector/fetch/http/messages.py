@@ -1,18 +1,19 @@
-"""A request's headers and body, as bytes."""
+"""A request's headers and body, as bytes, and conditional requests."""
 
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote_plus
 
-from collector.model import Pairs, Request
+from collector.model import Pairs, Request, Response
 from collector.urls import digest
 
 Headers = dict[str, tuple[bytes, bytes]]  # by lower-case name, so that a later one replaces an earlier
 
 TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
+VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 FRAMING = ("content-length", "transfer-encoding")  # worked out from the body, whatever the spider says
 
 
@@ -26,6 +27,8 @@ class Message:
     url: str
     headers: Headers
     body: bytes = b""
+    send_secrets: bool = False
+    allow_private: bool = False
 
 
 def encode_headers(pairs: Iterable[tuple[str, str]]) -> Headers:
@@ -84,3 +87,28 @@ def _multipart(form: Pairs, charset: str, boundary: bytes) -> bytes:
         for name, value in form
     )
     return b"".join(parts) + b"--%b--\r\n" % boundary
+
+
+def add_validators(message: Message, stored: Response) -> bool:
+    """Make a GET conditional, unless the spider has done so itself. Returns whether any was added."""
+    if message.method != "GET" or not 200 <= stored.status < 300:
+        return False
+    if any(name.lower() in message.headers for name in VALIDATORS.values()):
+        return False
+    conditions = {
+        name.lower(): (name.encode(), value.encode())
+        for validator, name in VALIDATORS.items()
+        if (value := stored.header(validator)) and not CONTROL.search(value)
+    }
+    message.headers.update(conditions)
+    return bool(conditions)
+
+
+def refreshed(stored: Response, not_modified: Response) -> Response:
+    """The stored response with the headers of a 304, but for those that describe the body."""
+    fresh = [
+        pair for pair in not_modified.headers if not pair[0].lower().startswith(("content-", "transfer-"))
+    ]
+    names = {name.lower() for name, _ in fresh}
+    kept = [pair for pair in stored.headers if pair[0].lower() not in names]
+    return replace(not_modified, status=stored.status, headers=(*kept, *fresh), content=stored.content)

@@ -35,13 +35,13 @@ class ResponseReader:
     def feed(self, data: bytes) -> None:
         """Take the next bytes of the connection. None mean that it has closed."""
         if not data:
-            return self._end()
+            self._end()
+            return
         self.started = True
         while data and not self.status:
             data = self._feed_head(data)
         if data:
             self._feed_body(data)
-        return None
 
     def _feed_head(self, data: bytes) -> bytes:
         """Returns what follows the head, once there is all of it."""

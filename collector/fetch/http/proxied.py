@@ -10,7 +10,7 @@ import trio
 
 from collector.fetch.http.failures import ConnectError, NoResponse, ProxyError
 from collector.fetch.http.parser import BadResponse
-from collector.fetch.http.transport import Connection, RawHeaders
+from collector.fetch.http.transport import Connection, RawHeaders, ResponseHead
 
 
 class ProxyConnection(Connection):
@@ -22,9 +22,7 @@ class ProxyConnection(Connection):
         self._origin = origin
         self._transport = httpx.AsyncHTTPTransport(verify=tls, proxy=proxy)
 
-    async def request(
-        self, method: str, target: bytes, headers: RawHeaders, body: bytes
-    ) -> tuple[int, RawHeaders]:
+    async def request(self, method: str, target: bytes, headers: RawHeaders, body: bytes) -> ResponseHead:
         with _own_errors():
             url = httpx.URL(self._origin).copy_with(raw_path=target)
             # Given a stream, httpx adds no headers.

@@ -2,7 +2,6 @@
 
 import ssl
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from contextlib import suppress
 
 from collector.fetch.http.failures import ConnectError, NoResponse
@@ -10,6 +9,7 @@ from collector.fetch.http.parser import ResponseReader
 from collector.fetch.http.sockets import SocketStream, connect
 
 RawHeaders = list[tuple[bytes, bytes]]
+ResponseHead = tuple[int, RawHeaders]  # the status and the headers
 
 
 class Connection(ABC):
@@ -18,10 +18,8 @@ class Connection(ABC):
     proxied = False
 
     @abstractmethod
-    async def request(
-        self, method: str, target: bytes, headers: RawHeaders, body: bytes
-    ) -> tuple[int, RawHeaders]:
-        """Send a request, and return the response's status and headers."""
+    async def request(self, method: str, target: bytes, headers: RawHeaders, body: bytes) -> ResponseHead:
+        """Send a request, and read the response as far as its body."""
 
     @abstractmethod
     async def read(self) -> bytes:
@@ -32,16 +30,12 @@ class Connection(ABC):
 
 
 class DirectConnection(Connection):
-    def __init__(
-        self, hostname: str, port: int, addresses: Sequence[str], tls: ssl.SSLContext | None
-    ) -> None:
+    def __init__(self, hostname: str, port: int, addresses: list[str], tls: ssl.SSLContext | None) -> None:
         self._hostname, self._port, self._addresses, self._tls = hostname, port, addresses, tls
         self._stream: SocketStream | None = None
         self._reader = ResponseReader()
 
-    async def request(
-        self, method: str, target: bytes, headers: RawHeaders, body: bytes
-    ) -> tuple[int, RawHeaders]:
+    async def request(self, method: str, target: bytes, headers: RawHeaders, body: bytes) -> ResponseHead:
         stream = self._stream
         if not (stream and self._reader.reusable and stream.is_reusable()):
             stream = await self._connect()

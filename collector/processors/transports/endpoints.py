@@ -10,7 +10,7 @@ import httpx
 import trio
 
 from collector.errors import UsageError
-from collector.fetch.errors import FetchError
+from collector.fetch.fetcher import FetchError
 from collector.fetch.http import compression
 from collector.processors.messages import MAX_REPLY, ProcessorError, Quote, Reply, decode_reply
 from collector.urls import hostname_of, origin_of, resolve
