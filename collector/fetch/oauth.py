@@ -5,6 +5,7 @@ import math
 import re
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote_plus
@@ -90,7 +91,10 @@ def _token_requests(url: str, values: dict[str, str]) -> list[Request]:
 
 def _read_token(response: Response) -> tuple[str, float]:
     """The token, and the seconds that it lasts."""
-    reply = _json_object(response.body)
+    reply: dict[str, Any] = {}
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(response.body), dict):
+            reply = value
     if not 200 <= response.status < 300:
         code = f" ({reply['error']})" if re.fullmatch("[a-z_]{1,40}", str(reply.get("error"))) else ""
         error = f"The token endpoint answered with status {response.status}{code}. {ADVICE}"
@@ -100,11 +104,3 @@ def _read_token(response: Response) -> tuple[str, float]:
         raise FetchError("parse", f"The token endpoint's answer holds no usable access_token. {ADVICE}")
     lifetime = str(reply.get("expires_in"))
     return token, float(lifetime) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", lifetime) else math.inf
-
-
-def _json_object(body: bytes) -> dict[str, Any]:
-    try:
-        value = json.loads(body)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}

@@ -22,7 +22,7 @@ from collector.fetch.http.failures import NETWORK_ERRORS, fetch_error
 from collector.fetch.http.messages import BadMessage, Message, encode_headers, message_for
 from collector.fetch.http.pool import Pool, Route
 from collector.fetch.http.proxies import Proxies
-from collector.fetch.http.tls import TrustStore
+from collector.fetch.http.sockets import TrustStore
 from collector.fetch.http.transport import Connection, RawHeaders
 from collector.fetch.oauth import Tokens
 from collector.fetch.secrets import Secrets

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from collector.fetch.addresses import Resolver, check_public
 from collector.fetch.http.proxies import Proxies
-from collector.fetch.http.tls import TrustStore
+from collector.fetch.http.sockets import TrustStore
 from collector.fetch.http.transport import Connection, DirectConnection
 from collector.posix import open_file_limit
 from collector.urls import host_of, hostname_of

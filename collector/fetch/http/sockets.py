@@ -1,4 +1,4 @@
-"""A TCP or TLS connection on a bare non-blocking socket.
+"""A TCP or TLS connection on a bare non-blocking socket, and the certificates that it trusts.
 
 trio's streams pass through the scheduler on every call. Here an exchange does so once, to await the answer.
 """
@@ -7,9 +7,13 @@ import os
 import socket
 import ssl
 from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
 
 import trio
 from trio.lowlevel import wait_readable, wait_writable
+
+from collector.errors import UsageError
 
 READ_SIZE = 65536
 HAPPY_EYEBALLS_DELAY = 0.25  # seconds that one address gets before the next is tried beside it (RFC 8305)
@@ -109,3 +113,40 @@ async def _connect_to(address: str, port: int) -> SocketStream:
         plain.close()
         raise
     return SocketStream(plain)
+
+
+class TrustStore:
+    """Loading the usual authorities takes as long as many requests, so it waits for the first https URL."""
+
+    def __init__(self, ca_bundle: Path | None) -> None:
+        self._ca_bundle = ca_bundle
+        if ca_bundle:
+            _add_bundle(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), ca_bundle)
+
+    @cached_property
+    def context(self) -> ssl.SSLContext:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.set_alpn_protocols(["http/1.1"])
+        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        context.set_default_verify_paths()  # the system's, or SSL_CERT_FILE and SSL_CERT_DIR
+        if not context.cert_store_stats()["x509_ca"] and not os.environ.get("SSL_CERT_FILE"):
+            import certifi
+
+            context.load_verify_locations(certifi.where())
+        if self._ca_bundle:
+            _add_bundle(context, self._ca_bundle)
+        return context
+
+
+def _add_bundle(context: ssl.SSLContext, path: Path) -> None:
+    try:
+        if path.is_dir():
+            context.load_verify_locations(capath=path)
+        else:
+            context.load_verify_locations(cafile=path)
+    except ssl.SSLError:
+        raise UsageError(f"http.ca_bundle: {path} holds no certificate. Name a file in PEM format.") from None
+    except OSError as error:
+        raise UsageError(
+            f"http.ca_bundle: cannot read {path} ({error.strerror}). The path is relative to the spider file."
+        ) from None
