@@ -59,9 +59,8 @@ def _extract_visit(spider: Spider, times: RunTimes, visit: Visit, response: Resp
         return read_sitemap(spider, visit, response, times)
     if visit.role is Role.PROBE:
         error = f"The server answered with status {response.status}."
-        return ExtractResult(
-            failure=Failure("http_status", error, response.status) if response.status >= 400 else None
-        )
+        failure = Failure("http_status", error, response.status) if response.status >= 400 else None
+        return ExtractResult(failure=failure)
     return extract(spider, visit, response, times)
 
 
@@ -108,9 +107,8 @@ def read_reply(
 def _rename_source_url(record: Record, extracted: ExtractResult) -> Record:
     if "source_url" not in record:
         return record
-    extracted.warnings.append(
-        ExtractWarning("A processor's own source_url was kept as source_url_2.", "source_url")
-    )
+    warning = ExtractWarning("A processor's own source_url was kept as source_url_2.", "source_url")
+    extracted.warnings.append(warning)
     return {"source_url_2" if name == "source_url" else name: value for name, value in record.items()}
 
 
