@@ -12,6 +12,7 @@ from collector.output import Dataset, Destination, json_line
 from .files import FileAdapter
 from .names import distinct_names
 
+MAX_DEPTH = 100  # an object further down is one cell of JSON
 FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")
 NUMBER = r"[-+]\s?[$£€¥]?\.?\d[\d\s.,']*(?:[eE][-+]?\d+)?\s?[%$£€¥]?"
 PHONE = r"\+[\d ().\-/\xa0]+(?:(?:x|ext\.?) ?\d+)?"
@@ -29,11 +30,11 @@ class ColumnTree:
     plain: bool = False
     members: dict[str, "ColumnTree"] = field(default_factory=dict)
 
-    def add(self, value: dict[str, Any]) -> None:
+    def add(self, value: dict[str, Any], depth: int = 1) -> None:
         for name, member in value.items():
             tree = self.members.get(name) or self.members.setdefault(name, ColumnTree())
-            if isinstance(member, dict):
-                tree.add(member)
+            if isinstance(member, dict) and depth < MAX_DEPTH:
+                tree.add(member, depth + 1)
             elif member is not None:
                 tree.plain = True
 
@@ -79,9 +80,9 @@ class CsvAdapter(FileAdapter):
             value = value.get(name) if isinstance(value, dict) else None
         if isinstance(value, str):
             return self._escape(value)
-        if isinstance(value, dict):  # its members have columns of their own
+        if isinstance(value, dict) and len(path) < MAX_DEPTH:  # its members have columns of their own
             return None
-        return json_line(value) if isinstance(value, bool | list) else value
+        return json_line(value) if isinstance(value, bool | list | dict) else value
 
 
 class TsvAdapter(CsvAdapter):

@@ -1,5 +1,6 @@
 """A PostgreSQL database with a table for each dataset, all written in one transaction."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from collector.urls import digest
 
 from .kinds import FLOATS, INTEGERS, ValueKind
 from .names import NameRules, storable
-from .tables import TableBackend, column_list, quoted, write_tables
+from .tables import WHITE_SPACE, TableBackend, column_list, quoted, write_tables
 
 if TYPE_CHECKING:
     import psycopg
@@ -19,6 +20,7 @@ CONNECT_TIMEOUT = 10
 LOCK_TIMEOUT = "60s"
 SYSTEM_COLUMNS = frozenset({"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"})
 WRITERS_LOCK = int.from_bytes(digest("collector output")[:7])
+UNSTORABLE_IN_JSON = re.compile(r"(\\\\)|\\u0000|[\ud800-\udfff]")
 ADVICE = {  # by the class of the SQLSTATE; a failure to connect has none
     "": "Check the URL, and that the server is running",
     "53": "Free some space on the server",
@@ -27,16 +29,11 @@ ADVICE = {  # by the class of the SQLSTATE; a failure to connect has none
 }
 
 
-def storable_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {storable(name): storable_json(member) for name, member in value.items()}
-    if isinstance(value, list):
-        return [storable_json(item) for item in value]
-    return storable(value) if isinstance(value, str) else value
-
-
 def as_json(value: Any) -> str | None:
-    return None if value is None else json_line(storable_json(value))
+    """jsonb refuses the escapes of NUL and lone surrogates, so their backslashes are escaped in turn."""
+    if value is None:
+        return None
+    return UNSTORABLE_IN_JSON.sub(lambda found: found[1] or "\\" + storable(found[0]), json_line(value))
 
 
 def as_text(value: Any) -> str | None:
@@ -72,9 +69,17 @@ class PostgresBackend(TableBackend):
         )
         return dict(self.connection.execute(query, [quoted(table)]).fetchall())
 
-    def wider_type(self, current: str, kinds: Set[ValueKind], is_key: bool) -> str:
+    def row_identity(self, table: str) -> Sequence[str]:
+        """A ctid repeats across a table's partitions, and the tables that inherit from it."""
+        return ("tableoid", "ctid")
+
+    def is_blank(self, text: str) -> str:
+        escapes = "".join(rf"\\u{ord(space):04x}" for space in WHITE_SPACE)  # the server may not be in UTF-8
+        return f"{text} ~ E'^[{escapes}]*$'"
+
+    def wider_type(self, table: str, current: str, kinds: Set[ValueKind], is_key: bool) -> str:
         """A type that is not one of ours was the user's choice, and the server converts to it."""
-        return self.type_for(self.types[current] | kinds) if current in self.types else current
+        return self.type_for(table, self.types[current] | kinds) if current in self.types else current
 
     def retype(self, table: str, types: Mapping[str, str]) -> None:
         changes = (

@@ -52,11 +52,7 @@ class PostingAdapter(StreamAdapter):
         return f"{origin_of(str(self.url))} ({self.destination.adapter} {mark})"
 
     def post(self, url: httpx.URL, body: bytes, headers: dict[str, str]) -> bytes:
-        try:
-            status, answer = self._send(url, body, headers)
-        except (httpx.HTTPError, OSError) as error:
-            reason = printable(shorten(str(error) or type(error).__name__)).rstrip(".")
-            raise OutputError(f"Could not reach {self.label}: {reason}. Check that it is running.") from None
+        status, answer = self.request("POST", url, body, headers)
         if httpx.codes.is_success(status):
             return answer
         problem = f"{self.label} answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
@@ -66,12 +62,20 @@ class PostingAdapter(StreamAdapter):
             f"{problem}. {ADVICE.get(status, 'Check the url of the output, and the log of the server')}."
         )
 
-    def _send(self, url: httpx.URL, body: bytes, headers: dict[str, str]) -> tuple[int, bytes]:
+    def request(self, method: str, url: httpx.URL, body: bytes, headers: dict[str, str]) -> tuple[int, bytes]:
+        """The status and the body of the answer, whatever they are."""
+        try:
+            return self._send(method, url, body, headers)
+        except (httpx.HTTPError, OSError) as error:
+            reason = printable(shorten(str(error) or type(error).__name__)).rstrip(".")
+            raise OutputError(f"Could not reach {self.label}: {reason}. Check that it is running.") from None
+
+    def _send(self, method: str, url: httpx.URL, body: bytes, headers: dict[str, str]) -> tuple[int, bytes]:
         if self._client is None:
             self._client = httpx.Client(headers=self._headers, timeout=TIMEOUT, **client_options(str(url)))
         deadline = time.monotonic() + TIMEOUT  # httpx times each read, not the whole answer
         answer = bytearray()
-        with self._client.stream("POST", url, content=body, headers=headers) as response:
+        with self._client.stream(method, url, content=body, headers=headers) as response:
             for chunk in response.iter_raw():
                 answer += chunk
                 if len(answer) > MAX_RESPONSE or time.monotonic() > deadline:

@@ -11,10 +11,13 @@ from collector.output import Adapter, Dataset, Destination, json_line
 from .files import output_errors, path_option, require_plain_file
 from .kinds import FLOATS, INT64, INTEGERS, TEXTS, ValueKind
 from .names import NameRules, storable
-from .tables import TableBackend, column_list, quoted, write_tables
+from .sqlite_schema import CreateTable
+from .tables import WHITE_SPACE, TableBackend, column_list, quoted, write_tables
 
 LOCK_TIMEOUT = 10
 ANY_TYPE = "BLOB"  # SQLite's name for a column that converts nothing
+STRICT_ANY_TYPE = "ANY"  # the same in a STRICT table
+SAVED = "collector saved rows"
 NUMBERS = INTEGERS | FLOATS | {ValueKind.BOOLEAN}
 ADVICE = {
     "SQLITE_NOTADB": "It was left as it is. Move it away, or name another output",
@@ -68,30 +71,70 @@ class SqliteBackend(TableBackend):
     def columns(self, table: str) -> dict[str, str]:
         return dict(self.connection.execute("SELECT name, type FROM pragma_table_info(?)", [table]))
 
-    def wider_type(self, current: str, kinds: Set[ValueKind], is_key: bool) -> str:
+    def row_identity(self, table: str) -> Sequence[str]:
+        if self._statement(table).has_rowid:
+            return (self.row_id,)
+        primary_key = self.connection.execute("SELECT name FROM pragma_table_info(?) WHERE pk", [table])
+        return [quoted(name) for (name,) in primary_key]
+
+    def is_blank(self, text: str) -> str:
+        return f"ltrim({text}, '{WHITE_SPACE}') = ''"
+
+    def type_for(self, table: str, kinds: Set[ValueKind]) -> str:
+        fitting = super().type_for(table, kinds)
+        return STRICT_ANY_TYPE if fitting == ANY_TYPE and self._statement(table).is_strict else fitting
+
+    def wider_type(self, table: str, current: str, kinds: Set[ValueKind], is_key: bool) -> str:
         converted = converted_kinds(current)
+        if self._statement(table).is_strict:
+            if current.upper() == STRICT_ANY_TYPE:
+                return current
+            held = {**self.types, "INT": self.types["INTEGER"], "BLOB": set()}[current.upper()]
+            converted = set(ValueKind) - held
         if not kinds & converted:
             return current
         if is_key:  # as text, the 7 of one run and the "7" of the next are one key
             return current if converted == NUMBERS else self.text_type
-        return ANY_TYPE
+        return self.type_for(table, set(ValueKind))
 
     def retype(self, table: str, types: Mapping[str, str]) -> None:
-        """SQLite cannot alter a type, so the table is made again, and its triggers with it."""
-        from sqlite_utils import Database
-        from sqlite_utils.db import TransformError
+        """SQLite cannot alter a type, so the table is made again, with its indexes and triggers."""
+        query, statement = self.connection.execute, self._statement(table)
+        columns = query("SELECT cid, name, pk, hidden FROM pragma_table_xinfo(?)", [table]).fetchall()
+        changed = {
+            # An INTEGER PRIMARY KEY would become the rowid, and number the rows whose key is null.
+            position: "INT" if in_primary_key and types[name] == "INTEGER" else types[name]
+            for position, name, in_primary_key, _ in columns
+            if name in types
+        }
+        stored = column_list(name for _, name, _, is_generated in columns if not is_generated)
+        copied = f"{self.row_id}, {stored}" if statement.has_rowid else stored
+        dependents = query(
+            "SELECT sql FROM sqlite_master WHERE tbl_name = ? COLLATE NOCASE "
+            "AND type IN ('index', 'trigger') AND sql IS NOT NULL ORDER BY rowid",
+            [table],
+        ).fetchall()
+        # Dropped rather than renamed: a rename rewrites, or trips on, what refers to the table by name.
+        query(f"CREATE TEMPORARY TABLE {quoted(SAVED)} ({copied})")
+        query(f"INSERT INTO {quoted(SAVED)} SELECT {copied} FROM {quoted(table)}")
+        sequence = self._sequence(table)
+        query(f"DROP TABLE {quoted(table)}")
+        query(statement.with_types(changed))
+        for row in sequence:
+            query("INSERT INTO sqlite_sequence (name, seq) VALUES (?, ?)", row)
+        query(f"INSERT INTO {quoted(table)} ({copied}) SELECT * FROM {quoted(SAVED)}")
+        query(f"DROP TABLE {quoted(SAVED)}")
+        for (sql,) in dependents:
+            query(sql)
 
-        database = Database(self.connection, recursive_triggers=False, execute_plugins=False)
-        spelled = next((n for n in database.table_names() if n.lower() == table.lower()), table)
-        triggers = database.table(spelled).triggers_dict
-        untyped = {column: ANY_TYPE for column, declared in self.columns(table).items() if not declared}
-        self.execute("PRAGMA legacy_alter_table = ON")  # views are to keep pointing at the name
-        try:
-            database.table(spelled).transform(types={**untyped, **types})
-        except TransformError as error:
-            raise sqlite3.OperationalError(f"{column_list(types)} needs a wider type, but {error}") from error
-        for name in triggers.keys() - database.table(spelled).triggers_dict.keys():
-            self.execute(triggers[name])
+    def _sequence(self, table: str) -> list[tuple[str, int]]:
+        """The table's AUTOINCREMENT counter, if it has one."""
+        sql = "SELECT name, seq FROM sqlite_sequence WHERE name = ? COLLATE NOCASE"
+        return self.connection.execute(sql, [table]).fetchall() if self.columns("sqlite_sequence") else []
+
+    def _statement(self, table: str) -> CreateTable:
+        sql = "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE"
+        return CreateTable("".join(text for (text,) in self.connection.execute(sql, [table])))
 
     def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         insert = (

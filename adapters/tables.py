@@ -7,6 +7,7 @@ from an earlier spider with another key, or from the user.
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from collector.output import Dataset, Destination
@@ -15,6 +16,7 @@ from .kinds import ValueKind, column_kinds
 from .names import NameRules
 
 STAGE = "collector staged rows"
+WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
 
 
 def quoted(name: str) -> str:
@@ -29,7 +31,7 @@ class TableBackend(ABC):
     """One database, inside a transaction. Names are given unquoted."""
 
     names: NameRules
-    row_id: str
+    row_id: str  # orders the rows of a table that was just loaded
     types: Mapping[str, Set[ValueKind]]  # the kinds that each type holds unchanged, narrowest type first
     text_type: str
 
@@ -42,7 +44,15 @@ class TableBackend(ABC):
         """Each column's type. Empty if there is no such table."""
 
     @abstractmethod
-    def wider_type(self, current: str, kinds: Set[ValueKind], is_key: bool) -> str:
+    def row_identity(self, table: str) -> Sequence[str]:
+        """The SQL expressions that together tell a row from every other."""
+
+    @abstractmethod
+    def is_blank(self, text: str) -> str:
+        """The SQL condition that a text expression holds nothing but white space."""
+
+    @abstractmethod
+    def wider_type(self, table: str, current: str, kinds: Set[ValueKind], is_key: bool) -> str:
         """A type for both the column's values and these kinds: `current`, if it will do."""
 
     @abstractmethod
@@ -56,7 +66,7 @@ class TableBackend(ABC):
     def prepare_join(self, table: str, key: Sequence[str]) -> None:
         """Make a join on these columns fast."""
 
-    def type_for(self, kinds: Set[ValueKind]) -> str:
+    def type_for(self, table: str, kinds: Set[ValueKind]) -> str:
         return next(name for name, held in self.types.items() if kinds <= held) if kinds else self.text_type
 
 
@@ -87,7 +97,7 @@ class TableWriter:
             self.backend.prepare_join(self.name, self.key)
 
     def _definition(self, column: str) -> str:
-        return f"{quoted(column)} {self.backend.type_for(self.kinds[column])}"
+        return f"{quoted(column)} {self.backend.type_for(self.name, self.kinds[column])}"
 
     def _has_row(self, condition: str) -> bool:
         return self.backend.execute(f"SELECT 1 FROM {self.sql} WHERE {condition} LIMIT 1") is not None
@@ -102,11 +112,12 @@ class TableWriter:
 
     def _next_type(self, column: str) -> str:
         current, kinds = self.existing[column], self.kinds[column]
-        wider = self.backend.wider_type(current, kinds, column in self.key)
+        wider = self.backend.wider_type(self.name, current, kinds, column in self.key)
+        fitting = self.backend.type_for(self.name, kinds)
         # Text is also what a column gets before it has had a value, so an empty one may still be narrowed.
-        may_change = wider != current or current == self.backend.text_type != self.backend.type_for(kinds)
+        may_change = wider != current or current == self.backend.text_type != fitting
         if may_change and not self._has_row(f"{quoted(column)} IS NOT NULL"):
-            return self.backend.type_for(kinds)
+            return fitting
         return wider
 
     def _load(self, table: str) -> None:
@@ -120,6 +131,7 @@ class TableWriter:
         for table in (self.name, STAGE):
             self.backend.prepare_join(table, self.key)
         same_key = " AND ".join(f"held.{column} = fresh.{column}" for column in map(quoted, self.key))
+        same_key += f" AND NOT {self._keyless('fresh.')}"
         self._drop_superseded_rows_without_key()
         self._drop_duplicates(same_key)
         changes = ", ".join(f"{column} = fresh.{column}" for column in map(quoted, self.kinds))
@@ -130,37 +142,56 @@ class TableWriter:
         )
         execute(f"DROP TABLE {stage}")
 
+    def _keyless(self, prefix: str = "") -> str:
+        """The condition that a part of a row's key is null or blank."""
+        texts = (f"coalesce(CAST({prefix}{quoted(column)} AS TEXT), '')" for column in self.key)
+        conditions = (f"{text} IN ('[]', '{{}}') OR {self.backend.is_blank(text)}" for text in texts)
+        return f"({' OR '.join(conditions)})"
+
     def _drop_superseded_rows_without_key(self) -> None:
-        """Delete rows with a null key whose page, or whose values, are being written again."""
-        keyless = " OR ".join(f"{quoted(column)} IS NULL" for column in self.key)
+        """Delete rows with a null or blank key whose page, or whose values, are being written again."""
+        keyless = self._keyless()
         if not self._has_row(keyless):
             return
-        stage, row_id, source = quoted(STAGE), self.backend.row_id, self.columns["source_url"]
+        stage, source = quoted(STAGE), self.columns["source_url"]
         self.backend.execute(
-            f"DELETE FROM {self.sql} WHERE ({keyless}) "
+            f"DELETE FROM {self.sql} WHERE {keyless} "
             f"AND {quoted(source)} IN (SELECT {quoted(source)} FROM {stage})"
         )
         compared = {f"v{n}": quoted(column) for n, column in enumerate(self.kinds) if column != source}
         values = ", ".join(f"CAST({column} AS TEXT) AS {alias}" for alias, column in compared.items())
-        self.backend.execute(
-            f"DELETE FROM {self.sql} WHERE {row_id} IN (SELECT id FROM ("
-            f"SELECT id, fresh, max(fresh) OVER (PARTITION BY {', '.join(compared)}) AS again FROM ("
-            f"SELECT {row_id} AS id, 0 AS fresh, {values} FROM {self.sql} WHERE {keyless} UNION ALL "
-            f"SELECT {row_id}, 1, {values} FROM {stage} WHERE {keyless}"
-            ") AS pooled) AS marked WHERE fresh = 0 AND again = 1)"
+        self._delete(
+            f"(SELECT *, max(fresh) OVER (PARTITION BY {', '.join(compared)}) AS again FROM ("
+            f"SELECT {self._selected_identity}, 0 AS fresh, {values} FROM {self.sql} WHERE {keyless} "
+            f"UNION ALL SELECT {', '.join('NULL' for _ in self._identity)}, 1, {values} FROM {stage} WHERE {keyless}"
+            ") AS pooled) AS marked WHERE fresh = 0 AND again = 1"
         )
 
     def _drop_duplicates(self, same_key: str) -> None:
         """A table written without this key may hold it twice. The rows would become equal, so one is kept."""
-        key, row_id = column_list(self.key), self.backend.row_id
+        key, order = column_list(self.key), ", ".join(self._identity.values())
         if not self.backend.execute(f"SELECT 1 FROM {self.sql} GROUP BY {key} HAVING count(*) > 1 LIMIT 1"):
             return
-        self.backend.execute(
-            f"DELETE FROM {self.sql} WHERE {row_id} IN (SELECT id FROM ("
-            f"SELECT {row_id} AS id, row_number() OVER (PARTITION BY {key} ORDER BY {row_id}) AS place "
+        self._delete(
+            f"(SELECT {self._selected_identity}, "
+            f"row_number() OVER (PARTITION BY {key} ORDER BY {order}) AS place "
             f"FROM {self.sql} AS held WHERE EXISTS (SELECT 1 FROM {quoted(STAGE)} AS fresh WHERE {same_key})"
-            ") AS ranked WHERE place > 1)"
+            ") AS ranked WHERE place > 1"
         )
+
+    @cached_property
+    def _identity(self) -> dict[str, str]:
+        """The parts of a row's identity, by the aliases that subqueries give them."""
+        return {f"id{n}": part for n, part in enumerate(self.backend.row_identity(self.name))}
+
+    @property
+    def _selected_identity(self) -> str:
+        return ", ".join(f"{part} AS {alias}" for alias, part in self._identity.items())
+
+    def _delete(self, subquery: str) -> None:
+        """Delete the rows whose identities the subquery selects."""
+        parts, aliases = ", ".join(self._identity.values()), ", ".join(self._identity)
+        self.backend.execute(f"DELETE FROM {self.sql} WHERE ({parts}) IN (SELECT {aliases} FROM {subquery})")
 
 
 def write_tables(backend: TableBackend, destination: Destination, datasets: Sequence[Dataset]) -> None:

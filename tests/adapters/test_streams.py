@@ -21,6 +21,10 @@ def bulk_documents(seen):
     return {action["index"]["_id"]: source for action, source in zip(lines[::2], lines[1::2], strict=True)}
 
 
+def posts(site):
+    return [seen for seen in site.log if seen.method == "POST"]
+
+
 @pytest.fixture
 def search(site):
     with closing(adapter("elasticsearch", url=f"{site.url}/es/", index="shop")) as output:
@@ -97,11 +101,11 @@ def test_ids_go_by_key_or_else_by_page_and_place(site, search):
     search.deliver([delivery("a", records, key=("id",))])
     search.deliver([delivery("a", records, key=("id",), run=2)])
     search.deliver([delivery("b", records, key=("id",), run=3)])
-    first, again, moved = map(bulk_documents, site.log)
+    first, again, moved = map(bulk_documents, posts(site))
     assert list(first.values()) == records
     assert first == again
     assert [first[name] for name in first.keys() & moved.keys()] == [{"id": 1}]
-    assert site.log[0].headers["Content-Type"] == "application/x-ndjson"
+    assert posts(site)[0].headers["Content-Type"] == "application/x-ndjson"
 
 
 def test_only_the_items_that_failed_are_sent_again(site, search):
@@ -112,7 +116,7 @@ def test_only_the_items_that_failed_are_sent_again(site, search):
     assert not isinstance(raised.value, RefusedError)
     with pytest.raises(RefusedError, match=r"1 record, such as one from http://shop.test/a \(400, t: why"):
         search.deliver(batch)
-    assert list(bulk_documents(site.log[1]).values()) == [{"n": 1}, {"n": 2}]
+    assert list(bulk_documents(posts(site)[1]).values()) == [{"n": 1}, {"n": 2}]
 
 
 @pytest.mark.parametrize("answer", ["<p>Welcome", "[]", '{"errors": true, "items": []}'])
@@ -126,5 +130,49 @@ def test_a_record_without_a_key_keeps_its_id_whichever_keyed_ones_come_with_it(s
     site.pages["*"] = bulk_answer(201)
     for records in ([{"sku": 1}, {"sku": None}], [{"sku": None}]):
         search.deliver([replace(delivery("p", records), key=("sku",))])
-    first, second = map(bulk_documents, site.log)
+    first, second = map(bulk_documents, posts(site))
     assert second.items() < first.items()
+
+
+def test_metadata_names_and_deep_values_are_made_acceptable(site, search):
+    site.pages["/es/_bulk"] = bulk_answer(201)
+    deep = json.loads('{"a": ' * 600 + "1" + "}" * 600)
+    search.deliver([delivery("a", [{"_id": 1, "_source": "wire", "_own": {"_id": 2}, "deep": deep}])])
+    [document] = bulk_documents(posts(site)[0]).values()
+    rest = document.pop("deep")
+    assert document == {"_id_2": 1, "_source_2": "wire", "_own": {"_id": 2}}
+    for _ in range(19):
+        rest, deep = rest["a"], deep["a"]
+    assert json.loads(rest) == deep
+
+
+def test_a_data_stream_gets_each_runs_records_once(site, search):
+    reason = "only write ops with an op_type of create are allowed in data streams"
+    site.pages["/es/_bulk"] = [
+        json_reply({"errors": True, "items": [{"index": {"status": 400, "error": {"reason": reason}}}]}),
+        json_reply({"errors": True, "items": [{"create": {"status": 409}}]}),
+    ]
+    for run in (1, 1, 2):
+        search.deliver([delivery("a", [{"id": 1}], key=("id",), run=run)])
+    first, again, later = ([*map(json.loads, seen.body.splitlines())] for seen in posts(site)[1:])
+    assert first == again
+    assert first[0]["create"]["_id"] != later[0]["create"]["_id"]
+    assert first[1] == {"id": 1, "@timestamp": "2025-01-02T03:04:06Z"}
+
+
+def test_a_new_index_holds_numbers_as_doubles(site, search):
+    site.pages["/es/_bulk"] = bulk_answer(201)
+    for _ in range(2):
+        search.deliver([delivery("a", [{"n": 7}])])
+    assert [seen.method for seen in site.log] == ["GET", "PUT", "POST", "POST"]
+    assert site.log[1].headers["Content-Type"] == "application/json"
+    assert b'"match_mapping_type": "long", "mapping": {"type": "double"' in site.log[1].body
+
+
+def test_a_fraction_in_an_integer_field_is_warned_of_once(site, search, capsys):
+    mappings = {"properties": {"size": {"properties": {"cm": {"type": "long"}}}}}
+    site.pages.update(
+        {"/es/shop": json_reply({"shop": {"mappings": mappings}}), "/es/_bulk": bulk_answer(201)}
+    )
+    search.deliver([delivery("a", [{"size": {"cm": cm}} for cm in (7, 7.5, 8.5)])])
+    assert capsys.readouterr().err.count("maps size.cm as an integer") == 1

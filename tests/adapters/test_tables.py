@@ -220,3 +220,76 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(UsageError, match="postgres extra"):
         adapter("postgresql", url="postgresql://127.0.0.1/db")
+
+
+@pytest.mark.parametrize("blank", ["", " ", "\t\xa0\u3000", []])
+def test_blank_keys_neither_collapse_nor_double(db, blank):
+    for _ in range(3):
+        db.write(Rows([{"id": blank, "v": "a"}, {"id": blank, "v": "b"}, {"id": "x", "v": "c"}], key=KEY))
+        assert db("select v from records order by v") == [["a"], ["b"], ["c"]]
+    db.write(Rows([{"id": blank, "v": "d", "source_url": "another page"}], key=KEY))
+    assert db("select v from records order by v") == [["a"], ["b"], ["c"], ["d"]]
+
+
+def test_a_deeply_nested_value_is_stored_whole(db):
+    text = '{"a": ' * 600 + r'"\\u0000"' + "}" * 600
+    db.write(Rows([{"v": json.loads(text)}]))
+    assert db("select cast(v as text) from records") == [[text]]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        "partition by list (shop); create table a partition of records default;"
+        "create table b partition of records for values in ('b')",
+        "; create table a () inherits (records); create table b () inherits (records)",
+    ],
+)
+def test_postgres_deletes_no_row_of_another_partition(pg, tables):
+    pg(f"create table records (id text, shop text, source_url text) {tables}")
+    pg("insert into a values ('1', 'a', 'old'), ('1', 'a', 'old'), (null, 'a', 'old')")
+    pg("insert into b values ('2', 'b', 'old'), ('3', 'b', 'old'), ('4', 'b', 'old')")
+    pg.write(Rows([{"id": "1", "shop": "a"}, {"id": None, "shop": "a"}], key=KEY))
+    assert pg("select id from records order by id") == [["1"], ["2"], ["3"], ["4"], [None]]
+
+
+@pytest.mark.parametrize("options", ["", "strict", "without rowid", "STRICT, /* ) */ WITHOUT ROWID"])
+@pytest.mark.parametrize("value", ["007", 2.5, "many"])
+def test_sqlite_widens_a_users_table_and_changes_nothing_else(lite, options, value):
+    lite(
+        f"""create table Records (id text collate nocase primary key, -- a comma, and a )
+            twice any generated always as (v * 2) stored, [a, b] text default 'x,)',
+            "v" int not null check (Records.v <> 13), label text as (id || '!'), unique (v, id)) {options}"""
+    )
+    lite("insert into records (id, v) values ('a', 4)")
+    lite("create table log (id references Records (id) on delete cascade)")
+    lite("create index partial on records (lower(id) desc) where v > 1")
+    lite("create view seen as select id, v, label, [a, b] from records")
+    lite("create trigger noted after insert on records begin insert into log values (new.id); end")
+    others = "select sql from sqlite_master where name in ('log', 'partial', 'seen', 'noted') order by name"
+    before = lite(others)
+    for _ in range(2):
+        lite.write(Rows([{"id": "b", "v": value, "mixed": "007"}, {"id": "c", "v": 1, "mixed": 1}], key=KEY))
+    assert lite("select * from seen where id < 'C'") == [["a", 4, "a!", "x,)"], ["b", value, "b!", "x,)"]]
+    assert lite("select twice, mixed from records where id <> 'b' order by id") == [[8, None], [2, 1]]
+    assert lite("select * from log") == [["b"], ["c"]]
+    assert lite(others) == before
+    assert lite("select sql from sqlite_master where name = 'Records'")[0][0].endswith(options)
+    assert lite("pragma integrity_check") == [["ok"]]
+    with pytest.raises(OutputError, match="CHECK"):
+        lite.write(Rows([{"id": "d", "v": 13}], key=KEY))
+
+
+def test_sqlite_keeps_row_numbers_when_it_widens(lite):
+    lite("create table records (n integer primary key autoincrement, id text, v decimal(9, 2))")
+    lite("insert into records values (5, 'a', 1), (9, 'gone', 1)")
+    lite("delete from records where n = 9")
+    lite.write(Rows([{"id": "b", "v": "007"}], key=KEY))
+    assert lite("select n, v from records") == [[5, 1], [10, "007"]]
+
+
+def test_sqlite_drops_repeats_from_a_table_without_rowid(lite):
+    lite("create table records (n default (random()) primary key, id, v) without rowid")
+    lite("insert into records values (1, 'a', 1), (2, 'a', 2), (3, null, 3), (4, 'b', 4)")
+    lite.write(Rows([{"id": "a", "v": 5}, {"id": None, "v": 3}], key=KEY))
+    assert lite("select id, v from records order by v") == [[None, 3], ["b", 4], ["a", 5]]

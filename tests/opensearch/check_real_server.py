@@ -3,6 +3,7 @@
 pytest collects this file only when it is named. OPENSEARCH gives the program if it is not on the PATH.
 """
 
+import json
 import os
 import shutil
 import signal
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from collector.adapters.elasticsearch_documents import METADATA_FIELDS
 from output_parts import adapter, delivery
 from programs import require
 
@@ -101,3 +103,22 @@ def test_a_record_that_does_not_fit_the_mapping_is_named_and_the_rest_are_stored
     with closing(output), pytest.raises(RefusedError, match=r"shop\.test/b.*mapper_parsing_exception"):
         output.deliver(batch)
     assert sources(server, "strict") == [{"n": 1}, {"n": 3}]
+
+
+def test_an_integer_then_a_fraction_and_awkward_records(server):
+    deep = json.loads('{"a": ' * 600 + "1" + "}" * 600)
+    with closing(adapter("elasticsearch", url=str(server.base_url), index="numbers")) as output:
+        output.deliver([delivery("a", [{"n": 7, **dict.fromkeys(METADATA_FIELDS, "x")}])])
+        output.deliver([delivery("b", [{"n": 7.5, "deep": deep, "sizes": [1, 1.5], "": 1}])])
+    assert [source["n"] for source in sources(server, "numbers")] == [7, 7.5]
+    answer = server.post("/numbers/_search", json={"aggs": {"all": {"sum": {"field": "n"}}}})
+    assert answer.json()["aggregations"]["all"]["value"] == 14.5
+
+
+def test_a_data_stream_gets_each_run_once(server):
+    template = {"index_patterns": ["events*"], "data_stream": {}}
+    server.put("/_index_template/events", json=template).raise_for_status()
+    for run in (1, 1, 2):
+        with closing(adapter("elasticsearch", url=str(server.base_url), index="events")) as output:
+            output.deliver([delivery("a", [{"id": "x", "n": run}], key=("id",), run=run)])
+    assert [source["n"] for source in sources(server, "events")] == [1, 2]
