@@ -131,8 +131,8 @@ class ElasticsearchAdapter(PostingAdapter):
         for name in sorted(self._integer_fields.intersection(fractional_fields(document))):
             self._integer_fields.remove(name)
             logs.say(
-                f'Warning: the index "{self._index}" maps {printable(name)} as an integer, so searches and sums '
-                "drop its fractions. Map it as a double, or name a new index.",
+                f'Warning: the index "{self._index}" maps {printable(name)} as an integer, '
+                "so searches and sums drop its fractions. Map it as a double, or name a new index.",
                 "warning",
             )
 

@@ -10,29 +10,9 @@ from .names import NameRules
 
 MAX_DEPTH = 20  # the default of index.mapping.depth.limit
 METADATA_FIELDS = frozenset(
-    [
-        "_data_stream_timestamp",
-        "_doc_count",
-        "_feature",
-        "_field_names",
-        "_id",
-        "_ignored",
-        "_ignored_source",
-        "_index",
-        "_index_mode",
-        "_inference_fields",
-        "_nested_path",
-        "_primary_term",
-        "_routing",
-        "_seq_no",
-        "_size",
-        "_source",
-        "_tier",
-        "_tsid",
-        "_type",
-        "_uid",
-        "_version",
-    ]
+    {"_data_stream_timestamp", "_doc_count", "_feature", "_field_names", "_id", "_ignored", "_ignored_source"}
+    | {"_index", "_index_mode", "_inference_fields", "_nested_path", "_primary_term", "_routing", "_seq_no"}
+    | {"_size", "_source", "_tier", "_tsid", "_type", "_uid", "_version"}
 )
 FIELD_NAMES = NameRules(reserved=METADATA_FIELDS)
 INTEGER_TYPES = ("byte", "short", "integer", "long", "unsigned_long")

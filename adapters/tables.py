@@ -160,10 +160,11 @@ class TableWriter:
         )
         compared = {f"v{n}": quoted(column) for n, column in enumerate(self.kinds) if column != source}
         values = ", ".join(f"CAST({column} AS TEXT) AS {alias}" for alias, column in compared.items())
+        nulls = ", ".join("NULL" for _ in self._identity)
         self._delete(
             f"(SELECT *, max(fresh) OVER (PARTITION BY {', '.join(compared)}) AS again FROM ("
             f"SELECT {self._selected_identity}, 0 AS fresh, {values} FROM {self.sql} WHERE {keyless} "
-            f"UNION ALL SELECT {', '.join('NULL' for _ in self._identity)}, 1, {values} FROM {stage} WHERE {keyless}"
+            f"UNION ALL SELECT {nulls}, 1, {values} FROM {stage} WHERE {keyless}"
             ") AS pooled) AS marked WHERE fresh = 0 AND again = 1"
         )
 

@@ -40,10 +40,14 @@ def batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
         yield batch
 
 
+def is_blank(value: object) -> bool:
+    return not value.strip() if isinstance(value, str) else value in (None, [], {})
+
+
 def key_of(record: Record, fields: Sequence[str]) -> bytes | None:
-    """None if any part of the key is null: such records never collapse."""
+    """None if any part of the key is null or blank: such records never collapse."""
     values = [record.get(field) for field in fields]
-    if not values or None in values:
+    if not values or any(map(is_blank, values)):
         return None
     return digest(to_json([int(v) if isinstance(v, float) and v.is_integer() else v for v in values]))
 

@@ -1,5 +1,6 @@
 """Outputs through the real command."""
 
+import csv
 import json
 import os
 import signal
@@ -145,3 +146,20 @@ def test_rows_that_a_replay_sets_free_are_not_streamed_as_a_repeat(project, site
     project.run("replay", "spider.yaml")
     firsts = {seen.headers["Idempotency-Key"]: json.loads(seen.body) for seen in reversed(other_site.log)}
     assert {record["n"] for body in firsts.values() for record in body["data"]} == {"a", "b"}
+
+
+def test_blank_keys_and_a_deep_record_reach_every_output_and_diff(project, site):
+    deep = '{"a":' * 600 + "1" + "}" * 600
+    rows = '[{"id": "", "v": 1}, {"id": "", "v": 2}, {"id": " ", "v": 3}, {"id": " ", "v": %s}]'
+    site.pages["/"] = [rows % 4, rows % deep]
+    outputs = "[out.csv, out.db, out.json, {path: live.jsonl, ordered: false}]"
+    project.spider(f"seeds: SITE/\nformat: json\neach: '@'\nkey: id\noutputs: {outputs}")
+    project.run()
+    project.run()
+    assert (
+        len(project.records("out.json")) == len((project.folder / "live.jsonl").read_text().splitlines()) == 4
+    )
+    header, *lines = csv.reader((project.folder / "out.csv").read_text().splitlines())
+    assert header == ["id", "v", "v" + ".a" * 99, "source_url"]
+    assert lines[3][2] == '{"a": ' * 501 + "1" + "}" * 501
+    assert "1 added, 1 removed, 0 changed" in project.run("diff", "spider.yaml").stdout
