@@ -213,7 +213,8 @@ class ExtractResult:
 
 @dataclass(frozen=True, slots=True)
 class RunTimes:
-    """What templates see as `run`. Both are ISO 8601 UTC."""
+    """What templates see as `run`. `began` and `previous` are ISO 8601 UTC."""
 
     began: str
     previous: str | None = None
+    watermark: str | float | None = None

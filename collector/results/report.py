@@ -35,6 +35,11 @@ class Timeline(TypedDict):
     failed: list[int]
 
 
+class BaselineSummary(TypedDict):
+    run: int
+    records: int
+
+
 class BriefReport(TypedDict):
     ok: bool
     spider: str
@@ -51,6 +56,9 @@ class BriefReport(TypedDict):
     unmet: list[str]
     error: str | None
     outputs: list[str]
+    baseline: BaselineSummary | None
+    shrank: bool
+    withheld: bool
 
 
 class Report(BriefReport):
@@ -122,6 +130,9 @@ def _base_report(
         "unmet": [],
         "error": None,
         "outputs": [],
+        "baseline": None,
+        "shrank": run.shrank,
+        "withheld": run.withheld,
     }
 
 

@@ -204,6 +204,13 @@ class Expect:
     min_records: int | None = None
     max_empty: float | None = None
     filled: dict[str, float] = field(default_factory=dict)  # "field" or "dataset.field" to a share
+    max_drop: float | None = None
+
+
+@dataclass(frozen=True)
+class Watermark:
+    field: str
+    lookback: float = 0  # seconds
 
 
 @dataclass(frozen=True)
@@ -244,9 +251,13 @@ class Spider:
     cache: bool = True
     keep_runs: int = 5
     incremental: bool = False
+    watermark: Watermark | None = None
+    reads_previous: bool = False  # what it collects depends on `run.previous`
     expect: Expect = field(default_factory=Expect)
     processors: tuple[Processor, ...] = ()
     outputs: tuple[Template, ...] = ()  # each renders to a path, a URL or {adapter, ...options}
     datasets: dict[str, DatasetLayout] = field(default_factory=dict)  # all that it can write, processors' too
     env_names: dict[str, frozenset[str]] = field(default_factory=dict)  # `env` names by top-level key
     fingerprint: str = ""  # of everything that may not change during a run
+    seeds_digest: str = ""  # of `seeds` as written
+    vars_digest: str = ""

@@ -113,6 +113,25 @@ class Counts:
 
 
 @dataclass
+class Verdict:
+    """How a run that has ended compares with its baseline."""
+
+    shrank: bool = False
+    withheld: bool = False
+    published: bool = False  # the user accepted it as it is
+
+
+@dataclass
+class History:
+    """What a run takes over from earlier ones."""
+
+    watermark: str | float | None = None  # as templates see it
+    full: bool = False  # it was started with --full
+    first_run: int = 0  # the records of runs before this one were replaced
+    vars_digests: list[str] = field(default_factory=list)  # of earlier runs; two are enough to tell a mix
+
+
+@dataclass
 class Run:
     number: int
     began: float
@@ -133,6 +152,11 @@ class Run:
     replay: ReplayState = field(default_factory=ReplayState)
     last: LastNumbers = field(default_factory=LastNumbers)
     counts: Counts = field(default_factory=Counts)
+    seeds_digest: str | None = None  # format 1 has neither digest
+    vars_digest: str | None = None
+    verdict: Verdict | None = None  # None until the crawl has ended, and in format 1
+    history: History = field(default_factory=History)
+    owed: list[str] | None = None  # while an output is owed: the outputs that have been written
 
     @property
     def root(self) -> int:
@@ -144,8 +168,18 @@ class Run:
         return (self.number + 1) << RUN_SHIFT
 
     @property
+    def shrank(self) -> bool:
+        return self.verdict is not None and self.verdict.shrank
+
+    @property
+    def withheld(self) -> bool:
+        return self.verdict is not None and self.verdict.withheld
+
+    @property
     def times(self) -> RunTimes:
-        return RunTimes(timestamp(self.began), self.previous)
+        if self.history.full:
+            return RunTimes(timestamp(self.began))
+        return RunTimes(timestamp(self.began), self.previous, self.history.watermark)
 
 
 def seed_files_digest(spider: Spider) -> str:
@@ -208,6 +242,15 @@ def encode_run(run: Run) -> str:
         "failed": run.counts.failed,
         "records": run.counts.records,
     }
+    # Format 2's keys are left out where they say nothing.
+    if run.seeds_digest is not None:
+        facts["inputs"] = [run.seeds_digest, run.vars_digest]
+    if verdict := run.verdict:
+        facts["verdict"] = [verdict.shrank, verdict.withheld, verdict.published]
+    if (history := run.history) != History():
+        facts["history"] = [history.watermark, history.full, history.first_run, history.vars_digests]
+    if run.owed is not None:
+        facts["owed"] = run.owed
     return json.dumps(facts)
 
 
@@ -218,6 +261,7 @@ def decode_run(text: str) -> Run:
         name: DatasetLayout(key=tuple(each["key"]), columns=tuple(each["columns"]))
         for name, each in layout["datasets"].items()
     }
+    seeds_digest, vars_digest = facts.get("inputs", (None, None))
     return Run(
         number=facts["number"],
         began=facts["began"],
@@ -250,6 +294,11 @@ def decode_run(text: str) -> Run:
             facts["request_count"], facts["result_count"], facts["task_count"], facts["cookie_version"]
         ),
         counts=Counts(facts["admitted"], facts["waiting"], facts["done"], facts["failed"], facts["records"]),
+        seeds_digest=seeds_digest,
+        vars_digest=vars_digest,
+        verdict=Verdict(*facts["verdict"]) if "verdict" in facts else None,
+        history=History(*facts.get("history", ())),
+        owed=facts.get("owed"),
     )
 
 

@@ -135,8 +135,22 @@ CREATE TABLE cursors (
 CREATE TABLE archive (id {{id}} PRIMARY KEY, dataset TEXT NOT NULL, records {{blob}} NOT NULL)
 """
 
+FORMAT_2 = """
+CREATE TABLE watermarks (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+ALTER TABLE responses ADD COLUMN empty SMALLINT NOT NULL DEFAULT 0;
+ALTER TABLE responses ADD COLUMN withheld SMALLINT NOT NULL DEFAULT 0;
+
+CREATE TABLE host_health (
+    run BIGINT NOT NULL,
+    host TEXT NOT NULL,
+    health TEXT NOT NULL,
+    PRIMARY KEY (run, host)
+)
+"""
+
 # A released step never changes: a new format is a new step.
-MIGRATIONS = [FORMAT_1]
+MIGRATIONS = [FORMAT_1, FORMAT_2]
 
 
 def check_format(db: Database) -> int:

@@ -95,6 +95,7 @@ class Store:
         now, seed_files = self.db.read(self.db.now), seed_files_digest(spider)
         run = Run(number, now, previous, settings, spider.fingerprint, seed_files, RunLayout.of(spider))
         run.clock.command_began, run.robots_ignored = now, not settings.obey_robots
+        run.seeds_digest, run.vars_digest = spider.seeds_digest, spider.vars_digest
         return run
 
     @transactional
@@ -213,7 +214,8 @@ class Store:
     def _delete(self, run: Run) -> None:
         for table, column in RANGED_TABLES.items():
             self.db.query(f"DELETE FROM {table} WHERE {column} > ? AND {column} < ?", run.root, run.ceiling)
-        self.db.query("DELETE FROM cursors WHERE run = ?", run.number)
+        for table in ("cursors", "host_health"):
+            self.db.query(f"DELETE FROM {table} WHERE run = ?", run.number)
         self.db.query("DELETE FROM runs WHERE number = ?", run.number)
 
     def prune(self, run: Run, archive: Iterable[tuple[str, bytes]] | None) -> None:

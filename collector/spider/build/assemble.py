@@ -49,7 +49,10 @@ def assemble(
         path=path,
         seeds=seeds,
         pages=pages,
-        **root.pick("description", "cache", "keep_runs", "incremental"),
+        **root.pick("description", "cache", "keep_runs"),
+        incremental=bool(root.get("incremental")),
+        watermark=flow.build_watermark(build, root, datasets),
+        reads_previous=build.reads_previous(),
         vars=variables,
         scope=settings.build_scope(build, root.section("scope")),
         http=settings.build_http(build, root.section("http")),
@@ -61,6 +64,8 @@ def assemble(
         datasets={name: columns.layout for name, columns in datasets.items()},
         env_names=build.env_names,
         fingerprint=_fingerprint(root, variables),
+        seeds_digest=_digest([node.data for node in root.get_list("seeds")]),
+        vars_digest=_digest(variables),
     )
     build.check_names(carried)
     return spider
@@ -85,7 +90,11 @@ def _output(build: BuildContext, node: Node) -> Template:
 def _fingerprint(root: Node, variables: dict[str, Any]) -> str:
     """Unfinished runs store it, so it must stay the same for the same file in later versions."""
     fixed = {key: value for key, value in root.data.items() if key not in MAY_CHANGE} | {"vars": variables}
-    return blake2b(json.dumps(_canonical(fixed)).encode(), digest_size=16).hexdigest()
+    return _digest(fixed)
+
+
+def _digest(value: Any) -> str:
+    return blake2b(json.dumps(_canonical(value)).encode(), digest_size=16).hexdigest()
 
 
 def _canonical(value: Any, ordered: bool = False) -> Any:

@@ -13,7 +13,10 @@ from collector.spider.templates.template import Template, TemplateError, is_temp
 from collector.spider.yaml.nodes import Node, Problems
 from collector.spider.yaml.validate import comment_error
 
-BUILT_IN_KEYS = {"run": ("began", "previous"), "page": ("url", "status", "headers", "fetched_at", "sha256")}
+BUILT_IN_KEYS = {
+    "run": ("began", "previous", "watermark"),
+    "page": ("url", "status", "headers", "fetched_at", "sha256"),
+}
 MAPPING_METHODS = ("get", "items", "keys", "values")
 ENV_KEYS = "auth, http, outputs, processors, or a request's headers, form or json"
 JSON_TEXT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
@@ -143,6 +146,13 @@ class BuildContext:
         self._uses.append((node, scope))
         if env_names:
             self.env_names[scope.section] = env_names.union(self.env_names.get(scope.section, ()))
+
+    def reads_previous(self) -> bool:
+        return any(
+            ("run", "previous") in Template(node.value).reads
+            for node, scope in self._uses
+            if scope.section != "outputs"
+        )
 
     def check_names(self, carried: Mapping[str, CarriedNames]) -> None:
         """Report undefined names in templates. Call it last, since carried values need every page type."""

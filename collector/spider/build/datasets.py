@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from collector.spider.build.context import BuildContext, CarriedNames
-from collector.spider.definition import DatasetLayout, PageType, Seed
+from collector.spider.definition import DatasetLayout, PageType, Seed, Watermark
 from collector.spider.hints import did_you_mean, one_of
 from collector.spider.yaml.nodes import Node
+from collector.spider.yaml.scalars import seconds
 
 Pages = Mapping[str, PageType]
 
@@ -124,6 +125,19 @@ def check_incremental(build: BuildContext, root: Node, datasets: Mapping[str, Da
         subject = f'the dataset "{keyless[0]}"' if keyless else "this spider"
         message = f'"incremental" matches records by key, and {subject} has none. Add "key" to its page type.'
         build.problems.add(root["incremental"], message)
+
+
+def build_watermark(
+    build: BuildContext, root: Node, datasets: Mapping[str, DatasetColumns]
+) -> Watermark | None:
+    node = root.section("incremental")
+    if not isinstance(node.value, dict) or "watermark" not in node:
+        return None
+    name = node.get("watermark")
+    if not any(columns.may_hold(name) for columns in datasets.values()):
+        known = [column for columns in datasets.values() for column in columns.layout.columns]
+        build.problems.add(node["watermark"], _no_field(name, known))
+    return Watermark(name, seconds(node.get("lookback", 0)))
 
 
 def check_filled(build: BuildContext, filled: Node, datasets: Mapping[str, DatasetColumns]) -> None:
