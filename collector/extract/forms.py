@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Collection
-from copy import deepcopy
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlencode
 
 from turbohtml import Comment, Element
 
+from collector.extract.form_entries import entry_list, input_type
 from collector.extract.formats.html import parse_html
 from collector.extract.formats.trees import root_of
 from collector.extract.page import Page
 from collector.extract.selectors.css import compile_css
-from collector.model import Request
-from collector.spider.encodings import python_codec
+from collector.model import Request, Submission
+from collector.spider.encodings import UTF8, codec_for, python_codec
 from collector.urls import resolve
 
 CONTROLS = ":is(input, select, textarea, button):not(:disabled)"
@@ -44,7 +45,7 @@ def form_request(
         button = None
     else:
         button = buttons[0] if buttons and (len(buttons) == 1 or not again) else None
-    return _request(form, button, _entries(controls, button), page)
+    return _request(form, button, controls, page)
 
 
 def _clicked(css: str, form: Element, page: Page) -> set[Element]:
@@ -61,6 +62,8 @@ def _controls(form: Element, page: Page) -> list[Element]:
     own = [control for control in form.select(CONTROLS) + misnested if control.attr("form") is None]
     attached = page.cache.memoize(("attached", root), lambda: root.select(f"[form]{CONTROLS}"))
     attached = [control for control in attached if control.attr("form") == form.attr("id")]
+    if attached and next(one for one in root.select("[id]") if one.attr("id") == form.attr("id")) != form:
+        attached = []  # an id names the first element that has it
     return sorted(own + attached, key=page.cache.positions(root).__getitem__) if attached else own
 
 
@@ -88,43 +91,42 @@ def _misnested_controls(page: Page) -> dict[Element, list[Element]]:
     return misnested
 
 
-def _entries(controls: list[Element], button: Element | None) -> tuple[tuple[str, str], ...]:
-    copy = Element("form")
-    radios = [control for control in controls if control.matches("input[type=radio i][checked]")]
-    checked = {radio.attr("name"): radio for radio in radios}  # of several with one name, the last wins
-    unchecked = set(radios) - set(checked.values())
-    for control in (control for control in controls if control not in unchecked):
-        if control == button:
-            for name, value in _button_entries(control):
-                copy.append(Element("input", {"type": "hidden", "name": name, "value": value}))
-        else:
-            clone = deepcopy(control)
-            clone.attrs.pop("form", None)
-            copy.append(clone)
-    return tuple((name, re.sub("\r?\n", "\r\n", value)) for name, value in copy.form_data())
-
-
-def _button_entries(button: Element) -> list[tuple[str, str]]:
-    name = button.attr("name") or ""
-    if (button.attr("type") or "").lower() == "image":
-        return [(f"{name}.{axis}" if name else axis, "0") for axis in "xy"]
-    return [(name, button.attr("value", "Submit" if button.tag == "input" else "") or "")]
-
-
-def _request(
-    form: Element, button: Element | None, entries: tuple[tuple[str, str], ...], page: Page
-) -> Request | str:
+def _request(form: Element, button: Element | None, controls: list[Element], page: Page) -> Request | str:
     def setting(name: str) -> str:
-        return ((button and button.attr(f"form{name}")) or form.attr(name) or "").strip()
+        override = None if button is None else button.attr(f"form{name}")
+        return ((form.attr(name) or "") if override is None else override).strip()
 
-    action = setting("action")
+    action, method, enctype = setting("action"), setting("method").lower(), setting("enctype").lower()
     url = resolve(page.absolute(action) or "") if action else page.response.url
-    if url is None:
+    if url is None or method == "dialog":  # which closes a dialog, and sends nothing
         return "bad_url"
+    charset_name = _charset_name(form, page)
+    entries, charset = entry_list(controls, button, charset_name), python_codec(charset_name)
+    if method != "post":
+        query = urlencode(entries, encoding=charset, errors="xmlcharrefreplace")
+        url = url.partition("?")[0] + (f"?{query}" if query else "")
+        return Request(url, form_charset=charset, submission=Submission(page.response.url))
+    files = tuple(control.attr("name") or "" for control in controls if input_type(control) == "file")
+    submission = Submission(page.response.url, plain_text=enctype == "text/plain", files=files)
+    multipart = enctype == "multipart/form-data"
+    return Request(url, "POST", form=entries, multipart=multipart, form_charset=charset, submission=submission)
+
+
+def _charset_name(form: Element, page: Page) -> str:
+    """The first of `accept-charset` that a browser knows, else the page's."""
     accepted = (form.attr("accept-charset") or "").replace(",", " ").split()
-    charset = python_codec(accepted[0]) if accepted else page.form_charset
-    if setting("method").lower() == "post":
-        multipart = setting("enctype").lower() == "multipart/form-data"
-        return Request(url, "POST", form=entries, multipart=multipart, form_charset=charset)
-    query = urlencode(entries, encoding=charset, errors="xmlcharrefreplace")
-    return Request(url.partition("?")[0] + (f"?{query}" if query else ""), form_charset=charset)
+    own = page.decoded.charset if page.type.format.is_html else UTF8
+    fallback = "UTF-8" if python_codec(own) == UTF8 else own  # `encoding` can name what no browser knows
+    return next(filter(None, map(_standard_name, [*accepted, own])), fallback)
+
+
+@lru_cache(maxsize=64)
+def _standard_name(label: str) -> str | None:
+    """The Encoding Standard's name for what a form is sent in. A <meta> is read by the same rules."""
+    codec = codec_for(label) or ""
+    if not codec.startswith("whatwg-"):
+        return "UTF-8" if codec == UTF8 else None
+    from turbohtml.detect import detect
+
+    name = detect(f'<meta charset="{label}">'.encode()).encoding or UTF8
+    return "UTF-8" if python_codec(name) == UTF8 else name

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from collector.fetch.referrers import after_redirect
 from collector.model import Failure, Request, Response
 from collector.text import printable, shorten
 from collector.urls import origin_of, resolve, without_parameters
@@ -29,6 +30,8 @@ def next_request(
     if origin_of(url) != origin_of(request.url):
         headers = tuple(pair for pair in request.headers if pair[0].lower() not in ORIGIN_HEADERS)
         hop = replace(hop, headers=headers)
+    if request.submission:
+        hop = replace(hop, submission=after_redirect(request.submission, request.url, url))
     return _as_get(hop) if _becomes_get(request.method, response.status) else hop
 
 
@@ -41,4 +44,5 @@ def _as_get(request: Request) -> Request:
         request.url,
         headers=tuple(pair for pair in request.headers if pair[0].lower() not in BODY_HEADERS),
         secrets=tuple(item for item in request.secrets if item.location == "headers"),
+        submission=request.submission,
     )

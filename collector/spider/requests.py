@@ -11,6 +11,7 @@ from collector.model import Pairs, Record, Request, SecretTemplate
 from collector.spider.definition import RequestTemplate
 from collector.spider.templates.template import Template, TemplateError, as_text
 from collector.spider.templates.values import plain
+from collector.text import with_crlf
 from collector.urls import resolve
 
 CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\x85\u2028\u2029]+")
@@ -86,18 +87,22 @@ def header_value(text: str) -> str:
     return CONTROLS.sub(" ", text).strip()
 
 
-def _set_query(url: str, values: Values) -> str:
+def _set_query(url: str, values: Values, charset: str = "utf-8") -> str:
     if not values:
         return url
     path, _, query = url.partition("?")
-    parts = [(unquote_plus(part.partition("=")[0]), part) for part in query.split("&")] if query else []
-    spelled = {name: [f"{_quote(name)}={_quote(text)}" for text in texts] for name, texts in values.items()}
+    parts = [(unquote_plus(part.partition("=")[0], charset), part) for part in query.split("&") if query]
+    spelled = {
+        name: [f"{_quote(name, charset)}={_quote(text, charset)}" for text in texts]
+        for name, texts in values.items()
+    }
     query = "&".join(part for _, part in _set_pairs(parts, spelled))
     return f"{path}?{query}" if query else path
 
 
-def _quote(text: str) -> str:
-    return quote(text, safe="", errors="replace")
+def _quote(text: str, charset: str) -> str:
+    errors = "replace" if charset == "utf-8" else "xmlcharrefreplace"  # as a browser sends what it lacks
+    return quote(text, safe="", encoding=charset, errors=errors)
 
 
 def _set_pairs(pairs: Iterable[tuple[str, str]], values: Values) -> Pairs:
@@ -133,7 +138,8 @@ def _with_form(request: Request, templates: Mapping[str, Template], names: Names
     if submitted and request.form is None and request.method == "GET":
         if any(item.env_names for item in templates.values()):
             raise TemplateError("The form is sent by GET, which would put a value from env in its URL.")
-        return replace(request, url=_set_query(request.url, values))
+        values = {name: list(map(with_crlf, texts)) for name, texts in values.items()}
+        return replace(request, url=_set_query(request.url, values, request.form_charset))
     form = _set_pairs(request.form or (), values)
     return replace(request, form=form, secrets=_secrets(request, "form", templates, names))
 

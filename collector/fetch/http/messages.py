@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import quote_plus
 
+from collector.fetch.referrers import source_headers
 from collector.model import Pairs, Request, Response
+from collector.text import with_crlf
 from collector.urls import digest
 
 Headers = dict[str, tuple[bytes, bytes]]  # by lower-case name, so that a later one replaces an earlier
@@ -14,6 +16,7 @@ Headers = dict[str, tuple[bytes, bytes]]  # by lower-case name, so that a later 
 TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f]")
 VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+NO_FILE = b'; filename=""\r\nContent-Type: application/octet-stream'
 FRAMING = ("content-length", "transfer-encoding")  # worked out from the body, whatever the spider says
 
 
@@ -46,6 +49,8 @@ def encode_headers(pairs: Iterable[tuple[str, str]]) -> Headers:
 def message_for(request: Request, common: Headers) -> Message:
     """The request's own headers replace the common ones."""
     message = Message(request.method, request.url, common.copy())
+    if request.submission:  # the spider's own Origin and Referer win
+        message.headers = encode_headers(source_headers(request, request.submission)) | message.headers
     if request.headers:
         message.headers.update(encode_headers(request.headers))
     if request.method != "GET" or request.form is not None or request.json is not None:
@@ -56,18 +61,29 @@ def message_for(request: Request, common: Headers) -> Message:
 def _add_body(message: Message, request: Request) -> None:
     if not TOKEN.fullmatch(request.method):
         raise BadMessage(f"{request.method!r} is not a valid HTTP method.")
-    if request.form is not None and request.multipart:
-        boundary = b"collector" + digest(repr(request.form)).hex().encode()
-        message.body = _multipart(request.form, request.form_charset, boundary)
-        message.headers["content-type"] = (b"Content-Type", b"multipart/form-data; boundary=" + boundary)
-    elif request.form is not None:
-        message.body = _urlencoded(request.form, request.form_charset)
-        message.headers.setdefault("content-type", (b"Content-Type", b"application/x-www-form-urlencoded"))
+    if request.form is not None:
+        _add_form(message, request, request.form)
     elif request.json is not None:
         message.body = json.dumps(request.json, separators=(",", ":")).encode()
         message.headers.setdefault("content-type", (b"Content-Type", b"application/json"))
     if message.body or request.method in ("POST", "PUT", "PATCH"):
         message.headers["content-length"] = (b"Content-Length", b"%d" % len(message.body))
+
+
+def _add_form(message: Message, request: Request, form: Pairs) -> None:
+    charset, submission = request.form_charset, request.submission
+    if submission:  # for the spider's own values
+        form = tuple((name, with_crlf(value)) for name, value in form)
+    if request.multipart:
+        boundary = b"collector" + digest(repr(form)).hex().encode()
+        message.body = _multipart(form, charset, boundary, submission.files if submission else ())
+        message.headers["content-type"] = (b"Content-Type", b"multipart/form-data; boundary=" + boundary)
+    elif submission and submission.plain_text:
+        message.body = _form_bytes("".join(f"{name}={value}\r\n" for name, value in form), charset)
+        message.headers.setdefault("content-type", (b"Content-Type", b"text/plain"))
+    else:
+        message.body = _urlencoded(form, charset)
+        message.headers.setdefault("content-type", (b"Content-Type", b"application/x-www-form-urlencoded"))
 
 
 def _form_bytes(text: str, charset: str) -> bytes:
@@ -79,11 +95,16 @@ def _urlencoded(form: Pairs, charset: str) -> bytes:
     return "&".join(fields).encode()
 
 
-def _multipart(form: Pairs, charset: str, boundary: bytes) -> bytes:
+def _multipart(form: Pairs, charset: str, boundary: bytes, files: tuple[str, ...]) -> bytes:
     escapes = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
     parts = (
-        b'--%b\r\nContent-Disposition: form-data; name="%b"\r\n\r\n%b\r\n'
-        % (boundary, _form_bytes(name.translate(escapes), charset), _form_bytes(value, charset))
+        b'--%b\r\nContent-Disposition: form-data; name="%b"%b\r\n\r\n%b\r\n'
+        % (
+            boundary,
+            _form_bytes(name.translate(escapes), charset),
+            NO_FILE if name in files and not value else b"",
+            _form_bytes(value, charset),
+        )
         for name, value in form
     )
     return b"".join(parts) + b"--%b--\r\n" % boundary
