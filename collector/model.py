@@ -47,6 +47,16 @@ class SecretTemplate:
 
 
 @dataclass(frozen=True, slots=True)
+class Submission:
+    """How a browser would send a page's form, beyond its entries. It is no part of a request's identity."""
+
+    referrer: str  # the page's URL, or as much of it as the redirects so far were told
+    null_origin: bool = False  # a redirect has changed the origin
+    plain_text: bool = False  # send `form` as text/plain
+    files: tuple[str, ...] = ()  # the names of its file inputs
+
+
+@dataclass(frozen=True, slots=True)
 class Request(FastPickle):
     url: str  # absolute, as a browser would send it, without a fragment
     method: str = "GET"
@@ -56,6 +66,7 @@ class Request(FastPickle):
     multipart: bool = False  # send `form` as multipart/form-data
     form_charset: str = "utf-8"
     secrets: tuple[SecretTemplate, ...] = ()
+    submission: Submission | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +79,7 @@ class Response(FastPickle):
     content: bytes | Path  # a file is not copied when the response goes to a parser process
     fetched_at: float  # seconds since the epoch
     duration: float = 0.0
+    variant: Pairs | None = None  # digests of the spider's headers that its Vary names; None matches any
 
     @property
     def body(self) -> bytes:
@@ -118,6 +130,7 @@ class Visit(FastPickle):
     lineage: str = ""  # names the seed or merged row that `carried` came from; the same in every run
     chain: Chain | None = None
     seed: Record | None = None  # for a sitemap: what is needed to turn its entries into visits
+    seed_names: Record | None = None  # its seed's `row` and `for` values, where a later template reads one
 
 
 @dataclass(frozen=True, slots=True)
@@ -205,6 +218,7 @@ class ExtractResult:
     failure: Failure | None = None  # with `required`, the other rows and the links stand
     retry: bool = False  # `retry_if` matched: `failure` counts only once the retries are spent
     empty: bool = False  # a page that should have had rows had none
+    refresh: str | None = None  # the page gave nothing, and moves at once to this URL
     chain_end: str | None = None  # why pagination stops here
     skipped: Counter[str] = field(default_factory=Counter)  # skipped links and rows, by reason
     skipped_by_rule: Counter[str] = field(default_factory=Counter)  # links among those, by Link.rule

@@ -24,3 +24,8 @@ def counted(count: int, noun: str) -> str:
 def timestamp(seconds: float) -> str:
     """ISO 8601 UTC, to the second."""
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def with_crlf(text: str) -> str:
+    """Every line break as CR LF, which is how forms send them."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n", "\r\n")

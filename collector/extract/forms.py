@@ -109,7 +109,9 @@ def _request(form: Element, button: Element | None, controls: list[Element], pag
     files = tuple(control.attr("name") or "" for control in controls if input_type(control) == "file")
     submission = Submission(page.response.url, plain_text=enctype == "text/plain", files=files)
     multipart = enctype == "multipart/form-data"
-    return Request(url, "POST", form=entries, multipart=multipart, form_charset=charset, submission=submission)
+    return Request(
+        url, "POST", form=entries, multipart=multipart, form_charset=charset, submission=submission
+    )
 
 
 def _charset_name(form: Element, page: Page) -> str:

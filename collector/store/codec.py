@@ -4,6 +4,7 @@ Every key and position is spelled out, so that renaming a class or reordering it
 stored. The same holds for runs (runs.py), outlinks (outlinks.py) and cookies (fetch/cookies.py).
 """
 
+import io
 import json
 import threading
 from typing import Any
@@ -21,6 +22,7 @@ from collector.model import (
     RobotsFile,
     Role,
     SecretTemplate,
+    Submission,
     Visit,
 )
 
@@ -56,6 +58,8 @@ def request_details(request: Request) -> dict[str, Any]:
         details["deferred"] = [
             (item.location, item.path, item.source, item.names) for item in request.secrets
         ]
+    if sent := request.submission:
+        details["submission"] = (sent.referrer, sent.null_origin, sent.plain_text, sent.files)
     return details
 
 
@@ -69,7 +73,13 @@ def request_from(url: str, details: dict[str, Any]) -> Request:
         multipart=details.get("multipart", False),
         form_charset=details.get("form_charset", "utf-8"),
         secrets=secrets_from(details["deferred"]) if "deferred" in details else (),
+        submission=submission_from(details["submission"]) if "submission" in details else None,
     )
+
+
+def submission_from(values: list[Any]) -> Submission:
+    referrer, null_origin, plain_text, files = values
+    return Submission(referrer=referrer, null_origin=null_origin, plain_text=plain_text, files=tuple(files))
 
 
 def secrets_from(items: list[list[Any]]) -> tuple[SecretTemplate, ...]:
@@ -102,6 +112,8 @@ def encode_visit(visit: Visit) -> str:
         values["chain"] = (chain.position, chain.n, chain.previous, *first)
     if visit.seed is not None:
         values["seed"] = visit.seed
+    if visit.seed_names:
+        values["seed_names"] = visit.seed_names
     return to_json(values)
 
 
@@ -115,6 +127,7 @@ def decode_visit(url: str, role: str, text: str) -> Visit:
         lineage=values.get("lineage", ""),
         chain=chain_from(values["chain"]) if "chain" in values else None,
         seed=values.get("seed"),
+        seed_names=values.get("seed_names"),
     )
 
 
@@ -208,12 +221,26 @@ def compress(data: bytes) -> bytes:
 
 
 def pack_response(response: Response) -> bytes:
-    return compress(to_json([response.headers, response.duration]).encode() + b"\n" + response.body)
+    variant = [] if response.variant is None else [response.variant]
+    return compress(to_json([response.headers, response.duration, *variant]).encode() + b"\n" + response.body)
+
+
+def unpack_variant(packed: bytes) -> tuple[Pairs, Pairs | None]:
+    """A packed response's headers and variant, without unpacking its body."""
+    head = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(packed)).readline()  # type: ignore[type-var]
+    headers, _, *variant = json.loads(head)
+    return pairs(headers), pairs(variant[0]) if variant else None
 
 
 def unpack_response(url: str, status: int, fetched_at: float, packed: bytes) -> Response:
     head, _, body = decompress(packed).partition(b"\n")
-    headers, duration = json.loads(head)
+    headers, duration, *variant = json.loads(head)
     return Response(
-        url=url, status=status, headers=pairs(headers), content=body, fetched_at=fetched_at, duration=duration
+        url=url,
+        status=status,
+        headers=pairs(headers),
+        content=body,
+        fetched_at=fetched_at,
+        duration=duration,
+        variant=pairs(variant[0]) if variant else None,
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from collector.model import HeldRow, Request
+from collector.model import HeldRow, Request, Submission
 
 SITE = "https://shop.test"
 
@@ -102,7 +102,9 @@ FORM = """<input form=f name=early value=0><form id=f method=POST action=/s><inp
 def test_a_form_is_sent_as_a_browser_sends_it(read):
     (link,) = read("follow: {submit: form, form: {q: new, extra: 2}}", FORM).links
     sent = (("early", "0"), ("h", "1"), ("go", "a"), ("q", "new"), ("r", "on"), ("s", "y"), ("t", "a\r\nb"))
-    assert link.visit.request == Request(f"{SITE}/s", "POST", form=(*sent, ("extra", "2")), submission=Submission(f"{SITE}/list/"))
+    assert link.visit.request == Request(
+        f"{SITE}/s", "POST", form=(*sent, ("extra", "2")), submission=Submission(f"{SITE}/list/")
+    )
 
 
 def test_the_clicked_button_has_its_say(read):
