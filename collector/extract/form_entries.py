@@ -12,10 +12,7 @@ from collector.text import with_crlf
 WHITE_SPACE = re.compile(r"[ \t\n\f\r]+")
 COLOR = re.compile(r"#[0-9a-f]{6}")
 DIRECTIONS = {"L": "ltr", "R": "rtl", "AL": "rtl"}  # by a character's bidirectional class
-WITHOUT_DIRNAME = frozenset(
-    ["checkbox", "radio", "file", "image", "color", "number", "range"]
-    + ["date", "time", "datetime-local", "month", "week"]
-)
+NO_DIRNAME = re.compile("checkbox|radio|file|image|color|number|range|date|time|datetime-local|month|week")
 
 
 def entry_list(controls: list[Element], button: Element | None, charset_name: str) -> Pairs:
@@ -27,7 +24,7 @@ def entry_list(controls: list[Element], button: Element | None, charset_name: st
     for control in (control for control in controls if control not in unchecked):
         own = _button_entries(control) if control == button else _entries(control, charset_name)
         entries += own
-        takes_dirname = control.tag in ("input", "textarea") and input_type(control) not in WITHOUT_DIRNAME
+        takes_dirname = control.tag in ("input", "textarea") and not NO_DIRNAME.fullmatch(input_type(control))
         if own and takes_dirname and (dirname := control.attr("dirname")):
             entries.append((dirname, _direction(control, own[0][1])))
     return tuple((with_crlf(name), with_crlf(value)) for name, value in entries)
