@@ -1,5 +1,6 @@
 """Loading and running a spider from Python. A report is a dict with the keys of report.json."""
 
+import json
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,9 +16,14 @@ from collector.results.collect import collect_results
 from collector.results.queries import find_run
 from collector.results.report import Report
 from collector.spider.definition import RECORDS, Spider
-from collector.spider.load import load_spider
+from collector.spider.load import load_spider, parse_spider
+from collector.spider.yaml.mappings import read_mapping
 from collector.store.opening import open_store, run_directory
 from collector.store.replay import ReplaySelection
+
+DICT_NAME = "(spider)"  # stands for the file of a spider that was given as a dict
+
+Scalar = str | int | float | bool | Path | None
 
 
 class RunOptions(TypedDict, total=False):
@@ -29,10 +35,26 @@ class RunOptions(TypedDict, total=False):
 
 
 def load(
-    path: str | Path, *, vars: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None
+    path: str | Path | Mapping[str, Any],
+    *,
+    vars: Mapping[str, Scalar] | None = None,
+    settings: Mapping[str, Scalar] | None = None,
 ) -> Spider:
-    """Read and check a spider file. `vars` and `settings` are as --var and --set."""
-    return load_spider(path, vars=vars, settings=settings)
+    """Read and check a spider file, or a dict of its keys. `vars` and `settings` are as --var and --set."""
+    texts = {"vars": _as_typed(vars or {}), "settings": _as_typed(settings or {})}
+    if isinstance(path, Mapping):
+        return parse_spider(
+            read_mapping(path, DICT_NAME), DICT_NAME, vars=texts["vars"], settings=texts["settings"]
+        )
+    return load_spider(path, **texts)
+
+
+def _as_typed(values: Mapping[str, Scalar]) -> dict[str, str]:
+    """Each value as it would be typed on the command line."""
+    return {
+        name: json.dumps(value) if isinstance(value, int | float | None) else str(value)
+        for name, value in values.items()
+    }
 
 
 def run(spider: Spider, *, restart: bool = False, **options: Unpack[RunOptions]) -> Report:

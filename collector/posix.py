@@ -9,8 +9,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 CAN_SUPERVISE = hasattr(os, "killpg")
 OWN_PROCESS_GROUP = {"process_group": 0} if CAN_SUPERVISE else {}  # for Popen: out of reach of Ctrl-C
@@ -59,6 +59,25 @@ def die_after_cpu_seconds(seconds: float) -> None:
     """Native code that spins runs no signal handler, so have the system end the process."""
     if hasattr(signal, "setitimer"):
         signal.setitimer(signal.ITIMER_VIRTUAL, min(seconds, LONGEST_TIMER))
+
+
+@contextmanager
+def cpu_time_limit(seconds: float) -> Iterator[None]:
+    """Raise TimeoutError in the block, even in the middle of a regex. Only the main thread gets signals."""
+
+    def expire(*_: object) -> None:
+        raise TimeoutError
+
+    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGPROF, expire)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, previous or signal.SIG_DFL)
 
 
 def kill_process_group(leader: int) -> None:

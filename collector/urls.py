@@ -9,14 +9,18 @@ import ada_url
 from collector.model import Request
 
 WEB_SCHEMES = ("http://", "https://")
+MAX_HOSTNAME = 254  # DNS has no longer name, and hosts are keys in the store
 
 
 def absolute(reference: str, base: str | None = None) -> str | None:
     """The WHATWG resolution of a reference of any scheme, or None if it is not a URL."""
     try:
-        return str(ada_url.join_url(base, reference) if base else ada_url.normalize_url(reference))
+        url = str(ada_url.join_url(base, reference) if base else ada_url.normalize_url(reference))
     except ValueError:
         return None
+    if len(url) > MAX_HOSTNAME and url.startswith(WEB_SCHEMES) and len(hostname_of(url)) > MAX_HOSTNAME:
+        return None
+    return url
 
 
 def resolve(reference: str, base: str | None = None) -> str | None:

@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from collector.fetch.retries import http_date
+from collector.urls import digest
 
 MAX_COOKIE = 4096
+MAX_KEY = 2000
 MAX_PER_DOMAIN = 180
 MAX_AGE = 400 * 86400
 IP_ADDRESS = re.compile(r"[\d.]+|\[.*\]")
@@ -33,7 +35,9 @@ class Cookie:
 
     @property
     def key(self) -> str:
-        return json.dumps([self.domain, self.path, self.name])
+        """One too long for the store's index has no path, and a digest in place of the name."""
+        key = json.dumps([self.domain, self.path, self.name])
+        return key if len(key) <= MAX_KEY else json.dumps([self.domain, "", digest(key).hex()])
 
     def expired(self, now: float) -> bool:
         return self.expires is not None and self.expires <= now
@@ -81,6 +85,9 @@ class CookieJar:
         """Apply stored changes. A change of our own that is not yet taken is newer, and stays."""
         for key, text in pairs:
             domain, path, name = json.loads(key)
+            if not path:
+                known = [decode_cookie(text)] if text else self._domains.get(domain, {}).values()
+                path, name = next(((each.path, each.name) for each in known if each.key == key), (path, name))
             held = self._domains.get(domain, {}).get((path, name))
             if key in self._changes or (held and held.secret):  # the store knows a secret one only as absent
                 continue

@@ -7,6 +7,7 @@ from collector.extract.merging import RowHolder
 from collector.extract.pagination import open_chain
 from collector.model import ExtractResult, ExtractWarning, Link, Record, Request, Role, RunTimes, Visit
 from collector.spider.definition import RequestTemplate, Spider, UrlFilter
+from collector.spider.regexes import filter_allows
 from collector.spider.requests import build_request
 from collector.text import shorten
 from collector.urls import resolve
@@ -50,7 +51,11 @@ class SeedBuilder:
             self.extracted.skipped["where"] += 1
             return None
         request = self._request(names, url)
-        if self._filters and isinstance(request, Request) and not seed.filter.allows(request.url):
+        if (
+            self._filters
+            and isinstance(request, Request)
+            and not filter_allows(seed.filter, request.url, self.rule)
+        ):
             self.extracted.skipped["filtered"] += 1
             return None
         carried = self._carried(names) if seed.carry or seed.carry_row else {}

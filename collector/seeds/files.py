@@ -1,7 +1,6 @@
 """The rows of seed files, streamed. Each comes with its line, for messages."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -12,11 +11,10 @@ from collector.extract.errors import FormatError
 from collector.extract.formats.columns import Header, NamedCells
 from collector.extract.formats.csv_rows import CsvReader
 from collector.seeds.json_stream import json_lines, json_values
+from collector.seeds.url_lists import MARGINS, column_urls, find_url_column, listed_urls
 from collector.spider.encodings import open_text
 
 SAMPLE_ROWS = 1000
-MARGINS = " \t\r\n\xa0\ufeff\u200b\x1a"
-LISTED_URL = re.compile(r"""(["']?)(.*?)\1(?:\s+#.*)?""")
 BINARY = (b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11")  # zip, gzip and Office files
 
 
@@ -50,18 +48,8 @@ class JsonRow(NamedCells[Any]):
         return next((value for key, value in self.items() if self.header.find(key) == wanted), None)
 
 
-def listed_urls(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank or comments, without the quotes that a spreadsheet may add."""
-    for number, line in enumerate(lines, 1):
-        text = line.strip(MARGINS)
-        if text and text[0] != "#":
-            if (text[0] in "\"'" or "#" in text) and (match := LISTED_URL.fullmatch(text)):
-                text = match[2]
-            yield number, text
-
-
 def read_urls(path: Path) -> Numbered:
-    return _read(path, listed_urls)
+    return _read(path, lambda file: _urls(file, path.suffix.lower()))
 
 
 def read_rows(path: Path) -> Numbered:
@@ -74,16 +62,26 @@ def _read(path: Path, parse: Callable[[TextIO], Numbered]) -> Numbered:
             if binary.read(4).startswith(BINARY):
                 raise FormatError("It is a workbook or an archive. Save it as plain text or CSV.")
             binary.seek(0)
-            file, is_plausible = open_text(binary)
+            file, garbling = open_text(binary)
             with file:
-                if not is_plausible:
-                    reason = f"may be garbled: encoding {file.encoding} is a guess. Save the file as UTF-8"
-                    yield 0, LineWarning(reason, path.name)
+                if garbling:
+                    yield garbling.line, LineWarning(garbling.message, f"line {garbling.line}")
                 yield from parse(file)
     except OSError as error:
         raise UsageError(f"Cannot read the seed file {path}: {error.strerror}. Check its path.") from None
     except FormatError as error:
         raise UsageError(f"Cannot read the seed file {path}. {error}") from None
+
+
+def _urls(file: TextIO, suffix: str) -> Numbered:
+    sample = list(islice(file, SAMPLE_ROWS))
+    column = find_url_column(sample, suffix)
+    if column is None:
+        yield from listed_urls(chain(sample, file))
+        return
+    reason = f"has several columns, and only column {column.position + 1} was read. rows_from reads them all"
+    yield 0, LineWarning(reason, next(line for line in sample if "://" in line and line[0] != "#"))
+    yield from column_urls(chain(sample, file), column)
 
 
 def _rows(file: TextIO, suffix: str) -> Numbered:

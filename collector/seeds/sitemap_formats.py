@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from collector.extract.errors import FormatError
-from collector.seeds.files import listed_urls
+from collector.seeds.url_lists import listed_urls
 
 Entry = dict[str, str | None]
 

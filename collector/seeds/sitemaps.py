@@ -13,6 +13,7 @@ from collector.model import ExtractResult, Failure, FailureKind, Link, Record, R
 from collector.seeds.builder import Names, SeedBuilder
 from collector.seeds.sitemap_formats import Entry, parse_sitemap
 from collector.spider.definition import Spider
+from collector.spider.regexes import SlowRegexError
 from collector.spider.templates.template import TemplateError
 from collector.text import shorten
 from collector.urls import digest, resolve
@@ -54,8 +55,11 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
             builder.extracted.links.append(Link(nested, builder.rule))
         else:
             builder.skip("bad_url", reference)
-    for entry in parsed.pages:
-        _add_entry(builder, builder.names | origin["for"] | {"row": entry}, entry, origin, response.url)
+    try:
+        for entry in parsed.pages:
+            _add_entry(builder, builder.names | origin["for"] | {"row": entry}, entry, origin, response.url)
+    except SlowRegexError as error:
+        return _failed("crash", str(error), status)
     return builder.extracted
 
 

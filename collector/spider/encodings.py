@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, NamedTuple, TextIO
 
 UTF8 = "utf-8"
 NOT_CHARSETS = frozenset({"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"})
@@ -28,6 +28,19 @@ DEFAULT_TLD = "uk"  # without a country as a hint, "£5" in English text is take
 FILE_CHARSETS = frozenset({UTF8, "windows-1252"})
 # The detector obeys a <meta> in the first 1024 bytes, even one in a JSON string or a CSV cell.
 PAST_META = b" " * 1024
+NOT_UTF8 = re.compile("[\udc80-\udcff]")
+UTF8_BEYOND_ASCII = re.compile("[^\0-\x7f\udc80-\udcff]")
+
+
+class Garbling(NamedTuple):
+    """The first line of a file that may have been read in the wrong charset."""
+
+    line: int
+    cause: str
+
+    @property
+    def message(self) -> str:
+        return f"may be garbled: {self.cause}. Save the file as UTF-8, and check its accents"
 
 
 @lru_cache(maxsize=256)
@@ -75,8 +88,8 @@ def _detector(tld: str) -> Callable[[bytes], str | None]:
     return lambda data: detect(data, options).encoding
 
 
-def open_text(file: BinaryIO) -> tuple[TextIO, bool]:
-    """A seekable file as text, with any BOM and its line ends kept, and whether its charset is plausible."""
+def open_text(file: BinaryIO) -> tuple[TextIO, Garbling | None]:
+    """A seekable file as text, with any BOM and its line ends kept, and where it may be misread."""
     from turbohtml.detect import Detection, EncodingDetector
 
     codec, is_plausible = unicode_charset(file.read(4)), True
@@ -88,5 +101,28 @@ def open_text(file: BinaryIO) -> tuple[TextIO, bool]:
             detector.feed(block)
         guess = detector.close()
         codec, is_plausible = python_codec(guess.encoding or UTF8), guess.confidence > 0
-        file.seek(0)
-    return io.TextIOWrapper(file, codec, "replace", newline=""), is_plausible
+    garbling = None
+    if codec == UTF8 and (line := _first_line_with(NOT_UTF8, file)):
+        garbling = Garbling(line, "it is not UTF-8, as the rest is")
+    elif codec == "cp1252" and (line := _first_line_with(UTF8_BEYOND_ASCII, file)):
+        garbling = Garbling(
+            line, "it looks like UTF-8, but other text is not, so all was read as Windows-1252"
+        )
+    elif not is_plausible and (line := _first_line_with(NOT_UTF8, file)):
+        garbling = Garbling(line, "it is not UTF-8, and Windows-1252 is a guess")
+    file.seek(0)
+    return io.TextIOWrapper(file, codec, "replace", newline=""), garbling
+
+
+def _first_line_with(characters: re.Pattern[str], file: BinaryIO) -> int | None:
+    """The file is read as UTF-8, with each byte that does not fit as a lone surrogate."""
+    file.seek(0)
+    text, line = io.TextIOWrapper(file, UTF8, "surrogateescape"), 1
+    try:
+        while block := text.read(1 << 16):
+            if not block.isascii() and (found := characters.search(block)):
+                return line + block.count("\n", 0, found.start())
+            line += block.count("\n")
+        return None
+    finally:
+        text.detach()

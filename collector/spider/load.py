@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from collector import logs
 from collector.errors import UsageError
 from collector.spider.build import hhy
 from collector.spider.build.assemble import assemble
@@ -32,17 +33,19 @@ def load_spider(path: str | Path, **options: Any) -> Spider:
     """`parse_spider` for a file. Raises UsageError if it cannot be read."""
     try:
         with open(path, "rb") as file:  # perhaps a pipe, or far too large: a character has up to 4 bytes
-            decoded, _ = open_text(io.BytesIO(file.read(4 * (MAX_CHARACTERS + 2))))
+            decoded, garbling = open_text(io.BytesIO(file.read(4 * (MAX_CHARACTERS + 2))))
     except OSError as error:
         hint = "Give the path of a YAML or JSON file."
         if match := closest_file(Path(path), SUFFIXES):
             hint = f"Did you mean {Path(path).with_name(match)}?"
         raise UsageError(f"Cannot read the spider {path}: {error.strerror}. {hint}") from None
+    if garbling:
+        logs.say(f"Warning: {path}:{garbling.line}: this line {garbling.message}.", "warning")
     return parse_spider(decoded.read(), path, **options)
 
 
 def parse_spider(
-    text: str,
+    text: str | Node,
     path: str | Path,
     *,
     vars: Overrides = None,
@@ -56,7 +59,7 @@ def parse_spider(
     `reads_seeds`, seed files need not exist. `run_jsonschema` is optional because its import is slow.
     """
     problems = Problems()
-    root = read_yaml(text, Position(str(path)), problems)
+    root = text if isinstance(text, Node) else read_yaml(text, Position(str(path)), problems)
     if not isinstance(root.value, dict):
         found = "is not a mapping of keys to values" if root.value else "is empty"
         raise problems.fatal(

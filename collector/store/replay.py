@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from collector.errors import UsageError
 from collector.model import Role
+from collector.spider.regexes import search_url
 from collector.store.backends.database import Row
 from collector.store.cache import expire_robots
 from collector.store.codec import EMPTY_NOTES, decode_failure, decode_visit, encode_visit
@@ -36,7 +37,7 @@ class ReplaySelection:
             ) from None
 
     def takes(self, url: str, failure: str | None) -> bool:
-        if self.match and not re.search(self.match, url):
+        if self.match and not search_url(self.match, url, "--match"):
             return False
         return not self.kinds or not failure or decode_failure(failure).kind in self.kinds
 

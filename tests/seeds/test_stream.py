@@ -100,6 +100,33 @@ def test_a_file_of_two_charsets_is_a_warning(seed_batches):
     content = f"{SITE}/Müller\n{SITE}/Straße\n".encode() + f"{SITE}/café\n".encode("cp1252")
     [extracted] = seed_batches("seeds: {urls_from: in.txt}", {"in.txt": content})
     assert "Save the file as UTF-8" in extracted.warnings[0].message
+    assert extracted.warnings[0].sample == "line 1"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("in.csv", "SITE/a,Oak\nSITE/b,Elm\n"),
+        ("in.csv", '\ufeffPages\r\n\r\nname;link;n\r\n"Oak; red";SITE/a;1\r\n;;\r\nElm, 5";"SITE/b";2\r\n'),
+        ("in.csv", 'url,image\n"SITE/a",SITE/a.png\nSITE/b,SITE/b.png'),
+        ("in.txt", "SITE/a\tOak\nSITE/b\tElm\n"),
+        ("in.txt", "SITE/a, Oak chair\nSITE/b, Elm table\n"),
+        ("in.txt", "#1|SITE/a\n#2|SITE/b\n"),
+    ],
+)
+def test_a_sheet_of_urls_gives_its_url_column(seed_batches, name, content):
+    [extracted] = seed_batches(f"seeds: {{urls_from: {name}}}", {name: content})
+    assert (paths([extracted]), extracted.skipped) == (["/a", "/b"], {})
+    assert ["rows_from" in warning.message for warning in extracted.warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("in.txt", "SITE/1,2\nSITE/3,4  # far, east"), ("in.csv", '"SITE/1,2"\n"SITE/3,4"')],
+)
+def test_commas_in_urls_are_no_columns(seed_batches, name, content):
+    [extracted] = seed_batches(f"seeds: {{urls_from: {name}}}", {name: content})
+    assert (paths([extracted]), extracted.warnings) == (["/1,2", "/3,4"], [])
 
 
 def test_a_bad_line_costs_only_itself_and_is_named(seed_batches):

@@ -23,6 +23,7 @@ from collector.crawl.parsers.process import LENGTH, frame
 from collector.errors import CollectorError
 from collector.model import Failure, RunTimes
 from collector.spider.definition import Spider
+from collector.spider.regexes import slow_page_advice
 
 T = TypeVar("T")
 MAX_PROCESSES = 4
@@ -68,8 +69,9 @@ async def parser_pipes() -> AsyncIterator[tuple[SendStream, ReceiveStream]]:
 class ParserProcess:
     """One child process and its unanswered jobs."""
 
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+    def __init__(self, spider: Spider) -> None:
+        self._spider = spider
+        self._timeout = spider.limits.extract_timeout
         self.jobs: deque[Job] = deque()
         self._unsent: list[Job] = []
         self._has_unsent = trio.lowlevel.ParkingLot()
@@ -127,8 +129,7 @@ class ParserProcess:
                     data = await source.receive_some(2**18)
             if data is None:
                 return (
-                    f"Reading this page took more than {self._timeout:g} s. Look for a regex that "
-                    "backtracks, or raise limits.extract_timeout."
+                    f"Reading this page took more than {self._timeout:g} s. {slow_page_advice(self._spider)}"
                 )
             if not data:
                 return "The process that was reading this page died."
@@ -159,7 +160,7 @@ class ParserPool:
 
     def __init__(self, spider: Spider, run_times: RunTimes) -> None:
         self._init_frame = frame((spider, run_times))
-        self._timeout = spider.limits.extract_timeout
+        self._spider = spider
         self._max_processes = max(2, min(MAX_PROCESSES, os.cpu_count() or 1))
         self._processes: list[ParserProcess] = []
         self._stack = AsyncExitStack()
@@ -199,7 +200,7 @@ class ParserPool:
             process.on_time_at += seconds
 
     def _add_process(self) -> ParserProcess:
-        self._processes.append(ParserProcess(self._timeout))
+        self._processes.append(ParserProcess(self._spider))
         self._nursery.start_soon(self._supervise, self._processes[-1])
         return self._processes[-1]
 

@@ -14,7 +14,7 @@ from collector.spider.schema import Schema
 from collector.spider.templates.template import as_text
 from collector.spider.yaml.mistakes import quoted
 from collector.spider.yaml.nodes import Node, Problems
-from collector.spider.yaml.scalars import as_json, as_verbatim
+from collector.spider.yaml.scalars import as_json, as_verbatim, grouped_integer, respellings
 from collector.text import shorten
 
 MAX_NUMBER = 2**53
@@ -39,6 +39,11 @@ CONSTRAINTS: dict[str, tuple[tuple[type, ...], Callable[[Any, Any], Any]]] = {
     "minProperties": ((dict,), lambda value, least: len(value) >= least),
 }
 NULLS = ("", "null", "~")
+# Keys that are left behind, with nothing after them, when their text is deleted or commented out.
+MAY_BE_EMPTY = frozenset(
+    {"description", "name", "locale", "outputs", "processors", "follow", "pagination", "headers", "query"}
+    | {"carry", "exclude", "allow_status"}
+)
 INHERITED = ("x-read", "x-template")
 
 Renderer = Callable[[Node, str], Node | None]  # given a node and the top-level key that it lies under
@@ -71,7 +76,7 @@ class Validator:
             node = rendered
         if "anyOf" in schema:
             return self._alternative(node, schema, name)
-        typed = node if isinstance(node.value, dict | list) else node.with_value(_typed(node, schema))
+        typed = node if isinstance(node.value, dict | list) else node.with_value(_fitted(node, schema))
         if not _satisfies(typed.value, schema) or (_is_blank(node) and node.comment):
             self._problems.add(node, _error_message(node, schema, name))
             return None
@@ -124,6 +129,8 @@ class Validator:
                 result.invalid.add(closest(key, properties) or key)
             elif not _satisfies(key, names := schema.get("propertyNames", {})):
                 self._problems.add(child.at_key, f'"{key}" is not {names["title"]}. Change it.')
+            elif key in MAY_BE_EMPTY and key in properties and _is_blank(child) and not child.comment:
+                continue
             elif (typed := self.validate(child, properties.get(key, others), f'"{key}"')) is not None:
                 result.value[key] = typed
             else:
@@ -188,6 +195,17 @@ def _is_blank(node: Node) -> bool:
     return node.plain and node.value == ""
 
 
+def _fitted(node: Node, schema: Schema) -> Any:
+    """The typed value or, if that does not fit, the one plainly meant: "1200", JSON, 5 minutes."""
+    value = _typed(node, schema)
+    if not isinstance(value, str) or "x-read" in schema or _satisfies(value, schema):
+        return value
+    meant = list(respellings(value))
+    if "number" not in _types(schema) and (grouped := grouped_integer(value)):  # else 1,200 may be 1.2
+        meant.append(grouped)
+    return next((other for other in meant if _satisfies(other, schema)), value)
+
+
 def _typed(node: Node, schema: Schema) -> Any:
     read = schema.get("x-read")
     if node.value is None or (node.plain and node.value in NULLS):
@@ -198,6 +216,8 @@ def _typed(node: Node, schema: Schema) -> Any:
         return node.value
     value = as_verbatim(node.value) if read == "verbatim" else as_json(node.value)
     if isinstance(value, float) and value.is_integer() and "integer" in _types(schema):
+        if re.fullmatch(r"[1-9]\d{0,2}\.000", node.value):  # a thousand, to many who would type it
+            return node.value
         return int(value)
     return value if _satisfies(value, {"type": schema["type"]}) else node.value
 
@@ -229,6 +249,4 @@ def _error_message(node: Node, schema: Schema, name: str) -> str:
     if node.plain and node.value in NULLS:
         advice = f' If you mean the text, write "{node.value}".' if "x-read" in schema else ""
         return f"{name} cannot be null. Give it {expected}.{advice}"
-    only_quoted = "type" in schema and _satisfies(as_json(str(node.value)), schema)
-    advice = "Remove the quotes" if only_quoted else f"Give it {expected}"
-    return f'{name} cannot be "{shorten(as_text(node.value))}". {advice}.'
+    return f'{name} cannot be "{shorten(as_text(node.value))}". Give it {expected}.'

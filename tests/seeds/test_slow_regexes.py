@@ -1,0 +1,34 @@
+"""A regex that backtracks is stopped and named, wherever it runs."""
+
+import pytest
+
+from collector.spider.load import parse_spider
+from collector.spider.regexes import slow_page_advice
+
+PATTERN = r"/(\w+-?)+$"
+PATH = "/" + "a" * 60 + ".pdf"
+
+
+@pytest.mark.parametrize("command", ["run", "try"])
+@pytest.mark.parametrize("key", ["match", "exclude"])
+def test_a_seeds_filter(project, command, key):
+    project.spider(f"seeds: {{url: SITE{PATH}, {key}: '{PATTERN}'}}")
+    assert f"'{PATTERN}' of seeds[0].{key}" in project.run(command, "spider.yaml", exits=2).stderr
+
+
+def test_a_sitemaps_filter_fails_that_sitemap(project, site):
+    site.pages["/map"] = site.url + PATH
+    project.spider(f"seeds: {{sitemap: SITE/map, match: '{PATTERN}'}}")
+    assert "seeds[0].match" in project.run(exits=1).stderr
+    assert project.failures == {"/map": "crash"}
+
+
+def test_a_slow_page_names_only_regexes_that_the_spider_has():
+    def advice(text):
+        return slow_page_advice(parse_spider(f"seeds: https://a.example/\n{text}", "a.yaml"))
+
+    assert advice("fields: {a: h1}") == "Raise limits.extract_timeout."
+    assert "(exclude: (a+)+, regex: b)" in advice(
+        "fields: {a: {regex: b}}\nfollow: {links: a, exclude: (a+)+}"
+    )
+    assert "(match: c)" in advice("scope: {match: c}")
