@@ -80,7 +80,7 @@ def _urls(file: TextIO, suffix: str) -> Numbered:
         yield from listed_urls(chain(sample, file))
         return
     reason = f"has several columns, and only column {column.position + 1} was read. rows_from reads them all"
-    yield 0, LineWarning(reason, next(line for line in sample if "://" in line and line[0] != "#"))
+    yield 0, LineWarning(reason, next(line for line in sample if "://" in line))
     yield from column_urls(chain(sample, file), column)
 
 
