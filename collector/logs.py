@@ -5,17 +5,19 @@ import sys
 from functools import cache
 from typing import Any
 
+from collector.passwords import mask_passwords
 from collector.text import printable
 
 
 class Settings:
     verbosity = 0  # 1 shows info lines, and 2 debug lines too
     as_json = False
+    quiet = False  # show only what is wrong
 
 
-def configure(verbosity: int, as_json: bool) -> None:
-    Settings.verbosity = max(verbosity, 1) if as_json else verbosity
-    Settings.as_json = as_json
+def configure(verbosity: int, as_json: bool, quiet: bool = False) -> None:
+    Settings.verbosity = max(verbosity, 1) if as_json and not quiet else verbosity
+    Settings.as_json, Settings.quiet = as_json, quiet
 
 
 @cache
@@ -45,6 +47,7 @@ class Stderr:
     """Looks `sys.stderr` up for each line, since the progress display replaces it."""
 
     def msg(self, line: str) -> None:
+        line = mask_passwords(line)
         try:
             print(line if Settings.as_json else printable(line), file=sys.stderr, flush=True)
         except OSError:
@@ -64,11 +67,15 @@ def info(event: str, **details: Any) -> None:
 
 
 def warning(event: str, **details: Any) -> None:
-    logger(Settings.as_json).warning(event, **details)
+    """A pause or a retry. The run deals with it, so --quiet leaves it out."""
+    if not Settings.quiet:
+        logger(Settings.as_json).warning(event, **details)
 
 
 def say(text: str, level: str = "info", **details: Any) -> None:
     """Words for the person at the terminal. With --log-json they are a log line: stderr stays JSON."""
+    if Settings.quiet and level == "info":
+        return
     if Settings.as_json:
         getattr(logger(True), level)(text, **details)
     else:

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from collector.author.trial import Trial
 from collector.model import Record, Request
+from collector.passwords import PasswordFilter, mask_passwords
 from collector.results import glossary
 from collector.spider.definition import Spider
 from collector.text import counted, printable, shorten
@@ -29,7 +30,15 @@ def as_json(trial: Trial) -> str:
         "links": [link.visit.request.url for link in page.links],
         "next": page.extracted.next.request.url if page.extracted.next else None,
     }
-    return json.dumps(result, indent=2)
+    return json.dumps(_passwords(trial).data(result), indent=2)
+
+
+def _passwords(trial: Trial) -> PasswordFilter:
+    page, passwords = trial.page, PasswordFilter()
+    visits = [page.visit, page.extracted.next, *(link.visit for link in page.links)]
+    for url in (page.url, *(visit.request.url for visit in visits if visit)):
+        passwords.requested(url)
+    return passwords
 
 
 def show(spider: Spider, trial: Trial) -> None:
@@ -38,9 +47,10 @@ def show(spider: Spider, trial: Trial) -> None:
     )
     page = trial.page
     page_type = spider.pages[page.visit.page_type]
-    console.print(printable(f'{trial.source} as page type "{page_type.name}"'), style="bold", soft_wrap=True)
+    heading = f'{mask_passwords(trial.source)} as page type "{page_type.name}"'
+    console.print(printable(heading), style="bold", soft_wrap=True)
     if page_type.has_rows:
-        records = page.own_records(spider)
+        records = _passwords(trial).data(page.own_records(spider))
         kind = f"{counted(len(records), 'row')} to merge with linked pages" if page_type.merges else None
         console.print(f"\n{kind or counted(len(records), 'record')}", style="bold")
         _show_records(console, records)
@@ -119,8 +129,9 @@ def _cell(value: object, width: int) -> Text:
 
 
 def _request(request: Request) -> str:
+    url = mask_passwords(request.url)
     if request.method == "GET":
-        return request.url
+        return url
     body = request.json if request.form is None else dict(request.form)
     sent = "" if body is None else shorten(json.dumps(body, ensure_ascii=False), 160)
-    return f"{request.method} {request.url} {sent}".rstrip()
+    return f"{request.method} {url} {sent}".rstrip()

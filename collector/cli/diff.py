@@ -1,90 +1,125 @@
 """collector diff"""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from collector import logs
-from collector.cli.options import json_option, with_seeded_spider, with_state
+from collector.cli.options import json_option, output_option, with_seeded_spider, with_state
+from collector.errors import UsageError
 from collector.model import Record
 from collector.spider.definition import Spider
 from collector.text import counted, printable, shorten
 
 if TYPE_CHECKING:
-    from collector.results.diff import RunDiff
+    from collector.results.diff import Change, ChangeCounts, RunDiff
+    from collector.store.store import Store
 
 EXAMPLES = """\b
 Examples:
   collector diff shop.yaml
-  collector diff shop.yaml --json > changes.json
+  collector diff shop.yaml --from 3 --json > changes.json
+  collector diff shop.yaml --exit-code -o changes.csv
 """
+SIGNS = {"added": "+", "removed": "-", "unknown": "?"}
 
 
 @click.command("diff", epilog=EXAMPLES)
 @with_seeded_spider
+@click.option("--from", "number", type=int, metavar="N", help="Compare with this earlier run.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 if a record was added, removed or changed.")
+@output_option("Write the changes as records, with a first column `change`. May be repeated.")
 @with_state
 @json_option
-def command(spider: Spider, directory: Path | None, state: str | None, as_json: bool) -> None:
-    """Show the records added, removed and changed between the last two runs."""
-    from collector.results.diff import last_two_runs
+def command(
+    spider: Spider,
+    number: int | None,
+    exit_code: bool,
+    outputs: tuple[str, ...],
+    directory: Path | None,
+    state: str | None,
+    as_json: bool,
+) -> None:
+    """Show the records added, removed and changed since the run before.
+
+    Runs that were withheld are passed over. A record whose page failed or was not reached is unknown.
+    """
+    from collector.results.changes_output import open_change_outputs, write_changes
+    from collector.results.diff import compare_runs, earlier_run
+    from collector.results.queries import find_run
     from collector.store.opening import open_store, run_directory
 
-    with (
-        open_store(spider, run_directory(spider, directory), state) as store,
-        last_two_runs(store, spider) as difference,
+    if as_json and "-" in outputs:
+        raise UsageError("--json and -o - would both write to standard output. Leave one out.")
+    with open_store(spider, run_directory(spider, directory), state) as store:
+        after = find_run(store, spider)
+        before = earlier_run(store, spider, after, number)
+        adapters = open_change_outputs(spider, outputs, after) if outputs else []
+        with compare_runs(store, spider, before, after) as difference:
+            for warning in warnings(store, spider, difference):
+                logs.say(f"Warning: {warning}", "warning")
+            counts = None
+            if adapters:
+                counts, places = write_changes(difference, adapters)
+                logs.say(f"{totals(difference, counts)} Wrote {', '.join(places) or 'nothing'}.")
+            if as_json:
+                for line in difference.json_lines():
+                    click.echo(line)
+            elif not adapters:
+                counts = show(difference)
+            if exit_code and (counts or difference.counts()).has_changes:
+                raise SystemExit(1)
+
+
+def warnings(store: "Store", spider: Spider, difference: "RunDiff") -> Iterator[str]:
+    for results, effect in (
+        (difference.before, "records that it missed show as added"),
+        (difference.after, "the records of the pages that it missed are listed as unknown"),
     ):
-        for warning in warnings(spider, difference):
-            logs.say(f"Warning: {warning}", "warning")
-        for line in json_lines(difference) if as_json else map(printable, plain_lines(difference)):
-            click.echo(line)
-
-
-def warnings(spider: Spider, difference: "RunDiff") -> Iterator[str]:
-    from collector.results.report import build_report
-
-    for results in (difference.before, difference.after):
         run, failed = results.run, results.stats.failure_kinds.total()
+        report = store.report(run.number) or {}
         if failed or run.status != "completed":
             why = counted(failed, "failure") if run.status == "completed" else run.status
-            yield f"run {run.number} is incomplete ({why}), so records that it missed show as differences."
-        elif unmet := build_report(spider, results)["unmet"]:
+            yield f"run {run.number} is incomplete ({why}), so {effect}."
+        elif unmet := report.get("unmet"):
             yield f"run {run.number} may be incomplete. {' '.join(unmet)}"
+        if run.shrank or run.withheld:
+            baseline = report.get("baseline")
+            against = f" against run {baseline['run']}" if baseline else ""
+            what = f"shrank{against}" if run.shrank else "was withheld"
+            yield f"run {run.number} {what}, so a difference may be the run's fault and not the site's."
     for name, dataset in difference.after.spool.datasets.items():
         if not dataset.key:
             yield f"{name} has no `key`, so a record that changed shows as one removed and one added."
 
 
-def json_lines(difference: "RunDiff") -> Iterator[str]:
-    changed = ({"before": before, "after": after} for before, after, _ in difference.changed())
-    lists = {"added": difference.added(), "removed": difference.removed(), "changed": changed}
-    yield "{"
-    for name, items in lists.items():
-        yield f'  "{name}": ['
-        for line, following in pairwise(chain(map(json.dumps, items), [None])):
-            yield f"    {line}," if following else f"    {line}"
-        yield "  ]" if name == "changed" else "  ],"
-    yield "}"
+def show(difference: "RunDiff") -> "ChangeCounts":
+    from collector.results.diff import ChangeCounts, ChangeKind
+
+    kinds: Counter[ChangeKind] = Counter()
+    for change in difference.changes():
+        kinds[change.kind] += 1
+        click.echo(printable("\n".join(lines_of(change))))
+    counts = ChangeCounts.of(kinds)
+    click.echo(totals(difference, counts))
+    return counts
 
 
-def plain_lines(difference: "RunDiff") -> Iterator[str]:
-    counts = dict.fromkeys(("added", "removed", "changed"), 0)
-    for name, sign, records in (("added", "+", difference.added()), ("removed", "-", difference.removed())):
-        for record in records:
-            counts[name] += 1
-            names = [field for field in record if field != "source_url"]
-            yield f"{sign} {shorten(fields(record, names), 200)}"
-    for before, after, key in difference.changed():
-        counts["changed"] += 1
-        yield f"~ {fields(after, key)}"
-        for field in {**before, **after}:
-            if field != "source_url" and before.get(field) != after.get(field):
-                yield f"    {field}: {shown(before.get(field))} -> {shown(after.get(field))}"
-    totals = ", ".join(f"{count:,} {name}" for name, count in counts.items())
-    yield f"From run {difference.before.run.number} to run {difference.after.run.number}: {totals}."
+def lines_of(change: "Change") -> Iterator[str]:
+    if change.kind == "changed":
+        yield f"~ {fields(change.record, change.key)}"
+        yield from (f"    {name}: {shown(old)} -> {shown(new)}" for name, old, new in change.fields)
+    else:
+        names = [name for name in change.record if name != "source_url"]
+        yield f"{SIGNS[change.kind]} {shorten(fields(change.record, names), 200)}"
+
+
+def totals(difference: "RunDiff", counts: "ChangeCounts") -> str:
+    return f"From run {difference.before.run.number} to run {difference.after.run.number}: {counts}."
 
 
 def fields(record: Record, names: Iterable[str]) -> str:

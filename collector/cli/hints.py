@@ -6,8 +6,10 @@ from collections.abc import Mapping
 
 import click
 
+from collector.fetch.secret_vars import SecretVars
+
 CRAWLING = ("run", "resume", "replay")
-SECRET_SETTING = re.compile(r"auth\b|http\.(headers|proxy)\b|http$|outputs\b|processors\b")
+SECRET_SETTING = re.compile(r"auth\b|login\b|notify\b|http\.(headers|proxy)\b|http$|outputs\b|processors\b")
 SECRET_VAR = re.compile(r"token|secret|passw|api.?key|credential", re.IGNORECASE)
 PASSWORD = re.compile(r"(://[^/:@]*:).*(?=@)|([?&]password=)[^&]*")
 
@@ -16,11 +18,16 @@ def without_password(text: str) -> str:
     return PASSWORD.sub(lambda match: f"{match[1] or match[2]}***", text)
 
 
+def secret_vars() -> SecretVars:
+    return SecretVars(click.get_current_context().meta["spider"])
+
+
 def next_command(name: str, *rest: str, settings: Mapping[str, str] | None = None) -> str:
     given = click.get_current_context().params
+    credentials = secret_vars().names
     words = ["collector", name, str(given["file"])]
     for option, values, secret in (
-        ("--var", given["variables"], SECRET_VAR.search),
+        ("--var", given["variables"], lambda key: key in credentials or SECRET_VAR.search(key)),
         ("--set", {**given["settings"], **(settings or {})}, SECRET_SETTING.match),
     ):
         for key, value in values.items():

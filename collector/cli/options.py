@@ -42,8 +42,10 @@ def with_spider(command: Command, **load_options: bool) -> Command:
     ) -> None:
         from collector.spider.load import load_spider
 
-        logs.configure(verbose, log_json)
-        command(spider=load_spider(file, vars=variables, settings=settings, **load_options), **rest)
+        logs.configure(verbose, log_json, rest.pop("quiet", False))
+        spider = load_spider(file, vars=variables, settings=settings, **load_options)
+        click.get_current_context().meta["spider"] = spider
+        command(spider=spider, **rest)
 
     return wrapper
 
@@ -85,4 +87,5 @@ def with_crawl_options(command: Command) -> Command:
     outputs = output_option(
         "A file, - or a postgresql:// URL, in place of the spider's outputs. May be repeated."
     )
-    return outputs(with_state(offline_option(programs_option(command))))
+    quiet = click.option("-q", "--quiet", is_flag=True, help="Print nothing unless something is wrong.")
+    return outputs(with_state(offline_option(programs_option(quiet(command)))))

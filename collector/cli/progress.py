@@ -25,7 +25,7 @@ def describe(run: Run) -> str:
 
 class ProgressDisplay:
     def __init__(self) -> None:
-        self.live = sys.stderr.isatty() and not logs.Settings.as_json
+        self.live = sys.stderr.isatty() and not (logs.Settings.as_json or logs.Settings.quiet)
         self.every = BAR_EVERY if self.live else LINE_EVERY
         self.shown_at = time.monotonic()
         self.bar: Progress | None = None

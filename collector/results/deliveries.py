@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from collector.model import Record
 from collector.output import Delivery
+from collector.passwords import PasswordFilter
 from collector.results.order import OrderedWalk
 from collector.results.spool import batches, key_of, scratch_database, write_scratch
 from collector.results.stats import Stats
@@ -30,6 +31,7 @@ class Deliveries:
     def __init__(self, db: Database, run: Run) -> None:
         self.db, self.run = db, run
         self.view = RunView(db, run)
+        self.passwords = PasswordFilter()
         self.scratch = scratch_database()
         self.scratch.row_factory = sqlite3.Row
         self.scratch.execute("CREATE TABLE seen (key BLOB PRIMARY KEY, request, retrieved) WITHOUT ROWID")
@@ -39,22 +41,24 @@ class Deliveries:
         self.scratch.close()
 
     def of_result(self, result: StoredResult) -> Delivery | None:
+        url = self.passwords.requested(result.url)
         page = result.page + result.part.to_bytes(4)
         if result.request == self.run.root or not self._is_first(page, result.request, result.retrieved):
             return None
         outlinks, lines = self.db.read(lambda: self.view.contents(result))
         held = decode_outlinks(outlinks).held
-        bare = [json.loads(line) for at, line in enumerate(decode_lines(lines)) if at not in held]
-        records = [record | {"source_url": result.url} for record in bare]
+        shown = self.passwords.lines(decode_lines(lines))
+        bare = [json.loads(line) for at, line in enumerate(shown) if at not in held]
+        records = [record | {"source_url": url} for record in bare]
         records = self._unseen(result.dataset, records, result.request, result.retrieved)
         if result.source != OWN:
-            notes = json.loads(result.notes or "{}")
+            notes = json.loads(self.passwords.text(result.notes or "{}"))
             data = bare[0] if notes.get("sole") else notes.get("data", bare)
         elif records:
             page, data = page[4:], records  # an own page's key starts with the number of the run
         else:
             return None
-        return self._delivery(page, result.dataset, records, data, result.url, result.retrieved)
+        return self._delivery(page, result.dataset, records, data, url, result.retrieved)
 
     def of_unmerged_rows(self) -> Iterator[Delivery]:
         """The merged rows that led to no record, which only the whole run shows."""

@@ -39,6 +39,7 @@ class OrderedWalk:
         self.view, self.stats, self.sink = view, stats, sink
         self.unmerged_sink = unmerged_sink or sink
         self.root = view.run.root
+        self.passwords = stats.passwords
         self.ranks, self.skipped = view.ranks()
         self.seen = bytearray(len(self.ranks))
         self.repeated = view.repeated_pages()
@@ -67,13 +68,13 @@ class OrderedWalk:
 
     def _visit(self, step: Step) -> Traversal:
         page, edge, _ = step
-        rank, asked = self.ranks[edge.target], edge.spelling or page.url
+        rank, asked = self.ranks[edge.target], self.passwords.requested(edge.spelling or page.url)
         if page.state not in (DONE, SKIPPED) or page.tasks:
             self.unfinished_pages += 1
         links: list[tuple[int, str, list[Edge]]] = []
         repeats = False
         for result in page.results:
-            url = asked if result.url == page.url else result.url
+            url = asked if result.url == page.url else self.passwords.requested(result.url)
             text, records = self.view.contents(result)
             outlinks = decode_outlinks(text)
             if outlinks.links:
@@ -125,7 +126,7 @@ class OrderedWalk:
         else:
             self.processor_records += len(lines)
         if lines:
-            self.sink(dataset, with_source_url(lines, url))
+            self.sink(dataset, self.passwords.lines(with_source_url(lines, url)))
 
     def _rows(
         self, dataset: str, lines: list[str], outlinks: Outlinks, rank: int, url: str | None
@@ -156,7 +157,8 @@ class OrderedWalk:
             self.stats.held_records = max(self.stats.held_records, held + 1)
         elif self._record_count() == records:
             self.own_records += 1
-            self.unmerged_sink(dataset, with_source_url([line], url or self._seed_url(edges, pages)))
+            lines = with_source_url([line], url or self._seed_url(edges, pages))
+            self.unmerged_sink(dataset, self.passwords.lines(lines))
 
     def _record_count(self) -> int:
         return self.own_records + (0 if self.view.run.layout.makes_records else self.processor_records)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from collector.model import Record, Role
+from collector.passwords import PasswordFilter, mask_passwords
 from collector.store.codec import decode_failure, decode_visit
 from collector.store.encoder import PAGE_KEY_SIZE
 from collector.store.outlinks import Edge
@@ -28,6 +29,7 @@ class Stats:
     ) -> None:
         self.on_failure, self.successful, self.pending = on_failure, successful, pending
         self.empty = self.record_pages = self.held_records = 0
+        self.passwords = PasswordFilter()
         self.failed: set[int] = set()
         self.failure_kinds: Counter[str] = Counter()
         self.first_failures: list[Record] = []
@@ -67,15 +69,16 @@ class Stats:
         self, page: StoredPage, url: str, found_on: str | None, stored: str, attempts: int
     ) -> None:
         failure, visit = decode_failure(stored), decode_visit(page.url, page.role, page.visit)
+        carried = {name: value for name, value in visit.carried.items() if not name.startswith("_")}
         entry = {
             "url": url,
             "kind": failure.kind,
-            "error": failure.error,
+            "error": mask_passwords(failure.error),
             "status": failure.status,
             "attempts": attempts,
             "page": visit.page_type,
             "found_on": found_on,
-            "carried": {name: value for name, value in visit.carried.items() if not name.startswith("_")},
+            "carried": self.passwords.data(carried),
         }
         if page.role != Role.SITEMAP:
             self.failed.add(hash(page.key[:PAGE_KEY_SIZE]))
@@ -107,7 +110,7 @@ class Stats:
         self.rule_links.update(notes.get("skipped_by_rule"))
         self.rule_skips.update(notes.get("skipped_by_rule"))
         for message, field, sample, count in notes.get("warnings", ()):
-            self._warn(message, field, sample, count, url)
+            self._warn(mask_passwords(message), field, sample and mask_passwords(sample), count, url)
 
     def _warn(
         self,

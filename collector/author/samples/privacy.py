@@ -9,6 +9,7 @@ from collector.fetch.cookies import decode_cookie
 from collector.fetch.http.client import Client
 from collector.fetch.secrets import NO_CREDENTIAL, SHORTEST_IN_MESSAGES, SHORTEST_IN_PAGES, Secrets
 from collector.model import Chain, Request, Response, Visit
+from collector.passwords import PasswordFilter, map_text
 from collector.spider.definition import Auth, Spider
 
 ALWAYS_READ = ("content-type", "link")
@@ -33,6 +34,7 @@ class Redactor:
     def __init__(self, spider: Spider) -> None:
         named = (name.lower().replace("_", "-") for name in READ_BY_TEMPLATE.findall(repr(spider.pages)))
         self._headers = {*ALWAYS_READ, *(name for name in named if not is_private_header(name))}
+        self._passwords = PasswordFilter()
         self._secrets = Secrets(replace(spider, auth=Auth(), env_names={}))
         for name in frozenset().union(*spider.env_names.values()):
             value = os.environ.get(name, "").strip()
@@ -52,6 +54,7 @@ class Redactor:
 
     def visit(self, visit: Visit) -> Visit:
         sent = visit.request
+        self._passwords.requested(sent.url)
         request = Request(
             self._url(sent.url), sent.method, (), self._masked(sent.form), self._masked(sent.json)
         )
@@ -63,7 +66,7 @@ class Redactor:
 
     def response(self, response: Response) -> Response:
         headers = tuple(pair for pair in response.headers if pair[0].lower() in self._headers)
-        text = self._secrets.mask(response.body.decode(errors="surrogateescape"))
+        text = self._masked(response.body.decode(errors="surrogateescape"))
         body = text.encode(errors="surrogateescape")
         return Response(
             self._url(response.url), response.status, self._masked(headers), body, response.fetched_at
@@ -73,8 +76,4 @@ class Redactor:
         return self._secrets.mask(without_userinfo(url))
 
     def _masked(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: self._masked(item) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return type(value)(map(self._masked, value))
-        return self._secrets.mask(value) if isinstance(value, str) else value
+        return map_text(self._passwords.data(value), self._secrets.mask)

@@ -6,6 +6,7 @@ from collector.author.page_result import PageResult, read_page
 from collector.author.samples.file import Sample
 from collector.author.samples.privacy import is_private_header, without_userinfo
 from collector.model import Record, RunTimes, Visit
+from collector.passwords import PasswordFilter
 from collector.spider.definition import Spider
 
 
@@ -20,7 +21,10 @@ def results_of(spider: Spider, _: RunTimes, sample: Sample) -> Record:
         "links": [_request(link.visit) for link in page.links],
         "next": extracted.next and _request(extracted.next),
     }
-    plain: Record = json.loads(json.dumps(results))
+    passwords = PasswordFilter()
+    for value in spider.vars.values():  # a template may put one of them in a record
+        passwords.requested(str(value))
+    plain: Record = json.loads(passwords.text(json.dumps(results)))
     return plain
 
 

@@ -3,17 +3,20 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from collector.errors import StateError
+from collector.files import partial_path
 from collector.store.backends.database import Database, Row, T
 
 STATE_FILE = "state.db"
 APPLICATION_ID = 0x434F4C4C
 OLDEST_SQLITE = (3, 33)  # for UPDATE FROM, which the SQLite output uses
 LIST_LIMIT = 500
+PAGE_SIZE = 4096  # SQLite's default
+CREATION_WAIT = 2
 CHECKED_WHOLE_UP_TO = 16 * 2**20  # a larger file would delay the first request; damage shows when it is met
 OUT_OF_SPACE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -36,7 +39,8 @@ class SqliteDatabase(Database):
         self.lock: sqlite3.Connection | None = None
         with self._as_state_errors():
             if not path.exists():
-                path.touch(mode=0o600)
+                self._create()
+            self._check_size()
             self.connection = sqlite3.connect(
                 path, timeout=60, isolation_level=None, check_same_thread=False, cached_statements=512
             )
@@ -46,6 +50,34 @@ class SqliteDatabase(Database):
             self.connection.execute("PRAGMA wal_autocheckpoint = 8000")
             if not self.value("PRAGMA page_count"):
                 self.connection.execute("PRAGMA journal_mode = WAL")
+
+    def _create(self) -> None:
+        """The file appears with its first page, so that no kill leaves an empty one."""
+        if (lock := self._open_lock(wait=CREATION_WAIT)) is None:
+            return  # another process has made it, and leads
+        with closing(lock):
+            if self.path.exists():
+                return
+            for suffix in ("-wal", "-shm"):  # of a state that was moved away
+                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            partial = partial_path(self.path)
+            partial.unlink(missing_ok=True)
+            partial.touch(mode=0o600)
+            with closing(sqlite3.connect(partial, isolation_level=None)) as connection:
+                connection.execute("PRAGMA journal_mode = WAL")
+            partial.replace(self.path)
+
+    def _check_size(self) -> None:
+        """SQLite takes an empty file for a new database, and reads the missing end of a page as zeros."""
+        if not self.path.exists():
+            raise StateError(f"Another process is working on {self.label}. Wait for it, or use --dir.")
+        size, log = self.path.stat().st_size, Path(f"{self.path}-wal")
+        # The first release left an empty file if it was killed as it first started, before any report.
+        if not size and self.path.with_name("report.json").exists():
+            raise self._damaged("it is empty, though a run has been made here")
+        # A write that a full disk cut short is made again from the log.
+        if size % PAGE_SIZE and (size < PAGE_SIZE or not log.exists()):
+            raise self._damaged("it is cut short")
 
     @contextmanager
     def _as_state_errors(self) -> Iterator[None]:
