@@ -14,6 +14,10 @@ class FormatError(ExtractionError):
     """A text is not in the format that it should have."""
 
 
+class TooLargeError(FormatError):
+    """A packed body holds more than `limits.max_body`."""
+
+
 class SelectorError(ExtractionError):
     """A selector or a template cannot be evaluated on this row."""
 

@@ -10,7 +10,7 @@ from typing import Any
 from collector.extract.compiled import CompiledPageType, compile_page_type
 from collector.extract.conditions import rejection_reason, retry_reason
 from collector.extract.context import RowContext
-from collector.extract.errors import ExtractionError, FormatError
+from collector.extract.errors import ExtractionError, FormatError, TooLargeError
 from collector.extract.formats.parsers import is_binary
 from collector.extract.links import FoundRequest, LinkCollector, find_requests
 from collector.extract.page import Page
@@ -33,7 +33,9 @@ def extract(
     try:
         extracted = _check_status(page, compiled) or _read(page, compiled)
     except ExtractionError as error:
-        return _failed(page, "parse", _explain(error, page))
+        return _failed(
+            page, "too_large" if isinstance(error, TooLargeError) else "parse", _explain(error, page)
+        )
     except (RecursionError, TemplateError):  # the second comes from turning a value into text
         return _failed(page, "parse", "Its data is too large, or nested too deeply, to be read.")
     extracted.dataset = page.type.dataset

@@ -7,13 +7,21 @@ from turbohtml import Element, Node
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_data
 from collector.extract.selectors.tables import TableRow
-from collector.urls import WEB_SCHEMES, without_parameters
+from collector.extract.selectors.xml_base import base_attribute, base_of
+from collector.urls import WEB_SCHEMES, absolute, without_parameters
 
 OTHER_ATTRIBUTES = {"iframe": "src", "frame": "src", "img": "src", "option": "value"}
 
 
 def link_in(item: Any, page: Page) -> str | None:
     """An element gives its `href`, else that of the first link in it, else text that is plainly a URL."""
+    reference = _reference_in(item, page)
+    if reference and base_attribute(page) and not is_placeholder(reference):
+        return absolute(reference, base_of(item, page)) or reference
+    return reference
+
+
+def _reference_in(item: Any, page: Page) -> str | None:
     if isinstance(item, TableRow):
         item = item.element
     if isinstance(item, Element):

@@ -108,3 +108,83 @@ def test_what_the_csv_module_writes_is_read_back(width, delimiter, quoting, data
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([header, *rows])
     assert rows_of(text.getvalue()) == [dict(zip(header, row, strict=True)) for row in rows]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ['"Open house', "Plain", 'The "Big" one'],
+        ['"Open house', "Plain", '12"'],
+        ['"Weird" Al', "Plain", '"Last'],
+        ['"', '"', "x"],
+        ['"Never closed', "a", "b"],
+    ],
+)
+@pytest.mark.parametrize("line", ["{n}\t{title}\t1999\n", "{n}\t1999\t{title}\r\n"])
+def test_a_quote_in_a_tsv_cell_is_text(titles, line):
+    lines = [line.format(n=n, title=title) for n, title in enumerate(titles)]
+    rows = rows_of(line.format(n="id", title="title").replace("1999", "year") + "".join(lines))
+    assert [row["title"] for row in rows] == titles
+
+
+def test_a_tsv_file_from_a_spreadsheet_keeps_its_quoting():
+    rows = rows_of('a\tb\n1\t"two\nlines"\n"x\ty"\t"say ""hi"""\n')
+    assert rows == [{"a": "1", "b": "two\nlines"}, {"a": "x\ty", "b": 'say "hi"'}]
+
+
+def test_a_stray_quote_between_commas_swallows_no_rows():
+    rows = rows_of('id,title\n1,"Open house\n2,Plain\n3,The "Big" one\n')
+    assert [row["title"] for row in rows] == ['"Open house', "Plain", 'The "Big" one']
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-03-01,10.25\n2024-03-02,10.75\n",
+        "Tea;1,5\nCake;2\n",
+        "1,2,3\n4,5,6\n",
+        "1\tAnn\t\n2\tBob\tx\n",
+        "https://a.test/1\nhttps://a.test/2\n",
+        "Ann,ann@a.test\nBob,bob@a.test\n",
+        "2024-03-01,n/a,3\n2024-03-02,5,4\n",
+        "Jaws,1975\nAlien,1979\n",
+    ],
+)
+def test_a_file_without_a_header_keeps_its_first_row(read, text):
+    extracted = read("format: csv", text)
+    assert [next(iter(row)) for row in extracted.rows] == ["column_1"] * 2
+    assert "no header" in extracted.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    "header", ["land,1990,2000,2010", "land,1/22/20,1/23/20,1/24/20", ",0,1,2", "size,10,20,30", "a,b,c,5"]
+)
+def test_a_header_may_hold_figures(header):
+    assert len(rows_of(f"{header}\nx,7,4,9\ny,3,8,1\n")) == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("Details,,Values,\nsku,name,price,stock", ["sku", "name", "price", "stock"]),
+        ("Item,Item,Values,Values\nsku,name,price,stock", ["sku", "name", "price", "stock"]),
+        ("sku,name,Votes,\n,,For,Against", ["sku", "name", "For", "Against"]),
+        (",,2023,2024\nsku,name,n,n", ["sku", "name", "2023 n", "2024 n"]),
+    ],
+)
+def test_a_header_of_two_rows(header, names):
+    assert [list(row) for row in rows_of(f"{header}\nA1,Oak,5,7\nB2,Elm,6,8\n")] == [names] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a,mass,cost\n,kg,EUR\nx,1,2\n", ["a row of units", ""]),
+        ("a,mass,cost\ntext,(kg),[€]\nx,1,2\n", ["a row of units", ""]),
+        ("a,mass,cost\nx,n/a,\ny,1,2\n", ["", ""]),
+        ("a,b,n\nx,y,1\n,Subtotal,1\nGrand Total:,,1\nSource: us,,\n", ["", "a total", "a total", ""]),
+        ("a,n\nTotal Recall,1\n", [""]),
+    ],
+)
+def test_rows_that_may_be_no_data_are_marked(text, expected):
+    assert [row.looks_like for row in CsvReader(io.StringIO(text))] == expected

@@ -113,7 +113,7 @@ def test_json_lines(read):
     assert read("format: jsonl\neach: a", body).rows == [{"n": "x\u2028"}, {"n": 2}, {"n": 3}]
 
 
-def test_a_feed_is_read_without_its_namespaces(read):
+def test_a_feed_is_read_by_its_plain_names(read):
     spider = """
         format: xml
         each: channel/item
@@ -203,3 +203,15 @@ def test_nothing_in_a_page_raises(reader, format):
         assert failure is None or failure.kind == "parse"
 
     check()
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "text/html; charset=utf-8, text/html; charset=koi8-r",
+        "text/html; charset=koi8-r, text/html",
+        "text/plain; charset=utf-8,text/html;charset=koi8-r, */*",
+    ],
+)
+def test_the_last_content_type_counts(header):
+    assert decode(WORD.encode("koi8-r"), content_type=header) == (WORD, "koi8-r", None)

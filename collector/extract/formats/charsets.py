@@ -11,6 +11,7 @@ from collector.formats import FORMATS, Format
 from collector.spider.encodings import UTF8, codec_for, guess_charset, unicode_charset
 
 HEADER_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s"';,]+)""", re.IGNORECASE)
+NEXT_CONTENT_TYPE = re.compile(r",\s*(?=[\w*-]+/[\w*.+-]+\s*(?:[;,]|$))")
 OTHER_THAN_UTF8 = re.compile(rb"""charset(?!=["']?utf-8["'\s/>;])""")
 XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?\sencoding\s*=\s*["']([\w.:-]+)["']""")
 
@@ -44,6 +45,18 @@ def decode(
     return Decoded(text, charset, warning)
 
 
+def last_content_type(header: str) -> str:
+    """Of several the last counts. As in a browser, it inherits the charset of the same type before it."""
+    if "," not in header:
+        return header
+    last = ""
+    for value in NEXT_CONTENT_TYPE.split(header):
+        is_repeat = value.partition(";")[0].strip().lower() == last.partition(";")[0].strip().lower()
+        if not value.startswith("*/*") and (not is_repeat or HEADER_CHARSET.search(value)):
+            last = value
+    return last
+
+
 def _declared(
     body: bytes, content_type: str | None, encoding: str | None, format: Format
 ) -> Iterator[str | None]:
@@ -51,7 +64,7 @@ def _declared(
     if encoding and not (marked and marked.startswith(f"{encoding.lower()}-")):  # "utf-16" names no order
         yield encoding
     yield marked
-    if content_type and (header := HEADER_CHARSET.search(content_type)):
+    if content_type and (header := HEADER_CHARSET.search(last_content_type(content_type))):
         yield header[1]
     if format.is_html:
         yield _meta_charset(body)

@@ -2,15 +2,17 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, takewhile
+from itertools import chain, islice, pairwise, takewhile
 
 DELIMITERS = "\t;|,"  # a tie goes to the one that is rarer in ordinary text
 NO_DELIMITER = "\x1f"
 FIGURE = re.compile(r"[^\w]{0,3}\d[\d\s.,:/'-]*[^\w]{0,3}")
 YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
 COMMENT = re.compile(r"#+(?:[\s=-]|$)")
+QUOTED = r'"(?:[^"]|"")*+'  # up to its closing quote
+MAX_CELL_LINES = 1000
 
 Cells = list[str]
 
@@ -18,6 +20,62 @@ Cells = list[str]
 def split_lines(lines: Iterable[str], delimiter: str) -> Iterator[Cells]:
     csv.field_size_limit(2**31 - 1)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def requote(lines: Iterable[str], delimiter: str) -> Iterator[str]:
+    """The lines, with quotes that are only text escaped, so that none swallows the rows after it.
+
+    Most programs that write tabs never quote a cell, so there any quote that does not enclose one is text.
+    """
+    mark = re.escape(delimiter)
+    cell = rf'(?: *+{QUOTED}" *|(?! *")[^{mark}\r\n]*+)'
+    cells = rf"(?:{cell}{mark})*+"
+    closed, unclosed = re.compile(rf"{cells}{cell}[\r\n]*"), re.compile(rf"{cells} *{QUOTED}")
+    rest = iter(lines)
+    ahead: deque[str] = deque()
+    width = 0  # the delimiters in a row
+
+    def rest_of_row(line: str) -> int | None:
+        """How many more lines it takes to close the line's quote, if that makes a well-formed row."""
+        ahead.extend(islice(rest, MAX_CELL_LINES - len(ahead)))
+        for count, following in enumerate(ahead, 1):
+            line += following
+            if '"' in following and not unclosed.fullmatch(line):
+                return count if closed.fullmatch(line) else None
+        return None
+
+    while (line := ahead.popleft() if ahead else next(rest, None)) is not None:
+        if '"' not in line:
+            width = line.count(delimiter) or width
+            yield line
+        elif closed.fullmatch(line):
+            yield line
+        elif not unclosed.fullmatch(line):
+            yield _quote_cells(line, delimiter) if delimiter == "\t" else line
+        else:
+            more = rest_of_row(line)
+            are_rows = width > 0 and all(
+                one.count(delimiter) == width for one in (line, *islice(ahead, more or 1))
+            )
+            if delimiter == "\t":
+                is_text = are_rows or (more is None and line.count(delimiter) >= width > 0)
+            else:  # a quote that never closes is left for the reader to refuse: the file may be cut short
+                is_text = are_rows and more is None and any('"' in one for one in ahead)
+            yield _quote_cells(line, delimiter) if is_text else line
+            if more and not is_text:
+                yield from [ahead.popleft() for _ in range(more)]
+            elif not is_text:  # where this row ends is unknown, so the rest is left as it is
+                yield from chain(ahead, rest)
+                return
+
+
+def _quote_cells(line: str, delimiter: str) -> str:
+    text = line.rstrip("\r\n")
+    cells = (
+        cell if re.fullmatch(f'{QUOTED}"', cell) else '"{}"'.format(cell.replace('"', '""'))
+        for cell in text.split(delimiter)
+    )
+    return delimiter.join(cells) + line[len(text) :]
 
 
 def filled_width(cells: Cells) -> int:
@@ -30,7 +88,7 @@ def filled_width(cells: Cells) -> int:
 
 def find_delimiter(sample: list[str]) -> str:
     """The delimiter that cuts most lines alike. A file of one column has none."""
-    scores = {mark: _consistency(split_lines(sample, mark)) for mark in DELIMITERS}
+    scores = {mark: _consistency(split_lines(requote(sample, mark), mark)) for mark in DELIMITERS}
     best = max(scores, key=lambda mark: scores[mark])
     return best if scores[best][0] else NO_DELIMITER
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from html import escape
 
 import turbohtml
 from turbohtml import CData, Document, Element, Node, Text
@@ -20,14 +21,28 @@ BLOCKS = frozenset(BLOCK_NAMES.split())
 INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")  # joiners stay: they are spelling in Persian and emoji
 MARKS = re.compile(f' {MARK_PREFIX}[0-9a-f]+=""')
 TABLE_PART = re.compile(r"(?:\s|<!--.*?-->)*+<t(?:r|d|h|body|head|foot)[\s>]", re.IGNORECASE | re.DOTALL)
+XHTML_SIGN = re.compile(r"<\?xml|www\.w3\.org/1999/xhtml|DTD XHTML")
+ATTRIBUTES = r"""(?:[^<>"'/]|/(?!>)|"[^"<]*+"|'[^'<]*+')*+"""
+XHTML_TOKEN = re.compile(
+    rf"""<!--.*?(?:-->|\Z) | <(?P<code>script|style)\b{ATTRIBUTES}>.*?(?:</(?P=code)|\Z)
+    | <!\[CDATA\[(?P<data>.*?)(?:]]>|\Z) | <(?P<tag>[a-z][\w:-]*+){ATTRIBUTES}/>""",
+    re.VERBOSE | re.DOTALL,
+)
+VOID_NAMES = "area base br col embed frame hr img input link meta param source track wbr"
+VOID_TAGS = frozenset(VOID_NAMES.split())
+RAW_TEXT_TAGS = NON_TEXT_TAGS | {"title", "textarea", "iframe", "noembed", "noframes", "template", "select"}
+SELF_CLOSED_RAW_TEXT = re.compile(rf"<(?:{'|'.join(sorted(RAW_TEXT_TAGS))})\b{ATTRIBUTES}/>")
 
 DEPTH_CAP = 511  # from here on turbohtml leaves elements empty
 AT_DEPTH_CAP = turbohtml.XPath("/*" * DEPTH_CAP)
 IS_DEEP = turbohtml.XPath("/*" * 48)  # every step costs, even with no element left
 
 
-def parse_html(text: str) -> Document:
+def parse_html(text: str, content_type: str = "") -> Document:
     """The tree that a browser builds. Raises FormatError for a page nested too deeply for any parser."""
+    is_xml = "xml" in content_type.partition(";")[0]
+    if is_xml or XHTML_SIGN.search(text, 0, 500):
+        text = _from_xhtml(text, is_xml)
     document = turbohtml.parse(text, positions=False, allow_declarative_shadow_roots=False)
     if IS_DEEP(document) and AT_DEPTH_CAP(document):
         from collector.extract.formats.deep_html import parse_deep_html
@@ -70,6 +85,26 @@ def text_of(node: Node, *, trim: bool = True) -> str:
 
 def inner_html(node: Node) -> str:
     return MARKS.sub("", node.inner_html)
+
+
+def _from_xhtml(text: str, is_xml: bool) -> str:
+    """With end tags for self-closed elements. In XHTML served as HTML, only for those that would hide it."""
+    if not is_xml and not SELF_CLOSED_RAW_TEXT.search(text):
+        return text
+
+    def rewrite(token: re.Match[str]) -> str:
+        if token["data"] is not None and is_xml:
+            return escape(token["data"], quote=False)
+        tag = (token["tag"] or "").lower()
+        if not tag or tag in VOID_TAGS:
+            return token[0]
+        if not is_xml:
+            following = text.find("<", token.end())
+            if tag not in RAW_TEXT_TAGS or text.startswith(f"</{tag}", following):
+                return token[0]
+        return f"{token[0][:-2]}></{tag}>"
+
+    return XHTML_TOKEN.sub(rewrite, text)
 
 
 def _pieces(node: Node) -> Iterator[str]:

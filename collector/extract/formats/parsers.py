@@ -9,11 +9,11 @@ from collector.extract.errors import FormatError
 from collector.extract.formats.csv_rows import CsvReader
 from collector.extract.formats.html import parse_html
 from collector.extract.formats.json_data import Warn, parse_json, parse_json_lines
+from collector.extract.formats.xml_names import XmlNames
 
 MAGIC = ("%PDF-", "PK\x03\x04", "‰PNG", "\ufffdPNG", "GIF87a", "GIF89a", "ÿØÿ", "\x1f‹", "\x1f\ufffd")
 CONTROL = re.compile("[\x00-\x08]")
 MARKUP = re.compile(r"\s*<(?:[!?]|(?:html|head|body|div|h1|p|title|script|table|meta)[\s>])", re.IGNORECASE)
-TOTAL = re.compile(r"(?:grand )?totals?:?|sum(?:me)?:?", re.IGNORECASE)
 JSON_DATA = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 
 
@@ -28,24 +28,23 @@ class Lines(list[Any]):
 class Parsed(NamedTuple):
     root: Any
     decimal_mark: str | None = None  # what a CSV file's own numbers show it to be; "" if they leave it open
+    xml_names: XmlNames | None = None
 
 
 def read_html(text: str, content_type: str, warn: Warn) -> Parsed:
     _refuse_binary(text, "HTML")
     if "json" in content_type and JSON_DATA.match(text):
         raise FormatError("It is JSON, not HTML. Give its page type `format: json`.")
-    return Parsed(parse_html(text))
+    return Parsed(parse_html(text, content_type))
 
 
 def read_xml(text: str, content_type: str, warn: Warn) -> Parsed:
     from collector.extract.formats.xml import parse_xml
 
-    document, unresolved = parse_xml(text)
+    document, names = parse_xml(text, warn)
     if document.root and document.root.tag.lower() == "html" and "www.w3.org/1999/xhtml" not in text[:2000]:
         raise FormatError("It is HTML, not XML.")
-    for reference in unresolved:
-        warn("An XML entity was left as it is written: entities are never resolved.", reference)
-    return Parsed(document)
+    return Parsed(document, xml_names=names)
 
 
 def read_json(text: str, content_type: str, warn: Warn) -> Parsed:
@@ -68,8 +67,13 @@ def read_csv(text: str, content_type: str, warn: Warn) -> Parsed:
     for _ in range(reader.ragged_count):
         message = "A CSV row has more or fewer cells than the header. Extra cells are named column_N."
         warn(message, f"line {reader.first_ragged_line}")
-    if rows and TOTAL.fullmatch(label := next(filter(None, rows[-1].values()))):
-        warn("The last CSV row looks like a total, and was read as a row. `where` can drop it.", label)
+    if not reader.has_header:
+        message = "A CSV file has no header, so its first row is data and its columns are named column_N."
+        warn(message, reader.delimiter.join(rows[0].untrimmed))
+    for row in rows:
+        if row.looks_like:
+            message = f"A CSV row looks like {row.looks_like}, and was read as a row. `where` can drop it."
+            warn(message, next(filter(None, row.values())))
     return Parsed(rows, _decimal_mark(text) if reader.delimiter == ";" else None)
 
 

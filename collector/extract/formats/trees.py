@@ -15,6 +15,7 @@ class PageCache:
     def __init__(self) -> None:
         self._values: dict[Hashable, Any] = {}
         self._origins: dict[Node, Node] = {}
+        self.holders: dict[Node, Any] = {}  # for HTML that came as text in XML, where that text stands
 
     def memoize(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._values:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -10,6 +11,7 @@ from turbohtml import Document, Element, Node
 from collector.extract.errors import SelectorError
 from collector.extract.formats.columns import Header, NamedCells
 from collector.extract.formats.csv_rows import CsvRow
+from collector.extract.formats.html import text_of
 from collector.extract.formats.json_data import compile_jmespath
 from collector.extract.formats.metadata import read_metadata
 from collector.extract.formats.parsers import Lines
@@ -19,7 +21,9 @@ from collector.extract.selectors.css import TextNode, compile_css
 from collector.extract.selectors.items import NodeMapping, as_data, as_html_node, as_node
 from collector.extract.selectors.labels import labelled, pairs_in
 from collector.extract.selectors.tables import SECTION, TableRow, table_rows, tables_in
+from collector.extract.selectors.xml_queries import css_for, css_in_xml, xpath_in_xml
 from collector.extract.selectors.xpath import compile_xpath
+from collector.extract.values.digits import number_text
 from collector.spider.definition import Selector
 
 Finder = Callable[[Any, Page], Iterable[Any]]
@@ -48,22 +52,24 @@ def find_column(name: str, selector: Selector) -> Finder:
 
 
 def find_css(source: str, selector: Selector) -> Finder:
-    find = _in_markup(as_html_node, compile_css(source).select)
+    find = _in_html_or_xml(
+        as_html_node, compile_css(source).select, partial(css_in_xml, source, selector.attr)
+    )
     return _without_blank_text(find) if "::" in source and selector.trim else find
 
 
 def find_xpath(source: str, selector: Selector) -> Finder:
-    find = _in_markup(as_node, compile_xpath(source).select)
+    find = _in_html_or_xml(
+        as_node, compile_xpath(source).select, partial(xpath_in_xml, source, selector.attr)
+    )
     return _without_blank_text(find) if "text()" in source and selector.trim else find
 
 
 def find_before(source: str, selector: Selector) -> Finder:
-    css = compile_css(source)
-
     def find(item: Any, page: Page) -> Iterator[Any]:
         if (node := as_node(item, page)) is None:
             return
-        cache = page.cache
+        cache, css = page.cache, css_for(source, page)
         node = cache.origin(node)
         root = root_of(node)
         positions = cache.positions(root)
@@ -106,12 +112,12 @@ def find_table(source: str, selector: Selector) -> Finder:
 
 def find_until(source: str, selector: Selector) -> Finder:
     """Follows `css`, whose next match ends a row too, so rows never overlap."""
-    ends = [compile_css(css) for css in (source, selector.css) if css]
 
     def find(item: Any, page: Page) -> Iterable[Any]:
         if not isinstance(item, Element) or (parent := item.parent) is None:
             return ()
         cache, root = page.cache, root_of(item)
+        ends = [css_for(css, page) for css in (source, selector.css) if css]
         stops = cache.memoize(
             (find, root), lambda: {end for css in ends for end in css.elements(root, cache)}
         )
@@ -124,11 +130,14 @@ def find_until(source: str, selector: Selector) -> Finder:
 
 def find_metadata(expression: str, selector: Selector) -> Finder:
     search = compile_jmespath(expression)
+    read_text = number_text if selector.type in ("number", "integer") else text_of
+    read = partial(read_metadata, repeats=selector.all, read_text=read_text)
+    key = ("metadata", selector.all, read_text)
 
     def find(item: Any, page: Page) -> Iterable[Any]:
         if not isinstance(page.root, Document):
             return ()
-        return _present(search(page.cache.memoize("metadata", lambda: read_metadata(page.root, page.warn))))
+        return _present(search(page.cache.memoize(key, lambda: read(page.root, page.warn))))
 
     return find
 
@@ -169,6 +178,17 @@ def _in_markup(to_node: Callable[[Any, Page], Node | None], select: Select) -> F
     return lambda item, page: () if (node := to_node(item, page)) is None else select(node, page.cache)
 
 
+def _in_html_or_xml(
+    to_node: Callable[[Any, Page], Node | None], select: Select, in_xml: Callable[[Node, Page], Iterable[Any]]
+) -> Finder:
+    def find(item: Any, page: Page) -> Iterable[Any]:
+        if (node := to_node(item, page)) is None:
+            return ()
+        return in_xml(node, page) if page.type.format.is_xml else select(node, page.cache)
+
+    return find
+
+
 def _present(value: Any) -> list[Any]:
     return [] if value is None else [value]
 
@@ -176,7 +196,7 @@ def _present(value: Any) -> list[Any]:
 def _containers(source: str, item: Any, page: Page) -> Iterable[Node]:
     if (node := as_html_node(item, page)) is None:
         return ()
-    return compile_css(source).elements(node, page.cache) if source.strip() else [node]
+    return css_for(source, page).elements(node, page.cache) if source.strip() else [node]
 
 
 def _without_blank_text(find: Finder) -> Finder:

@@ -9,9 +9,11 @@ from turbohtml import Comment, Element, Node
 
 from collector.extract.formats.html import normalize_space, parse_fragment, text_of
 from collector.extract.formats.parsers import Lines
+from collector.extract.formats.trees import root_of
 from collector.extract.page import Page
 from collector.extract.selectors.css import TextNode
 from collector.extract.selectors.tables import TableRow
+from collector.extract.selectors.xml_base import SourcedText, sourced
 from collector.spider.templates.template import as_text
 
 
@@ -30,14 +32,17 @@ def as_node(item: Any, page: Page) -> Node | None:
     if isinstance(item, TableRow):
         return item.element
     if isinstance(item, str):
-        return page.cache.memoize(("fragment", item), lambda: parse_fragment(item))
+        fragment = page.cache.memoize(("fragment", item), lambda: parse_fragment(item))
+        if isinstance(item, SourcedText):
+            page.cache.holders[root_of(fragment)] = item
+        return fragment
     return None
 
 
 def as_html_node(item: Any, page: Page) -> Node | None:
     """Like `as_node`, but an XML element that holds escaped HTML, as in feeds, stands for that HTML."""
     if page.type.format.is_xml and holds_escaped_html(item):
-        item = item.text
+        item = sourced(item.text, item, page)
     return as_node(item, page)
 
 

@@ -21,6 +21,7 @@ from collector.extract.selectors.css import TextNode
 from collector.extract.selectors.finders import Finder, find_jmespath, finders_of
 from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.tables import TableRow
+from collector.extract.selectors.xml_base import base_attribute, based_at
 from collector.extract.values.conversions import RENDERERS, PlainText
 from collector.spider.definition import Selector, Selectors
 from collector.spider.templates.template import as_text
@@ -34,7 +35,9 @@ class Pipeline:
     def __init__(self, selector: Selector, place: str, many: bool) -> None:
         self.selector = selector
         self.many = many or selector.all or (selector.join is not None and selector.split is None)
-        finders = finders_of(replace(selector, all=self.many))
+        # Only `all` itself asks for the repeats of an Open Graph property.
+        finders = finders_of(selector if selector.metadata is not None else replace(selector, all=self.many))
+        self._read_digits = steps.digit_reader(selector)
         self._on_text, self._on_json = self._order_stages(finders)
         self._transforms = steps.transforms(selector, field_name(place))
         self._fields = None if selector.fields is None else Fields(selector.fields, place)
@@ -114,9 +117,17 @@ class Pipeline:
     def _finish(self, item: Any, context: RowContext) -> Any:
         if self._fields and not self._transforms:
             return self._nest(self._fields, item, context)
+        if self.selector.type == "url" and base_attribute(context.page):
+            with based_at(item, context.page):
+                return self._convert(item, context)
+        return self._convert(item, context)
+
+    def _convert(self, item: Any, context: RowContext) -> Any:
         selector = self.selector
         if selector.type == "url" and isinstance(item, Element):
             item = _address_of(item, context.page)
+        elif self._read_digits and isinstance(item, Element):
+            item = self._read_digits(item)
         elif selector.trim and type(item) is str and (selector.css or selector.xpath or selector.before):
             item = item.strip()  # an attribute
         value = as_data(item, selector.trim)

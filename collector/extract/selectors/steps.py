@@ -11,7 +11,9 @@ from collector.extract.formats.json_data import compile_jmespath, parse_literal
 from collector.extract.page import Page
 from collector.extract.selectors.finders import Finder
 from collector.extract.selectors.items import as_data, as_node, as_string, has_value
+from collector.extract.selectors.xml_base import names_of, sourced
 from collector.extract.values.conversions import RENDERERS, convert
+from collector.extract.values.digits import number_text
 from collector.spider.definition import Selector
 from collector.spider.templates.template import as_text
 
@@ -21,9 +23,13 @@ Transform = Callable[[Any, Page], Any]
 def read_attribute(name: str, trim: bool) -> Finder:
     def read(item: Any, page: Page) -> Iterable[str]:
         node = as_node(item, page)
-        local_name = name.rpartition(":")[2] if page.type.format.is_xml else name
-        value = node.attr(local_name) if isinstance(node, Element) else None
-        return () if value is None else [value.strip() if trim else value]
+        names = names_of(page)
+        in_tree = (names and names.attribute(name)) or name
+        value = node.attr(in_tree) if isinstance(node, Element) else None
+        if value is None:
+            return ()
+        value = value.strip() if trim else value
+        return [sourced(value, node, page) if names else value]
 
     return read
 
@@ -41,22 +47,35 @@ def read_markup(type_name: str, trim: bool) -> Finder:
     return lambda item, page: [read(item, page)]
 
 
+def digit_reader(selector: Selector) -> Callable[[Element], str] | None:
+    """How an element's text is read, if it is to become a number."""
+    if selector.type not in ("number", "integer") or selector.jmespath is not None or selector.map:
+        return None
+    places_the_mark = any("\\" in replacement for _, replacement in selector.replace or ())
+    return partial(number_text, cents=not places_the_mark)
+
+
 def match_regex(source: str, selector: Selector, many: bool) -> Finder:
     # A literal is cut from a script as it is written, so that its strings keep their white space.
     decodes = selector.jmespath is not None
     pattern = re.compile(source, re.MULTILINE)
     across_lines = re.compile(source, re.MULTILINE | re.DOTALL)
+    read_digits = digit_reader(selector)
 
     def pieces(item: Any) -> list[str]:
         found = []
         if decodes and isinstance(item, Node):
             found = _matches(across_lines, as_string(item, trim=False), many)
+        if read_digits and isinstance(item, Element):
+            item = read_digits(item)
         found = found or _matches(pattern, as_string(item, selector.trim), many)
         return [piece.strip() for piece in found] if selector.trim else found
 
     def find(item: Any, page: Page) -> Iterable[Any]:
         if type(item) is list:
             return [[piece for part in item if part is not None for piece in pieces(part)]]
+        if selector.type == "url":
+            return [sourced(piece, item, page) for piece in pieces(item)]
         return pieces(item)
 
     return find

@@ -50,8 +50,10 @@ class AxisStep:
 
 
 class XPathSelector:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, sourced: bool) -> None:
+        """With `sourced`, each attribute and text comes as a string whose `getparent()` is its element."""
         self._source = source
+        self._sourced = sourced
         expression = standard_xpath(source) or "."
         self._absolute = expression.lstrip("( ").startswith("/") and "|" not in expression
         self._upwards = bool(UPWARDS.fullmatch(expression))
@@ -60,7 +62,7 @@ class XPathSelector:
         if step and not step["nearest"] and not (step["siblings"] and step["direction"] == "following"):
             step = None
         self._step = step and AxisStep(step)
-        self._evaluate = XPath(f".{step['rest'] or ''}" if step else expression)
+        self._evaluate = XPath(f".{step['rest'] or ''}" if step else expression, smart_strings=sourced)
 
     def select(self, node: Node, cache: PageCache) -> Iterable[Any]:
         """Nodes and strings, or the one number, boolean or string that the expression computes."""
@@ -85,11 +87,11 @@ class XPathSelector:
         if isinstance(result, bool):
             return [result]
         found = result if isinstance(result, list) else [result]
-        if self._gives_attributes:
+        if self._gives_attributes or self._sourced:
             return found
         return [TextNode(item) if isinstance(item, str) else item for item in found]
 
 
 @lru_cache(maxsize=1024)
-def compile_xpath(source: str) -> XPathSelector:
-    return XPathSelector(source)
+def compile_xpath(source: str, sourced: bool = False) -> XPathSelector:
+    return XPathSelector(source, sourced)

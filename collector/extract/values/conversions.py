@@ -12,9 +12,10 @@ from collector.extract.formats.html import BLOCKS, inner_html
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_html_node, as_node, as_string, holds_escaped_html
 from collector.extract.selectors.tables import TableRow
+from collector.extract.selectors.xml_base import based_at
 from collector.extract.values.dates import read_date, read_datetime
-from collector.extract.values.locales import decimal_mark
-from collector.extract.values.numbers import read_integer, read_number
+from collector.extract.values.locales import decimal_mark, language_of
+from collector.extract.values.numbers import APART, read_integer, read_number
 from collector.spider.definition import Selector
 from collector.spider.templates.template import as_text
 
@@ -40,7 +41,8 @@ def convert(selector: Selector, field: str, value: Any, page: Page) -> Any:
         match selector.type:
             case "number" | "integer":
                 read = read_number if selector.type == "number" else read_integer
-                return read(value, lambda: _decimal_mark_for(selector, field, value, page))
+                language = language_of(selector.locale) if selector.locale else "en"
+                return read(value, lambda: _decimal_mark_for(selector, field, value, page), language)
             case "url":
                 return _url(value, page)
             case "date":
@@ -51,7 +53,7 @@ def convert(selector: Selector, field: str, value: Any, page: Page) -> Any:
                 return _boolean(value)
     except ConversionError as error:
         message = f"A value is null because it does not convert to {selector.type}: {error}."
-        page.warn(message, as_text(value), field)
+        page.warn(message, as_text(value).replace(APART, "|"), field)
     return None
 
 
@@ -97,10 +99,11 @@ def _markdown(item: Any, page: Page) -> str:
     if node is None:
         return as_string(item)
     copy = deepcopy(node)
-    for element in copy.iter_elements(("a", "img"), include_self=True):
-        for name in ("href", "src"):
-            if reference := element.attr(name):
-                element.attrs[name] = page.absolute(reference) or reference
+    with based_at(item, page):
+        for element in copy.iter_elements(("a", "img"), include_self=True):
+            for name in ("href", "src"):
+                if reference := element.attr(name):
+                    element.attrs[name] = page.absolute(reference) or reference
     is_inline = isinstance(copy, Element) and copy.tag not in BLOCKS  # rendered only as a block's content
     return (Element("div", children=[copy]) if is_inline else copy).to_markdown()
 

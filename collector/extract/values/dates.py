@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from collector.extract.errors import ConversionError
+from collector.extract.values.calendars import check_calendar, with_gregorian_year
 from collector.extract.values.locales import MONTHS, date_order, language_of, month_numbers, weekday_names
 from collector.extract.values.times import CLOCK, ZONES, read_time, with_plain_clock
 
@@ -23,7 +24,7 @@ WORDED = (
     re.compile(rf"{MONTH}[\s/-]*{DAY}[\s,/-]+{YEAR}", re.IGNORECASE),
     re.compile(rf"{YEAR}[\s./-]+{MONTH}[\s/-]*{DAY}(?![\d:])", re.IGNORECASE),
     re.compile(rf"{DAY}-{MONTH}-(?P<year>\d\d)(?![\d:])"),  # as spreadsheets shorten them
-    re.compile(rf"^{DAY} {MONTH} ['’]?(?P<year>\d\d)$"),
+    re.compile(rf"^(?:[A-Za-z]{{3,9}},? ?)?{DAY} {MONTH} ['’]?(?P<year>\d\d)(?=$|,? \d\d?:\d\d)"),  # and RSS
 )
 # As C's ctime has it, with the time before the year.
 YEAR_LAST = re.compile(r"(?<=[a-z] )(\d\d?) (\d\d:\d\d:\d\d(?: [A-Z]{3,4}| [-+]\d{4})?) (\d{4})$")
@@ -44,6 +45,14 @@ def _read(value: Any, pattern: str | None, locale: str | None, with_time: bool) 
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ConversionError("it is neither text nor a number")
     text = " ".join(str(value).split())
+    moment = _parse(with_gregorian_year(text, locale), value, pattern, locale, with_time)
+    check_calendar(moment.year, text, locale)
+    return moment
+
+
+def _parse(
+    text: str, value: str | float, pattern: str | None, locale: str | None, with_time: bool
+) -> datetime:
     if pattern:
         return _by_pattern(text, pattern, locale)
     if EPOCH.fullmatch(text) if isinstance(value, str) else 10**8 <= value < 10**13:

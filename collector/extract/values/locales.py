@@ -72,6 +72,7 @@ def day_periods(locale: str | None) -> dict[str, re.Pattern[str]]:
     return {half: re.compile(pattern, re.IGNORECASE) for half, pattern in words.items()}
 
 
+@lru_cache(maxsize=64)
 def language_of(locale: str) -> str:
     return re.split("[-_]", locale)[0].lower()
 

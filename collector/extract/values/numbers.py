@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from collector.extract.errors import ConversionError
+from collector.extract.values.scales import CURRENCY, read_scale
 
 DecimalMark = Callable[[], str]  # asked only about a lone separator before three digits
 
@@ -20,20 +21,16 @@ NUMBER = re.compile(
     )(?:[eE](?P<exponent>[-+−]?\d{1,3})(?!\w))?""",
     re.VERBOSE,
 )
-CODES = "USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD|kr|zł|Kč|Fr|Rs"
-CURRENCY = rf"(?:[A-Z]{{0,3}}[$¢-¥֏฿₠-⃀]|\b(?:{CODES})\b\.?)"
 MINUS = re.compile(rf"(?:(?<![\w-])[-‐‑‒–]|^—|−\s?)(?:(?:{CURRENCY}|[A-Z]{{3}})\s?)?$")
 # These look at the text with "0" for its number and without its currency, so that only signs are left.
 SPACED_MINUS = re.compile(r"[-–]0%?")
 ACCOUNTING_NEGATIVE = re.compile(r"0[-−]|\(0\)")
-SCALE = re.compile(
-    r"""[kKMB]\b | \s?[千万萬億亿兆천만억] | \s?(?:[kKmMB]|Md|Mds)\s?[$£€] | \s?(?i:
-        bn|mio|mrd|mln|mld|mil|mila|tsd|tys|thousand|tausend|lakhs?|lacs?|crores?|тыс|млн|млрд
-        | (?:[mb]|tr)ill?(?:i?[oó]n|iard|j[oa][enr]|h[ãõ]|yon|yar)\w* | тысяч\w* | милли(?:он|ард)\w*
-    )\b""",
-    re.VERBOSE,
+# No amount in these has three decimals. Yen and won have none either, but their exchange rates do.
+WHOLE_CURRENCY = re.compile(
+    r"[₫₲đ]|(?<![^\W\d])(?:Rp|IDR|VN[DĐ]|CLP|COP|PYG|Gs|ISK|HUF|Ft|UGX|XAF|XOF|F?CFA|(?i:rupiah))(?![^\W\d])"
 )
-MONEY_SCALE = re.compile(r"\s?(?i:[kmbt]|mm|mn|tn|cr)\b(?![²/-])")  # after other numbers these are units
+YEN_OR_WON = re.compile("[¥￥円₩￦원]|JPY|KRW")
+APART = "\u2063"  # an invisible mark between the digits of separate elements
 NO_CENTS = re.compile(r"[.,:/][-–—]")  # 1.299,- is a whole amount
 GLUED_TO_WORD = re.compile(r"(?<![^\W\d])(?!(?:R[sp]?|kr|[A-Z]{3})$)[A-Za-z]+$")
 CENTS = re.compile(r"[.,]\d\d$")
@@ -43,10 +40,10 @@ OTHER_MARKS = str.maketrans("٫٬．，－﹣", ".'.,--", "\u200e\u200f\u061c") 
 MAX_DIGITS = 1000
 
 
-def read_number(value: Any, decimal_mark: DecimalMark) -> int | float:
+def read_number(value: Any, decimal_mark: DecimalMark, language: str = "en") -> int | float:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    normalized = _normalize(value, decimal_mark)
+    normalized = _normalize(value, decimal_mark, language)
     if "." not in normalized and "e" not in normalized:
         return int(normalized)
     if not math.isfinite(number := float(normalized)):
@@ -54,9 +51,9 @@ def read_number(value: Any, decimal_mark: DecimalMark) -> int | float:
     return number
 
 
-def read_integer(value: Any, decimal_mark: DecimalMark) -> int:
+def read_integer(value: Any, decimal_mark: DecimalMark, language: str = "en") -> int:
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    number = Decimal(repr(value) if is_number else _normalize(value, decimal_mark))
+    number = Decimal(repr(value) if is_number else _normalize(value, decimal_mark, language))
     if number != number.to_integral_value():
         raise ConversionError(
             "it has a fraction (use `type: number`, or a `locale` if that mark groups digits)"
@@ -64,7 +61,7 @@ def read_integer(value: Any, decimal_mark: DecimalMark) -> int:
     return int(number)
 
 
-def _normalize(value: Any, decimal_mark: DecimalMark) -> str:
+def _normalize(value: Any, decimal_mark: DecimalMark, language: str) -> str:
     """The number as Python spells it."""
     if not isinstance(value, str):
         raise ConversionError("it is neither text nor a number")
@@ -73,6 +70,10 @@ def _normalize(value: Any, decimal_mark: DecimalMark) -> str:
     if SPREADSHEET_ERROR.fullmatch(value):
         raise ConversionError("it is a spreadsheet's error code")
     text = value if value.isascii() else value.translate(OTHER_MARKS)
+    if APART in text:
+        text = re.sub(f"{APART}(?=[.,])|(?<=[.,]){APART}", "", text)
+        if re.search(rf"\d\s*{APART}\s*\d", text):
+            raise ConversionError("its digits stand in separate elements (select the one that is meant)")
     match = NUMBER.search(text)
     if match is None:
         raise ConversionError("it holds no number")
@@ -82,18 +83,40 @@ def _normalize(value: Any, decimal_mark: DecimalMark) -> str:
         raise ConversionError("it holds more than one number (`regex` can pick one)")
     if len(match[0]) > MAX_DIGITS:
         raise ConversionError("it is too large")
-    if SCALE.match(after) or (MONEY_SCALE.match(after) and re.search(rf"{CURRENCY}\s?$", before[-8:])):
-        raise ConversionError("it is shortened with a word or letter for thousands or millions")
+    power, after = read_scale(before, match[0], after, language) if after else (0, "")
     sign = _sign(before, match[0], after)
-    digits = _digits(match["digits"], (lambda: "") if NO_CENTS.match(after) else decimal_mark)
+    beside = f"{before[-6:]} {after[:8]}"
+    digits = _digits(
+        match["digits"], decimal_mark if power else lambda: _mark_beside(beside, match, decimal_mark)
+    )
     exponent = f"e{match['exponent'].replace('−', '-')}" if match["exponent"] else ""
+    if power and not exponent:
+        whole, _, decimals = digits.partition(".")
+        decimals = decimals.ljust(power, "0")
+        digits = f"{whole}{decimals[:power]}.{decimals[power:]}".rstrip(".")
+    elif power:
+        raise ConversionError("it has both an exponent and a scale")
     return sign + digits + exponent
+
+
+def _mark_beside(beside: str, number: re.Match[str], decimal_mark: DecimalMark) -> str:
+    """The decimal mark, or "" where the text round the number shows that it is whole."""
+    if NO_CENTS.match(number.string, number.end()) or WHOLE_CURRENCY.search(beside):
+        return ""
+    mark = decimal_mark()
+    if mark in number[0] and YEN_OR_WON.search(beside):
+        if mark == ".":
+            raise ConversionError("its currency has no cents, so its dot may group thousands (set `locale`)")
+        return ""
+    return mark
 
 
 def _sign(before: str, number: str, after: str) -> str:
     signs, currencies = re.subn(CURRENCY, "", f"{before[-16:]} 0 {after[:16]}")
     signs = "".join(signs.split())
     is_amount = currencies or CENTS.search(number)
+    if currencies and signs == "(0)":
+        return "-"
     if after in ("-", "−") or (is_amount and ACCOUNTING_NEGATIVE.fullmatch(signs)):
         raise ConversionError("it may be an accountant's negative amount (`replace` can give it a sign)")
     spaced = (before[:1] in "-–" and SPACED_MINUS.fullmatch(signs)) or re.match(r"[-–]\s[$£€]", before)
