@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from collector.cli.hints import next_command
+from collector.cli.hints import next_command, secret_vars
 from collector.model import Record
+from collector.results.remedies import other_remedies, replayable
 from collector.results.report import Report
 from collector.text import counted, shorten
 
@@ -21,22 +22,37 @@ def duration(seconds: float) -> str:
 
 def summary(report: Report, directory: Path | None, failures: Sequence[Record] = ()) -> str:
     stats = report["stats"]
-    outcome = OUTCOMES.get(report["status"]) or ("completed" if report["ok"] else "completed, but not well")
-    outcome = "is unfinished: an output failed" if report["error"] else outcome
     failed = f" ({stats['failed_pages']:,} failed)" if stats["failed_pages"] else ""
     lines = [
-        f"{report['spider']}: run {report['run']} {outcome}. {counted(stats['records'], 'record')} from "
+        f"{report['spider']}: run {report['run']} {outcome(report)}. "
+        f"{counted(stats['records'], 'record')} from "
         f"{counted(stats['requested_pages'], 'page')}{failed} in {duration(report['duration'])}."
     ]
     last_label = None
     for label, text in details(report, directory, failures):
         lines.append(f"  {'' if label == last_label else label + ':':<10}{text}")
         last_label = label
-    return "\n".join(lines)
+    return secret_vars().mask("\n".join(lines))
+
+
+def outcome(report: Report) -> str:
+    if report["error"]:
+        return "is unfinished: an output failed"
+    if report.get("withheld"):
+        return "shrank, and was withheld" if report["shrank"] else "was withheld"
+    words = OUTCOMES.get(report["status"], "completed")
+    if report.get("shrank"):
+        return f"{words}, but shrank"
+    return "completed, but not well" if words == "completed" and not report["ok"] else words
 
 
 def details(report: Report, directory: Path | None, failures: Sequence[Record]) -> Iterator[tuple[str, str]]:
     stats = report["stats"]
+    if (baseline := report.get("baseline")) and (report["shrank"] or report["withheld"]):
+        yield (
+            "Before",
+            f"{counted(baseline['records'], 'record')} in run {baseline['run']}, the last good one",
+        )
     if len(report["datasets"]) > 1:
         yield "Records", ", ".join(f"{count:,} in {name}" for name, count in report["datasets"].items())
     for label, count, noun, rest in (
@@ -52,12 +68,13 @@ def details(report: Report, directory: Path | None, failures: Sequence[Record]) 
             yield label, ", ".join(f"{count:,} {name}" for name, count in counts.items())
     causes = dict.fromkeys((each["url"], each["error"]) for each in failures)  # rows may share a page
     for url, error in list(causes)[:FAILURES_SHOWN]:
-        yield "Failed", f"{shorten(url, 120)}: {shorten(error, 400)}"
+        yield "Failed", f"{shorten(secret_vars().mask(url), 120)}: {shorten(error, 400)}"
     yield from (("Warning", text) for text in warnings(report["warnings"]))
     yield from (("Unmet", sentence) for sentence in report["unmet"])
     yield from (("Wrote", place) for place in report["outputs"])
     if report["status"] in ("completed", "limited") and not report["outputs"]:
-        yield "Wrote", "nothing: with no record to put in them, earlier outputs were left as they were"
+        why = "the run is withheld, so" if report.get("withheld") else "with no record to put in them,"
+        yield "Wrote", f"nothing: {why} earlier outputs were left as they were"
     if directory:
         yield "Report", str(directory / "report.html")
     yield from (("Next", text) for text in next_steps(report))
@@ -84,7 +101,11 @@ def next_steps(report: Report) -> Iterator[str]:
         yield f"{next_command('resume', settings=higher)}  # limits.max_pages stopped it at {most:,}"
     elif report["status"] == "limited":
         yield f"{next_command('resume')}  # carries on; limits.max_time starts again with each command"
-    if report["failure_kinds"]:
+    if replayable(report):
         yield f"{next_command('replay')}  # tries only what failed"
-    elif report["unmet"]:
+    for remedy in other_remedies(report):
+        yield f"{next_command(*remedy.command)}  # {remedy.advice}"
+    if not report["failure_kinds"] and (report["unmet"] or report.get("shrank")):
         yield f"{next_command('try')}  # shows what each selector finds on a page"
+    if report.get("shrank") or report.get("withheld"):
+        yield f"{next_command('publish')}  # accepts this run, if its records are right"

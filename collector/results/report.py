@@ -6,7 +6,7 @@ from typing import TypedDict
 
 from collector.model import Record
 from collector.results.collect import RunResults
-from collector.results.stats import Stats
+from collector.results.stats import CHOICES, Stats
 from collector.spider.definition import Expect, Spider
 from collector.store.runs import Run, Status
 from collector.text import counted, timestamp
@@ -65,6 +65,7 @@ class Report(BriefReport):
     max_pages_reached: int | None  # the limit, if it is what stopped the run
     datasets: dict[str, int]
     failure_kinds: dict[str, int]
+    replayable: dict[str, int]  # those of them that may pass if they are only asked for again
     skipped_examples: dict[str, list[str]]
     timeline: Timeline
 
@@ -104,6 +105,7 @@ def build_report(spider: Spider, results: RunResults) -> Report:
         "max_pages_reached": limit if limit is not None and run.counts.requested >= limit else None,
         "datasets": {name: len(dataset) for name, dataset in datasets.items()},
         "failure_kinds": dict(stats.failure_kinds.most_common()),
+        "replayable": dict(stats.replayable.most_common()),
         "skipped_examples": dict(stats.skipped_examples),
         "timeline": timeline(run, stats),
     }
@@ -149,6 +151,12 @@ def _counts(stats: Stats, failed: int, records: int, duplicates: int) -> ReportS
         "skipped": {reason: count for reason, count in sorted(stats.skipped.items()) if count},
         "pagination_ended": dict(sorted(stats.pagination_ended.items())),
     }
+
+
+def is_wrong(report: Report) -> bool:
+    """Whether someone should look at the run. A warning that repeats the user's choice does not count."""
+    warned = any(warning["message"] not in CHOICES for warning in report["warnings"])
+    return not report["ok"] or report["shrank"] or warned
 
 
 def rounded_down(share: float) -> float:

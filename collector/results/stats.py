@@ -8,6 +8,7 @@ from typing import Any
 
 from collector.model import Record, Role
 from collector.passwords import PasswordFilter, mask_passwords
+from collector.results.remedies import may_pass
 from collector.store.codec import decode_failure, decode_visit
 from collector.store.encoder import PAGE_KEY_SIZE
 from collector.store.outlinks import Edge
@@ -18,6 +19,9 @@ from collector.store.views import StoredPage
 EXAMPLES = 3
 FAILURES_SHOWN = 50
 DISTINCT_WARNINGS = 200
+ROBOTS_IGNORED = "robots.txt was ignored, because http.robots is `ignore`."
+OFFLINE = "The run was offline: it read stored pages, which the site may since have changed."
+CHOICES = (ROBOTS_IGNORED, OFFLINE)
 
 
 class Stats:
@@ -32,6 +36,7 @@ class Stats:
         self.passwords = PasswordFilter()
         self.failed: set[int] = set()
         self.failure_kinds: Counter[str] = Counter()
+        self.replayable: Counter[str] = Counter()
         self.first_failures: list[Record] = []
         self.skipped: Counter[str] = Counter()
         self.skipped_examples: defaultdict[str, list[str]] = defaultdict(list)
@@ -83,6 +88,8 @@ class Stats:
         if page.role != Role.SITEMAP:
             self.failed.add(hash(page.key[:PAGE_KEY_SIZE]))
         self.failure_kinds[failure.kind] += 1
+        if may_pass(failure):
+            self.replayable[failure.kind] += 1
         if self.failure_kinds[failure.kind] <= FAILURES_SHOWN:
             self.first_failures.append(entry)
         self.on_failure(entry)
@@ -127,9 +134,9 @@ class Stats:
 
     def warn_of_run(self, run: Run) -> None:
         if run.robots_ignored:
-            self._warn("robots.txt was ignored, because http.robots is `ignore`.")
+            self._warn(ROBOTS_IGNORED)
         if run.settings.offline:
-            self._warn("The run was offline: it read stored pages, which the site may since have changed.")
+            self._warn(OFFLINE)
         if run.seeded and not run.last.request:
             self._warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
         for rule, count in self.rule_links.items():

@@ -35,6 +35,9 @@ def render(failures=(), samples=None, stats=None, **changes):
         "skipped_examples": {},
         "timeline": {"step": 60, "pages": [30, 20], "failed": [0, 0]},
         "error": None,
+        "baseline": None,
+        "shrank": False,
+        "withheld": False,
     }
     return Selector(render_report(report | changes, failures, samples or {}, command))
 
@@ -67,10 +70,17 @@ def test_a_good_run_shows_its_outcome_fill_rates_and_records():
 def test_failures_are_grouped_by_cause_with_their_replay_command():
     failures = [failure("parse", "https://a.example/p")]
     failures += [failure("timeout", f"https://a.example/{n}") for n in range(50)]
-    page = render(failures, ok=False, stats={"failed_pages": 71}, failure_kinds={"parse": 1, "timeout": 70})
+    kinds = {"failure_kinds": {"parse": 1, "timeout": 70}, "replayable": {"timeout": 70}}
+    page = render(failures, ok=False, stats={"failed_pages": 71}, **kinds)
     assert texts(page, ".verdict h2") == ["Finished with 71 failed pages"]
-    assert texts(page, ".cause h3") == ["70 pages timeout", "1 page parse"]
-    assert texts(page, ".cause pre")[0] == "collector replay shop.yaml --kind timeout"
+    assert texts(page, ".cause h3") == [
+        f"70 pages: {glossary.FAILURES['timeout']}",
+        f"1 page: {glossary.FAILURES['parse']}",
+    ]
+    assert texts(page, ".cause pre") == [
+        "collector replay shop.yaml --kind timeout",
+        "collector run shop.yaml --reuse",
+    ]
     assert [len(error.css(".note")) for error in page.css(".error")] == [50, 1]
     assert "failures.json lists all 70." in texts(page, ".cause .note")
 
@@ -83,6 +93,8 @@ def test_failures_are_grouped_by_cause_with_their_replay_command():
         ({"status": "running", "ended": None}, "Running", True),
         ({"error": "The disk is full.", "ok": False}, "Could not finish", True),
         ({"unmet": ["price is filled in 50%."], "ok": False}, "Finished, but not as expected", False),
+        ({"shrank": True}, "Finished, with much less than before", False),
+        ({"withheld": True, "ok": False}, "Withheld: the outputs were not replaced", False),
         ({"warnings": [{"message": "Odd.", "count": 1}]}, "Completed with warnings", False),
     ],
 )
@@ -90,6 +102,14 @@ def test_only_a_whole_and_clean_run_is_called_completed(changes, words, resumes)
     page = render(**changes)
     assert texts(page, ".verdict h2") == [words]
     assert texts(page, ".verdict pre") == (["collector resume shop.yaml"] if resumes else [])
+
+
+def test_a_short_run_has_no_chart_and_a_skip_is_put_in_words():
+    page = render(
+        timeline={"step": 0.1, "pages": [3, 2], "failed": [0, 0]}, stats={"skipped": {"null_url": 2}}
+    )
+    assert not page.css("#timeline")
+    assert texts(page, "#skips td") == ["2", glossary.SKIPS["null_url"]]
 
 
 def test_a_run_that_read_nothing_has_a_report():

@@ -4,9 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from collector.model import Record
+from collector.results.comparison import Comparison
 from collector.results.html import problems, verdict
+from collector.results.html.baseline import against_baseline
 from collector.results.html.datasets import datasets
 from collector.results.html.elements import SafeHtml, element
+from collector.results.html.timeline import pages_over_time
 from collector.results.report import Report
 from collector.version import VERSION
 
@@ -19,6 +22,8 @@ def render_report(
     failures: Sequence[Record],
     samples: Mapping[str, Sequence[Record]],
     command: verdict.Command,
+    comparison: Comparison | None = None,
+    links: Mapping[str, str] | None = None,
 ) -> str:
     """`report` is report.json, and `failures` and `samples` are the first few of each kind and dataset.
 
@@ -35,14 +40,15 @@ def render_report(
     body = element(
         "main",
         verdict.heading(report),
-        verdict.summary(report, command),
+        verdict.summary(report, command, links or {}),
+        against_baseline(report, comparison, command),
         verdict.figures(report),
-        verdict.pages_over_time(report["timeline"]),
         problems.failed_pages(report, failures, command),
         problems.warnings(report["warnings"]),
         datasets(report, samples),
         problems.skips(report),
         problems.pagination_endings(report),
+        pages_over_time(report["timeline"]),
         element("footer", f"Made by collector {VERSION}. The same figures are in report.json."),
     )
     return f"<!doctype html>\n{element('html', head, element('body', body), lang='en').html}\n"

@@ -1,11 +1,12 @@
 """What the run did not collect, and why: failures, warnings, skips and the ends of pagination."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from collector.model import Record
 from collector.results import glossary
 from collector.results.html.elements import Content, SafeHtml, element, link, note, section, table
-from collector.results.html.verdict import Command
+from collector.results.html.verdict import Command, is_about_the_run, with_code
+from collector.results.remedies import REMEDIES, replayable
 from collector.results.report import Report
 from collector.text import counted, shorten
 
@@ -15,13 +16,14 @@ WARNINGS_SHOWN = 100
 
 def failed_pages(report: Report, failures: Sequence[Record], command: Command) -> SafeHtml | None:
     groups = [
-        _failure_group(kind, count, [entry for entry in failures if entry["kind"] == kind], command)
+        _failure_group(report, kind, count, [entry for entry in failures if entry["kind"] == kind], command)
         for kind, count in _commonest_first(report["failure_kinds"])
     ]
     return section("Failures", groups, name="failures") if groups else None
 
 
 def warnings(listed: Sequence[Record]) -> SafeHtml | None:
+    listed = [warning for warning in listed if not is_about_the_run(warning)]
     if not listed:
         return None
     rest = len(listed) - WARNINGS_SHOWN
@@ -50,21 +52,34 @@ def _commonest_first(counts: Mapping[str, int]) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
 
 
-def _failure_group(kind: str, count: int, listed: Sequence[Record], command: Command) -> SafeHtml:
+def _failure_group(
+    report: Report, kind: str, count: int, listed: Sequence[Record], command: Command
+) -> SafeHtml:
     by_error: dict[str, list[SafeHtml]] = {}
     for entry in listed:
         by_error.setdefault(shorten(entry["error"], 400), []).append(_failed_page(entry))
     errors = [element("div", error, _folded(pages), class_="error") for error, pages in by_error.items()]
     return element(
         "article",
-        element("h3", counted(count, "page"), " ", element("code", kind)),
-        note(glossary.failure_meaning(kind)),
+        element("h3", f"{counted(count, 'page')}: {glossary.failure_meaning(kind)}"),
         _folded(errors),
         note(f"failures.json lists all {count:,}.") if count > len(listed) else None,
-        note("To try only these again:"),
-        element("pre", command("replay", "--kind", kind)),
+        _remedies(kind, count, replayable(report).get(kind, 0), command),
         class_="cause",
     )
+
+
+def _remedies(kind: str, count: int, may_pass: int, command: Command) -> Iterator[SafeHtml]:
+    if may_pass:
+        yield note("To try only these again:")
+        yield element("pre", command("replay", "--kind", kind))
+    if may_pass < count and (remedy := REMEDIES.get(kind)):
+        yield note(
+            with_code(
+                f"Asking again will not help{' with all' if may_pass else ''}. Run this {remedy.advice}:"
+            )
+        )
+        yield element("pre", command(*remedy.command))
 
 
 def _failed_page(entry: Record) -> SafeHtml:
@@ -87,7 +102,11 @@ def _warning(warning: Record) -> list[SafeHtml]:
         ["For example ", element("q", shorten(sample, 200)), " "] if sample else None,
         ["on " if sample else "On ", link(url)] if url else None,
     ]
-    what: Content = [[element("code", field), " "] if field else None, warning["message"], note(example)]
+    what: Content = [
+        [element("code", field), " "] if field else None,
+        with_code(warning["message"]),
+        note(example),
+    ]
     return [element("td", f"{warning['count']:,}"), element("td", what)]
 
 
@@ -98,7 +117,7 @@ def _reasons(
         urls = (note(link(url)) for url in examples.get(reason, ()))
         return [
             element("td", f"{count:,}"),
-            element("td", element("code", reason), " ", meaning(reason), urls),
+            element("td", meaning(reason), urls),
         ]
 
     return table(["Count", "Reason"], (row(*item) for item in _commonest_first(counts)), "counts")

@@ -1,11 +1,11 @@
-"""The top of the report: how the run went, in a sentence, in figures and over time."""
+"""The top of the report: how the run went, in a sentence and in figures."""
 
-from collections.abc import Callable, Iterator
-from itertools import zip_longest
+from collections.abc import Callable, Iterator, Mapping
 
+from collector.model import Record
 from collector.results.html import wording
-from collector.results.html.elements import Content, SafeHtml, element, note, section
-from collector.results.report import Report, Timeline
+from collector.results.html.elements import Content, SafeHtml, element, note
+from collector.results.report import Report
 from collector.text import counted
 
 Command = Callable[..., str]
@@ -18,6 +18,8 @@ def verdict(report: Report) -> tuple[str, str]:
         (report["error"], "Could not finish", "bad"),
         (report["status"] == "running", "Running", "mixed"),
         (report["status"] == "interrupted", "Interrupted", "mixed"),
+        (report["withheld"], "Withheld: the outputs were not replaced", "bad"),
+        (report["shrank"], "Finished, with much less than before", "mixed" if report["ok"] else "bad"),
         (failed, f"Finished with {counted(failed, 'failed page')}", "bad"),
         (not report["ok"], "Finished, but not as expected", "bad"),
         (report["status"] == "limited", "Stopped at a limit", "mixed"),
@@ -32,21 +34,40 @@ def heading(report: Report) -> SafeHtml:
     return element("header", element("h1", report["spider"]), note(times))
 
 
-def summary(report: Report, command: Command) -> SafeHtml:
+def is_about_the_run(warning: Record) -> bool:
+    """Such a warning explains the verdict, and stands with it."""
+    return bool(warning["message"].startswith(("This run shrank", "This run is withheld")))
+
+
+def summary(report: Report, command: Command, links: Mapping[str, str]) -> SafeHtml:
+    """`links` has the relative URL of each output that is a file."""
     words, tone = verdict(report)
     stats = report["stats"]
     records, pages = counted(stats["records"], "record"), counted(stats["successful_pages"], "page")
-    outputs: list[Content] = [[" ", element("code", place)] for place in report["outputs"]]
+    outputs: list[Content] = [[" ", _output(place, links.get(place))] for place in report["outputs"]]
+    reasons = [
+        element("p", with_code(each["message"])) for each in report["warnings"] if is_about_the_run(each)
+    ]
     problems = [element("li", sentence) for sentence in (report["error"], *report["unmet"]) if sentence]
     return element(
         "section",
         element("h2", words),
         element("p", f"Collected {records} from {pages} in {wording.duration(report['duration'])}."),
         element("ul", problems) if problems else None,
+        reasons,
         _what_remains(report, command),
         element("p", "Written to", outputs) if outputs else None,
         class_=f"verdict {tone}",
     )
+
+
+def with_code(message: str) -> Content:
+    """What a message puts between backticks is set as code."""
+    return [element("code", part) if index % 2 else part for index, part in enumerate(message.split("`"))]
+
+
+def _output(place: str, href: str | None) -> SafeHtml:
+    return element("a", place, href=href) if href else element("code", place)
 
 
 def figures(report: Report) -> SafeHtml:
@@ -60,30 +81,11 @@ def figures(report: Report) -> SafeHtml:
     unusual = {
         "Pages to go": stats["pending_pages"],
         "Pages without rows": stats["empty_pages"],
-        "Records held for replay": stats["held_records"],
+        "Rows waiting for a linked page": stats["held_records"],
         "Duplicates dropped": stats["duplicate_records"],
     }
     tiles += (_tile(label, f"{count:,}") for label, count in unusual.items() if count)
     return element("dl", tiles, class_="figures")
-
-
-def pages_over_time(timeline: Timeline) -> SafeHtml | None:
-    step = timeline["step"]
-    counts = list(zip_longest(timeline["pages"], timeline["failed"], fillvalue=0))
-    peak = max((read + failed for read, failed in counts), default=0)
-    if not peak:
-        return None
-    bars = (_bar(wording.duration(index * step), *count, peak) for index, count in enumerate(counts))
-    scale = f"Pages in each {wording.duration(step)}, at most {peak:,}"
-    keys = [element("span", "read", class_="key read"), element("span", "failed", class_="key failed")]
-    ends = [element("span", wording.duration(seconds)) for seconds in (0, len(counts) * step)]
-    return section(
-        "Pages over time",
-        note(scale, keys if any(timeline["failed"]) else None),
-        element("div", bars, class_="chart", role="img", aria_label=scale),
-        element("div", ends, class_="axis"),
-        name="timeline",
-    )
 
 
 def _what_remains(report: Report, command: Command) -> Iterator[SafeHtml]:
@@ -106,12 +108,3 @@ def _what_remains(report: Report, command: Command) -> Iterator[SafeHtml]:
 
 def _tile(label: str, figure: str, tone: str | None = None) -> SafeHtml:
     return element("div", element("dt", label), element("dd", figure), class_=tone)
-
-
-def _bar(time: str, read: int, failed: int, peak: int) -> SafeHtml:
-    parts = (
-        element("i", class_=name, style=f"height:{count / peak:.1%}")
-        for name, count in (("failed", failed), ("read", read))
-        if count
-    )
-    return element("span", parts, title=f"From {time}: {read:,} read, {failed:,} failed")
