@@ -15,14 +15,14 @@ from benchmarks import shop
 from benchmarks.nginx import serve
 from benchmarks.processes import machine, scratch_folder
 from collector.fetch.http.client import Client
-from collector.fetch.http.transport import DirectConnection
+from collector.fetch.http.transport import Connection
 from collector.model import Request, Response
 from collector.spider.definition import Spider
 
 CONCURRENCY = 16
 ROUNDS = 5
 
-Connection = Callable[[str, int], Awaitable[None]]  # asks for a URL so many times
+Requester = Callable[[str, int], Awaitable[None]]  # asks for a URL so many times
 
 
 async def through_httpx(tls: ssl.SSLContext, url: str, count: int) -> None:
@@ -36,7 +36,7 @@ async def through_httpx(tls: ssl.SSLContext, url: str, count: int) -> None:
 
 async def through_connection(url: str, count: int) -> None:
     parts = httpx.URL(url)
-    connection = DirectConnection(parts.host, parts.port or 80, [parts.host], None)
+    connection = Connection(parts.host, parts.port or 80, [parts.host], None)
     target, headers = parts.raw_path, [(b"Host", parts.netloc)]
     for _ in range(count):
         status, _headers = await connection.request("GET", target, headers, b"")
@@ -54,7 +54,7 @@ async def through_client(url: str, count: int) -> None:
             )
 
 
-async def microseconds(connection: Connection, url: str, requests: int) -> float:
+async def microseconds(connection: Requester, url: str, requests: int) -> float:
     each = max(1, requests // CONCURRENCY)
     began = time.process_time()
     async with trio.open_nursery() as nursery:
@@ -67,7 +67,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.transport", description=__doc__)
     parser.add_argument("--requests", type=int, default=3200, help=f"in each of {ROUNDS} rounds")
     requests = parser.parse_args().requests
-    ways: dict[str, Connection] = {
+    ways: dict[str, Requester] = {
         "httpx's stock transport": partial(through_httpx, httpx.create_ssl_context()),
         "the lean transport": through_connection,
         "all of Client.send, on the lean one": through_client,

@@ -7,8 +7,10 @@ from email.utils import parsedate_to_datetime
 
 from collector.model import Failure, Response
 from collector.spider.definition import Http
+from collector.text import counted
 
 MAX_BACKOFF = 300.0
+MIN_UNIX_TIME = 10**9  # September 2001. Nobody means a wait of 31 years.
 MAX_RETRY_AFTER = 365 * 86400.0  # keeps an absurd header a number that clocks and databases can hold
 
 
@@ -24,17 +26,29 @@ def host_pause(response: Response) -> float:
 
 
 def retry_after(response: Response) -> float | None:
-    """The seconds that the server asks for. A date is read on the server's clock, if it shows that."""
+    """The seconds that the server asks for. A date or Unix time is read on its clock, if it shows that."""
     value = next((text.strip() for name, text in response.headers if name.lower() == "retry-after"), None)
     if value is None:
         return None
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-        return min(float(value), MAX_RETRY_AFTER)
-    until = http_date(value)
+        number = float(value)
+        if number < MIN_UNIX_TIME:
+            return min(number, MAX_RETRY_AFTER)
+        until: float | None = number / 1000 if number >= MIN_UNIX_TIME * 1000 else number
+    else:
+        until = http_date(value)
     if until is None:
         return None
     now = http_date(response.header("date") or "") or response.fetched_at
     return min(max(0.0, until - now), MAX_RETRY_AFTER)
+
+
+def spoken_wait(seconds: float) -> str:
+    """A long wait in its largest fitting unit, such as "3 hours"."""
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return counted(round(seconds / size), unit)
+    return counted(round(seconds), "second")
 
 
 def backoff(http: Http, attempts: int) -> float:

@@ -6,6 +6,8 @@ import re
 from collector.model import Failure, Response
 
 MAX_SIZE = 512 * 1024  # the RFC asks for 500 KiB at the least
+# ! % & ( ) + , : ; = ? @ [ ]. A rule has to escape a literal * or $, and a browser escapes ' in a query.
+ESCAPED_RESERVED = re.compile(r"%(2[15689BC]|3[ABDF]|40|5[BD])", re.IGNORECASE)
 TOKEN = re.compile(r"[\w-]+")
 NAMED_IN_COMMENT = re.compile(r"compatible; *([\w-]+)", re.IGNORECASE)
 AGENT_LINE = re.compile(r"user[- ]?agent\s*[:\s]\s*(.*)", re.IGNORECASE)
@@ -23,10 +25,15 @@ class Robots:
         if any(rule.startswith("disallow") for rule in rules):
             import protego
 
-            self._rules = protego.Protego.parse("\n".join(["user-agent: *", *rules]))
+            self._rules = protego.Protego.parse(_keep_escapes("\n".join(["user-agent: *", *rules])))
 
     def allows(self, url: str) -> bool:
-        return self._rules is None or self._rules.can_fetch(url, "*")
+        return self._rules is None or self._rules.can_fetch(_keep_escapes(url), "*")
+
+
+def _keep_escapes(text: str) -> str:
+    """protego reads `%3F` as `?`, but leaves `%25` alone, so an escape that is escaped again stays apart."""
+    return ESCAPED_RESERVED.sub(r"%25\1", text)
 
 
 def product_token(user_agent: str) -> str:

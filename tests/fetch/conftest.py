@@ -70,8 +70,8 @@ def direct_client(spider_with):
     return lambda **keys: TrustingClient(spider_with(**keys))
 
 
-@pytest.fixture(params=["lean", "stock"])
+@pytest.fixture(params=["direct", "proxied"])
 def client_with(request, direct_client):
-    """Runs a test on both transports: requests through a proxy use httpx's own."""
-    route = {"proxy": request.getfixturevalue("proxy").url} if request.param == "stock" else {}
+    """Runs a test directly and through a proxy."""
+    route = {"proxy": request.getfixturevalue("proxy").url} if request.param == "proxied" else {}
     return lambda http=None, **keys: direct_client(http={**route, **(http or {})}, **keys)

@@ -93,7 +93,7 @@ def test_no_proxy(monkeypatch, entry, host, exempt):
     monkeypatch.setenv("all_proxy", "http://proxy.test")
     monkeypatch.setenv("no_proxy", entry)
     assert (Proxies(None).choose("http", host, 80) is None) == exempt
-    assert Proxies("http://set.test").choose("http", host, 80).url.host == "set.test"
+    assert Proxies("http://set.test").choose("http", host, 80).host == "set.test"
 
 
 async def test_a_dead_proxy_is_named_as_the_cause(direct_client, closed_port, site):

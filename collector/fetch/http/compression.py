@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable, Iterator
 
 from collector.fetch.fetcher import FetchError
+from collector.spider.encodings import codec_for
 
 ACCEPTED = b"gzip, deflate, br, zstd"
 MAX_STACKED = 5
@@ -12,7 +13,7 @@ STEP = 1 << 20  # of output at a time
 GZIP_MAGIC = b"\x1f\x8b"
 # Servers put charsets and media types in Content-Encoding, and browsers then read the body as it is.
 NOT_A_CODING = re.compile(
-    r"|identity|none|binary|[78]bit|text|plain|(aws-)?chunked|utf-?8|(us-)?ascii|(iso|windows)-.*|.*/.*"
+    r"|identity|none|binary|[78]bit|text|plain|(aws-)?chunked|(iso|windows)-.*|.*[/=].*"
 )
 
 
@@ -27,8 +28,10 @@ def too_large(limit: int) -> FetchError:
 
 
 def codings_in(header: str) -> list[str]:
-    names = (name.strip() for name in header.lower().split(","))
-    return [name for name in names if not NOT_A_CODING.fullmatch(name)]
+    names = (name.strip(" \t\"'") for name in header.lower().split(","))
+    return [
+        name for name in names if name in DECODERS or not (NOT_A_CODING.fullmatch(name) or codec_for(name))
+    ]
 
 
 def decode(body: bytes, codings: list[str], limit: int) -> bytes:

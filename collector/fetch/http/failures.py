@@ -9,6 +9,7 @@ from collector.fetch.fetcher import FetchError
 from collector.fetch.http.parser import BadResponse
 from collector.text import printable, shorten
 
+LEGACY_ADVICE = " If the server has only older ciphers, keys or TLS versions, set http.legacy_tls to true."
 TLS_DISCONNECTS = ssl.SSLEOFError | ssl.SSLZeroReturnError | ssl.SSLSyscallError
 
 
@@ -27,19 +28,24 @@ class NoResponse(ConnectionError):
 NETWORK_ERRORS = (ConnectError, ProxyError, BadResponse, OSError, UnicodeError)
 
 
-def fetch_error(error: Exception, host: str, *, proxied: bool) -> FetchError:
+def fetch_error(error: Exception, host: str, *, proxied: bool, legacy_tls: bool = False) -> FetchError:
+    legacy = "" if legacy_tls else LEGACY_ADVICE
     causes = list(_causes(error))
     connecting = isinstance(error, ConnectError)
     for cause in causes:
         if isinstance(cause, ssl.SSLCertVerificationError):
             reason = cause.verify_message.rstrip(".")
-            advice = "If a private authority signed it, name that in http.ca_bundle."
-            return FetchError("tls", f"The certificate of {host} is not trusted: {reason}. {advice}")
+            advice = " If a private authority signed it, name that in http.ca_bundle."
+            advice = legacy if "too weak" in reason else advice
+            return FetchError("tls", f"The certificate of {host} is not trusted: {reason}.{advice}")
         if connecting and isinstance(cause, ssl.SSLError) and not isinstance(cause, TLS_DISCONNECTS):
             reason = (cause.reason or "unknown error").lower().replace("_", " ")
-            return FetchError("tls", f"The TLS handshake with {host} failed: {reason}.")
+            return FetchError("tls", f"The TLS handshake with {host} failed: {reason}.{legacy}")
     peer = f"the proxy for {host}" if proxied else host
-    return FetchError("connection", _sentence(error, _detail(causes), peer))
+    sentence = _sentence(error, _detail(causes), peer)
+    # Some old servers hang up when they share no cipher with the client, instead of saying so.
+    hung_up = connecting and isinstance(error.__cause__, TLS_DISCONNECTS | ConnectionResetError)
+    return FetchError("connection", sentence + legacy if hung_up else sentence)
 
 
 def _sentence(error: Exception, detail: str, peer: str) -> str:
@@ -70,6 +76,4 @@ def _detail(causes: list[BaseException]) -> str:
         has_system_errno = not isinstance(cause, ssl.SSLError | BlockingIOError)
         if isinstance(cause, OSError) and cause.errno and has_system_errno:
             return os.strerror(cause.errno).lower()
-    # h11 quotes the bytes that it could not read, and a cut quotation could hold half a secret.
-    text = str(causes[0]).partition("bytearray(")[0]
-    return printable(shorten(text, 160)).rstrip(".: ") or "no reason was given"
+    return printable(shorten(str(causes[0]), 160)).rstrip(".: ") or "no reason was given"

@@ -10,9 +10,10 @@ from collections import OrderedDict
 from contextlib import suppress
 
 from collector.fetch.addresses import Resolver, check_public
+from collector.fetch.http.proxied import ProxyConnection
 from collector.fetch.http.proxies import Proxies
 from collector.fetch.http.sockets import TrustStore
-from collector.fetch.http.transport import Connection, DirectConnection
+from collector.fetch.http.transport import Connection
 from collector.posix import open_file_limit
 from collector.urls import host_of, hostname_of
 
@@ -46,17 +47,16 @@ class Pool:
         scheme, name = origin.partition(":")[0], hostname_of(origin)
         port = int(host_of(origin)[len(name) + 1 :] or (443 if scheme == "https" else 80))
         hostname = name.strip("[]")
+        tls = self._trust.context if scheme == "https" else None
         if proxy := self._proxies.choose(scheme, hostname, port):
-            from collector.fetch.http.proxied import ProxyConnection
-
             if not allow_private:
                 with suppress(OSError):  # behind a proxy, only the proxy may be able to resolve names
                     check_public(hostname, await self._resolver.addresses(hostname))
-            return ProxyConnection(origin, proxy, self._trust.context)
+            return ProxyConnection(hostname, port, tls, proxy, self._trust, self._resolver)
         addresses = await self._resolver.addresses(hostname)
         if not allow_private:
             check_public(hostname, addresses)
-        return DirectConnection(hostname, port, addresses, self._trust.context if scheme == "https" else None)
+        return Connection(hostname, port, addresses, tls)
 
     async def release(self, route: Route, connection: Connection) -> None:
         self._idle.setdefault(route, []).append((connection, time.monotonic()))

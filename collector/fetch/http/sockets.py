@@ -16,6 +16,8 @@ from trio.lowlevel import wait_readable, wait_writable
 from collector.errors import UsageError
 
 READ_SIZE = 65536
+LEGACY_CIPHERS = "ALL:!aNULL:!eNULL:@SECLEVEL=0"  # all that encrypt and that check the certificate
+OP_LEGACY_SERVER_CONNECT = 0x4  # for servers without RFC 5746; the ssl module names it from Python 3.12
 HAPPY_EYEBALLS_DELAY = 0.25  # seconds that one address gets before the next is tried beside it (RFC 8305)
 
 
@@ -118,8 +120,8 @@ async def _connect_to(address: str, port: int) -> SocketStream:
 class TrustStore:
     """Loading the usual authorities takes as long as many requests, so it waits for the first https URL."""
 
-    def __init__(self, ca_bundle: Path | None) -> None:
-        self._ca_bundle = ca_bundle
+    def __init__(self, ca_bundle: Path | None, legacy_tls: bool = False) -> None:
+        self._ca_bundle, self._legacy_tls = ca_bundle, legacy_tls
         if ca_bundle:
             _add_bundle(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), ca_bundle)
 
@@ -135,6 +137,10 @@ class TrustStore:
             context.load_verify_locations(certifi.where())
         if self._ca_bundle:
             _add_bundle(context, self._ca_bundle)
+        if self._legacy_tls:
+            context.set_ciphers(LEGACY_CIPHERS)
+            context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+            context.options |= OP_LEGACY_SERVER_CONNECT
         return context
 
 

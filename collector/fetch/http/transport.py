@@ -1,41 +1,29 @@
 """One HTTP/1.1 connection to addresses that are already resolved, and so have passed the address guard."""
 
 import ssl
-from abc import ABC, abstractmethod
 from contextlib import suppress
 
 from collector.fetch.http.failures import ConnectError, NoResponse
-from collector.fetch.http.parser import ResponseReader
+from collector.fetch.http.parser import BadResponse, ResponseReader
 from collector.fetch.http.sockets import SocketStream, connect
 
 RawHeaders = list[tuple[bytes, bytes]]
 ResponseHead = tuple[int, RawHeaders]  # the status and the headers
 
 
-class Connection(ABC):
+class Connection:
     """Sends one request at a time, and connects again when it has to. Raises failures.NETWORK_ERRORS."""
 
     proxied = False
 
-    @abstractmethod
-    async def request(self, method: str, target: bytes, headers: RawHeaders, body: bytes) -> ResponseHead:
-        """Send a request, and read the response as far as its body."""
-
-    @abstractmethod
-    async def read(self) -> bytes:
-        """The next bytes of the body as sent, or none at its end."""
-
-    @abstractmethod
-    async def close(self) -> None: ...
-
-
-class DirectConnection(Connection):
     def __init__(self, hostname: str, port: int, addresses: list[str], tls: ssl.SSLContext | None) -> None:
         self._hostname, self._port, self._addresses, self._tls = hostname, port, addresses, tls
         self._stream: SocketStream | None = None
         self._reader = ResponseReader()
+        self._bad_body: BadResponse | None = None
 
     async def request(self, method: str, target: bytes, headers: RawHeaders, body: bytes) -> ResponseHead:
+        """Send a request, and read the response as far as its body."""
         stream = self._stream
         if not (stream and self._reader.reusable and stream.is_reusable()):
             stream = await self._connect()
@@ -44,11 +32,19 @@ class DirectConnection(Connection):
         # A server may answer, with 413 for example, and close before it has read everything.
         with suppress(ConnectionError):
             await stream.send(b"%b %b HTTP/1.1\r\n%b\r\n\r\n%b" % (method.encode(), target, lines, body))
-        while not self._reader.status:
-            await self._receive()
+        try:
+            while not self._reader.status:
+                await self._receive()
+        except BadResponse as error:
+            if not self._reader.status:
+                raise
+            self._bad_body = error  # it came with the head, which is all that a redirect needs
         return self._reader.status, self._reader.headers
 
     async def read(self) -> bytes:
+        """The next bytes of the body as sent, or none at its end."""
+        if self._bad_body:
+            raise self._bad_body
         reader = self._reader
         while not (reader.chunks or reader.complete):
             await self._receive()
@@ -64,12 +60,15 @@ class DirectConnection(Connection):
         await self.close()
         self._reader = ResponseReader()
         try:
-            self._stream = stream = await connect(self._addresses, self._port)
+            self._stream = stream = await self._open()
             if self._tls:
                 await stream.start_tls(self._tls, self._hostname)
         except (OSError, ValueError) as error:  # ValueError: a host name that TLS cannot carry
             raise ConnectError(str(error)) from error
         return stream
+
+    async def _open(self) -> SocketStream:
+        return await connect(self._addresses, self._port)
 
     async def _receive(self) -> None:
         data = await self._stream.receive() if self._stream else b""
