@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -24,6 +24,7 @@ FailureKind = Literal[
     "rejected",
     "processor",
     "crash",
+    "host_down",
 ]
 
 
@@ -97,6 +98,7 @@ class Failure:
     kind: FailureKind
     error: str  # a sentence
     status: int | None = None
+    causes: tuple[FailureKind, ...] = ()  # for `host_down`: how the host's other pages failed
 
 
 class Role(StrEnum):
@@ -108,6 +110,14 @@ class Role(StrEnum):
     PROBE = "probe"  # a link out of scope, fetched only to see that it works
 
 
+class More(IntEnum):
+    """Whether a pagination's `while` holds. The values are stored."""
+
+    NO = 0
+    IMPLIED = 1  # by a list or an element, which may only mean that this page has rows
+    STATED = 2  # by a true flag
+
+
 @dataclass(frozen=True, slots=True)
 class Chain:
     """A page's place in its pagination."""
@@ -117,6 +127,11 @@ class Chain:
     previous: str = ""  # digests of the rows and links of earlier pages
     first_url: str = ""  # with its <base>: where a `url` template starts from on every page
     first_base: str = ""
+    by_position: bool = False  # its cursor did not change, so only `position` tells the requests apart
+    more: More = More.NO  # what `while` said on the page before
+    empty_pages: int = 0  # in a row, just before this one
+    alike_pages: int = 0  # likewise, those with the values of the page before them
+    most_rows: int = 0  # on any earlier page, where a counter's `step` is over 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,6 +12,8 @@ SKIPS = {
     "required": "The row lacked a required field.",
     "null_row": "The list of rows held a null.",
     "same_page": "The link redirects to a page that is counted already.",
+    "trap": "The link only made its own page's path longer, again and again, or was over 8 kB.",
+    "repeated_page": "The page repeated an earlier page of its pagination.",
     "max_results": "The row came after the page's max_results.",
     "no_form": "The submit selector matched something that is not a form.",
     "no_button": "The form has no button that click matches.",
@@ -26,7 +28,11 @@ PAGINATION_ENDINGS = {
     "max_pages": "The pagination's max_pages was reached. The site may have more.",
     "repeated_request": "The next page had been read already.",
     "repeated_page": "A page repeated the one before it, and was dropped.",
+    "repeated_pages": "Too many pages in a row repeated the one before. The site may have more.",
     "empty_page": "A page had neither rows nor links.",
+    "empty_pages": "Too many pages in a row had neither rows nor links. The site may have more.",
+    "error_page": "The last page reported an error. The site may have more.",
+    "more_expected": "There was no way to go on, although the while condition said that there is more.",
     "not_found": "The page after the last one was a 404.",
     "allow_status": "A page had one of the statuses in allow_status.",
     "no_form": "The last page had no form to send.",
@@ -47,6 +53,7 @@ FAILURES = {
     "rejected": "The page matched the spider's fail_if or retry_if.",
     "processor": "A processor failed on the page. The other results of the page were kept.",
     "crash": "Reading the page crashed, or took longer than limits.extract_timeout.",
+    "host_down": "The page was not asked for, because its host had stopped giving pages.",
 }
 
 

@@ -165,6 +165,7 @@ class Scope:
     domains: tuple[str, ...] = ()
     filter: UrlFilter = UrlFilter()
     private: bool = False
+    ignore_params: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -181,6 +182,7 @@ class Http:
     proxy: Template | None = None
     ca_bundle: Template | None = None  # relative to the spider file
     max_redirects: int = 10
+    give_up_after: int = 50  # 0: never
 
 
 @dataclass(frozen=True)

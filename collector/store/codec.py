@@ -15,6 +15,7 @@ from collector.model import (
     Chain,
     ExtractResult,
     Failure,
+    More,
     PageCall,
     Pairs,
     Request,
@@ -110,6 +111,9 @@ def encode_visit(visit: Visit) -> str:
     if chain := visit.chain:
         first = (chain.first_url, chain.first_base) if chain.first_url else ()
         values["chain"] = (chain.position, chain.n, chain.previous, *first)
+        progress = (chain.by_position, chain.more, chain.empty_pages, chain.alike_pages, chain.most_rows)
+        if any(progress):
+            values["progress"] = progress
     if visit.seed is not None:
         values["seed"] = visit.seed
     if visit.seed_names:
@@ -125,25 +129,37 @@ def decode_visit(url: str, role: str, text: str) -> Visit:
         role=ROLES[role],
         carried=values.get("carried", {}),
         lineage=values.get("lineage", ""),
-        chain=chain_from(values["chain"]) if "chain" in values else None,
+        chain=chain_from(values["chain"], values.get("progress")) if "chain" in values else None,
         seed=values.get("seed"),
         seed_names=values.get("seed_names"),
     )
 
 
-def chain_from(values: list[Any]) -> Chain:
+def chain_from(values: list[Any], progress: list[Any] | None) -> Chain:
     position, n, previous, *first = values
     first_url, first_base = first or ("", "")
-    return Chain(position=position, n=n, previous=previous, first_url=first_url, first_base=first_base)
+    by_position, more, empty_pages, alike_pages, most_rows = progress or (False, 0, 0, 0, 0)
+    return Chain(
+        position=position,
+        n=n,
+        previous=previous,
+        first_url=first_url,
+        first_base=first_base,
+        by_position=bool(by_position),
+        more=More(more),
+        empty_pages=empty_pages,
+        alike_pages=alike_pages,
+        most_rows=most_rows,
+    )
 
 
 def failure_values(failure: Failure) -> list[Any]:
-    return [failure.kind, failure.error, failure.status]
+    return [failure.kind, failure.error, failure.status, *failure.causes]
 
 
 def failure_from(values: list[Any]) -> Failure:
-    kind, error, status = values
-    return Failure(kind=kind, error=error, status=status)
+    kind, error, status, *causes = values
+    return Failure(kind=kind, error=error, status=status, causes=tuple(causes))
 
 
 def encode_failure(failure: Failure) -> str:

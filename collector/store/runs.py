@@ -11,7 +11,7 @@ from typing import Literal
 
 from collector.errors import StateError
 from collector.model import RunTimes
-from collector.spider.definition import DatasetLayout, Spider
+from collector.spider.definition import DatasetLayout, Http, Spider
 from collector.store.backends.database import Database
 from collector.store.schema import RUN_SHIFT
 from collector.text import timestamp
@@ -30,6 +30,7 @@ class RunSettings:
     max_pages: int | None
     max_depth: int | None
     offline: bool = False
+    give_up_after: int = Http.give_up_after
 
     @classmethod
     def of(cls, spider: Spider, offline: bool = False) -> "RunSettings":
@@ -42,6 +43,7 @@ class RunSettings:
             limits.max_pages,
             limits.max_depth,
             offline,
+            http.give_up_after,
         )
 
     @property
@@ -132,6 +134,14 @@ class History:
 
 
 @dataclass
+class HostDelay:
+    """How much a host has held the run up."""
+
+    answers: int = 0  # with status 429 or 503, or a Retry-After
+    seconds: float = 0
+
+
+@dataclass
 class Run:
     number: int
     began: float
@@ -147,6 +157,8 @@ class Run:
     seed_chunks: int = 0
     seeded: bool = False
     has_blocked: bool = False
+    has_aliases: bool = False
+    delays: dict[str, HostDelay] = field(default_factory=dict)  # by host, the longest few
     robots_ignored: bool = False
     clock: Clock = field(default_factory=Clock)
     replay: ReplayState = field(default_factory=ReplayState)
@@ -251,6 +263,12 @@ def encode_run(run: Run) -> str:
         facts["history"] = [history.watermark, history.full, history.first_run, history.vars_digests]
     if run.owed is not None:
         facts["owed"] = run.owed
+    if run.settings.give_up_after != Http.give_up_after:
+        facts["give_up_after"] = run.settings.give_up_after
+    if run.has_aliases:
+        facts["has_aliases"] = True
+    if run.delays:
+        facts["delays"] = {host: [delay.answers, delay.seconds] for host, delay in run.delays.items()}
     return json.dumps(facts)
 
 
@@ -274,6 +292,7 @@ def decode_run(text: str) -> Run:
             max_pages=settings["max_pages"],
             max_depth=settings["max_depth"],
             offline=settings["offline"],
+            give_up_after=facts.get("give_up_after", Http.give_up_after),
         ),
         fingerprint=facts["spider"],
         seed_files=facts["seed_files"],
@@ -287,6 +306,11 @@ def decode_run(text: str) -> Run:
         seed_chunks=facts["seed_chunks"],
         seeded=facts["seeded"],
         has_blocked=facts["has_parked"],
+        has_aliases=facts.get("has_aliases", False),
+        delays={
+            host: HostDelay(answers=answers, seconds=seconds)
+            for host, (answers, seconds) in facts.get("delays", {}).items()
+        },
         robots_ignored=facts["robots_ignored"],
         clock=Clock(facts["duration"], facts["command_began"], facts["last_commit"]),
         replay=ReplayState(facts["replays"], facts["replaying"], facts["shelf"], facts["stale_ranks"]),

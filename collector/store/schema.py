@@ -141,12 +141,13 @@ CREATE TABLE watermarks (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 ALTER TABLE responses ADD COLUMN empty SMALLINT NOT NULL DEFAULT 0;
 ALTER TABLE responses ADD COLUMN withheld SMALLINT NOT NULL DEFAULT 0;
 
-CREATE TABLE host_health (
-    run BIGINT NOT NULL,
-    host TEXT NOT NULL,
-    health TEXT NOT NULL,
-    PRIMARY KEY (run, host)
-)
+CREATE TABLE host_health (run BIGINT NOT NULL);
+
+ALTER TABLE hosts ADD COLUMN worked TEXT;
+ALTER TABLE hosts ADD COLUMN failing TEXT;
+
+ALTER TABLE requests ADD COLUMN seed BIGINT;
+CREATE TABLE aliases (alias {blob} PRIMARY KEY, key {blob} NOT NULL)
 """
 
 # A released step never changes: a new format is a new step.

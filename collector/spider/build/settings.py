@@ -28,7 +28,8 @@ def _durations(build: BuildContext, node: Node, *keys: str) -> dict[str, Any]:
 
 def build_scope(build: BuildContext, node: Node) -> Scope:
     domains = tuple(_domain(build, item) for item in node.get_list("domains"))
-    return Scope(domains, build.url_filter(node), node.get("private", False))
+    ignored = frozenset(item.value for item in node.get_list("ignore_params"))
+    return Scope(domains, build.url_filter(node), node.get("private", False), ignored)
 
 
 def _domain(build: BuildContext, node: Node) -> str:
@@ -45,7 +46,7 @@ def _domain(build: BuildContext, node: Node) -> str:
 def build_http(build: BuildContext, node: Node) -> Http:
     scope = _env_scope("http")
     texts = (key for key in ("user_agent", "proxy", "ca_bundle") if key in node)
-    values = node.pick("concurrency", "per_host", "rate", "retries", "max_redirects")
+    values = node.pick("concurrency", "per_host", "rate", "retries", "max_redirects", "give_up_after")
     values |= {key: build.template(node[key], scope) for key in texts}
     return Http(
         **values,
