@@ -23,6 +23,10 @@ SIGNATURE = re.compile(
     re.VERBOSE,
 )
 COUNTRY_CODE = re.compile(r"https?://[^/]*\.([a-z]{2}|xn--[a-z0-9-]+)(?::\d+)?/")
+WORLDWIDE_TLDS = frozenset({"ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me", "nu", "to", "tv", "ws"})
+WESTERN_PAGE = re.compile(
+    rb"""<html[^>]*lang=["']?(?:en|de|fr|es|pt|it|nl|sv|da|n[bo]|fi)\b""", re.IGNORECASE
+)
 DEFAULT_TLD = "uk"  # without a country as a hint, "£5" in English text is taken for windows-1250
 # A file has no `encoding` key to correct a guess, and a few Western symbols can pass for Cyrillic.
 FILE_CHARSETS = frozenset({UTF8, "windows-1252"})
@@ -77,7 +81,8 @@ def guess_charset(data: bytes, url: str) -> str:
     if data.isascii():  # the detector would call it windows-1252
         return UTF8
     country = COUNTRY_CODE.match(url)
-    return _detector(country[1] if country else DEFAULT_TLD)(PAST_META + data) or UTF8
+    is_local = country and country[1] not in WORLDWIDE_TLDS and not WESTERN_PAGE.search(data, 0, 1024)
+    return _detector(country[1] if country and is_local else DEFAULT_TLD)(PAST_META + data) or UTF8
 
 
 @lru_cache(maxsize=256)

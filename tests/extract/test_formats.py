@@ -19,6 +19,7 @@ META = '<meta charset="koi8-r">'
         ((META + WORD).encode("cp1251"), {"content_type": 'text/html;Charset="cp1251"'}),
         ((META + WORD).encode("koi8-r"), {"content_type": "text/html; charset=unheard-of"}),
         (("<p>x</p>" * 900 + META + WORD).encode("koi8-r"), {}),
+        (f'<meta httpequiv="ContentType" content="text/html; charset=koi8-r">{WORD}'.encode("koi8-r"), {}),
         (f"<!-- {META} -->{WORD}".encode(), {}),
         (f"<?xml version='1.0' encoding='koi8-r'?>{WORD}".encode("koi8-r"), {"format": "xml"}),
         (f"<?xml version='1.0' encoding='utf-16'?>{WORD}".encode(), {"format": "xml"}),
@@ -42,6 +43,7 @@ def test_latin_1_and_unlabelled_bytes_are_windows_1252():
     [
         ("It costs £5", "cp1252", "shop.example.com"),
         ("It costs £5", "cp1252", "127.0.0.1:8000"),
+        ("It costs £5", "cp1252", "shop.example.eu"),
         ("Zażółć gęślą jaźń", "cp1250", "sklep.example.pl:8000"),
         ("Поезда отправляются каждый час", "cp1251", "shop.test"),
         ("日本語のテキストです", "shift_jis", "shop.test"),
@@ -52,6 +54,11 @@ def test_an_undeclared_charset_is_guessed_with_a_warning(read, text, codec, host
     assert extracted.rows == [{"x": text}]
     assert "`encoding`" in extracted.warnings[0].message
     assert not read(f"encoding: {codec}\nfields: {{x: p}}", f"<p>{text}".encode(codec)).warnings
+
+
+def test_a_western_language_outweighs_the_domain():
+    page = '<html lang="en"><p>São Paulo, £5'
+    assert decode(page.encode("cp1252"), format="html", url="https://example.jp/").text == page
 
 
 @pytest.mark.parametrize("body", ["", "plain", "Zoë"])

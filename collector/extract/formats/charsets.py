@@ -12,6 +12,7 @@ from collector.spider.encodings import UTF8, codec_for, guess_charset, unicode_c
 
 HEADER_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s"';,]+)""", re.IGNORECASE)
 NEXT_CONTENT_TYPE = re.compile(r",\s*(?=[\w*-]+/[\w*.+-]+\s*(?:[;,]|$))")
+MISSPELLED_PRAGMA = re.compile(rb"""http[-_ ]?equiv=(["']?)content[-_ ]?type""", re.IGNORECASE)
 OTHER_THAN_UTF8 = re.compile(rb"""charset(?!=["']?utf-8["'\s/>;])""")
 XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?\sencoding\s*=\s*["']([\w.:-]+)["']""")
 
@@ -82,6 +83,6 @@ def _meta_charset(body: bytes) -> str | None:
         with suppress(UnicodeDecodeError):
             body.decode()
             return UTF8
-    document = turbohtml.parse(body, positions=False)
+    document = turbohtml.parse(MISSPELLED_PRAGMA.sub(rb"http-equiv=\1content-type", body), positions=False)
     is_default = document.encoding_confidence != "certain" and document.encoding in ("UTF-8", "windows-1252")
     return None if is_default else document.encoding
