@@ -147,6 +147,8 @@ def test_a_stray_quote_between_commas_swallows_no_rows():
         "https://a.test/1\nhttps://a.test/2\n",
         "Ann,ann@a.test\nBob,bob@a.test\n",
         "2024-03-01,n/a,3\n2024-03-02,5,4\n",
+        "A1,Oak\nB2,Elm\n",
+        "1 Mar 2024,Oak\n2 Mar 2024,Elm\n",
         "Jaws,1975\nAlien,1979\n",
     ],
 )
@@ -161,6 +163,20 @@ def test_a_file_without_a_header_keeps_its_first_row(read, text):
 )
 def test_a_header_may_hold_figures(header):
     assert len(rows_of(f"{header}\nx,7,4,9\ny,3,8,1\n")) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "age,0-4,5-9\nx,5,6\ny,1,2",
+        "land,10%,50%\nx,5,6\ny,1,2",
+        "land,2019,2021\nx,1999,2005\ny,2010,2030",
+        "day,1,3,6\n2024-01-01,5,5,5\n2024-01-02,5,5,5",
+        "id,,price\nA,x,free\nB,y,5",
+    ],
+)
+def test_a_header_that_resembles_its_rows_is_still_the_header(text):
+    assert [next(iter(row)) for row in rows_of(text)] == [text.partition(",")[0]] * 2
 
 
 @pytest.mark.parametrize(

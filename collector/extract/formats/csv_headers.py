@@ -10,8 +10,12 @@ KINDS = (
     ("url", re.compile(r"https?://\S+")),
     ("email", re.compile(r"[^\s@]+@[^\s@]+\.\w+")),
     ("date", re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}(?:[T ]\d.*)?|\d{4}-\d\d|\d\d?:\d\d(?::\d\d)?")),
+    ("date", re.compile(r"(?:\d\d?\.?[ -][^\W\d]{3,9}\.?|[^\W\d]{3,9}\.? \d\d?,)[ -]\d\d(?:\d\d)?")),
     ("year", YEAR),
+    ("range", re.compile(r"\d+ ?[-/] ?\d+")),
+    ("percent", re.compile(r"[-+]?[\d.,]+ ?%")),
     ("number", FIGURE),
+    ("code", re.compile(r"[A-Z]{1,4}-?\d+")),
     ("", re.compile(r"|n/?a|n\.a\.|nan|null|none|unknown|tb[acd]|[-–—?.]+", re.IGNORECASE)),
 )
 UNIT = re.compile(
@@ -37,12 +41,14 @@ def column_kinds(rows: list[Cells]) -> list[str]:
 def is_data(first: Cells, below: list[Cells]) -> bool:
     """Whether a file's first row is like the rows below it, and so is no header."""
     kinds = [_kind(cell) for cell in first]
-    if reads_as_header(first) and not {"url", "email", "date"} & set(kinds):
+    if reads_as_header(first) and not {"url", "email", "date", "code"} & set(kinds):
         return False
-    if _counts_up(first):
+    if _counts_up(first) or set(kinds) == {"code"}:
         return False
     columns = column_kinds(below) if below else [kind or "word" for kind in kinds]
-    if not below and "word" in kinds and set(kinds) <= {"word", "year"}:
+    if not below and "word" in kinds and set(kinds) <= {"word", "year", "code"}:
+        return False
+    if kinds[0] == "word" and columns[0] not in ("word", ""):  # such as "date" over dates
         return False
     pairs = [(own, usual) for own, usual in zip(kinds, columns, strict=False) if own and usual]
     alike = sum(1 for own, usual in pairs if own == usual != "word")
@@ -53,12 +59,14 @@ def are_group_titles(upper: Cells, lower: Cells, below: list[Cells]) -> bool:
     """Whether two rows are one header, whose upper cells each stand over several columns."""
     width = max(filled_width(upper), filled_width(lower))
     pairs = list(zip_longest(map(str.strip, upper), map(str.strip, lower), fillvalue=""))[:width]
-    spans = any(right in ("", left) for (left, _), (right, _) in pairwise(pairs))
+    spans = sum(1 for (left, _), (right, _) in pairwise(pairs) if right in ("", left))
     if not spans or not all(map(any, pairs)) or not reads_as_header(lower) or is_units(lower, below):
         return False
     kinds = zip(pairs, column_kinds(below), strict=False)
-    over_figures = [(name, usual) for (_, name), usual in kinds if name and usual not in ("word", "")]
-    return bool(over_figures) and all(_kind(name) not in ("", usual) for name, usual in over_figures)
+    over_figures = [(name, usual) for (_, name), usual in kinds if name and usual not in ("word", "code", "")]
+    if not over_figures or (spans == 1 and len(over_figures) == 1):  # as likely a column without a name
+        return False
+    return all(_kind(name) not in ("", usual) for name, usual in over_figures)
 
 
 def with_group_titles(upper: Cells, lower: Cells) -> list[tuple[str, str]]:
@@ -75,7 +83,7 @@ def with_group_titles(upper: Cells, lower: Cells) -> list[tuple[str, str]]:
 def is_units(row: Cells, below: list[Cells]) -> bool:
     """Whether it has nothing but units over the columns of numbers."""
     kinds = zip(row, column_kinds(below), strict=False)
-    cells = [cell.strip() for cell, usual in kinds if usual == "number" and _kind(cell)]
+    cells = [cell.strip() for cell, usual in kinds if usual in ("number", "percent") and _kind(cell)]
     return bool(cells) and all(map(UNIT.fullmatch, cells)) and not any(map(FIGURE.fullmatch, cells))
 
 
@@ -84,8 +92,10 @@ def _kind(cell: str) -> str:
 
 
 def _counts_up(cells: Cells) -> bool:
-    """Whether its figures number the columns, as in `name,1,2,3`, `0,1,2` and `size,10,20,30`."""
+    """Whether its figures number the columns, as in `0,1,2`, `size,10,20,30` and `land,1990,2005`."""
     figures = [cell.strip() for cell in cells if _kind(cell) not in ("word", "")]
+    if len(figures) > 1 and all(map(YEAR.fullmatch, figures)) and figures == sorted(set(figures)):
+        return True
     if len(figures) < 3 or not all(figure.isdecimal() and len(figure) < 9 for figure in figures):
         return False
     steps = {int(later) - int(figure) for figure, later in pairwise(figures)}

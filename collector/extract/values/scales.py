@@ -14,13 +14,15 @@ CURRENCY_AFTER = re.compile(rf"\s?(?:{CURRENCY}|(?:{CODES})\b|(?i:dollars?|euros
 
 # By their power of ten. A billion is 10**12 in most languages but English, so only its spellings are here.
 SCALE_WORDS = {
-    3: r"thousands?|tausend|tsd|tys|tis|tusen|duizend|mila|ribu|rb|nghìn|ngàn|тыс(?:яч\w*)?|тис|千|천",
+    3: r"thousands?|tausend|tsd|tys|tis(?=\.)|tusen|duizend|mila"
+    r"|ribu|(?-i:rb)|nghìn|ngàn|тыс(?:яч\w*)?|тис|千|천",
     4: "万|萬|만",
     5: "lakhs?|lacs?",
-    6: r"mill?(?:i?[oó]n|jo+[enr]|h[ãõ]|yon)\w*|mio|mln|mill|juta|jt|triệu|млн|миллион\w*|百[万萬]|백만",
+    6: r"mill?(?:i?[oó]n|jo+[enr]|h[ãõ]|yon)\w{0,3}|mio|mln|juta|jt|triệu|млн|миллион\w*|百[万萬]|백만",
     7: "crores?|千[万萬]|천만",
     8: "億|亿|억",
-    9: r"billions?|bn|bln|mill?(?:iard|jard|yar|iar)\w*|bilh(?:ão|ões)|mrd|mld|mds?|tỷ|млрд|миллиард\w*",
+    9: r"billions?|bn|bln|mill?(?:iard|jard|yar|iar)\w*|bilh(?:ão|ões)|mrd|mld"
+    r"|(?-i:Mds?)|tỷ|млрд|миллиард\w*",
     12: "trillions?|trn|трлн|万亿",
 }
 CJK = "千万萬億亿兆百천만억백조"
@@ -30,7 +32,7 @@ WORD = re.compile(
     re.IGNORECASE,
 )
 UNSURE_WORD = re.compile(
-    rf"\s?(?:[{CJK}](?<![백조百])|(?:mil|hundred|dozen|(?:b|tr)ill?(?:i?[oó]n|iard|j[oa][enr]|h[ãõ]|yon)\w*)\b)",
+    rf"\s?(?:[{CJK}](?<![백百])|(?:mill?|hundred|dozen|(?:b|tr)ill?(?:i?[oó]n|iard|j[oa][enr]|h[ãõ]|yon)\w*)\b)",
     re.IGNORECASE,
 )
 METRIC_UNIT = re.compile(r"\s?千[克米瓦卡焦帕赫]")  # here 千 is the kilo of kilogram
@@ -43,8 +45,8 @@ COUNTED = re.compile(
         |stream|listener|user|member|fan|visit|visitor|viewer|reader|read|post|tweet|retweet|repost|star|fork
         |reaction|impression|click|customer|order|sale|unit|item|result|record|job|employee|resident|student
         |inhabitant|passenger|tourist|household|player|point|video|photo|word|answer|question|vue|abonné
-        |habitant|vista|seguidore|suscriptore|inscrito|abonnee|weergave|volger)s?
-        |people|children|sold|following|watching|copies|replies|aufrufe|abonnenten|einwohner|bewertungen
+        |habitant|vista|seguidore|suscriptore|inscrito|abonnee|weergave|volger)s
+        |people|follower|children|sold|following|watching|copies|replies|aufrufe|abonnenten|einwohner|bewertungen
         |visualizaciones|visualizações|visualizzazioni|iscritti
     )\b""",
     re.VERBOSE | re.IGNORECASE,
@@ -79,6 +81,8 @@ def _letter_power(before: str, number: str, letter: re.Match[str]) -> int:
     currency = CURRENCY_BEFORE.search(before[-8:]) or CURRENCY_AFTER.match(rest)
     if currency:
         return _money_power(currency[0], name.lower(), is_spaced, rest)
+    if name.lower() == "mn" and (COUNTED.match(rest) or PLURAL.match(rest)):
+        return LETTERS["mn"]
     if name not in ("k", "K", "m", "M", "b", "B"):
         return 0
     power = LETTERS[name.lower()]
