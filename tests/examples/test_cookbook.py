@@ -13,11 +13,11 @@ from pathlib import Path
 import pytest
 from project import Project
 
-from collector.demo.catalogue import restocked
+from collector.demo.catalogue import redesigned, restocked
 from collector.demo.server import DemoSite
 
 ROOT = Path(__file__).parents[2]
-RECIPES = ["shop", "api", "table", "sitemap", "search", "lookup", "feed"]
+RECIPES = ["shop", "api", "table", "sitemap", "search", "lookup", "feed", "watch"]
 
 
 @pytest.fixture
@@ -119,6 +119,23 @@ def test_feed(project):
         "link": f"{project.site.url}/shop/honeysuckle",
         "published": "2026-03-22T09:00:00+00:00",
     }
+
+
+def test_watching_and_mending(project):
+    watch = [str(ROOT / "spiders/watch.yaml"), "--var", f"base={project.site.url}", "--set", "http.rate=0"]
+    run(project, "watch")
+    project.site.shop = restocked()
+    assert project.run("run", *watch, "--quiet").stderr == ""
+    project.run("diff", *watch, "--exit-code", "-o", "changes.csv", exits=1)
+    cookbook = (ROOT / "docs/cookbook.md").read_text(encoding="utf-8").replace("http://127.0.0.1:8765", "")
+    assert "```text\n" + "\n".join(lines(project, "changes.csv")) + "\n```" in cookbook
+    prices = lines(project, "prices.csv")
+    project.site.shop = redesigned()
+    assert "was withheld" in project.run("run", *watch, "--quiet", exits=1).stderr
+    project.site.shop = restocked()  # the mended selector would find nothing on a page fetched now
+    project.run("run", *watch, "--reuse", "--set", "fields.price.css=.price-now")
+    assert project.json("runs/watch/report.json")["outputs"] == ["prices.csv"]
+    assert lines(project, "prices.csv") == prices
 
 
 def test_the_cookbook_shows_each_spider_as_it_is():
