@@ -32,7 +32,9 @@ UTILITY = re.compile(
     r"|underline|uppercase|left|right|center|notranslate|docutils|wrapper|inner|.*[:\[/!].*"
 )
 MODULE = re.compile(r"(_?[A-Za-z][\w-]*?[A-Za-z])(_{1,3})((?=[\w-]*[\dA-Z])[A-Za-z\d][\w-]{4,7})(?:_\d+)?")
-GENERATED = re.compile(r"(?:css|sc|jsx|svelte|emotion|jss|astro|ng|tw)-.+|_.*\d.*|.*\d[a-zA-Z]+\d.*")
+GENERATED = re.compile(
+    r"(?:css|sc|jsx|svelte|emotion|jss|astro|ng|tw)-.+|_.*\d.*|_[A-Za-z]{2,3}|.*\d[a-zA-Z]+\d.*"
+)
 
 
 class ClassKind(Enum):

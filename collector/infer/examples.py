@@ -11,6 +11,8 @@ from heapq import nlargest
 from html import unescape
 from typing import Any
 
+from collector.infer.element_paths import ElementPath
+from collector.infer.fields.dates import DATE, ISO_DATE, date_of, may_mean
 from collector.infer.fields.numbers import BARE, NUMBER, possible_values
 from collector.urls import absolute
 
@@ -35,20 +37,35 @@ class Fit(IntEnum):
     """The lower, the better."""
 
     WHOLE = 0
-    NUMBER = 1  # the text's only number
+    NUMBER = 1  # the text's only number or date
     PART = 2
 
 
 class Example:
-    def __init__(self, name: str, value: str, *, typed: bool = True) -> None:
-        """`typed`: a bare number stands for its value, however the page prints it."""
-        self.name = name
+    def __init__(
+        self,
+        name: str,
+        value: str,
+        *,
+        typed: bool = True,
+        path: ElementPath | None = None,
+        locale: str | None = None,
+    ) -> None:
+        """`typed`: a bare number or an ISO date stands for its value, however the page prints it.
+
+        With a `path`, the value is looked for in that element only. `locale` is the page's.
+        """
+        self.name, self.typed, self.path, self.locale = name, typed, path, locale
         self.value = value.strip()
         self.folded = fold(value)
         bare = typed and BARE.fullmatch(self.value)
         self.numbers = possible_values(self.value) if bare else frozenset()
+        self.is_date = typed and bool(ISO_DATE.fullmatch(self.value) and date_of(self.value, None))
         self.stem = fold(ELLIPSIS.sub("", self.value)) or self.folded
         self.may_be_url = bool(URL_LIKE.fullmatch(self.value)) and not self.numbers
+
+    def in_locale(self, locale: str | None) -> "Example":
+        return Example(self.name, self.value, typed=self.typed, path=self.path, locale=locale)
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -66,6 +83,8 @@ class Example:
         if self.numbers:
             joined = fold(text).replace(",", "").replace(".", "").replace("'", "")
             return any(digits in joined for digits in self._digits)
+        if self.is_date:
+            return self.value[2:4] in text and self.value[8:].lstrip("0") in text
         return self.stem in fold(text)
 
     def fit(self, text: str) -> Fit | None:
@@ -74,10 +93,15 @@ class Example:
             return Fit.WHOLE
         if not self.span(text):
             return None
+        if self.is_date:
+            return Fit.NUMBER if may_mean(text, self.value, self.locale) else Fit.PART
         return Fit.NUMBER if self.numbers and len(NUMBER.findall(text)) == 1 else Fit.PART
 
     def span(self, text: str) -> tuple[int, int] | None:
         """Where the value stands in a text."""
+        if self.is_date:
+            dates = (one for one in DATE.finditer(text) if may_mean(one[0], self.value, self.locale))
+            return next((one.span() for one in dates), None)
         if not self.numbers:
             match = self._pattern.search(text)
             return match.span() if match else None

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from collector.infer.doubts import Doubt
+
 Steps = dict[str, Any]  # a selector as it is written in a spider file
 
 
@@ -20,4 +22,7 @@ class Proposal:
     each: Steps | None  # None: the page is one row, or the format has rows of its own
     fields: dict[str, list[Steps]]  # each field's alternatives; with no field, rows are kept whole
     pagings: list[Paging] = field(default_factory=list)  # the likeliest first
+    has_pager: bool = False  # the page offers more rows, whether or not a paginator was found
     where: str | None = None
+    locale: str | None = None
+    doubts: tuple[Doubt, ...] = ()

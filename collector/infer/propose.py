@@ -1,19 +1,27 @@
 """The entry point of inference: try each proposal for a page, the likeliest first.
 
-A proposal is returned only after the real extractor has run it and one record has all the examples. The
+A proposal is returned only after the real extractor has run it and its records have all the examples. The
 heuristics that rank proposals can thus be wrong without giving a spider that misses the user's values.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice, product
 from typing import Protocol
 
 from collector.errors import CollectorError
 from collector.extract.errors import FormatError
-from collector.formats import FORMATS
+from collector.infer.checks.columns import column_doubts, is_empty
+from collector.infer.corrections.given import Corrections
+from collector.infer.corrections.records import without_values
+from collector.infer.doubts import Doubt, DoubtKind
+from collector.infer.element_paths import ElementPath
+from collector.infer.errors import InferenceError, NotFoundError
 from collector.infer.examples import Example
+from collector.infer.fields.column_types import with_column_types
 from collector.infer.formats.data_files import JsonPage, LinesPage
 from collector.infer.formats.html import WebPage
 from collector.infer.formats.xml import XmlPage
@@ -23,15 +31,11 @@ from collector.model import ExtractResult, Record
 from collector.text import shorten
 
 JAVASCRIPT = (
-    "The page may be built by JavaScript, which collector does not run. If so, find the request that brings "
-    "the data in your browser's network panel, and give `collector new` that URL."
+    "The page seems to be filled in by JavaScript. Find the request that brings the data in your browser's "
+    "network panel, and give `collector new` that URL."
 )
-
-
-class InferenceError(CollectorError):
-    """No spider can be proposed for this page and these examples."""
-
-    exit_code = 1
+AS_SHOWN = "Copy the value as this page shows it."
+MAX_COMBINATIONS = 6  # of the values of fields that were given several times
 
 
 class Proposer(Protocol):
@@ -47,8 +51,7 @@ class Proposer(Protocol):
     def has(self, example: Example) -> bool: ...
 
 
-PROPOSERS: dict[str, Callable[[SourcePage], Proposer]] = {
-    "html": WebPage,
+DATA_PROPOSERS: dict[str, Callable[[SourcePage], Proposer]] = {
     "json": JsonPage,
     "jsonl": LinesPage,
     "csv": LinesPage,
@@ -56,22 +59,71 @@ PROPOSERS: dict[str, Callable[[SourcePage], Proposer]] = {
 }
 
 
-def propose(page: SourcePage, examples: Sequence[Example]) -> tuple[Proposal, ExtractResult]:
-    """A proposal, with what it reads from the page."""
+def propose(
+    page: SourcePage,
+    examples: Sequence[Example],
+    *,
+    include: Sequence[str | ElementPath] = (),
+    exclude: Sequence[str | ElementPath] = (),
+) -> tuple[Proposal, ExtractResult]:
+    """A proposal with its doubts, and what it reads from the page.
+
+    One value of each name must be from one row. `include` and `exclude` name rows to bring in and to leave out.
+    """
+    examples = [example.in_locale(page.locale) for example in examples]
     try:
-        proposer = PROPOSERS[page.format](page)
-        for proposal in proposer.proposals(examples) if examples else proposer.main_proposals():
-            extracted = page.extracted(page.spider(proposal))
-            if any(_has_examples(record, examples, page.url) for record in records_of(extracted)):
-                proposal, extracted = _without_empty_rows(page, proposal, extracted)
-                return replace(proposal, pagings=[*_link_header(page), *proposal.pagings]), extracted
+        proposer = _proposer(page, Corrections())
+        unwanted = Corrections(exclude=exclude).unwanted_values
+        for row in _example_rows(examples) if all(map(proposer.has, unwanted)) else ():
+            corrections = Corrections([one for one in examples if one not in row], include, exclude)
+            corrector = _proposer(page, corrections) if corrections else proposer
+            for proposal in corrector.proposals(row) if row else corrector.main_proposals():
+                proposal = without_values(page, proposal, unwanted, proposer.proposals)
+                extracted = page.extracted(page.spider(proposal))
+                if _has_examples(records_of(extracted), row, corrections.examples, page.url):
+                    return _finished(page, replace(proposal, locale=page.locale), extracted, typed=bool(row))
     except FormatError as error:
         raise InferenceError(f"Could not read {page.url}: {error}") from None
-    raise InferenceError(_failure_message(page, proposer, examples))
+    raise _failure(page, proposer, examples, Corrections((), include, exclude))
 
 
-def _has_examples(record: Record, examples: Sequence[Example], url: str) -> bool:
-    return all(example.is_met_by(record[example.name], url) for example in examples)
+def _proposer(page: SourcePage, corrections: Corrections) -> Proposer:
+    return WebPage(page, corrections) if page.format == "html" else DATA_PROPOSERS[page.format](page)
+
+
+def _example_rows(examples: Sequence[Example]) -> Iterator[Sequence[Example]]:
+    """The ways to take one value of each name, beginning with the first of each."""
+    by_name: dict[str, list[Example]] = defaultdict(list)
+    for example in examples:
+        by_name[example.name].append(example)
+    return islice(product(*by_name.values()), MAX_COMBINATIONS)
+
+
+def _has_examples(
+    records: list[Record], row: Sequence[Example], further: Sequence[Example], url: str
+) -> bool:
+    def has(some: Sequence[Example]) -> bool:
+        return any(all(one.is_met_by(record[one.name], url) for one in some) for record in records)
+
+    return has(row) and all(has([example]) for example in further)
+
+
+def _finished(
+    page: SourcePage, proposal: Proposal, extracted: ExtractResult, *, typed: bool
+) -> tuple[Proposal, ExtractResult]:
+    """`typed`: examples have settled the fields' types. JSON has types of its own."""
+    if not typed and not page.format.startswith("json"):
+        proposal = with_column_types(proposal, records_of(extracted))
+        extracted = page.extracted(page.spider(proposal))
+    proposal, extracted = _without_empty_rows(page, proposal, extracted)
+    records = records_of(extracted)
+    doubts = [*proposal.doubts, *column_doubts(records)]
+    if proposal.each is None and len(records) == 1:
+        message = "The values are not one row of a list, so the whole page is read as one record."
+        doubts.insert(0, Doubt(DoubtKind.NOT_A_LIST, message))
+    return replace(
+        proposal, pagings=[*_link_header(page), *proposal.pagings], doubts=tuple(doubts)
+    ), extracted
 
 
 def _without_empty_rows(
@@ -79,8 +131,9 @@ def _without_empty_rows(
 ) -> tuple[Proposal, ExtractResult]:
     """Add a `where` that drops a few all-empty rows. Many of them mean a bad selector, so they stay."""
     records = records_of(extracted)
-    full = [record for record in records if any(value not in (None, "", []) for value in record.values())]
-    if not len(records) * 0.6 < len(full) < len(records) or not all(map(str.isidentifier, proposal.fields)):
+    full = [record for record in records if not all(map(is_empty, record.values()))]
+    has_few = len(records) * 0.6 < len(full) < len(records)
+    if proposal.where or not has_few or not all(map(str.isidentifier, proposal.fields)):
         return proposal, extracted
     tests = (
         f"{name} is number" if steps[0].get("type") == "number" else name
@@ -99,17 +152,30 @@ def _link_header(page: SourcePage) -> list[Paging]:
     return [Paging({"link_header": "next"})] if has_next else []
 
 
-def _failure_message(page: SourcePage, proposer: Proposer, examples: Sequence[Example]) -> str:
-    hint = [JAVASCRIPT] if FORMATS[page.format].is_html else []
-    if not examples:
-        message = f"No list, table or heading was found in {page.url}. Name a value with --example."
-        return "\n".join([message, *hint])
-    lines = []
-    for example in examples:
-        if not proposer.has(example):
-            lines.append(f'{example.name}: "{shorten(example.value)}" is not in {page.url}.')
-            if nearest := example.nearest(proposer.texts()):
-                lines.append("  Nearest: " + ", ".join(f'"{shorten(text, 60)}"' for text in nearest))
-    if lines:
-        return "\n".join([*lines, *hint])
-    return "Each value is in the page, but no selectors give them as one record. Take them from one row."
+def _failure(
+    page: SourcePage, proposer: Proposer, examples: Sequence[Example], corrections: Corrections
+) -> InferenceError:
+    missing = [example for example in [*examples, *corrections.unwanted_values] if not proposer.has(example)]
+    if not missing and (corrections or len({example.name for example in examples}) < len(examples)):
+        return InferenceError(
+            "Each value is in the page, but no one list has all the wanted rows and none of the others. "
+            "Give one value of each field from the same row, and no unwanted value that this row holds."
+        )
+    if not missing and examples:
+        return InferenceError(
+            "Each value is in the page, but no selectors give them as one record. Take them from one row."
+        )
+    lines = (
+        []
+        if missing
+        else [f"No list, table or heading was found in {page.url}. Name a value with --example."]
+    )
+    for example in missing:
+        lines.append(f'{example.name}: "{shorten(example.value)}" is not in {page.url}.')
+        if nearest := example.nearest(proposer.texts()):
+            lines.append("  Nearest: " + ", ".join(f'"{shorten(text, 60)}"' for text in nearest))
+    # Scripts seldom bring one value of a row whose other values the page holds.
+    is_partly_there = len(missing) < len(examples) or not set(missing) <= set(examples)
+    scripted = isinstance(proposer, WebPage) and not is_partly_there and proposer.is_scripted(missing)
+    lines += [JAVASCRIPT] if scripted else [AS_SHOWN] if missing else []
+    return NotFoundError("\n".join(lines), missing, scripted=scripted)

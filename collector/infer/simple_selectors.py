@@ -82,6 +82,8 @@ def _marks(element: Element) -> Iterator[SimpleSelector]:
             numbered = re.fullmatch(r"(\D+[-_])\d+", value)
             test = f"^={quoted(numbered[1])}" if numbered else f"={quoted(value)}"
             yield SimpleSelector(1.2, f"[{name}{test}]")
+    if numbered := re.fullmatch(r"([A-Za-z][A-Za-z_-]{3,})\d{2,}", element.attr("id") or ""):
+        yield SimpleSelector(2.6, f"[id^={quoted(numbered[1])}]")
     for name in element.attrs:
         if re.fullmatch(r"data-(?:[a-z-]+-)?(?:id|sku|key|asin)", name):
             yield SimpleSelector(2, f"[{name}]")

@@ -5,14 +5,17 @@ run of the written spider will.
 """
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from collector.extract.errors import FormatError
+from collector.extract.errors import ConversionError, FormatError
 from collector.extract.extractor import extract
 from collector.extract.formats.charsets import decode
 from collector.extract.pagination import open_chain
+from collector.extract.values.locales import decimal_mark
 from collector.infer.proposal import Proposal
 from collector.infer.spider_text import spider_text
 from collector.model import ExtractResult, Record, Request, Response, Role, RunTimes, Visit
@@ -26,6 +29,7 @@ SIGNATURES = (
     ("jsonl", re.compile(r"\{.*\}[ \t\r]*\n\s*\{.*\}[ \t\r]*(?:\n|$)")),
     ("json", re.compile(r"""(?:\)]}',?\s*)?(?:\{\s*["}]|\[\s*[-\d"\[\]{])""")),
 )
+LANGUAGE = re.compile(r"""<html\s(?:[^<>]*?[\s:])?lang\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
 class SourcePage:
@@ -51,7 +55,21 @@ class SourcePage:
         content_type = self.response.header("content-type")
         return decode(self.response.body, content_type=content_type, format=self.format, url=self.url).text
 
+    @cached_property
+    def locale(self) -> str | None:
+        """The language that the page or its header declares, unless that is the default or is unknown."""
+        tag = LANGUAGE.search(self.text[:20_000]) if self.format == "html" else None
+        declared = tag[1] if tag else self.response.header("content-language") or ""
+        language, _, region = declared.strip().replace("_", "-").partition("-")
+        spellings = [f"{language.lower()}-{region.upper()}"] if len(region) == 2 else []
+        for locale in [*spellings, language.lower()] if language.isalpha() else ():
+            with suppress(ConversionError):
+                decimal_mark(locale)
+                return None if locale == "en" else locale
+        return None
+
     def spider(self, proposal: Proposal, pagination: dict[str, Any] | None = None) -> Spider:
+        proposal = replace(proposal, locale=proposal.locale or self.locale)
         return parse_spider(spider_text(self.url, proposal, pagination, {}, 0), Path("new.yaml"))
 
     def extracted(self, spider: Spider, visit: Visit | None = None) -> ExtractResult:

@@ -27,6 +27,8 @@ def spider_text(
     lines.append(f"  - {scalar(no_template(url))}")
     if format != HTML:
         lines.append(f"format: {proposal.format}")
+    if proposal.locale:
+        lines.append(f"locale: {scalar(proposal.locale)}  # how the page writes numbers and dates")
     if proposal.each is not None:
         lines += ["", f"# Each match is a row. The page had {counted(rows, 'row')}."]
         lines.append(f"each: {_flow(_short(proposal.each, language))}")
@@ -38,7 +40,7 @@ def spider_text(
         line = f"  {scalar(name)}: {_flow(short if len(short) > 1 else short[0])}"
         lines.append(line if first.get(name) in (None, "") else f"{line}  # {_comment(first[name])}")
     if proposal.where:
-        lines += ["", "# Leave out matches that have none of these.", f"where: {scalar(proposal.where)}"]
+        lines += ["", "# Only the rows for which this holds are kept.", f"where: {scalar(proposal.where)}"]
     if pagination:
         block = {key: _short(value, format.language) for key, value in pagination.items()}
         lines += ["", "# How to reach the next page. Add max_pages to stop early."]

@@ -9,11 +9,14 @@ from turbohtml import Element, Node, Text
 
 from collector.extract.formats.html import NON_TEXT_TAGS, normalize_space, text_of
 from collector.extract.formats.trees import elements
+from collector.infer.element_paths import ElementPath
+from collector.infer.errors import InferenceError
 from collector.infer.examples import Example, Fit, fold
 from collector.infer.fields.names import resembles
 from collector.infer.fields.numbers import BARE
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.rows.regions import Regions
+from collector.urls import absolute
 
 URL_ATTRIBUTES = ("href", "src", "data-src", "data-href", "data-url", "data-original", "poster", "content")
 URL_WITHIN = {"srcset": r"^([^\s,]+)", "data-srcset": r"^([^\s,]+)", "style": r"""url\(['"]?([^'")]+)"""}
@@ -22,6 +25,14 @@ IGNORED_ATTRIBUTES = frozenset(
     ["width", "height", "colspan", "rowspan", "tabindex", "d", "name", "target", "rel", "size", "border"]
 )
 MAX_ATTRIBUTE = 2000
+
+# How much less likely a match is meant than an element's whole text.
+PART_APART_PENALTY = 0.02
+ATTRIBUTE_PENALTY = 0.4
+ALT_PENALTY = 0.45  # an image's `alt` is more often missing or cut than a link's `title`
+BOILERPLATE_PENALTY = 0.7
+PART_PENALTY = 1
+PART_OF_ATTRIBUTE_PENALTY = 1.5
 
 
 @dataclass(frozen=True)
@@ -37,8 +48,11 @@ class ValueMatch:
     def penalty(self) -> float:
         """0 for an element's whole text or a URL. Substrings and other attributes are less likely meant."""
         if self.attribute is not None and not self.is_url:
-            return (1.5 if self.fit is Fit.PART else 0) + (0.45 if self.attribute == "alt" else 0.4)
-        return 0 if self.fit is not Fit.PART else 0.02 if self.stands_apart else 1
+            own = ALT_PENALTY if self.attribute == "alt" else ATTRIBUTE_PENALTY
+            return own + (PART_OF_ATTRIBUTE_PENALTY if self.fit is Fit.PART else 0)
+        if self.fit is not Fit.PART:
+            return 0
+        return PART_APART_PENALTY if self.stands_apart else PART_PENALTY
 
 
 class ValueMatches:
@@ -52,7 +66,7 @@ class ValueMatches:
             element = match.element
             named = resembles(example.name, f"{element.attr('class')} {element.attr('itemprop')}")
             named = named or _has_unit(example, element)
-            penalty = match.penalty + (0.7 if regions.around(element) else 0)
+            penalty = match.penalty + (BOILERPLATE_PENALTY if regions.around(element) else 0)
             # Shops set the cents apart, and "89." alone would lose them in the other rows.
             cut_short = bool(example.numbers and cents and cents[1] not in element.text)
             return penalty, element.tag != "h1", cut_short, not named, match.fit
@@ -93,8 +107,25 @@ def find_matches(parsed: ParsedPage, examples: Sequence[Example]) -> list[ValueM
     matches = []
     for example in examples:
         found = [*_in_text(example, body), *_in_attributes(example, attributes, base)]
+        if example.path:
+            picked = parsed.element_at(example.path)
+            found = [one for one in found if one.element == picked or picked in one.element.ancestors]
+            found = [one for one in found if one.attribute == example.path.attribute]
         matches.append(ValueMatches(example, found or _in_text(example, title), regions))
     return matches
+
+
+def picked_example(parsed: ParsedPage, name: str, path: ElementPath) -> Example:
+    """The example that an element gives: its text, or the attribute that the path names."""
+    element = parsed.element_at(path)
+    value = text_of(element)
+    if path.attribute:
+        value = normalize_space(element.attr(path.attribute) or "")
+        if reference := _reference(path.attribute, value):
+            value = absolute(reference, parsed.base) or value
+    if not fold(value):
+        raise InferenceError(f"{name}: the element that was picked is empty. Pick one that shows the value.")
+    return Example(name, value, typed=False, path=path)
 
 
 def _in_text(example: Example, top: Element | None) -> list[ValueMatch]:

@@ -45,6 +45,14 @@ def parts_of(head: Element, group: Sequence[Element]) -> Iterator[Part]:
     title_link = head.select_one(f":is(h1, h2, h3, h4, [class*=title]) {LINK}")
     if link := head if head.matches("a[href]") else title_link or head.select_one(LINK):
         yield "url", ValueMatch(link, Fit.WHOLE, "href", is_url=True)
+    if head.tag == "tr":
+        links = ((name, cell.select_one(LINK)) for name, cell in zip(header, cells, strict=True))
+        others_links = (
+            (name, one) for name, one in links if one and link and one.attr("href") != link.attr("href")
+        )
+        yield from (
+            (f"{name} url", ValueMatch(one, Fit.WHOLE, "href", is_url=True)) for name, one in others_links
+        )
     image = head.select_one("img[src], img[data-src]")
     if image and not all(image.html in row.html for row in group[-3:]):
         attribute = "data-src" if image.attr("data-src") else "src"
@@ -102,16 +110,16 @@ def part_name(element: Element, otherwise: str | None = None) -> str:
     return otherwise or ("title" if element.tag == "a" else "description" if len(text) > 60 else "text")
 
 
-def as_examples(parts: Sequence[Part]) -> dict[Example, ValueMatch]:
+def as_examples(parts: Sequence[Part], locale: str | None) -> dict[Example, ValueMatch]:
     examples: dict[Example, ValueMatch] = {}
     for hint, match in parts:
         element = match.element
         text = element.attr(match.attribute) if match.attribute else text_of(element)
-        examples[example_of(field_name(hint, {one.name for one in examples}), text or "?")] = match
+        examples[example_of(field_name(hint, {one.name for one in examples}), text or "?", locale)] = match
     return examples
 
 
-def example_of(name: str, text: str) -> Example:
+def example_of(name: str, text: str, locale: str | None) -> Example:
     if (PRICE.fullmatch(text) or BARE.fullmatch(text)) and is_quantity(text):
-        return Example(name, NUMBER.findall(text)[0])
-    return Example(name, text, typed=False)
+        return Example(name, NUMBER.findall(text)[0], locale=locale)
+    return Example(name, text, typed=False, locale=locale)

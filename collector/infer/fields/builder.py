@@ -1,20 +1,21 @@
 """Builds a field's steps: the element in the row, the text or attribute to read, and its cleaning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from turbohtml import Element
 
-from collector.extract.formats.html import normalize_space, text_of
+from collector.extract.formats.html import normalize_space, select_elements, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import name_classes, similar_classes, stable_classes
 from collector.infer.examples import ELLIPSIS, Example, Fit, fold
+from collector.infer.fields.alternatives import fallback, sale_price, unlinked
 from collector.infer.fields.cleaning import cleaning_steps
 from collector.infer.fields.labels import is_shared, label_of
 from collector.infer.fields.matcher import icon_of
 from collector.infer.fields.names import resembles
-from collector.infer.fields.prices import struck_text
+from collector.infer.fields.prices import PRICE, struck_text
 from collector.infer.fields.selectors import FieldCandidate, FieldSearch, net_score
 from collector.infer.proposal import Proposal, Steps
 from collector.infer.rows.similar_parts import same_text
@@ -51,13 +52,25 @@ def field_for(sample: RowSample, example: Example, match: ValueMatch) -> list[St
             return titled
         if listed := _as_list(sample, example, choice):
             return [listed]
-    steps = _value_steps(example, match, choice)
+    own = next(search for search in searches if search.target == choice.target)
+    sale = None if match.attribute else sale_price(own, choice)
+    steps = _value_steps(example, match, _without_sales(choice, sample, sale))
     if steps is None:
         return None
-    fallbacks = (search.fallback(choice) for search in searches if not steps.keys() & {"xpath", "css"})
-    other = next(filter(None, fallbacks), None)
-    place = {} if "xpath" in steps else {"css": choice.css}
-    return [{**place, **steps}, *([{"css": other.css, **steps}] if other else [])]
+    if steps.keys() & {"xpath", "css"}:
+        return [steps]
+    other = next(filter(None, (fallback(search, choice) for search in searches)), None)
+    alternatives = [{"css": one.css, **steps} for one in (sale, choice, other) if one]
+    bare = None if steps or other else unlinked(own, choice)
+    return [*alternatives, bare] if bare else alternatives
+
+
+def _without_sales(choice: FieldCandidate, sample: RowSample, sale: FieldCandidate | None) -> FieldCandidate:
+    """The choice with what is really read in each row: the sale price where there is one."""
+    if sale is None:
+        return choice
+    pairs = zip(sample.rows, choice.picks, strict=True)
+    return replace(choice, picks=[next(iter(select_elements(row, sale.css)), pick) for row, pick in pairs])
 
 
 def _targets(sample: RowSample, match: ValueMatch) -> list[Element]:
@@ -98,7 +111,8 @@ def _value_steps(example: Example, match: ValueMatch, choice: FieldCandidate) ->
         return None if steps is None else {"attr": name, **steps}
     if match.fit is Fit.PART and (steps := _by_own_text(example, choice, picks)):
         return steps
-    struck = {text_of(pick): text for pick in picks if example.numbers and (text := struck_text(pick))}
+    is_price = example.numbers or PRICE.fullmatch(example.value)
+    struck = {text_of(pick): text for pick in picks if is_price and (text := struck_text(pick))}
     return cleaning_steps(example, text_of(choice.target), [text_of(pick) for pick in picks], struck)
 
 

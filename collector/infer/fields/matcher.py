@@ -20,7 +20,7 @@ from collector.infer.class_names import (
 from collector.infer.examples import Example
 from collector.infer.fields.cleaning import kind_of
 from collector.infer.fields.labels import is_shared, label_of
-from collector.infer.fields.prices import is_struck
+from collector.infer.fields.prices import is_marked_old, is_struck
 from collector.infer.rows.cells import cells_of
 from collector.infer.rows.sibling_groups import HEADINGS
 from collector.infer.rows.similar_parts import ANY_HEADING, chain_to
@@ -42,6 +42,10 @@ class FieldMatcher:
         label = label_of(self.target) if self._chain and self._chain[0].parent == self.row else None
         shared = label and label.sure and is_shared(label, self.row, self.rows)
         return label.text if label and shared else None
+
+    @cached_property
+    def _is_old_price(self) -> bool:
+        return is_struck(self.target, self.row)
 
     def score(self, row: Element, pick: Element) -> float:
         if (row, pick) not in self._scores:
@@ -65,7 +69,9 @@ class FieldMatcher:
 
     def _is_marked_otherwise(self, row: Element, pick: Element) -> bool:
         """Whether `pick` differs from the target in strikethrough, label or icon."""
-        if is_struck(pick, row) != is_struck(self.target, self.row):
+        if not self._is_old_price and is_struck(pick, row):
+            return True
+        if self._is_old_price and not (is_marked_old(pick, row) or is_struck(pick, row)):
             return True
         if self._label and (label := label_of(pick)) and label.text != self._label:
             return True
@@ -104,11 +110,7 @@ class FieldMatcher:
         ours, theirs = self._chain[0], chain[0]
         if ours.tag == theirs.tag == "td" and len(cells_of(row)) == len(cells_of(self.row)):
             share_class = name_classes(ours) & name_classes(theirs)
-            return (
-                nth_selector(ours) != nth_selector(theirs)
-                and not share_class
-                and not name_classes(ours) & name_classes(theirs)
-            )
+            return nth_selector(ours) != nth_selector(theirs) and not share_class
         holder = next((step for step in self._chain[-2::-1] if name_classes(step)), None)
         if holder is None or any(name_classes(step) & name_classes(holder) for step in chain):
             return False

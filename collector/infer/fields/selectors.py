@@ -5,7 +5,7 @@ the other rows, and only then by cost, since a short selector that fits one row 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
 
@@ -13,11 +13,10 @@ from turbohtml import Element
 
 from collector.extract.formats.trees import PageCache, elements
 from collector.extract.selectors.css import compile_css
-from collector.infer.class_names import classes_of, name_classes, stable_classes
+from collector.infer.class_names import classes_of, stable_classes
 from collector.infer.examples import Example, fold
 from collector.infer.fields.cleaning import kind_of
 from collector.infer.fields.matcher import FieldMatcher
-from collector.infer.fields.prices import current_prices, is_struck
 from collector.infer.rows.sibling_groups import HEADINGS
 from collector.infer.rows.similar_parts import ANY_HEADING, chain_to
 from collector.infer.simple_selectors import (
@@ -52,11 +51,11 @@ class FieldSearch:
         self._chain = chain_to(row, target)
         self._matcher = FieldMatcher(row, target, rows, example)
 
-    def best(self) -> FieldCandidate | None:
+    def best(self, accept: Callable[[str], bool] = lambda css: True) -> FieldCandidate | None:
         choices = []
         for cost, css in sorted(set(self._candidates())):
             found = list(islice(self.find(self.row, css), 2))
-            if found[:1] != [self.target] or self._contains_value(css):
+            if found[:1] != [self.target] or self._contains_value(css) or not accept(css):
                 continue
             picks = [next(self.find(row, css), None) for row in self.rows]
             scores = [self._matcher.score(row, one) for row, one in zip(self.rows, picks, strict=True) if one]
@@ -65,16 +64,6 @@ class FieldSearch:
             if score == 1 and min(choice.cost for choice in choices if choice.score == 1) <= cost:
                 break
         return max(choices, key=net_score, default=None)
-
-    def fallback(self, choice: FieldCandidate) -> FieldCandidate | None:
-        """A second selector, for rows that have the value in another place, such as a sale price."""
-        empty = [row for row, pick in zip(self.rows, choice.picks, strict=True) if pick is None]
-        ways = [way for way in (self._same_named, current_prices) if empty and way(self.row) == [self.target]]
-        for way, row in product(ways, empty[:10]):
-            if len(found := way(row)) == 1:
-                other = FieldSearch(row, found[0], empty, self.example).best()
-                return other if other and other.score > 0 else None
-        return None
 
     def covering(self, siblings: list[Element]) -> list[str]:
         """The plainest selector that finds just these siblings of the target, if there is one."""
@@ -88,13 +77,6 @@ class FieldSearch:
         """A selector such as `.Five` would find only the rows that have the example's value."""
         value = self.example.folded
         return value != self.name and value in re.findall(r"(?<=[.=])[\w-]+", fold(css))
-
-    def _same_named(self, row: Element) -> list[Element]:
-        named = next((step for step in self._chain[::-1][:2] if name_classes(step)), None)
-        names = [name for name in classes_of(named) if name in name_classes(named)] if named else []
-        below = "" if named == self.target else f" {identifier(self.target.tag)}"
-        found = (row.select(f".{identifier(name)}{below}") for name in names)
-        return next(filter(None, ([one for one in some if not is_struck(one, row)] for some in found)), [])
 
     def _candidates(self) -> Iterator[SimpleSelector]:
         if self.target == self.row:

@@ -1,12 +1,17 @@
 """Proposals for an HTML page: a list in its markup, a list in its data, or the page as one record."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain, islice
 
 from turbohtml import Element
 
 from collector.extract.formats.html import NON_TEXT_TAGS, text_of
+from collector.infer.checks.rows import other_list_doubt, row_doubts, rows_of_other_lists, selected_rows
+from collector.infer.corrections.given import Corrections
+from collector.infer.corrections.rows import corrected, with_alternatives
 from collector.infer.examples import Example, as_text
 from collector.infer.fields.builder import RowSample, field_for
 from collector.infer.fields.labels import label_of
@@ -15,8 +20,9 @@ from collector.infer.formats.embedded import Source, find_sources
 from collector.infer.formats.json_paths import leaves
 from collector.infer.formats.json_rows import JsonLayout, field_steps, hits_of, json_layouts, main_json_layout
 from collector.infer.pagination.api import counters, metadata_beside
+from collector.infer.pagination.load_more import load_more_counters, more_buttons
 from collector.infer.pagination.next_links import next_link
-from collector.infer.pagination.page_numbers import pager_counters
+from collector.infer.pagination.page_numbers import has_pager, pager_counters
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Paging, Proposal, Steps
 from collector.infer.rows.layout import Layout
@@ -24,14 +30,24 @@ from collector.infer.rows.layout_search import list_layouts
 from collector.infer.rows.lists import list_proposals
 from collector.infer.rows.main_content import detail_examples, main_layouts
 from collector.infer.source_page import SourcePage
-from collector.infer.value_matches import ValueMatch, ValueMatches, find_matches
+from collector.infer.value_matches import (
+    ATTRIBUTE_PENALTY,
+    PART_PENALTY,
+    ValueMatch,
+    ValueMatches,
+    find_matches,
+)
 
 MAX_LAYOUTS = 4
+MIN_SHOWN_TEXT = 200  # characters
+EMPTY_APP = ":is(#root, #app, #__next, #__nuxt, app-root, main):empty"
+FETCHES = re.compile(r"\bfetch\(|XMLHttpRequest|\$\.(?:ajax|getJSON)\(|axios")
 
 
 class WebPage:
-    def __init__(self, page: SourcePage) -> None:
+    def __init__(self, page: SourcePage, corrections: Corrections) -> None:
         self.parsed = ParsedPage(page)
+        self.corrections = corrections
 
     @cached_property
     def sources(self) -> list[Source]:
@@ -42,7 +58,10 @@ class WebPage:
         layouts = list_layouts(self.parsed, matches)[:MAX_LAYOUTS] if all(one.all for one in matches) else []
         likely = [layout for layout in layouts if self._beats_single_record(layout, matches)]
         for layout in likely:
-            yield from self._from_layout(layout, examples)
+            doubts = tuple(other_list_doubt(layout, likely))
+            yield from (
+                replace(one, doubts=one.doubts + doubts) for one in self._from_layout(layout, examples)
+            )
         base = self.parsed.base
         in_data = [
             (source, one) for source in self.sources for one in json_layouts(source.data, examples, base)
@@ -59,17 +78,13 @@ class WebPage:
         details = detail_examples(self.parsed)
         has_details = len(details) > 3
         layouts = main_layouts(self.parsed, has_details=has_details)
-        menus = [pair for pair in layouts if self.parsed.regions.around(pair[0].head)]
         for layout, examples in layouts:
-            if (layout, examples) not in menus:
-                yield from map(_named_after_columns, self._from_layout(layout, examples))
+            yield from map(_named_after_columns, self._from_layout(layout, examples))
         if not has_details:
             in_data = [(source, one) for source in self.sources if (one := main_json_layout(source.data))]
             yield from self._data_lists(in_data)
-        if len(details) > 1 or not menus:
+        if len(details) > 1 or not self.is_scripted([]):
             yield from self._single_record(find_matches(self.parsed, details), every_field=False)
-        for layout, examples in menus:
-            yield from self._from_layout(layout, examples)
 
     def texts(self) -> Iterator[str]:
         for element in self.parsed.document.select("body *"):
@@ -82,17 +97,49 @@ class WebPage:
         in_data = (hits_of(example, source.data, self.parsed.base) for source in self.sources)
         return bool(find_matches(self.parsed, [example])[0].all) or any(in_data)
 
+    def is_scripted(self, missing: Sequence[Example]) -> bool:
+        """Whether scripts may fill the page in: they hold a missing value, or the page shows next to nothing."""
+        document = self.parsed.document
+        scripts = document.select("script:not([type*=json])")
+        if any(
+            example.may_be_in(one.text) and example.span(one.text) for example in missing for one in scripts
+        ):
+            return True
+        shown = sum(len(text_of(body)) for body in document.select("body"))
+        is_shell = shown < MIN_SHOWN_TEXT or document.select_one(EMPTY_APP) is not None
+        return bool(scripts) and (is_shell or any(FETCHES.search(script.text) for script in scripts))
+
     def _beats_single_record(self, layout: Layout, matches: Sequence[ValueMatches]) -> bool:
         """Whether to prefer a list to one record. A menu's copy of the values does not count."""
         best = [one.all[0] for one in matches]
         around = self.parsed.regions.around
         if around(layout.head) and not any(around(match.element) for match in best):
             return False
-        return len(matches) > 1 or layout.penalty < best[0].penalty + 0.4 or bool(around(best[0].element))
+        return (
+            len(matches) > 1
+            or layout.penalty < best[0].penalty + ATTRIBUTE_PENALTY
+            or bool(around(best[0].element))
+        )
 
     def _from_layout(self, layout: Layout, examples: Sequence[Example]) -> Iterator[Proposal]:
-        for proposal in list_proposals(self.parsed, layout, examples):
-            yield self._paged(proposal, layout.rows, len(layout.rows))
+        parsed = self.parsed
+        first = next(list_proposals(parsed, layout, examples), None)
+        if first is None:
+            return
+        others = rows_of_other_lists(parsed, layout, first)
+        layout = replace(layout, rows=[row for row in layout.rows if row not in others])
+        if (fixed := corrected(parsed, layout, self.corrections)) is None:
+            return
+        layout, known = fixed.layout, fixed.included | fixed.excluded
+        proposals = list_proposals(parsed, layout, examples)
+        if not others and not self.corrections:
+            proposals = chain([first], islice(proposals, 1, None))
+        for proposal in proposals:
+            rows = set(selected_rows(parsed, layout, proposal))
+            if not self.corrections or (fixed.included <= rows and fixed.excluded.isdisjoint(rows)):
+                proposal = replace(proposal, doubts=tuple(row_doubts(parsed, layout, proposal, known)))
+                paged = self._paged(proposal, layout.rows, len(layout.rows))
+                yield from with_alternatives(parsed, paged, fixed.models)
 
     def _data_lists(self, found: list[tuple[Source, JsonLayout]]) -> Iterator[Proposal]:
         for source, layout in sorted(found, key=lambda pair: (pair[1].inexact, -len(pair[1].rows))):
@@ -103,8 +150,15 @@ class WebPage:
 
     def _paged(self, proposal: Proposal, rows: Sequence[Element], count: int) -> Proposal:
         link = next_link(self.parsed, rows, numbered_only=count == 1)
-        guesses = [*pager_counters(self.parsed), *counters(self.parsed.url, count, {})] if count > 1 else []
-        return replace(proposal, pagings=[Paging({"next": link})] if link else guesses)
+        linked = [Paging({"next": link})] if link else []
+        if count == 1:
+            return replace(proposal, pagings=linked)
+        more = list(load_more_counters(self.parsed, rows, count))
+        guesses = [*pager_counters(self.parsed), *counters(self.parsed.url, count, {})]
+        offers_more = has_pager(self.parsed) or any(
+            one.tag == "button" for one in more_buttons(self.parsed, rows)
+        )
+        return replace(proposal, pagings=[*linked, *more, *guesses], has_pager=offers_more)
 
     def _single_record(self, matches: Sequence[ValueMatches], every_field: bool = True) -> Iterator[Proposal]:
         fields = {one.example.name: steps for one in matches if (steps := self._page_field(one))}
@@ -117,7 +171,7 @@ class WebPage:
         sample = RowSample(self.parsed.page, None, root, [root])
         found = ((one, field_for(sample, example, one)) for one in _by_label_first(matches)[:5])
         match, in_markup = next((pair for pair in found if pair[1]), (None, None))
-        if match and match.penalty < 1:
+        if match and match.penalty < PART_PENALTY:
             return in_markup
         base = self.parsed.base
         hits = [(hit, source) for source in self.sources for hit in hits_of(example, source.data, base)[:1]]

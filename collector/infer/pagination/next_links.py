@@ -40,7 +40,7 @@ SAYS_MORE = re.compile(rf"(?:{MORE})(?: (?:{FILLER}))*", re.IGNORECASE)
 ARROWS = {"›": 3, ">": 3, "→": 3, "❯": 3, "⟩": 3, "▶": 3, "►": 3, "〉": 3, "»": 2, ">>": 2, "≫": 2}
 FORWARD_MARK = re.compile(r"next|older|more|(?:chevron|arrow|angle|caret)-right", re.IGNORECASE)
 OTHER_NEXT = re.compile(r"carousel|slide|swiper|slick|gallery|calendar|datepicker", re.IGNORECASE)
-TARGETS = ("href", "data-href", "data-url", "data-next", "data-next-url")
+TARGETS = ("href", "data-href", "data-url", "data-next", "data-next-url", "hx-get")
 LINKS = ", ".join(["link[rel~=next]", "a[href]", *(f"[{name}]" for name in TARGETS[1:])])
 MIN_SCORE = 3
 

@@ -57,6 +57,15 @@ def pager_counters(parsed: ParsedPage) -> Iterator[Paging]:
         yield Paging({"param": "page", "start": 1}, guessed=True)
 
 
+def has_pager(parsed: ParsedPage) -> bool:
+    """Whether the page offers a page 2 by number, as a link or a button that only a script may follow."""
+    offers = (one for one in parsed.document.select("a, button") if one.text.strip() == "2")
+    holders = (holder for one in offers for holder in islice(elements(one.ancestors), 4))
+    return any(
+        PAGER.search(f"{one.attr('class')} {one.attr('id')} {one.attr('aria-label')}") for one in holders
+    )
+
+
 def _counter(url: str, following: str, page: int) -> dict[str, object] | None:
     ours, theirs = urlsplit(url), urlsplit(following)
     changed = set(parse_qsl(theirs.query)) - set(parse_qsl(ours.query))

@@ -30,10 +30,16 @@ class Layout:
     trailing: tuple[Example, ...] = ()  # in the bare text after the head
     rows: list[Element] = field(default_factory=list)
     probes: list[str] = field(default_factory=list)
+    unwanted: tuple[str, ...] = ()  # texts that only the rows to leave out have
 
     @property
     def penalty(self) -> float:
         return sum(match.penalty for match in (self.inside | self.beside | self.above).values())
+
+
+def row_kind(row: Element) -> tuple[frozenset[str], frozenset[str]]:
+    """The semantic classes of a row and of the list that it is in."""
+    return name_classes(row), name_classes(row.parent) if isinstance(row.parent, Element) else frozenset()
 
 
 def layout_score(layout: Layout) -> float:

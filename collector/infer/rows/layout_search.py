@@ -13,8 +13,9 @@ from collector.infer.fields.labels import label_of
 from collector.infer.fields.names import resembles
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.rows.cells import are_cards, cells_of, header_of
-from collector.infer.rows.layout import ROW_TAGS, Layout, layout_score
+from collector.infer.rows.layout import ROW_TAGS, Layout, layout_score, row_kind
 from collector.infer.rows.matcher import RowMatcher, are_columns
+from collector.infer.rows.outliers import STORY_LINK
 from collector.infer.rows.sibling_groups import HEADINGS, find_group, text_after
 from collector.infer.rows.similar_parts import chain_to
 from collector.infer.simple_selectors import identifier
@@ -36,7 +37,10 @@ def list_layouts(parsed: ParsedPage, matches: Sequence[ValueMatches]) -> list[La
         layout.probes = matcher.probes
         if _is_list(layout, parsed.document):
             is_boilerplate, depth = bool(parsed.regions.around(head)), len(list(head.ancestors))
-            ranked.append(((is_boilerplate, -layout_score(layout), bool(layout.above), depth), layout))
+            alike = sum(row_kind(row) == row_kind(head) for row in layout.rows)
+            ranked.append(
+                ((is_boilerplate, -layout_score(layout), bool(layout.above), -alike, depth), layout)
+            )
     layouts = [layout for _, layout in sorted(ranked, key=lambda pair: pair[0])]
     return [layout for layout in layouts if not any(_is_section_of(layout, inner) for inner in layouts)]
 
@@ -133,9 +137,17 @@ def _is_list(layout: Layout, document: Document) -> bool:
         return False
     if _is_in_inner_row(layout) or (layout.above and not _is_under_headings(layout, document)):
         return False
-    if any(match.element.closest("h1") for match in own.values()) and len(document.select("h1")) == 1:
+    if any(_is_page_title(match.element, layout, document) for match in own.values()):
         return False
     return len(own) > 1 or not _is_labelled_value(layout, *next(iter(own.items())))
+
+
+def _is_page_title(element: Element, layout: Layout, document: Document) -> bool:
+    """Whether an element is in the page's only `h1`, and that is not the link of a list's lead story."""
+    title = element.closest("h1")
+    if title is None or len(document.select("h1")) > 1:
+        return False
+    return not (title.select_one("a[href]") and all(row.select_one(STORY_LINK) for row in layout.rows))
 
 
 def _is_in_inner_row(layout: Layout) -> bool:

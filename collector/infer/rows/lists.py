@@ -25,7 +25,12 @@ SAMPLE = 120
 def list_proposals(parsed: ParsedPage, layout: Layout, examples: Sequence[Example]) -> Iterator[Proposal]:
     if table := table_proposal(parsed, layout, examples):
         yield table
-    css = row_selector(parsed.document, layout.head, layout.rows, layout.probes)
+    if proposal := css_proposal(parsed, layout, examples):
+        yield proposal
+
+
+def css_proposal(parsed: ParsedPage, layout: Layout, examples: Sequence[Example]) -> Proposal | None:
+    css = row_selector(parsed.document, layout.head, layout.rows, layout.probes, layout.unwanted)
     rows = layout.rows[:: len(layout.rows) // SAMPLE + 1]
     sample = RowSample(parsed.page, {"css": css}, layout.head, rows)
     own = layout.inside | layout.beside
@@ -42,9 +47,9 @@ def list_proposals(parsed: ParsedPage, layout: Layout, examples: Sequence[Exampl
         else:
             steps = field_for(sample, example, own[example])
         if not steps:
-            return
+            return None
         fields[example.name] = steps
-    yield Proposal("html", sample.each, fields)
+    return Proposal("html", sample.each, fields)
 
 
 def _grouped(

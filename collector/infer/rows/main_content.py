@@ -1,5 +1,6 @@
 """Finds a page's main list or its details when no example is given, and takes examples from them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
@@ -28,12 +29,22 @@ from collector.infer.value_matches import ValueMatch
 ROW_WEIGHTS = {"tr": 1.2, "li": 1, "article": 1.5, "div": 1, "a": 0.7, "section": 0.5, "dt": 1, "figure": 1}
 ROW_WEIGHTS |= {"h2": 0.8, "h3": 0.8, "h4": 0.8, "p": 0.3, "b": 0.3, "td": 2, "details": 1}
 MAX_GROUPS = 8
-MIN_MAIN_ROWS = 8  # rows
+MAX_COLUMNS = 60
+MIN_MAIN_ROWS = 8
+CODE_WEIGHT = 0.02  # the lines of a program are a list only where the page has no other
+MAX_MENU = 15
+MENU_ITEM = re.compile(
+    r"home|about(?: us)?|contact(?: us)?|log ?in|sign (?:in|up)|register|help|faq|blog|shop|cart|search|privacy.*"
+    r"|terms.*|startseite|kontakt|impressum|accueil|inicio|contacto",
+    re.IGNORECASE,
+)
+CONTROLS = "input:not([type=hidden]), select, textarea"
 
 
 def main_layouts(parsed: ParsedPage, *, has_details: bool) -> list[tuple[Layout, list[Example]]]:
     """`has_details`: the page looks like one record, so only a long list counts as its main content."""
-    groups = nlargest(MAX_GROUPS, _groups(parsed), key=lambda group: _weight(parsed, group))
+    content = (group for group in _groups(parsed) if not _is_menu(parsed, group) and not _is_form(group))
+    groups = nlargest(MAX_GROUPS, content, key=lambda group: _weight(parsed, group))
     layouts = [layout for group in groups if (layout := _layout_of(parsed, group))]
     if has_details:
         layouts = [one for one in layouts if len(one.rows) >= MIN_MAIN_ROWS and not _are_pairs(one.rows)]
@@ -61,7 +72,7 @@ def _repeats_labels(layout: Layout) -> bool:
 
 def _layout_of(parsed: ParsedPage, group: list[Element]) -> Layout | None:
     head = _unwrapped(_fullest(group))
-    parts = list(islice(parts_of(head, group), MAX_FIELDS))
+    parts = list(islice(parts_of(head, group), MAX_COLUMNS if head.tag == "tr" else MAX_FIELDS))
     if not parts:
         return None
     matcher = RowMatcher(head, [match.element for _, match in parts], parsed.regions)
@@ -70,7 +81,7 @@ def _layout_of(parsed: ParsedPage, group: list[Element]) -> Layout | None:
         return None
     followers = _followers(head)
     following = [(part_name(one), ValueMatch(one, Fit.WHOLE)) for one in followers]
-    matches = list(as_examples([*parts, *following]).items())
+    matches = list(as_examples([*parts, *following], parsed.page.locale).items())
     inside, beside = dict(matches[: len(parts)]), dict(matches[len(parts) :])
     siblings = SiblingGroup(head, tuple(followers)) if followers else None
     return Layout(head, inside, beside, {}, siblings, rows=rows, probes=matcher.probes)
@@ -83,7 +94,7 @@ def detail_examples(parsed: ParsedPage) -> list[Example]:
     prices = (one for one in marked if not parsed.regions.around(one))
     values += [("price", text_of(one)) for one in islice(prices, 1) if values]
     for cell in parsed.document.select("th + td:last-child:nth-child(2), dt + dd"):
-        if (label := label_of(cell)) and not parsed.regions.around(cell):
+        if (label := label_of(cell)) and not parsed.regions.around(cell) and not cell.select_one(CONTROLS):
             values.append((label.text, text_of(cell)))
     texts = [text for _, text in values[1:]]
     # A price list or a glossary has the markup of details, but is a list.
@@ -93,7 +104,7 @@ def detail_examples(parsed: ParsedPage) -> list[Example]:
     examples: dict[str, Example] = {}
     for hint, text in values:
         if text:
-            example = example_of(field_name(hint, examples), text)
+            example = example_of(field_name(hint, examples), text, parsed.page.locale)
             examples[example.name] = example
     return list(examples.values())
 
@@ -128,8 +139,29 @@ def _weight(parsed: ParsedPage, rows: Sequence[Element]) -> float:
     titled = 1.6 if rows[0].select_one(f"{', '.join(HEADINGS)}, [class*=title]") else 1
     weight: float = (len(rows) - 1) ** 0.8 * titled * (length / len(sample)) * (pieces / len(sample))
     weight = weight * regularity * ROW_WEIGHTS.get(rows[0].tag, 1)
-    is_code_or_form = rows[0].closest("pre, form:has(textarea), [class*=highlight]:has(pre)")
-    return weight * 0.02 if is_code_or_form or parsed.regions.around(rows[0]) else weight
+    return weight * CODE_WEIGHT if rows[0].closest("pre, [class*=highlight]:has(pre)") else weight
+
+
+def _is_menu(parsed: ParsedPage, rows: Sequence[Element]) -> bool:
+    """Whether rows are in a region such as a sidebar, or are links with the usual words of a menu."""
+    if parsed.regions.around(rows[len(rows) // 2]):
+        return True
+    usual = sum(bool(MENU_ITEM.fullmatch(row.text.strip())) for row in rows[:MAX_MENU])
+    return len(rows) <= MAX_MENU and usual > 1 and all(row.matches("a, :has(a)") for row in rows)
+
+
+def _is_form(rows: Sequence[Element]) -> bool:
+    """Whether most rows are a control and its label. A card or a table row with a checkbox has more."""
+
+    def is_control(row: Element) -> bool:
+        if not row.select_one(CONTROLS):
+            return False
+        texts = [text for text in row.stripped_strings if re.search(r"\w", text)]
+        inside = sum(len(list(one.stripped_strings)) for one in row.select("select, textarea, label, button"))
+        return len(texts) - inside <= 1 and not row.select_one("a[href], img")
+
+    sample = rows[:MAX_MENU]
+    return sum(map(is_control, sample)) * 2 >= len(sample)
 
 
 def _fullest(group: list[Element]) -> Element:

@@ -22,9 +22,15 @@ from collector.infer.class_names import (
     stable_classes,
 )
 from collector.infer.fields.cleaning import kind_of
-from collector.infer.rows.outliers import MIN_EVIDENCE, without_layers, without_outliers
+from collector.infer.rows.outliers import (
+    MIN_EVIDENCE,
+    STORY_LINK,
+    heading_level,
+    without_layers,
+    without_outliers,
+)
 from collector.infer.rows.regions import Regions
-from collector.infer.rows.sections import SectionMatcher
+from collector.infer.rows.sections import SectionMatcher, link_pattern
 from collector.infer.rows.similar_parts import ANY_HEADING, has_part, probe_for, same_text
 from collector.infer.rows.table_matcher import TableRowMatcher
 from collector.infer.simple_selectors import identifier
@@ -51,7 +57,7 @@ class RowMatcher:
         self.probes: list[str] = []  # for each part, loose CSS that finds it in another row
         self._shape = _shape(self.row)
         self._places = SectionMatcher(self.row, distinctive=len(set(self.parts)) > 1 or len(self._shape) > 2)
-        self._table = TableRowMatcher(self.row) if self.row.tag == "tr" else None
+        self._table = TableRowMatcher(self.row, self.parts) if self.row.tag == "tr" else None
 
     def find(self, document: Document) -> list[Element]:
         related = [other for other in document.select(identifier(self.row.tag)) if self._is_related(other)]
@@ -115,7 +121,7 @@ class RowMatcher:
         row = self.row
         if other == row:
             return True
-        if not (self._is_placed_alike(other) or self._is_near_copy(other)):
+        if not (self._is_placed_alike(other) or self._is_near_copy(other) or _is_lead_of(row, other)):
             return False
         if not self.regions.around(other) <= self.regions.around(row):
             return False
@@ -181,6 +187,18 @@ def are_columns(rows: Sequence[Element]) -> bool:
     counts = Counter(Counter(row.parent for row in rows).values())
     size, parents = counts.most_common(1)[0]
     return 1 < size <= 12 and parents > 1 and parents >= 0.6 * counts.total()
+
+
+def _is_lead_of(one: Element, other: Element) -> bool:
+    """Whether two siblings are stories of one list, of which the first has a larger heading and other markup."""
+    if one.parent != other.parent:
+        return False
+    links = [row.select(STORY_LINK) for row in (one, other)]
+    if any(len(own) != 1 for own in links) or link_pattern(links[0][0]) != link_pattern(links[1][0]):
+        return False
+    lead, story = sorted((one, other), key=heading_level)
+    is_first = not any(earlier.select_one(STORY_LINK) for earlier in elements(lead.previous_siblings))
+    return heading_level(lead) < heading_level(story) and is_first
 
 
 def _part_names(row: Element) -> set[str]:

@@ -12,7 +12,7 @@ from collector.extract.formats.trees import elements
 from collector.infer.class_names import name_classes, stable_classes
 from collector.infer.examples import fold
 from collector.infer.rows.regions import advert_badge
-from collector.infer.rows.similar_parts import ANY_HEADING, has_part, same_text
+from collector.infer.rows.similar_parts import ANY_HEADING, chain_to, has_part, same_text
 
 STORY_LINK = f":is({ANY_HEADING}) a[href]:not([href^='#']), a[href] :is({ANY_HEADING})"
 MIN_EVIDENCE = 8  # rows that must all have a feature for it to be required
@@ -34,8 +34,21 @@ def without_layers(row: Element, related: list[Element]) -> list[Element]:
 
 
 def without_outliers(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
-    rows = _without_sections(row, _without_other_lists(row, rows, probes))
+    rows = _without_sections(row, _without_other_lists(row, _without_wrappers(row, rows, probes), probes))
     return _without_copy(row, without_header(row, _without_adverts(row, rows)))
+
+
+def _without_wrappers(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
+    """Drop what has every part only by holding other rows. A comment above its replies has its own."""
+    listed = set(rows)
+
+    def is_in_inner_row(outer: Element, probe: str) -> bool:
+        part = outer.select_one(probe)
+        return part is None or not listed.isdisjoint(chain_to(outer, part))
+
+    holders = listed & {holder for other in rows for holder in other.ancestors}
+    wrappers = {one for one in holders if all(probe and is_in_inner_row(one, probe) for probe in probes)}
+    return [other for other in rows if other == row or other not in wrappers]
 
 
 def _without_other_lists(row: Element, rows: list[Element], probes: Sequence[str]) -> list[Element]:
@@ -64,8 +77,8 @@ def _without_copy(row: Element, rows: list[Element]) -> list[Element]:
 
 def _without_sections(row: Element, rows: list[Element]) -> list[Element]:
     """Drop section headings between the rows. A lead story comes first or is a link, and stays."""
-    level = _heading_level(row)
-    higher = [one for one in rows if 0 < _heading_level(one) < level and not one.select_one(STORY_LINK)]
+    level = heading_level(row)
+    higher = [one for one in rows if 0 < heading_level(one) < level and not one.select_one(STORY_LINK)]
     if higher == rows[: len(higher)]:
         return rows
     sections = set(higher)
@@ -93,7 +106,7 @@ def without_header(row: Element, rows: list[Element]) -> list[Element]:
     return rest if first.select_one("[role=columnheader]") or (set_off and above_figures) else rows
 
 
-def _heading_level(row: Element) -> int:
+def heading_level(row: Element) -> int:
     heading = row.select_one(ANY_HEADING)
     return int(heading.tag[1]) if heading else 0
 

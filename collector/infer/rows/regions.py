@@ -14,7 +14,7 @@ ADVERTS = frozenset(
 )
 BOILERPLATE_WORDS = """
     nav navbar navigation menu submenu mainmenu dropdown sidebar sphinxsidebar footer breadcrumb breadcrumbs
-    pagination pager related recommended recommendations recently upsells similar cookie widget contentinfo
+    pagination paginator pager related recommended recommendations recently upsells similar cookie widget contentinfo
     complementary pages carousel swiper slick facet facets
 """
 BOILERPLATE = frozenset(BOILERPLATE_WORDS.split())
@@ -81,4 +81,5 @@ def _is_titled_as_other_list(element: Element) -> bool:
 
 
 def _text_length(node: Node) -> int:
-    return len("".join(node.text.split()))
+    unseen = node.select("script, style") if isinstance(node, Element | Document) else []
+    return len("".join(node.text.split())) - sum(len("".join(one.text.split())) for one in unseen)

@@ -63,6 +63,10 @@ def _is_above_title(section: Element) -> bool:
 
 
 def _link_patterns(section: Element) -> set[str]:
-    """The links' paths with words and numbers blanked out. A menu's are seldom like a list's."""
-    paths = (link.attr("href") or "" for link in section.select("a[href]")[:30])
-    return {re.sub(r"[^/?#.]+", lambda part: "9" if part[0].isdigit() else "a", path) for path in paths}
+    """A menu's are seldom like a list's."""
+    return set(map(link_pattern, section.select("a[href]")[:30]))
+
+
+def link_pattern(link: Element) -> str:
+    """A link's path with words and numbers blanked out."""
+    return re.sub(r"[^/?#.]+", lambda part: "9" if part[0].isdigit() else "a", link.attr("href") or "")

@@ -28,10 +28,14 @@ MAX_TRIES = 400
 
 
 def row_selector(
-    document: Document, model: Element, rows: Sequence[Element], probes: Sequence[str] = ()
+    document: Document,
+    model: Element,
+    rows: Sequence[Element],
+    probes: Sequence[str] = (),
+    unwanted: Sequence[str] = (),
 ) -> str:
-    """`model` is one of the rows, and `probes` are selectors for what rows have in them."""
-    search = _Search(document, set(rows), probes)
+    """`model` is one of the rows, `probes` find what rows have in them, and no row has an `unwanted` text."""
+    search = _Search(document, set(rows), probes, unwanted)
     css, matched = search.best(model)
     for _ in range(3):
         missed = [row for row in rows if row not in matched]
@@ -46,10 +50,12 @@ def row_selector(
 
 
 class _Search:
-    def __init__(self, document: Document, rows: set[Element], probes: Sequence[str]) -> None:
+    def __init__(
+        self, document: Document, rows: set[Element], probes: Sequence[str], unwanted: Sequence[str]
+    ) -> None:
         self.document = document
         self.wanted = self.allowed = rows
-        self.probes = probes
+        self.probes, self.unwanted = probes, unwanted
 
     def best(self, model: Element) -> tuple[str, set[Element]]:
         tried: dict[frozenset[Element], SimpleSelector] = {}
@@ -94,6 +100,8 @@ class _Search:
             yield SimpleSelector(1.5 if class_kind(name) is ClassKind.NAME else 3, f":not({class_css(name)})")
         badges = {badge for other in sample if (badge := advert_badge(other)) and len(badge) > 6}
         yield from (SimpleSelector(1.4, f":not(:contains({quoted(badge)}))") for badge in badges)
+        if self.unwanted:
+            yield SimpleSelector(4, "".join(f":not(:contains({quoted(text)}))" for text in self.unwanted))
         for probe in self.probes:
             yield from (SimpleSelector(2, f":has({part})") for part in probe.split(", ") if part)
         for child in islice(elements(model), 4):

@@ -1,6 +1,7 @@
 """Given one row of a table, which other table rows are data of the same list."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from turbohtml import Element
@@ -18,8 +19,10 @@ TOTAL = re.compile(
 
 
 class TableRowMatcher:
-    def __init__(self, row: Element) -> None:
+    def __init__(self, row: Element, parts: Sequence[Element]) -> None:
         self.row = row
+        holders = {holder for part in parts for holder in (part, *part.ancestors)}
+        self._columns = [place for place, cell in enumerate(cells_of(row)) if cell in holders]
         self._table = row.closest("table") or row
         self._width = len(cells_of(row))
         self._spanned: dict[Element, bool] = {}
@@ -27,8 +30,8 @@ class TableRowMatcher:
 
     def is_under_same_header(self, other: Element) -> bool:
         """Tables with equal headers are one list, wherever they are in the page."""
-        ours = self._header(self._table)
-        return any(ours) and ours == self._header(other.closest("table") or other)
+        ours, table = self._header(self._table), other.closest("table") or other
+        return (any(ours) and ours == self._header(table)) or self._has_the_columns(table)
 
     def is_data(self, other: Element) -> bool:
         if other.closest("thead, tfoot") not in (None, self.row.parent) or not other.select_one("td"):
@@ -44,7 +47,8 @@ class TableRowMatcher:
             return False
         if _is_total(other) and not _is_total(self.row):
             return False
-        return len(cells) == self._width or (self._has_spans(table) and not cells[0].attr("colspan"))
+        width = len(self._header(table)) if self._has_the_columns(table) else self._width
+        return len(cells) in (width, self._width) or (self._has_spans(table) and not cells[0].attr("colspan"))
 
     def is_as_full(self, other: Element) -> bool:
         pairs = list(zip(cells_of(self.row), cells_of(other), strict=False))
@@ -59,7 +63,14 @@ class TableRowMatcher:
         ours, theirs = self._header(own), self._header(table)
         same_classes = len(ours) > 2 and stable_classes(own) == stable_classes(table)
         alike = same_classes or name_classes(own) & name_classes(table)
-        return ours == theirs or (ours[1:] == theirs[1:] and bool(alike))
+        return ours == theirs or (ours[1:] == theirs[1:] and bool(alike)) or self._has_the_columns(table)
+
+    def _has_the_columns(self, table: Element) -> bool:
+        """Whether a table of the same class has the examples' columns, whatever others it has."""
+        pairs = enumerate(zip(self._header(self._table), self._header(table), strict=False))
+        shared = {place for place, (ours, theirs) in pairs if ours and ours == theirs}
+        same_class = name_classes(self._table) & name_classes(table)
+        return bool(same_class) and len(shared) > 1 and shared.issuperset(self._columns)
 
     def _is_section_row(self, other: Element, cells: list[Element]) -> bool:
         """A row with one filled cell, which is set off by a class or by bold type."""

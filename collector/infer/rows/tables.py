@@ -26,7 +26,7 @@ def table_proposal(parsed: ParsedPage, layout: Layout, examples: Sequence[Exampl
         return None
     tables = list(dict.fromkeys(row.closest("table") or table for row in layout.rows))
     headers = {_header_row(one, layout, examples) for one in tables}
-    if None in headers or len(set(map(header_of, tables))) > 1:
+    if None in headers:
         return None
     each = {"table": row_selector(parsed.document, table, tables)}
     records = parsed.page.records(Proposal("html", each, {}))
@@ -42,7 +42,11 @@ def table_proposal(parsed: ParsedPage, layout: Layout, examples: Sequence[Exampl
         if not steps:
             return None
         fields[example.name] = steps
-    return Proposal("html", each, fields)
+    columns = {steps[0]["column"] for steps in fields.values()}
+    is_everywhere = len(set(map(header_of, tables))) == 1 or all(
+        columns <= set(header_of(one)) for one in tables
+    )
+    return Proposal("html", each, fields) if is_everywhere else None
 
 
 def _header_row(table: Element, layout: Layout, examples: Sequence[Example]) -> Element | None:

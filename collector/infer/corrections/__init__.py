@@ -1,0 +1,1 @@
+"""Rows that the user brings in or leaves out."""

@@ -1,0 +1,57 @@
+"""A "load more" button that holds the address of the next rows. What it brings often has no such button."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from turbohtml import Element
+
+from collector.extract.formats.html import text_of
+from collector.infer.pagination.next_links import SAYS_MORE
+from collector.infer.pagination.page_numbers import PAGE_NUMBER
+from collector.infer.parsed_page import ParsedPage
+from collector.infer.proposal import Paging
+from collector.infer.spider_text import no_template
+from collector.urls import hostname_of, resolve
+
+MARKED = re.compile(r"(?:load|show|view|see)[-_ ]?more|more[-_](?:button|btn|link)", re.IGNORECASE)
+ADDRESS = re.compile(r"(?:https?:/|\.{0,2})/\S*|\S*\?\S+=\S*")
+ANY_NUMBER = re.compile(r"[=/](\d{1,6})(?=[&/]|\.\w+$|$)")
+
+
+def more_buttons(parsed: ParsedPage, rows: Sequence[Element]) -> Iterator[Element]:
+    in_rows = set(rows)
+    for button in parsed.document.select("button, a, [role=button], [class*=more i], [id*=more i]"):
+        text = " ".join(re.findall(r"\w+", text_of(button))) if len(button.text) < 200 else ""
+        is_marked = MARKED.search(f"{button.attr('class')} {button.attr('id')}")
+        says_more = " " in text and SAYS_MORE.fullmatch(text)
+        is_apart = in_rows.isdisjoint([button, *button.ancestors])
+        if (
+            (is_marked or says_more)
+            and is_apart
+            and not parsed.regions.around(button) - {"pager", "pagination"}
+        ):
+            yield button
+
+
+def load_more_counters(parsed: ParsedPage, rows: Sequence[Element], count: int) -> Iterator[Paging]:
+    """Counters from the buttons' addresses: a page's number, or an offset that is the `count` of rows."""
+    here = int((PAGE_NUMBER.findall(parsed.url) or [1])[-1])
+    for button in more_buttons(parsed, rows):
+        for name in button.attrs:
+            address = button.attr(name) or ""
+            url = resolve(address, parsed.base) if ADDRESS.fullmatch(address) else None
+            if url is None or hostname_of(url) != hostname_of(parsed.url):
+                continue
+            for number in list(PAGE_NUMBER.finditer(url)) or list(ANY_NUMBER.finditer(url)):
+                value, (start, end) = int(number[1]), number.span(1)
+                block = {
+                    "url": f"{no_template(url[:start])}{{{{ n }}}}{no_template(url[end:])}",
+                    "start": value,
+                }
+                is_offset = value in (count, count + 1) and (
+                    count > 2 or not re.match("p", number[0].lstrip("?&/"))
+                )
+                if is_offset:
+                    yield Paging(block | {"step": count}, guessed=True)
+                elif value in (here, here + 1):
+                    yield Paging(block, guessed=True)
