@@ -12,8 +12,9 @@ import yaml
 from turbohtml import Element
 
 from collector.extract.formats.html import parse_html, text_of
+from collector.infer.errors import InferenceError
 from collector.infer.examples import Example
-from collector.infer.propose import InferenceError, propose
+from collector.infer.propose import propose
 from collector.infer.source_page import SourcePage, records_of
 from collector.model import Response
 from collector.urls import absolute

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,9 +18,18 @@ if TYPE_CHECKING:
     from collector.author.new import Draft
 
 SHOWN = 5
+CURES = {  # by the kind of doubt
+    "rows_left_out": "To take them too, give a value from one of them as a further --example.",
+    "unlike_rows": "To leave them out, give a value from one of them with --not.",
+    "other_list": "To take that list, give the values of a row that only it has.",
+    "empty_values": "If the page shows a value there, give it as a further --example.",
+    "several_values": "If another is the right one, give it as a further --example.",
+    "pager": "Set `pagination` in the spider, and check it with `collector try`.",
+}
 EXAMPLES = """\b
 Examples:
   collector new https://shop.example/ --example name="Oak chair" --example price=49.90 -o shop.yaml
+  collector new https://shop.example/ -e name="Oak chair" -e name="Fir bench" --not "Win a sofa"
   collector new https://api.example/users --example login=ann -o users.yaml
   collector new https://stats.example/towns.html
 """
@@ -33,7 +43,14 @@ Examples:
     "examples",
     multiple=True,
     metavar="NAME=VALUE",
-    help="A field's name, and its value in one row as you see it. May be repeated.",
+    help="A field's name, and its value in one row as you see it. The same name again brings in other rows.",
+)
+@click.option(
+    "--not",
+    "unwanted",
+    multiple=True,
+    metavar="VALUE",
+    help="Leave out the rows that hold this value, and those of their kind. May be repeated.",
 )
 @click.option(
     "-o",
@@ -50,7 +67,12 @@ Examples:
 )
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def command(
-    url: str, examples: tuple[str, ...], output: Path | None, settings: dict[str, str], force: bool
+    url: str,
+    examples: tuple[str, ...],
+    unwanted: tuple[str, ...],
+    output: Path | None,
+    settings: dict[str, str],
+    force: bool,
 ) -> None:
     """Write a spider from values seen on a page.
 
@@ -60,7 +82,7 @@ def command(
 
     output = None if output == Path("-") else output
     _refuse_to_overwrite(output, force)
-    draft = draft_spider(url, parse_examples(examples), settings)
+    draft = draft_spider(url, parse_examples(examples), settings, unwanted)
     if output is None:
         click.echo(draft.text.encode(), nl=False)
     else:
@@ -79,23 +101,25 @@ def _refuse_to_overwrite(output: Path | None, force: bool) -> None:
 
 def _show(draft: "Draft") -> None:
     total = len(draft.records)
-    if not draft.is_list:
-        logs.say("The values are not one row of a list, so the whole page is read as one record.")
     logs.say(f"The page gives {counted(total, 'record')}{f'. The first {SHOWN}' if total > SHOWN else ''}:")
     for record in draft.records[:SHOWN]:
         short = {
             name: shorten(value, 60) if isinstance(value, str) else value for name, value in record.items()
         }
         logs.say(f"  {json.dumps(short, ensure_ascii=False)}")
-    for name in draft.records[0]:
-        if empty := sum(record.get(name) in (None, "", []) for record in draft.records):
-            logs.say(f"{name} is empty in {empty:,} of them.")
     for warning in draft.warnings[:SHOWN]:
-        sample = f' For example: "{shorten(warning.sample)}"' if warning.sample else ""
-        logs.say(f"Warning: {f'{warning.field}: ' if warning.field else ''}{warning.message}{sample}")
+        about = f"{warning.field}: " if warning.field else ""
+        _warn(about + warning.message, [warning.sample] if warning.sample else [])
+    for doubt in draft.doubts:
+        _warn(doubt.message, doubt.samples)
+        if cure := CURES.get(doubt.kind):
+            logs.say(f"  {cure}")
     if draft.next_url:
         logs.say(f"Next page: {draft.next_url}")
-    elif draft.may_go_on:
-        logs.say("No next page could be reached. If there is one, add `pagination` to the spider.")
-    else:
+    elif not any(doubt.kind == "pager" for doubt in draft.doubts):
         logs.say("No next page was found.")
+
+
+def _warn(message: str, samples: Sequence[str]) -> None:
+    shown = ", ".join(f'"{shorten(sample, 70)}"' for sample in samples)
+    logs.say(f"Warning: {message}{f' For example: {shown}' if shown else ''}")

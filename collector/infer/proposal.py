@@ -14,6 +14,7 @@ class Paging:
 
     block: dict[str, Any]
     guessed: bool = False
+    from_button: bool = False  # it counts up the address of a "load more" button
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def propose(
 ) -> tuple[Proposal, ExtractResult]:
     """A proposal with its doubts, and what it reads from the page.
 
-    One value of each name must be from one row. `include` and `exclude` name rows to bring in and to leave out.
+    One value of each name must be from one row. `include` and `exclude` name rows to take and to leave out.
     """
     examples = [example.in_locale(page.locale) for example in examples]
     try:

@@ -43,17 +43,17 @@ def test_a_file_is_replaced_only_by_force_and_with_what_is_printed_without_one(p
 
 
 @pytest.mark.parametrize(
-    ("path", "said"), [("/", "JavaScript"), ("/gone", "404"), ("/cut", "not JSON"), ("/pdf", "binary")]
+    ("path", "said"),
+    [("/", "Nearest"), ("/app", "JavaScript"), ("/gone", "404"), ("/cut", "not JSON"), ("/pdf", "binary")],
 )
 def test_a_page_without_the_value_is_exit_1_and_writes_nothing(project, site, shop, path, said):
+    site.pages["/app"] = "<div id=root></div><script src=/app.js></script>"
     site.pages |= {"/cut": '{"a": [1,', "/pdf": Reply(b"%PDF-1.4\n\0\1")}
     assert said in project.run("new", shop + path, "--example", "name=Birch", "-o", "x.yaml", exits=1).stderr
     assert not (project.folder / "x.yaml").exists()
 
 
-@pytest.mark.parametrize(
-    "given", [["name"], ["=Oak"], ["name= "], ["a=1", "a=2"], ["_a=1"], ["source_url=x"]]
-)
+@pytest.mark.parametrize("given", [["name"], ["=Oak"], ["name= "], ["_a=1"], ["source_url=x"]])
 def test_a_bad_example_is_a_usage_error(given):
     with pytest.raises(UsageError):
         parse_examples(given)
@@ -166,3 +166,56 @@ def test_a_setting_applies_to_the_fetch(project, site, shop):
     site.pages["/robots.txt"] = "User-agent: *\nDisallow: /"
     assert "robots.txt" in project.run("new", shop, exits=1).stderr
     assert "each: .card" in project.run("new", shop, "--set", "http.robots=ignore").stdout
+
+
+def test_a_name_given_twice_and_not_choose_the_rows_and_doubts_say_how(project, site):
+    cards = CARD("Oak", 5) + CARD("Win a sofa", 0).replace("card", "'card offer'") + CARD("Elm", 7)
+    site.pages["/"] = (
+        f"<div>{cards}<div class=card><h2>Ash</h2></div></div><ol><li><b>Fir</b><li><b>Yew</b></ol>"
+    )
+    done = project.run("new", site.url, "-e", "name=Oak", "-e", "price=5")
+    assert "Warning: price is empty in 1 of 4 records.\n  If the page shows" in done.stderr
+    project.run(
+        "new", site.url, "-e", "name=Oak", "-e", "name=Yew", "--not", "Win a sofa", "-o", "spider.yaml"
+    )
+    project.run("run", "spider.yaml")
+    assert [record["name"] for record in project.records()] == ["Oak", "Elm", "Ash", "Fir", "Yew"]
+
+
+@pytest.mark.parametrize(
+    ("button", "second", "third"),
+    [
+        ("<button class=load-more data-url='/more?page=2'>More</button>", "/more?page=2", "/more?page=3"),
+        ("<button data-endpoint='/rows?offset=2&n=2'>Show more results</button>", "/rows?offset=2&n=2", "/rows?offset=4&n=2"),
+        ("<a href=# hx-get=/trees/2/>Load more</a>", "/trees/2/", "/trees/3/"),
+    ],
+)  # fmt: skip
+def test_a_load_more_button_s_address_is_counted_up(project, site, button, second, third):
+    site.pages["/"] = f"<ol><li>Help</ol><ul id=trees><li><b>Oak</b><li><b>Elm</b></ul>{button}"
+    site.pages |= {second: "<li><b>Ash</b><li><b>Fir</b>", third: "<li><b>Yew</b>"}
+    project.run("new", site.url, "-e", "name=Oak", "--set", "http.rate=0", "-o", "spider.yaml")
+    project.run("run", "spider.yaml", "--set", "http.rate=0")
+    assert [record["name"] for record in project.records()] == ["Oak", "Elm", "Ash", "Fir", "Yew"]
+
+
+@pytest.mark.parametrize(
+    ("pager", "second", "said"),
+    [
+        ("<a href=/2>Next</a>", CARD("Ash", 1), None),
+        ("<a href=/3>Next</a>", "", "answered 404"),
+        ("<a href=/2>Next</a>", "<p>Please log in", "gives no record"),
+        ("<a href=/2>Next</a>", CARD("Oak", 5) + CARD("Elm", 7), "repeats the first"),
+        ("<a href=/2>Next</a>", "<div class=card><h2>Ash</h2></div>", "price is empty in every record"),
+        (
+            "<div class=pager><b>1</b><a href='javascript:go(2)'>2</a></div>",
+            "",
+            "no next page could be reached",
+        ),
+        ("<button onclick=more()>Load more</button>", "", "no next page could be reached"),
+    ],
+)
+def test_the_second_page_is_tried(site, pager, second, said):
+    site.pages |= {"/": CARD("Oak", 5) + CARD("Elm", 7) + pager, "/2": second}
+    draft = draft_spider(site.url, parse_examples(["name=Oak", "price=5"]), {"http.rate": "0"})
+    assert [said in doubt.message for doubt in draft.doubts] == ([True] if said else [])
+    assert ("pagination" in draft.text) == ("Next" in pager)

@@ -189,7 +189,7 @@ def test_values_of_different_rows_make_no_list(infer):
 
 def test_a_missing_value_is_named_with_what_came_nearest(infer):
     with pytest.raises(
-        InferenceError, match=r'(?s)colour: "Bleu" is not in.*Nearest: "Blue".*JavaScript'
+        InferenceError, match=r'(?s)colour: "Bleu" is not in.*Nearest: "Blue".*as this page shows it'
     ) as error:
         infer(cards("<p>Red</p>", "<p>Blue</p>"), name="Item B", colour="Bleu")
     assert "name:" not in str(error.value)

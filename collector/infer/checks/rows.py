@@ -1,7 +1,7 @@
 """Checks on the rows of an HTML list, given the records that they make.
 
-Markup alone cannot tell a neighbouring list from a further section of the same one. Its values can: they lack a
-field that the examples' list always has, give it another shape, or only repeat that list.
+Markup alone cannot tell a neighbouring list from a further section of the same one. Its values can: they lack
+a field that the examples' list always has, give it another shape, or only repeat that list.
 """
 
 from collections import Counter, defaultdict

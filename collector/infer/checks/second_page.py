@@ -12,12 +12,15 @@ from collector.model import Record
 LAST_COMPOUND = re.compile(r"[ >]([\w.-]+)$")
 
 
-def second_page_doubt(first: Sequence[Record], second: Sequence[Record], url: str) -> Doubt | None:
+def second_page_doubt(
+    first: Sequence[Record], second: Sequence[Record], url: str, *, is_guess: bool
+) -> Doubt | None:
     """A doubt of the kind PAGER means that the paginator does not work."""
     if not any(not is_empty(value) for record in second for value in record.values()):
         return Doubt(DoubtKind.PAGER, "The next page gives no record.", samples=(url,))
-    if all(record in first for record in second):
-        return Doubt(DoubtKind.PAGER, "The next page only repeats the first.", samples=(url,))
+    # A guessed parameter that only shifts the list by a row or two is not its pager.
+    if sum(record in first for record in second) >= len(second) * (0.5 if is_guess else 1):
+        return Doubt(DoubtKind.PAGER, "The next page repeats the first.", samples=(url,))
     for name in first[0]:
         ours, theirs = ([record.get(name) for record in some] for some in (first, second))
         if all(map(is_empty, theirs)) and not any(map(is_empty, ours)):

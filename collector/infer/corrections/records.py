@@ -18,7 +18,8 @@ def without_values(
     page: SourcePage, proposal: Proposal, unwanted: Sequence[Example], proposals: Proposals
 ) -> Proposal:
     """Each value is compared with a helper field, since it may be in a part of the row that is not output."""
-    fields, tests = dict(proposal.fields), []
+    fields = dict(proposal.fields)
+    tests: list[str] = []
     for example in unwanted:
         others = (one for one in islice(proposals([example]), MAX_PROPOSALS) if one.each == proposal.each)
         places = [*proposal.fields.values(), *(one.fields[example.name] for one in islice(others, 1))]

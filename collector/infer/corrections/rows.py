@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from turbohtml import Element
 
-from collector.extract.formats.html import text_of, normalize_space
+from collector.extract.formats.html import normalize_space, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import classes_of
 from collector.infer.corrections.given import Corrections
@@ -145,4 +145,8 @@ def _telling_text(unwanted: str | ElementPath, match: ValueMatch, row: Element) 
     """A text by which a selector can leave a row out, as the page spells it."""
     text = text_of(match.element)
     span = Example("value", unwanted).span(text) if isinstance(unwanted, str) else None
-    return text[span[0] : span[1]] if span else max(map(normalize_space, row.stripped_strings), key=len, default="")[:60]
+    return (
+        text[span[0] : span[1]]
+        if span
+        else max(map(normalize_space, row.stripped_strings), key=len, default="")[:60]
+    )

@@ -7,7 +7,7 @@ from itertools import product
 
 from turbohtml import Element, Text
 
-from collector.extract.formats.html import BLOCKS, text_of, normalize_space
+from collector.extract.formats.html import BLOCKS, normalize_space, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.class_names import classes_of, name_classes
 from collector.infer.fields.cleaning import literal
@@ -17,6 +17,8 @@ from collector.infer.rows.similar_parts import chain_to
 from collector.infer.simple_selectors import identifier
 
 MAX_MODELS = 10  # rows from which a further selector is tried
+
+Way = Callable[[Element], list[Element]]  # of finding the value in a row
 
 
 def sale_price(search: FieldSearch, choice: FieldCandidate) -> FieldCandidate | None:
@@ -43,10 +45,8 @@ def _agrees(search: FieldSearch, picks: dict[Element, Element], css: str) -> boo
 def fallback(search: FieldSearch, choice: FieldCandidate) -> FieldCandidate | None:
     """A selector for the rows in which the chosen one finds nothing."""
     empty = _empty_rows(search, choice)
-    ways: list[Callable[[Element], list[Element]]] = [partial(_same_named, search), current_prices]
-    ways = [
-        way for way in [*ways, partial(_same_place, search)] if empty and way(search.row) == [search.target]
-    ]
+    ways: list[Way] = [partial(_same_named, search), current_prices, partial(_same_place, search)]
+    ways = [way for way in ways if empty and way(search.row) == [search.target]]
     for way, row in product(ways, empty[:MAX_MODELS]):
         if len(found := way(row)) == 1:
             other = FieldSearch(row, found[0], empty, search.example).best()
@@ -84,7 +84,7 @@ def _same_named(search: FieldSearch, row: Element) -> list[Element]:
 
 
 def _same_place(search: FieldSearch, row: Element) -> list[Element]:
-    """The element that stands where the target does, if it differs only in being a link or in not being one."""
+    """The element that stands where the target does, if it differs only in whether it is a link."""
     target = search.target
     *above, _ = chain_to(search.row, target) or [target]
     if target.tag in BLOCKS or (above or [target])[0].parent != search.row:

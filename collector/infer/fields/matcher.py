@@ -22,7 +22,6 @@ from collector.infer.fields.cleaning import kind_of
 from collector.infer.fields.labels import is_shared, label_of
 from collector.infer.fields.prices import is_marked_old, is_struck
 from collector.infer.rows.cells import cells_of
-from collector.infer.rows.sibling_groups import HEADINGS
 from collector.infer.rows.similar_parts import ANY_HEADING, chain_to
 from collector.infer.simple_selectors import identifier, nth_selector
 
@@ -87,7 +86,7 @@ class FieldMatcher:
             return 1 if same_kind or self._is_only_one else 0.5
         if pick.tag == target.tag and (are_variants(pick, target) or self._are_firsts(row, pick)):
             return 0.8
-        if pick.tag != target.tag and _is_title(pick, row) and _is_title(target, self.row):
+        if self._are_titles(row, pick):
             return 0.8
         ours, theirs = ([step for step in steps if stable_classes(step)] for steps in (self._chain, chain))
         classes_tell = ours and theirs and pick.tag != "td" and not self._has_one_off_class
@@ -99,6 +98,14 @@ class FieldMatcher:
         if pick.tag == target.tag and bool(stable_classes(pick)) == bool(stable_classes(target)):
             return 0.8 if unambiguous else 0.2 if same_kind else -0.5
         return 0.5 if same_kind and pick.tag == target.tag and self._is_only_one else -0.5
+
+    def _are_titles(self, row: Element, pick: Element) -> bool:
+        """Whether both are the only heading of their rows, or its link, but of different levels."""
+        ours, theirs = self.target.closest(ANY_HEADING), pick.closest(ANY_HEADING)
+        if ours is None or theirs is None or ours.tag == theirs.tag:
+            return False
+        same_part = (self.target, pick) == (ours, theirs) or self.target.tag == pick.tag == "a"
+        return same_part and self.row.select(ANY_HEADING) == [ours] and row.select(ANY_HEADING) == [theirs]
 
     def _are_firsts(self, row: Element, pick: Element) -> bool:
         """Whether both are their row's first element with a semantic tag, such as `time`."""
@@ -152,10 +159,6 @@ def _is_next_definition(row: Element, holder: Element) -> bool:
         return False
     between = takewhile(lambda other: other != holder, elements(row.next_siblings))
     return any(one.tag == "dd" and other.tag == "dt" for one, other in pairwise(between))
-
-
-def _is_title(element: Element, row: Element) -> bool:
-    return element.tag in HEADINGS and row.select(ANY_HEADING) == [element]
 
 
 def icon_of(element: Element) -> frozenset[str]:

@@ -109,8 +109,9 @@ class FieldSearch:
         for cost, css in own:
             yield SimpleSelector(cost + 2 if ":nth" in css and len(chain) > 3 else cost, css)
         if target.tag in HEADINGS:  # a lead story has a larger one
-            levels = {one.tag for row in self.rows for one in row.select(ANY_HEADING)}
-            yield SimpleSelector(3, ", ".join(sorted(levels | {target.tag})))
+            yield SimpleSelector(3, ", ".join(sorted({*self._heading_levels(), target.tag})))
+        elif any(step.tag in HEADINGS for step in chain) and len(levels := self._heading_levels()) > 1:
+            yield SimpleSelector(3, f":is({', '.join(levels)}) {identifier(target.tag)}")
         if len(chain) == 1:
             yield from (SimpleSelector(cost + 0.6, f"> {css}") for cost, css in own)
         for depth, holder in list(enumerate(reversed(chain[:-1])))[:6]:
@@ -123,6 +124,9 @@ class FieldSearch:
                     yield mark.then(" > ", SimpleSelector(cost + 0.3, css))
         yield SimpleSelector(12, " ".join(f"> {tag_selector(step).css}" for step in chain))
         yield SimpleSelector(16, " ".join(f"> {nth_selector(step).css}" for step in chain))
+
+    def _heading_levels(self) -> list[str]:
+        return sorted({one.tag for row in self.rows for one in row.select(ANY_HEADING)})
 
     def _simple(self, element: Element, most: int) -> list[SimpleSelector]:
         ids = id_selectors(element) if len(self.rows) == 1 else []

@@ -98,7 +98,7 @@ class WebPage:
         return bool(find_matches(self.parsed, [example])[0].all) or any(in_data)
 
     def is_scripted(self, missing: Sequence[Example]) -> bool:
-        """Whether scripts may fill the page in: they hold a missing value, or the page shows next to nothing."""
+        """Whether scripts may fill the page in: they hold a missing value, or little is shown."""
         document = self.parsed.document
         scripts = document.select("script:not([type*=json])")
         if any(

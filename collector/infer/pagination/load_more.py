@@ -52,6 +52,6 @@ def load_more_counters(parsed: ParsedPage, rows: Sequence[Element], count: int) 
                     count > 2 or not re.match("p", number[0].lstrip("?&/"))
                 )
                 if is_offset:
-                    yield Paging(block | {"step": count}, guessed=True)
+                    yield Paging(block | {"step": count}, guessed=True, from_button=True)
                 elif value in (here, here + 1):
-                    yield Paging(block, guessed=True)
+                    yield Paging(block, guessed=True, from_button=True)

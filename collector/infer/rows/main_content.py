@@ -34,8 +34,8 @@ MIN_MAIN_ROWS = 8
 CODE_WEIGHT = 0.02  # the lines of a program are a list only where the page has no other
 MAX_MENU = 15
 MENU_ITEM = re.compile(
-    r"home|about(?: us)?|contact(?: us)?|log ?in|sign (?:in|up)|register|help|faq|blog|shop|cart|search|privacy.*"
-    r"|terms.*|startseite|kontakt|impressum|accueil|inicio|contacto",
+    r"home|about(?: us)?|contact(?: us)?|log ?in|sign (?:in|up)|register|help|faq|blog|shop|cart|search"
+    r"|privacy.*|terms.*|startseite|kontakt|impressum|accueil|inicio|contacto",
     re.IGNORECASE,
 )
 CONTROLS = "input:not([type=hidden]), select, textarea"

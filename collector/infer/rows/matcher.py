@@ -190,7 +190,7 @@ def are_columns(rows: Sequence[Element]) -> bool:
 
 
 def _is_lead_of(one: Element, other: Element) -> bool:
-    """Whether two siblings are stories of one list, of which the first has a larger heading and other markup."""
+    """Whether two siblings are stories of one list, of which the first has a larger heading."""
     if one.parent != other.parent:
         return False
     links = [row.select(STORY_LINK) for row in (one, other)]

@@ -14,8 +14,8 @@ ADVERTS = frozenset(
 )
 BOILERPLATE_WORDS = """
     nav navbar navigation menu submenu mainmenu dropdown sidebar sphinxsidebar footer breadcrumb breadcrumbs
-    pagination paginator pager related recommended recommendations recently upsells similar cookie widget contentinfo
-    complementary pages carousel swiper slick facet facets
+    pagination paginator pager related recommended recommendations recently upsells similar cookie widget
+    contentinfo complementary pages carousel swiper slick facet facets
 """
 BOILERPLATE = frozenset(BOILERPLATE_WORDS.split())
 BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "header", "select"})

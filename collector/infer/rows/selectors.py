@@ -1,6 +1,7 @@
 """Searches for the simplest CSS selector that matches all the rows and nothing else."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -8,7 +9,7 @@ from turbohtml import Document, Element
 
 from collector.extract.formats.html import select_elements, text_of
 from collector.extract.formats.trees import elements
-from collector.infer.class_names import ClassKind, class_kind, classes_of
+from collector.infer.class_names import ClassKind, class_kind, classes_of, name_classes
 from collector.infer.rows.cells import cells_of, header_of
 from collector.infer.rows.regions import advert_badge
 from collector.infer.rows.sibling_groups import HEADINGS
@@ -25,6 +26,7 @@ from collector.infer.simple_selectors import (
 ROW_WORDS = "product item card post result entry job listing article story thread topic event row"
 BARE_TAG_COST = 2.9  # on another page, a tag alone would match menus too
 MAX_TRIES = 400
+MAX_KINDS = 3
 
 
 def row_selector(
@@ -35,7 +37,27 @@ def row_selector(
     unwanted: Sequence[str] = (),
 ) -> str:
     """`model` is one of the rows, `probes` find what rows have in them, and no row has an `unwanted` text."""
-    search = _Search(document, set(rows), probes, unwanted)
+    search = _Search(document, set(rows), probes, unwanted, set(rows))
+    whole = _covering(search, model, rows)
+    kinds: dict[frozenset[str], list[Element]] = defaultdict(list)
+    for row in rows:
+        kinds[name_classes(row)].append(row)
+    if not 1 < len(kinds) <= MAX_KINDS:
+        return whole
+    # Rows of a few kinds are plainer to name kind by kind than by one selector with conditions.
+    parts = [
+        _Search(document, set(some), probes, unwanted, set(rows)).best(some[0])[0] for some in kinds.values()
+    ]
+    by_kind = ", ".join(dict.fromkeys(parts))
+
+    def rank(css: str) -> tuple[int, int]:
+        return len(set(select_elements(document, css)) ^ set(rows)), len(re.findall(r"[:>]", css))
+
+    return min(whole, by_kind, key=rank)
+
+
+def _covering(search: "_Search", model: Element, rows: Sequence[Element]) -> str:
+    """The best selector for the model, and further ones for the rows that it misses."""
     css, matched = search.best(model)
     for _ in range(3):
         missed = [row for row in rows if row not in matched]
@@ -51,10 +73,15 @@ def row_selector(
 
 class _Search:
     def __init__(
-        self, document: Document, rows: set[Element], probes: Sequence[str], unwanted: Sequence[str]
+        self,
+        document: Document,
+        rows: set[Element],
+        probes: Sequence[str],
+        unwanted: Sequence[str],
+        allowed: set[Element],
     ) -> None:
         self.document = document
-        self.wanted = self.allowed = rows
+        self.wanted, self.allowed = rows, allowed
         self.probes, self.unwanted = probes, unwanted
 
     def best(self, model: Element) -> tuple[str, set[Element]]:
@@ -132,7 +159,7 @@ def _exclusions(outlier: Element) -> Iterator[SimpleSelector]:
 
 
 def _candidates(model: Element) -> Iterator[SimpleSelector]:
-    own = [*selectors_of(model, ROW_WORDS), *(id_selectors(model) if model.tag == "table" else ())]
+    own = [*selectors_of(model, ROW_WORDS), *id_selectors(model)]
     if model.tag == "table":
         cell = "th" if model.select_one("th") else "td"
         for name in filter(None, header_of(model)[:3]):
