@@ -12,17 +12,38 @@ def rows(template, names=NAMES):
 
 
 PLAIN_AND_SALE = [
-    ("<b class=regular-price><i class=price>{0}</i></b>", "<p class=old-price><i class=price>{1}</i><p class=special-price><i class=price>{0}</i>"),
-    ("<p class=old-price><i class=price>{0}</i>", "<p class=old-price><i class=price>{1}</i><p class=special-price><i class=price>{0}</i>"),
-    ("<p class=price><span class=amount>{0}</span>", "<p class=price><del><span class=amount>{1}</span></del> <ins><span class=amount>{0}</span></ins>"),
-    ("<p class=price>{0}", "<p class=price><span class=price-old>{1}</span> <span class=price-new>{0}</span>"),
-    ("<p class=price>{0}", "<p class=price><span class=price-new>{0}</span> <span class=price-old>{1}</span>"),
+    (
+        "<b class=regular-price><i class=price>{0}</i></b>",
+        "<p class=old-price><i class=price>{1}</i><p class=special-price><i class=price>{0}</i>",
+    ),
+    (
+        "<p class=old-price><i class=price>{0}</i>",
+        "<p class=old-price><i class=price>{1}</i><p class=special-price><i class=price>{0}</i>",
+    ),
+    (
+        "<p class=price><span class=amount>{0}</span>",
+        "<p class=price><del><span class=amount>{1}</span></del> <ins><span class=amount>{0}</span></ins>",
+    ),
+    (
+        "<p class=price>{0}",
+        "<p class=price><span class=price-old>{1}</span> <span class=price-new>{0}</span>",
+    ),
+    (
+        "<p class=price>{0}",
+        "<p class=price><span class=price-new>{0}</span> <span class=price-old>{1}</span>",
+    ),
     ("<p class=price>{0}", "<p class=price><s>{1}</s> {0}"),
     ("<p class=price>{0}", "<p class=price>{0} <strike>{1}</strike>"),
-    ("<span class=price>{0}</span>", "<span class=price>{1}</span> <span class='price price--sale'>{0}</span>"),
-    ("<span class=price>{0}</span>", "<span class=productOldPrice>{1}</span> <span class=productSpecialPrice>{0}</span> <i class=saving>$2.00</i>"),
+    (
+        "<span class=price>{0}</span>",
+        "<span class=price>{1}</span> <span class='price price--sale'>{0}</span>",
+    ),
+    (
+        "<span class=price>{0}</span>",
+        "<span class=productOldPrice>{1}</span> <span class=productSpecialPrice>{0}</span> <i class=saving>$2.00</i>",
+    ),
     ("<span class=price>{0}</span>", "<span class='price oldprice'>{1}</span> <span class=price>{0}</span>"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("plain", "sale"), PLAIN_AND_SALE)

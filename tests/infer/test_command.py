@@ -186,10 +186,14 @@ def test_a_name_given_twice_and_not_choose_the_rows_and_doubts_say_how(project, 
     ("button", "second", "third"),
     [
         ("<button class=load-more data-url='/more?page=2'>More</button>", "/more?page=2", "/more?page=3"),
-        ("<button data-endpoint='/rows?offset=2&n=2'>Show more results</button>", "/rows?offset=2&n=2", "/rows?offset=4&n=2"),
+        (
+            "<button data-endpoint='/rows?offset=2&n=2'>Show more results</button>",
+            "/rows?offset=2&n=2",
+            "/rows?offset=4&n=2",
+        ),
         ("<a href=# hx-get=/trees/2/>Load more</a>", "/trees/2/", "/trees/3/"),
     ],
-)  # fmt: skip
+)
 def test_a_load_more_button_s_address_is_counted_up(project, site, button, second, third):
     site.pages["/"] = f"<ol><li>Help</ol><ul id=trees><li><b>Oak</b><li><b>Elm</b></ul>{button}"
     site.pages |= {second: "<li><b>Ash</b><li><b>Fir</b>", third: "<li><b>Yew</b>"}

@@ -59,12 +59,18 @@ def test_an_unwanted_row_of_no_kind_goes_alone(infer, unwanted):
 @pytest.mark.parametrize(
     "body",
     [
-        {"trees": [{"name": name, "state": state} for name, state in [("Oak", "on"), ("Elm", 'o"ff }}'), ("Ash", None)]]},
+        {
+            "trees": [
+                {"name": name, "state": state}
+                for name, state in [("Oak", "on"), ("Elm", 'o"ff }}'), ("Ash", None)]
+            ]
+        },
         'name,state\nOak,on\nElm,"o""ff }}"\nAsh,\n',
-        "<?xml version='1.0'?><l><t><name>Oak</name><s>on</s></t><t><name>Elm</name><s>o\"ff }}</s></t><t><name>Ash</name></t></l>",
+        "<?xml version='1.0'?><l><t><name>Oak</name><s>on</s></t>"
+        '<t><name>Elm</name><s>o"ff }}</s></t><t><name>Ash</name></t></l>',
         '<table><tr><th>Name<th>State<tr><td>Oak<td>on<tr><td>Elm<td>o"ff }}<tr><td>Ash<td></table>',
     ],
-)  # fmt: skip
+)
 def test_a_row_is_left_out_by_a_value_that_is_not_output(infer, body):
     assert infer(body, name="Oak", exclude=['o"ff }}']).records == [{"name": "Oak"}, {"name": "Ash"}]
 

@@ -77,11 +77,15 @@ def test_the_page_s_locale_reads_numbers_unless_they_contradict_it(infer, texts,
         ("en-US", ["03/04/2025", "05/12/2024", "09/01/2025"], "2025-03-04"),
         ("", ["03/04/2025", "05/12/2024", "09/01/2025"], "03/04/2025"),
         ("", ["Apr 3, 2025 4:30 PM", "Dec 25, 2024 9:00 AM", "Jan 9, 2025 1:00 PM"], "2025-04-03T16:30:00"),
-        ("", ["The board meets on 3 Apr 2025", "It met on 25 Dec 2024", "9 Jan 2025"], "The board meets on 3 Apr 2025"),
+        (
+            "",
+            ["The board meets on 3 Apr 2025", "It met on 25 Dec 2024", "9 Jan 2025"],
+            "The board meets on 3 Apr 2025",
+        ),
         ("", ["62,7%", "5,25%", "7%"], 62.7),
         ("", ["007", "008", "120"], "007"),
     ],
-)  # fmt: skip
+)
 def test_with_no_example_a_column_is_typed_if_every_value_is_sure(infer, lang, texts, first):
     assert infer(listing(texts, lang)).rows[0] == ("Item A", first)
 

@@ -15,6 +15,7 @@ from collector.urls import hostname_of, resolve
 
 MARKED = re.compile(r"(?:load|show|view|see)[-_ ]?more|more[-_](?:button|btn|link)", re.IGNORECASE)
 ADDRESS = re.compile(r"(?:https?:/|\.{0,2})/\S*|\S*\?\S+=\S*")
+OFFSET_NAME = re.compile("offset|start", re.IGNORECASE)
 ANY_NUMBER = re.compile(r"[=/](\d{1,6})(?=[&/]|\.\w+$|$)")
 
 
@@ -48,10 +49,8 @@ def load_more_counters(parsed: ParsedPage, rows: Sequence[Element], count: int) 
                     "url": f"{no_template(url[:start])}{{{{ n }}}}{no_template(url[end:])}",
                     "start": value,
                 }
-                is_offset = value in (count, count + 1) and (
-                    count > 2 or not re.match("p", number[0].lstrip("?&/"))
-                )
-                if is_offset:
+                # Of two rows, 2 may be the next page's number as well as its offset.
+                if value in (count, count + 1) and (count > 2 or OFFSET_NAME.match(number[0])):
                     yield Paging(block | {"step": count}, guessed=True, from_button=True)
                 elif value in (here, here + 1):
                     yield Paging(block, guessed=True, from_button=True)

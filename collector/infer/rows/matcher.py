@@ -61,6 +61,13 @@ class RowMatcher:
 
     def find(self, document: Document) -> list[Element]:
         related = [other for other in document.select(identifier(self.row.tag)) if self._is_related(other)]
+        if any(
+            heading_level(self.row) < heading_level(one) and _is_lead_of(self.row, one) for one in related[:3]
+        ):
+            # A lead story's markup says little about the other rows, so only its position can.
+            related = [
+                other for other in related if other.parent == self.row.parent or self._is_near_copy(other)
+            ]
         related = self._without_wrappers(self._without_other_columns(related))
         self.probes = [self._probe(part, related) for part in self.parts]
         # Any paragraph has some text, so only its other parts count.
