@@ -28,7 +28,7 @@ from collector.infer.formats.xml import XmlPage
 from collector.infer.proposal import Paging, Proposal
 from collector.infer.source_page import SourcePage, records_of
 from collector.model import ExtractResult, Record
-from collector.text import shorten
+from collector.text import counted, shorten
 
 JAVASCRIPT = (
     "The page seems to be filled in by JavaScript. Find the request that brings the data in your browser's "
@@ -142,7 +142,8 @@ def _without_empty_rows(
     narrowed = replace(proposal, where=f"{{{{ {' or '.join(tests)} }}}}")
     with suppress(CollectorError):  # a field may be named like a keyword of templates
         if records_of(kept := page.extracted(page.spider(narrowed))) == full:
-            return narrowed, kept
+            message = f"Left out: {counted(len(records) - len(full), 'row')} with none of the fields."
+            return replace(narrowed, doubts=(*proposal.doubts, Doubt(DoubtKind.EMPTY_VALUES, message))), kept
     return proposal, extracted
 
 

@@ -27,7 +27,7 @@ IGNORED_ATTRIBUTES = frozenset(
 MAX_ATTRIBUTE = 2000
 
 # How much less likely a match is meant than an element's whole text.
-PART_APART_PENALTY = 0.02
+PART_APART_PENALTY = 0.25
 ATTRIBUTE_PENALTY = 0.4
 ALT_PENALTY = 0.45  # an image's `alt` is more often missing or cut than a link's `title`
 BOILERPLATE_PENALTY = 0.7

@@ -40,7 +40,7 @@ PLAIN_AND_SALE = [
     ),
     (
         "<span class=price>{0}</span>",
-        "<span class=productOldPrice>{1}</span> <span class=productSpecialPrice>{0}</span> <i class=saving>$2.00</i>",
+        "<b class=productOldPrice>{1}</b> <b class=productSpecialPrice>{0}</b> <i class=saving>$2.00</i>",
     ),
     ("<span class=price>{0}</span>", "<span class='price oldprice'>{1}</span> <span class=price>{0}</span>"),
 ]

@@ -11,6 +11,7 @@ from collector.model import Record
 from collector.text import counted
 
 MAX_SHAPED = 40  # a longer text is prose, whatever digits it has
+MAX_WORDS = 3
 USUAL_SHARE = 0.7  # of a column has one shape, for the rest to stand out
 LONGER = 8  # times the column's usual length is a wrapper's text, not a value
 
@@ -26,6 +27,8 @@ def shape_of(value: Any) -> str:
     if not isinstance(value, str):
         return "9" if isinstance(value, int | float) else "a"
     if len(value) > MAX_SHAPED or "://" in value or not re.search(r"\d", value):
+        return "a"
+    if len(re.findall(r"[^\W\d]{2,}", value)) > MAX_WORDS:
         return "a"
     words = re.sub(r"[^\W\d]+(?:[\s.]+[^\W\d]+)*", "a", value)
     return "".join(NUMBER.sub("9", words).split())

@@ -1,7 +1,7 @@
 """Checks on the rows of an HTML list, given the records that they make.
 
 Markup alone cannot tell a neighbouring list from a further section of the same one. Its values can: they lack
-a field that the examples' list always has, give it another shape, or only repeat that list.
+a field that the examples' list always has, give it another shape, or only repeat that list. So can its links.
 """
 
 from collections import Counter, defaultdict
@@ -23,8 +23,10 @@ from collector.infer.proposal import Proposal
 from collector.infer.rows.cells import cells_of, header_of
 from collector.infer.rows.layout import Layout, row_kind
 from collector.infer.rows.regions import advert_badge
+from collector.infer.rows.sections import link_pattern
 from collector.infer.rows.similar_parts import has_part
 from collector.infer.simple_selectors import identifier
+from collector.infer.value_matches import PART_APART_PENALTY
 from collector.model import Record
 from collector.text import counted
 
@@ -51,7 +53,19 @@ def rows_of_other_lists(parsed: ParsedPage, layout: Layout, proposal: Proposal) 
         return set()
     # A list's lead story often has other markup, and lacks a date or a summary.
     groups = [group for group in groups if group != rows[:1] or group[0].parent != layout.head.parent]
-    return {row for group in groups if _are_apart(own, [by_row[row] for row in group]) for row in group}
+    own_links = _link_patterns([row for row in rows if row not in others])
+
+    def is_apart(group: list[Element]) -> bool:
+        is_other_row = name_classes(group[0]) and name_classes(group[0]).isdisjoint(name_classes(layout.head))
+        links = _link_patterns(group)
+        leads_elsewhere = is_other_row and links and own_links and links.isdisjoint(own_links)
+        return bool(leads_elsewhere) or _are_apart(own, [by_row[row] for row in group])
+
+    return {row for group in filter(is_apart, groups) for row in group}
+
+
+def _link_patterns(rows: Sequence[Element]) -> set[str]:
+    return {link_pattern(link) for row in rows if (link := row.select_one("a[href]"))}
 
 
 def _other_kinds(head: Element, rows: Sequence[Element]) -> list[list[Element]]:
@@ -97,14 +111,18 @@ def row_doubts(
 
 
 def other_list_doubt(layout: Layout, layouts: Sequence[Layout]) -> Iterator[Doubt]:
-    """The examples are also a row of a longer list, elsewhere in the page."""
+    """The examples are also a row of another long list, elsewhere in the page."""
     near = {one for row in layout.rows for one in (row, *row.ancestors)}
     rows = set(layout.rows)
     for other in layouts:
-        is_elsewhere = other.head not in near and rows.isdisjoint(other.head.ancestors)
-        if is_elsewhere and len(other.rows) > len(rows) and other.penalty <= layout.penalty:
+        is_elsewhere = near.isdisjoint(other.rows) and rows.isdisjoint(other.head.ancestors)
+        if (
+            is_elsewhere
+            and len(other.rows) * 2 > len(rows)
+            and other.penalty <= layout.penalty + PART_APART_PENALTY
+        ):
             message = f"The examples are also in another list, of {counted(len(other.rows), 'row')}."
-            yield _about(DoubtKind.OTHER_LIST, message, [row for row in other.rows if row not in near])
+            yield _about(DoubtKind.OTHER_LIST, message, other.rows)
             return
 
 

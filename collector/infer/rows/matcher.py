@@ -61,14 +61,7 @@ class RowMatcher:
 
     def find(self, document: Document) -> list[Element]:
         related = [other for other in document.select(identifier(self.row.tag)) if self._is_related(other)]
-        if any(
-            heading_level(self.row) < heading_level(one) and _is_lead_of(self.row, one) for one in related[:3]
-        ):
-            # A lead story's markup says little about the other rows, so only its position can.
-            related = [
-                other for other in related if other.parent == self.row.parent or self._is_near_copy(other)
-            ]
-        related = self._without_wrappers(self._without_other_columns(related))
+        related = self._without_wrappers(self._without_other_columns(self._beside_lead(related)))
         self.probes = [self._probe(part, related) for part in self.parts]
         # Any paragraph has some text, so only its other parts count.
         signs = [probe for probe in self.probes if probe or self.row.tag != "p"] or self.probes
@@ -79,6 +72,14 @@ class RowMatcher:
         rows = without_outliers(self.row, rows, self.probes)
         distinctive = sum(sum(has) >= min(2, len(has)) for has in present)
         return rows if distinctive > 1 or self._has_similar_sibling(rows) else [self.row]
+
+    def _beside_lead(self, related: list[Element]) -> list[Element]:
+        """A lead story's markup says little about the other rows, so only its siblings count."""
+        row = self.row
+        is_lead = any(
+            heading_level(row) < heading_level(one) and _is_lead_of(row, one) for one in related[:3]
+        )
+        return [other for other in related if other.parent == row.parent] if is_lead else related
 
     def _is_row(self, other: Element, has: list[bool], core: int) -> bool:
         """`has` says which of the parts an element has, and `core` is the index of the commonest part."""

@@ -15,7 +15,7 @@ ADVERTS = frozenset(
 BOILERPLATE_WORDS = """
     nav navbar navigation menu submenu mainmenu dropdown sidebar sphinxsidebar footer breadcrumb breadcrumbs
     pagination paginator pager related recommended recommendations recently upsells similar cookie widget
-    contentinfo complementary pages carousel swiper slick facet facets
+    contentinfo complementary pages carousel swiper slick facet facets portlet
 """
 BOILERPLATE = frozenset(BOILERPLATE_WORDS.split())
 BOILERPLATE_TAGS = frozenset({"nav", "aside", "footer", "header", "select"})
@@ -69,7 +69,9 @@ class Regions:
         return marks
 
     def _holds_most(self, element: Element) -> bool:
-        return _text_length(element) > max(self._size * 0.6, 400) or bool(element.select_one(MAIN))
+        if _text_length(element) > max(self._size * 0.6, 400) or element.select_one(MAIN):
+            return True
+        return _text_length(element) > self._size * 0.3 and element.select_one("h1") is not None
 
 
 def _is_titled_as_other_list(element: Element) -> bool:
