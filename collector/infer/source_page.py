@@ -13,13 +13,14 @@ from typing import Any
 
 from collector.extract.errors import ConversionError, FormatError
 from collector.extract.extractor import extract
-from collector.extract.formats.charsets import decode
+from collector.extract.formats.archives import gunzip
+from collector.extract.formats.charsets import decode, last_content_type
 from collector.extract.pagination import open_chain
 from collector.extract.values.locales import decimal_mark
 from collector.infer.proposal import Proposal
 from collector.infer.spider_text import spider_text
 from collector.model import ExtractResult, Record, Request, Response, Role, RunTimes, Visit
-from collector.spider.definition import START, Spider
+from collector.spider.definition import START, Limits, Spider
 from collector.spider.load import parse_spider
 from collector.text import timestamp
 
@@ -38,10 +39,14 @@ class SourcePage:
         self.url = response.url
 
     @cached_property
+    def _body(self) -> bytes:
+        return gunzip(self.response.body, Limits.max_body)
+
+    @cached_property
     def format(self) -> str:
         """Sniffed from the start of the body, since servers often send the wrong Content-Type."""
-        content_type = (self.response.header("content-type") or "").lower()
-        opening = decode(self.response.body[:200_000], content_type=content_type).text.lstrip("\ufeff \t\r\n")
+        content_type = last_content_type(self.response.header("content-type") or "").lower()
+        opening = decode(self._body[:200_000], content_type=content_type).text.lstrip("\ufeff \t\r\n")
         for name, pattern in SIGNATURES:
             if pattern.match(opening):
                 return name
@@ -53,7 +58,7 @@ class SourcePage:
     @cached_property
     def text(self) -> str:
         content_type = self.response.header("content-type")
-        return decode(self.response.body, content_type=content_type, format=self.format, url=self.url).text
+        return decode(self._body, content_type=content_type, format=self.format, url=self.url).text
 
     @cached_property
     def locale(self) -> str | None:

@@ -113,3 +113,9 @@ def test_a_list_of_names_and_values_is_read_by_name(infer):
 def test_html_in_a_string_is_read_as_its_text(infer):
     body = [{"html": "<p>Oak &amp; <b>elm</b></p>"}, {"html": "<p>Ash</p>"}]
     assert infer(body, text="Oak & elm").rows == [("Oak & elm",), ("Ash",)]
+
+
+def test_a_feed_with_a_plain_and_a_prefixed_element_of_one_name(infer):
+    item = "<item><title>{0}</title><media:title>Photo of {0}</media:title></item>".format
+    feed = f"<rss xmlns:media='urn:media'><channel>{item('Oak')}{item('Elm')}</channel></rss>"
+    assert infer(feed, title="Oak", photo="Photo of Oak").rows[1] == ("Elm", "Photo of Elm")

@@ -10,6 +10,7 @@ from turbohtml import Document, Element
 from collector.extract.errors import FormatError
 from collector.extract.formats.html import normalize_space, text_of
 from collector.extract.formats.json_data import DECODER, Warn, parse_literal
+from collector.extract.formats.nextjs import read_nextjs
 from collector.extract.formats.trees import PageCache, elements
 
 OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
@@ -26,13 +27,22 @@ ReadText = Callable[[Element], str]
 
 
 def read_metadata(
-    document: Document, warn: Warn, *, repeats: bool = False, read_text: ReadText = text_of
+    document: Document,
+    warn: Warn,
+    *,
+    repeats: bool = False,
+    read_text: ReadText = text_of,
+    nextjs: bool = False,
 ) -> dict[str, Any]:
-    """With `repeats`, an Open Graph property that occurs more than once is a list."""
+    """With `repeats`, an Open Graph property that occurs more than once is a list.
+
+    The data of Next.js can be most of the page, so it is read only if `nextjs` asks for it.
+    """
     return {
         "jsonld": _json_ld(document, warn),
         "microdata": _microdata(document, warn, read_text),
         "opengraph": _open_graph(document, repeats),
+        **({"nextjs": read_nextjs(document, warn)} if nextjs else {}),
     }
 
 

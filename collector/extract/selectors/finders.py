@@ -131,8 +131,9 @@ def find_until(source: str, selector: Selector) -> Finder:
 def find_metadata(expression: str, selector: Selector) -> Finder:
     search = compile_jmespath(expression)
     read_text = number_text if selector.type in ("number", "integer") else text_of
-    read = partial(read_metadata, repeats=selector.all, read_text=read_text)
-    key = ("metadata", selector.all, read_text)
+    nextjs = "nextjs" in expression
+    read = partial(read_metadata, repeats=selector.all, read_text=read_text, nextjs=nextjs)
+    key = ("metadata", selector.all, read_text, nextjs)
 
     def find(item: Any, page: Page) -> Iterable[Any]:
         if not isinstance(page.root, Document):

@@ -56,6 +56,8 @@ class FieldMatcher:
         target, chain = self.target, chain_to(row, pick)
         if pick in (target, row):
             return 1
+        if self._are_titles(row, pick):
+            return 0.8
         if self._is_marked_otherwise(row, pick) or self._is_in_other_part(row, chain):
             return -1
         if _signature(pick) in self._other_signatures or _is_next_definition(row, chain[0]):
@@ -85,8 +87,6 @@ class FieldMatcher:
         if name_classes(pick) & name_classes(target):
             return 1 if same_kind or self._is_only_one else 0.5
         if pick.tag == target.tag and (are_variants(pick, target) or self._are_firsts(row, pick)):
-            return 0.8
-        if self._are_titles(row, pick):
             return 0.8
         ours, theirs = ([step for step in steps if stable_classes(step)] for steps in (self._chain, chain))
         classes_tell = ours and theirs and pick.tag != "td" and not self._has_one_off_class

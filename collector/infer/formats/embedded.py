@@ -49,13 +49,18 @@ def find_sources(parsed: ParsedPage) -> list[Source]:
     """The data is read by the extractor itself, so a spider with the same steps sees the same."""
     candidates: list[Steps] = [{"metadata": "@"}]
     for script in parsed.document.select("script:not([src], [type*='ld+json'])"):
-        candidates += _in_script(parsed, script)
+        candidates += (
+            [{"metadata": "{nextjs: nextjs}"}] if "__next_f" in script.text else _in_script(parsed, script)
+        )
     for element in parsed.document.select("body *"):
         for name in element.attrs:
             if len(value := element.attr(name) or "") > 40 and re.match(r'\s*(?:\[\s*)?\{\s*"', value):
                 candidates.append({"css": f"[{identifier(name)}]", "attr": name})
     candidates = list({repr(steps): steps for steps in candidates}.values())[:MAX_SOURCES]
-    fields = {f"source{n}": [Source(steps, None).at("@")] for n, steps in enumerate(candidates)}
+    fields = {
+        f"source{n}": [steps if "metadata" in steps else {**steps, "jmespath": "@"}]
+        for n, steps in enumerate(candidates)
+    }
     found = next(iter(parsed.page.records(Proposal("html", None, fields))), {})
     pairs = zip(candidates, map(found.get, fields), strict=True)
     return [Source(steps, data) for steps, data in pairs if isinstance(data, dict | list)]

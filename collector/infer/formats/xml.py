@@ -27,7 +27,8 @@ Value = tuple[Element, str | None, str]  # an element, an attribute (None for it
 class XmlPage:
     def __init__(self, page: SourcePage) -> None:
         self.page = page
-        self.root = next(elements(parse_xml(page.text)[0]))
+        tree, self.names = parse_xml(page.text)
+        self.root = next(elements(tree))
         self.values = list(_values(self.root))
 
     def proposals(self, examples: Sequence[Example]) -> Iterator[Proposal]:
@@ -90,7 +91,10 @@ class XmlPage:
         fields = {}
         for example, (_, (node, attribute, text)) in found.items():
             xpath = _xpath_to(row, node, attribute)
-            column = [normalize_space(str(other.xpath(f"string({xpath})"))) for other in rows[:SAMPLE]]
+            column = [
+                normalize_space(str(other.xpath(f"string({self.names.xpaths(xpath)[0]})")))
+                for other in rows[:SAMPLE]
+            ]
             steps = cleaning_steps(example, text, column)
             if example.fit(text) is not Fit.WHOLE and example.is_url(text, self.page.url):
                 steps = {"type": "url"}
@@ -106,7 +110,11 @@ class XmlPage:
         places = [_place(other) for other in _tree(self.root) if other.tag == row.tag]
         count = places.count(_place(row))
         each = f"//{row.tag}" if len(places) == count else absolute_path
-        links = [Paging({"next": {"xpath": link}}) for link in NEXT_LINKS if self.root.xpath(link)]
+        links = [
+            Paging({"next": {"xpath": link}})
+            for link in NEXT_LINKS
+            if any(map(self.root.xpath, self.names.xpaths(link)))
+        ]
         return Proposal("xml", {"xpath": each}, fields, [*links, *counters(self.page.url, count, {})])
 
 

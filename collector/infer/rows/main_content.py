@@ -66,7 +66,7 @@ def _fills(inner: Layout, outer: Layout) -> bool:
 
 
 def _repeats_labels(layout: Layout) -> bool:
-    openings = [next(row.stripped_strings, "") for row in layout.rows]
+    openings = [next(filter(str.strip, row.stripped_strings), "") for row in layout.rows]
     return len(set(openings)) * 2 <= len(openings)
 
 
