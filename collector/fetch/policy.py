@@ -7,7 +7,7 @@ The policy keeps no state and never waits. Its callers keep the Attempt and the 
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from collector.fetch import redirects, retries
 from collector.fetch.fetcher import Fetcher
@@ -16,7 +16,8 @@ from collector.fetch.robots import Robots, robots_text
 from collector.fetch.secrets import secret_parameters
 from collector.model import Attempt, Failure, Request, Response, RobotsFile, Role
 from collector.spider.definition import Spider, UrlFilter
-from collector.spider.scope import names_host, site_of, within_domains, within_scope
+from collector.spider.regexes import filter_allows
+from collector.spider.scope import names_host, site_of, within_domains
 from collector.urls import origin_of
 
 ROBOTS_REDIRECTS = 5  # past this many, RFC 9309 lets the file count as absent
@@ -43,7 +44,12 @@ class FetchPolicy:
         """Send the request with its page type's fetcher. Sitemaps and probes are always plain HTTP."""
         is_page = attempt.visit.role in (Role.PAGE, Role.SEED)
         fetcher = self.fetchers.get(attempt.visit.page_type, self._client) if is_page else self._client
-        return await fetcher.send(
+        send = fetcher.send
+        if attempt.visit.role is Role.SITEMAP:
+            from collector.seeds.sitemap_formats import max_sitemap_size
+
+            send = partial(self._client.send, max_body=max_sitemap_size(self._spider.limits))
+        return await send(
             attempt.request,
             send_secrets=self.sends_secrets(attempt),
             allow_private=self._allows_private(attempt),
@@ -124,8 +130,9 @@ class FetchPolicy:
         scope = self._spider.scope
         if role is Role.PAGE:
             at_home = self.scope_sites is None or bool(scope.domains) or site_of(url) in self.scope_sites
-            return at_home and within_scope(scope, url)
-        excluded = role is Role.SEED and not UrlFilter(exclude=scope.filter.exclude).allows(url)
+            return at_home and within_domains(scope, url) and filter_allows(scope.filter, url, "scope")
+        exclusions = UrlFilter(exclude=scope.filter.exclude)
+        excluded = role is Role.SEED and not filter_allows(exclusions, url, "scope")
         return role is Role.PROBE or (within_domains(scope, url) and not excluded)
 
     def retry_delay(self, attempt: Attempt, failure: Failure, retry_if: bool = False) -> float | None:

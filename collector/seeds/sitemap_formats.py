@@ -2,20 +2,34 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import MAXYEAR
 from xml.parsers import expat
 
 from collector.extract.errors import FormatError
 from collector.seeds.url_lists import listed_urls
+from collector.spider.definition import Limits
+from collector.spider.templates.times import read_moment
+from collector.text import timestamp
 
 Entry = dict[str, str | None]
 
 COLUMNS = ("loc", "lastmod", "changefreq", "priority")
-# By root element: the element of an entry, and its children that fill columns.
-LAYOUTS = {
-    "urlset": ("url", {name: name for name in COLUMNS}),
-    "sitemapindex": ("sitemap", {"loc": "loc"}),
-    "rss": ("item", {"link": "loc"}),
-    "feed": ("entry", {"link": "loc", "updated": "lastmod"}),
+SITEMAP_COLUMNS = {name: (name,) for name in COLUMNS}
+FEED_COLUMNS = {"loc": ("link", "guid"), "lastmod": ("updated", "modified", "pubdate", "date", "published")}
+# By the element of an entry: for each column, the children that can fill it, best first.
+LAYOUTS: dict[str, dict[str, tuple[str, ...]]] = {
+    "url": SITEMAP_COLUMNS,
+    "sitemap": SITEMAP_COLUMNS,
+    "item": FEED_COLUMNS,
+    "entry": FEED_COLUMNS,
+}
+# By root element, the elements of its entries. Sites mix up the first two.
+ROOTS = {
+    "urlset": ("url", "sitemap"),
+    "sitemapindex": ("url", "sitemap"),
+    "rss": ("item",),
+    "rdf": ("item",),
+    "feed": ("entry",),
 }
 LOOSE_AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.S
@@ -29,6 +43,11 @@ LISTED = re.compile(r"^[ \t]*https?://", re.IGNORECASE | re.MULTILINE)
 class Sitemap:
     pages: list[Entry] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
+
+
+def max_sitemap_size(limits: Limits) -> int:
+    """The protocol allows 50 MB. A `max_body` that was lowered holds for sitemaps too."""
+    return limits.max_body if limits.max_body < Limits.max_body else max(limits.max_body, 50 * 1024 * 1024)
 
 
 def parse_sitemap(text: str) -> Sitemap:
@@ -49,11 +68,13 @@ def parse_sitemap(text: str) -> Sitemap:
 class _XmlReader:
     def __init__(self) -> None:
         self._root = ""
-        self._entries: list[Entry] = []
+        self._sitemap = Sitemap()
         self._depth = 0
         self._entry_depth = 0  # 0 outside an entry
+        self._entry_name = ""
         self._prefix = ""  # the entry's, which tells its own children from those of extensions
-        self._column: str | None = None
+        self._children: dict[str, list[str]] = {}
+        self._child: str | None = None
         self._text: list[str] = []
 
     def read(self, text: str) -> Sitemap:
@@ -68,9 +89,7 @@ class _XmlReader:
             parser.Parse(LOOSE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text), True)
         except expat.ExpatError as error:
             raise FormatError(f"It is not well-formed XML ({error}).") from None
-        if self._root == "sitemapindex":
-            return Sitemap(sitemaps=[entry["loc"] or "" for entry in self._entries])
-        return Sitemap(pages=self._entries)
+        return self._sitemap
 
     def _doctype(self, name: str, system: str | None, public: str | None, has_declarations: bool) -> None:
         if has_declarations:
@@ -80,25 +99,54 @@ class _XmlReader:
         prefix, _, name = tag.lower().rpartition(":")
         self._depth += 1
         self._root = self._root or name
-        if self._root not in LAYOUTS:
+        if self._root not in ROOTS:
             raise FormatError(f"It is not a sitemap: its root element is <{name[:40]}>.")
-        entry_name, columns = LAYOUTS[self._root]
-        if not self._entry_depth and name == entry_name:
-            self._entries.append(dict.fromkeys(COLUMNS))
-            self._entry_depth, self._prefix = self._depth, prefix
-        elif self._entry_depth and self._depth == self._entry_depth + 1 and prefix == self._prefix:
-            self._column = columns.get(name) if attributes.get("rel", "alternate") == "alternate" else None
+        if not self._entry_depth and (name in ROOTS[self._root] or (name == "loc" and self._depth == 2)):
+            self._entry_depth, self._entry_name, self._prefix, self._children = self._depth, name, prefix, {}
+            self._child, self._text = "loc" if name == "loc" else None, []
+        elif self._entry_depth and self._depth == self._entry_depth + 1:
+            is_own = prefix == self._prefix or name in FEED_COLUMNS["lastmod"]  # as dc:date is in RSS
+            is_page = (
+                attributes.get("rel", "alternate") == "alternate" and attributes.get("isPermaLink") != "false"
+            )
+            self._child = name if is_own and is_page else None
             self._text = [attributes.get("href", "")]
 
     def _characters(self, text: str) -> None:
-        if self._column:
+        if self._child:
             self._text.append(text)
 
     def _end(self, tag: str) -> None:
-        if self._column:
-            entry = self._entries[-1]
-            entry[self._column] = entry[self._column] or "".join(self._text).strip() or None
-            self._column = None
+        if self._child and (text := "".join(self._text).strip()):
+            self._children.setdefault(self._child, []).append(text)
+        self._child = None
         if self._depth == self._entry_depth:
             self._entry_depth = 0
+            self._add_entry()
         self._depth -= 1
+
+    def _add_entry(self) -> None:
+        layout = LAYOUTS.get(self._entry_name, SITEMAP_COLUMNS)
+        values = {
+            column: next((self._children[name] for name in names if name in self._children), [])
+            for column, names in layout.items()
+        }
+        if self._root == "sitemapindex" or self._entry_name == "sitemap":
+            self._sitemap.sitemaps += values["loc"] or [""]
+            return
+        if layout is FEED_COLUMNS:  # an entry's further links are other forms of the same page
+            values = {"loc": values["loc"][:1], "lastmod": [_in_iso(text) for text in values["lastmod"][:1]]}
+        count = len(values["loc"]) or 1
+        for position in range(count):
+            entry: Entry = dict.fromkeys(COLUMNS)
+            for column, texts in values.items():
+                if texts:  # each loc has its own, or all share the first
+                    entry[column] = texts[position if len(texts) == count else 0]
+            self._sitemap.pages.append(entry)
+
+
+def _in_iso(text: str) -> str:
+    """RSS writes a date as mail does, which does not sort. It becomes ISO 8601, in UTC if it has a zone."""
+    if re.match(r"\d{4}", text) or (time := read_moment(text)) is None:
+        return text
+    return timestamp(time.timestamp()) if time.tzinfo and time.year < MAXYEAR else time.isoformat()

@@ -11,15 +11,21 @@ from collector.extract.errors import FormatError
 from collector.extract.formats.charsets import decode
 from collector.model import ExtractResult, Failure, FailureKind, Link, Record, Response, Role, RunTimes, Visit
 from collector.seeds.builder import Names, SeedBuilder
-from collector.seeds.sitemap_formats import Entry, parse_sitemap
-from collector.spider.definition import Spider
+from collector.seeds.sitemap_formats import Entry, max_sitemap_size, parse_sitemap
+from collector.spider.definition import Seed, Spider
 from collector.spider.regexes import SlowRegexError
 from collector.spider.templates.template import TemplateError
+from collector.spider.templates.times import maybe_after
 from collector.text import shorten
 from collector.urls import digest, resolve
 
 GZIP = b"\x1f\x8b"
 MAX_LAYERS = 3
+COMPARED = {("row", "lastmod"), ("run", "previous")}
+MISSED_CHANGE = (
+    "`where` dropped a sitemap entry that may have changed since the last run, as its lastmod may be in "
+    "another time zone. Write: row.lastmod is maybe_after(run.previous)"
+)
 
 
 def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes) -> ExtractResult:
@@ -28,7 +34,7 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
     index = origin.get("index", len(spider.seeds))
     if index >= len(spider.seeds) or spider.seeds[index].sitemap is None:
         return _failed("parse", "The spider no longer has the seed that named this sitemap.")
-    status, body, max_body = response.status, response.body, spider.limits.max_body
+    status, body, max_body = response.status, response.body, max_sitemap_size(spider.limits)
     if not 200 <= status < 300:
         return _failed("http_status", f"The server answered {status} for the sitemap.", status)
     for _ in range(MAX_LAYERS):
@@ -66,11 +72,22 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
 def _add_entry(builder: SeedBuilder, names: Names, entry: Entry, origin: Record, base: str) -> None:
     listed = entry["loc"] or ""
     url = (resolve(listed, base) or listed) if listed.startswith("/") else listed
+    dropped = builder.extracted.skipped["where"]
     try:
         if reason := builder.add(names, url, partial(_lineage, origin, url)):
             builder.skip(reason, listed)
     except TemplateError as error:
         builder.skip("template", listed, str(error))
+    if builder.extracted.skipped["where"] > dropped and _may_miss_change(builder.seed, names, entry):
+        builder.warn(MISSED_CHANGE, f"{entry['lastmod']} {listed}")
+
+
+def _may_miss_change(seed: Seed, names: Names, entry: Entry) -> bool:
+    """Whether `where` compares lastmod with the last run as text, and this entry may be newer."""
+    if not seed.where or "maybe_after" in str(seed.where.source) or not seed.where.reads >= COMPARED:
+        return False
+    previous = names["run"]["previous"]
+    return bool(previous and entry["lastmod"]) and maybe_after(entry["lastmod"], previous)
 
 
 def _lineage(origin: Record, url: str, carried: Record) -> str:

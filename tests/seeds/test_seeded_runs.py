@@ -38,3 +38,15 @@ def test_sitemaps_are_walked_once_and_a_broken_one_is_a_failure(project, site):
     assert project.records() == [{"changed": "2025-01-02", "name": "Oak"}]
     assert project.failures == {"/c.xml": "parse"}
     assert sorted(site.paths) == ["/a.gz", "/b.xml", "/c.xml", "/map", "/oak"]
+
+
+def test_a_sitemap_may_be_as_large_as_its_protocol_allows(project, site):
+    urlset = f"<urlset><url><loc>{site.url}/oak</loc></url>".ljust(50 * 2**20 - 9) + "</urlset>"
+    site.pages |= {
+        "/map": urlset,
+        "/map.gz": Reply(gzip.compress(urlset.encode(), 1)),
+        "/oak": "<h1>Oak</h1>",
+    }
+    project.spider("seeds: [{sitemap: SITE/map}, {sitemap: SITE/map.gz}]\nfields: {name: h1}")
+    project.run()
+    assert project.records() == [{"name": "Oak"}]

@@ -1,4 +1,6 @@
 import gzip
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -24,14 +26,14 @@ URLSET = """
 PAGES = ["/a?x=1&y=2&z=3", "/b?x&y"]
 
 
-def read(body, options="", status=200, encode=str.encode):
+def read(body, options="", status=200, encode=str.encode, run=RUN):
     text = f"seeds: {{sitemap: {SITE}/map, {options}}}\nfields: {{t: h1}}\nlimits: {{max_body: 100KB}}"
     spider = parse_spider(text, "shop.yaml")
     [extracted] = stream_seeds(spider, RUN)
     [link] = extracted.links
     assert link.visit.role == Role.SITEMAP
     response = Response(f"{SITE}/map", status, (), encode(body.replace("SITE", SITE)), 0.0)
-    return read_sitemap(spider, link.visit, response, RUN)
+    return read_sitemap(spider, link.visit, response, run)
 
 
 def found(extracted, role=Role.PAGE):
@@ -138,3 +140,71 @@ def test_a_seeds_headers_go_to_its_sitemaps_and_its_pages():
     [nested] = read("Sitemap: SITE/1.xml", "headers: {Accept-Language: de}").links
     [page] = read("SITE/a", "headers: {Accept-Language: de}").links
     assert nested.visit.request.headers == page.visit.request.headers == (("Accept-Language", "de"),)
+
+
+def lastmods(body):
+    return [
+        (row.record["loc"].removeprefix(SITE), row.record["lastmod"]) for row in read(body, "carry: row").rows
+    ]
+
+
+def test_every_loc_of_an_entry_is_read():
+    shared = "<url><loc>SITE/a</loc><loc>SITE/b</loc><lastmod>2024</lastmod></url>"
+    own = "<url><loc>SITE/c</loc><lastmod>2025</lastmod><loc>SITE/d</loc><lastmod>2026</lastmod></url>"
+    assert lastmods(f"<urlset>{shared}{own}<loc>SITE/e</loc></urlset>") == [
+        *[("/a", "2024"), ("/b", "2024"), ("/c", "2025"), ("/d", "2026"), ("/e", None)]
+    ]
+    for root in ("sitemapindex", "urlset"):
+        index = f"<{root}><sitemap><loc>/1</loc><loc>/2</loc></sitemap></{root}>"
+        assert found(read(index), Role.SITEMAP) == ["/1", "/2"]
+
+
+@pytest.mark.parametrize(
+    ("root", "date"),
+    [
+        ("rss", "<pubDate>Mon, 01 Dec 2025 12:00:00 +0200</pubDate>"),
+        ("rss", "<pubDate>1 Dec 25 05:00 EST</pubDate>"),
+        (
+            "rss",
+            "<pubDate>Sat, 01 Nov 2025 00:00:00 GMT</pubDate><a:updated>2025-12-01T10:00:00Z</a:updated>",
+        ),
+        ("rdf:RDF", "<dc:date>2025-12-01T10:00:00Z</dc:date>"),
+        ("feed", "<published>2025-12-01T10:00:00Z</published>"),
+    ],
+)
+def test_a_feeds_date_is_lastmod(root, date):
+    entry = "entry" if root == "feed" else "item"
+    body = f"<{root}><{entry}><link>SITE/a</link>{date}</{entry}></{root}>"
+    assert lastmods(body) == [("/a", "2025-12-01T10:00:00Z")]
+
+
+# The last run began at 03:00 UTC on 2 January, when it was still the 1st in America.
+KEPT = [
+    "2025-01-01",
+    "2025-01-01T22:30:00-05:00",
+    "2025-01-01T16:00:00",
+    "2025-01",
+    "2025-01-02T03:00Z",
+    "soon",
+    "",
+]
+DROPPED = ["2024-12-31", "2025-01-02T11:00:00+09:00", "2024-11", "Wed, 01 Jan 2025 10:00:00 GMT"]
+DATED = "".join(
+    f"<url><loc>SITE/{n}</loc><lastmod>{at}</lastmod></url>" for n, at in enumerate(KEPT + DROPPED)
+)
+LATER_RUN = RunTimes("2025-01-03T03:00:00Z", "2025-01-02T03:00:00Z")
+
+
+def test_the_documented_recipe_misses_no_change():
+    manual = (Path(__file__).parents[2] / "docs/spiders.md").read_text(encoding="utf-8")
+    [recipe] = re.findall(r"^ +(where: .*lastmod.*)", manual, re.MULTILINE)
+    assert len(found(read(f"<urlset>{DATED}</urlset>", recipe))) == len(KEPT + DROPPED)
+    later = read(f"<urlset>{DATED}</urlset>", recipe, run=LATER_RUN)
+    assert (found(later), later.warnings) == ([f"/{n}" for n in range(len(KEPT))], [])
+
+
+def test_comparing_lastmod_as_text_warns_of_what_it_may_miss():
+    where = 'where: "{{ row.lastmod >= run.previous[:10] }}"'
+    warning = read(f"<urlset>{DATED}</urlset>", where, run=LATER_RUN).warnings[0]
+    assert "maybe_after" in warning.message
+    assert warning.sample == f"2025-01-01 {SITE}/0"

@@ -1,6 +1,7 @@
 """A regex that backtracks is stopped and named, wherever it runs."""
 
 import pytest
+from local_site import Reply
 
 from collector.spider.load import parse_spider
 from collector.spider.regexes import slow_page_advice
@@ -14,6 +15,13 @@ PATH = "/" + "a" * 60 + ".pdf"
 def test_a_seeds_filter(project, command, key):
     project.spider(f"seeds: {{url: SITE{PATH}, {key}: '{PATTERN}'}}")
     assert f"'{PATTERN}' of seeds[0].{key}" in project.run(command, "spider.yaml", exits=2).stderr
+
+
+@pytest.mark.parametrize("command", ["run", "try"])
+def test_the_scopes_filter_on_a_redirect(project, site, command):
+    site.pages["/"] = Reply(status=302, headers={"Location": PATH})
+    project.spider(f"seeds: SITE/\nscope: {{exclude: '{PATTERN}'}}")
+    assert "of scope.exclude" in project.run(command, "spider.yaml", exits=2).stderr
 
 
 def test_a_sitemaps_filter_fails_that_sitemap(project, site):

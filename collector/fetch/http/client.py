@@ -63,11 +63,18 @@ class Client:
         await self._pool.close()
 
     async def send(
-        self, request: Request, *, send_secrets: bool, allow_private: bool, stored: Response | None = None
+        self,
+        request: Request,
+        *,
+        send_secrets: bool,
+        allow_private: bool,
+        stored: Response | None = None,
+        max_body: int | None = None,
     ) -> Response | Failure:
-        """See Fetcher.send."""
+        """See Fetcher.send. `max_body` stands in for the spider's limit."""
         try:
             message = self._message(request, send_secrets, allow_private)
+            message.max_body = max_body
             conditional = stored is not None and messages.add_validators(message, stored)
             response = await self._send_authorized(message, request.url)
         except FetchError as error:
@@ -142,6 +149,7 @@ class Client:
             codings, length = self._read_headers(raw_headers, message.url, target)
             # A small max_body is meant for pages, and should not shut a whole host out.
             limit = max(self._max_body, Limits().max_body) if target == "/robots.txt" else self._max_body
+            limit = message.max_body or limit
             if length > limit and not codings and message.method != "HEAD" and status != 304:
                 raise compression.too_large(limit)
             body = await _read_body(connection, limit, compressed=bool(codings))

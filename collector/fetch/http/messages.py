@@ -32,6 +32,7 @@ class Message:
     body: bytes = b""
     send_secrets: bool = False
     allow_private: bool = False
+    max_body: int | None = None  # in place of limits.max_body
 
 
 def encode_headers(pairs: Iterable[tuple[str, str]]) -> Headers:

@@ -12,6 +12,7 @@ from jinja2 import Undefined, pass_environment
 from jinja2.filters import FILTERS
 from jinja2.tests import TESTS
 
+from collector.spider.templates.times import maybe_after
 from collector.spider.templates.values import (
     MAX_ITEMS,
     MAX_LENGTH,
@@ -190,7 +191,7 @@ def _url_encode(value: Any) -> UrlEncoded:
 
 
 def tests() -> dict[str, Any]:
-    """Jinja's tests. Those that compare or calculate are false of null, in `selectattr` too."""
+    """Jinja's tests and `maybe_after`. Jinja's comparisons are false of null, in `selectattr` too."""
 
     def false_of_null(test: Any) -> Callable[..., Any]:
         return lambda value, *others: value is not None and test(value, *others)
@@ -199,7 +200,7 @@ def tests() -> dict[str, Any]:
     return {
         name: false_of_null(test) if test in ordering or name in ("odd", "even", "divisibleby") else test
         for name, test in TESTS.items()
-    }
+    } | {"maybe_after": lambda stated, moment: maybe_after(defined(stated), defined(moment))}
 
 
 def filters() -> dict[str, Callable[..., Any]]:
