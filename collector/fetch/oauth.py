@@ -1,4 +1,7 @@
-"""OAuth2 client credentials: one token, shared by every request and replaced when it runs out."""
+"""OAuth2: one access token, shared by every request and replaced when it runs out.
+
+It comes from client credentials or a refresh token. No token is stored, not even a rotated refresh token.
+"""
 
 import json
 import math
@@ -12,6 +15,7 @@ from urllib.parse import quote_plus
 
 import trio
 
+from collector import logs
 from collector.errors import UsageError
 from collector.fetch.fetcher import FetchError
 from collector.fetch.retries import is_transient
@@ -22,6 +26,10 @@ from collector.urls import resolve
 REJECTION_TTL = 30.0  # seconds for which wrong credentials are not tried again
 MAX_OLD_TOKENS = 8  # old tokens that responses are still searched for
 ADVICE = "Check auth.oauth2."
+ROTATED = (
+    "The token endpoint gave a new refresh token, which is used from now on but never stored. "
+    "If it has revoked the old one, the next command needs a fresh auth.oauth2.refresh_token."
+)
 
 
 class Tokens:
@@ -31,7 +39,8 @@ class Tokens:
         url = resolve(values.get("token_url", ""))
         if url is None:
             raise UsageError("auth.oauth2.token_url is not an http or https URL. Write the whole URL.")
-        self._requests = _token_requests(url, values)
+        self._url, self._values = url, dict(values)
+        self._prefers_basic = self._rotated = False
         self._secrets = secrets
         self._send = send
         self._lock = trio.Lock()
@@ -55,13 +64,22 @@ class Tokens:
     async def _renew(self) -> None:
         began = trio.current_time()
         try:
-            token, lifetime = _read_token(await self._request_token())
+            token, lifetime, refresh_token = _read_token(await self._request_token())
         except FetchError as error:
             failure = error.failure
             self._result = replace(failure, error=f"No OAuth2 token was given. {failure.error}")
             self._expires_at = began + (0 if is_transient(failure) else REJECTION_TTL)
             return
         self._result, self._expires_at = token, began + max(lifetime * 0.9, lifetime - 30)
+        self._mask(token)
+        if refresh_token and self._values.get("refresh_token") not in (None, refresh_token):
+            self._values["refresh_token"] = refresh_token
+            self._mask(refresh_token)
+            if not self._rotated:
+                logs.warning(ROTATED)
+            self._rotated = True
+
+    def _mask(self, token: str) -> None:
         self._secrets.add(token)
         self._issued.append(token)
         if len(self._issued) > MAX_OLD_TOKENS and (old := self._issued.popleft()) not in self._issued:
@@ -69,28 +87,32 @@ class Tokens:
 
     async def _request_token(self) -> Response:
         """Servers take the credentials in the form or in a header. The way that worked goes first."""
-        response = await self._send(self._requests[0])
-        if response.status in (400, 401):
-            second = await self._send(self._requests[1])
+        response = await self._send(_token_request(self._url, self._values, basic=self._prefers_basic))
+        if response.status in (400, 401) and "client_secret" in self._values:
+            second = await self._send(_token_request(self._url, self._values, basic=not self._prefers_basic))
             if second.status < 300:
-                self._requests.reverse()
+                self._prefers_basic = not self._prefers_basic
                 return second
         return response
 
 
-def _token_requests(url: str, values: dict[str, str]) -> list[Request]:
-    client, secret = values.get("client_id", ""), values.get("client_secret", "")
-    grant = {"grant_type": "client_credentials"} | ({"scope": values["scope"]} if values.get("scope") else {})
-    accept = ("Accept", "application/json")
-    basic = ("Authorization", f"Basic {basic_token(quote_plus(client), quote_plus(secret))}")
-    return [
-        Request(url, "POST", (accept,), (*grant.items(), ("client_id", client), ("client_secret", secret))),
-        Request(url, "POST", (accept, basic), tuple(grant.items())),
-    ]
+def _token_request(url: str, values: dict[str, str], *, basic: bool) -> Request:
+    form = {"grant_type": "refresh_token" if "refresh_token" in values else "client_credentials"}
+    form |= {name: values[name] for name in ("refresh_token", "scope") if values.get(name)}
+    form |= {
+        name.removeprefix("params."): text for name, text in values.items() if name.startswith("params.")
+    }
+    headers = [("Accept", "application/json")]
+    if basic:
+        client, secret = (quote_plus(values.get(name, "")) for name in ("client_id", "client_secret"))
+        headers.append(("Authorization", f"Basic {basic_token(client, secret)}"))
+    else:
+        form |= {name: values[name] for name in ("client_id", "client_secret") if name in values}
+    return Request(url, "POST", tuple(headers), tuple(form.items()))
 
 
-def _read_token(response: Response) -> tuple[str, float]:
-    """The token, and the seconds that it lasts."""
+def _read_token(response: Response) -> tuple[str, float, str | None]:
+    """The access token, the seconds that it lasts, and any new refresh token."""
     reply: dict[str, Any] = {}
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(response.body), dict):
@@ -103,4 +125,6 @@ def _read_token(response: Response) -> tuple[str, float]:
     if not isinstance(token, str) or not re.fullmatch("[!-~]+", token):
         raise FetchError("parse", f"The token endpoint's answer holds no usable access_token. {ADVICE}")
     lifetime = str(reply.get("expires_in"))
-    return token, float(lifetime) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", lifetime) else math.inf
+    seconds = float(lifetime) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", lifetime) else math.inf
+    refresh_token = reply.get("refresh_token")
+    return token, seconds, refresh_token if isinstance(refresh_token, str) else None

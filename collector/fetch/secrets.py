@@ -21,7 +21,8 @@ SHORTEST_IN_MESSAGES = 4  # anywhere in a word; a shorter one is masked where it
 NEVER_SENT = ("outputs", "processors")
 # Names of settings and variables whose values say who asks, or for what, and prove nothing.
 NO_CREDENTIAL = re.compile(
-    r"(.*[-_])?(user([-_]?(name|id))?|e?mail|(client|app)[-_]?id|scope|token_url|version|accept|content-type)",
+    r"(.*[-_])?(user([-_]?(name|id))?|e?mail|(client|app)[-_]?id|scope|token_url|version|accept|content-type)"
+    r"|params\.(?!.*(secret|password|token|assertion|key)).*",
     re.IGNORECASE,
 )
 URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")

@@ -60,6 +60,17 @@ class RequestTemplate:
     form: dict[str, Template] | None = None
     json: Template | None = None
 
+    @property
+    def templates(self) -> list[Template]:
+        parts = [
+            self.url,
+            self.json,
+            *self.query.values(),
+            *self.headers.values(),
+            *(self.form or {}).values(),
+        ]
+        return [part for part in parts if part is not None]
+
 
 @dataclass(frozen=True)
 class UrlFilter:
@@ -93,6 +104,14 @@ class Seed:
     where: Template | None = None
     carry: dict[str, Template] = field(default_factory=dict)
     carry_row: bool = False
+    later_names: frozenset[str] = frozenset()  # of `row` and its `for` names, those that later pages read
+    shares_pages: bool = True  # false where later pages are read once for each of its seeds
+
+    @property
+    def names(self) -> set[str]:
+        """What it gives to templates."""
+        has_rows = self.urls_from or self.rows_from or self.sitemap
+        return {*self.combinations, *(["row"] if has_rows else [])}
 
 
 @dataclass(frozen=True)
@@ -125,6 +144,7 @@ class Rule:
     request: RequestTemplate = field(default_factory=RequestTemplate)
     filter: UrlFilter = UrlFilter()
     merge: bool = False
+    carry: dict[str, Template] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -182,6 +202,7 @@ class Http:
     proxy: Template | None = None
     ca_bundle: Template | None = None  # relative to the spider file
     max_redirects: int = 10
+    legacy_tls: bool = False
     give_up_after: int = 50  # 0: never
 
 

@@ -165,3 +165,25 @@ async def test_without_a_token_nothing_is_sent(direct_client, site, other_site, 
     assert (failure.kind, site.log, len(other_site.log)) == (kind, [], 1)
     assert says in failure.error
     assert "s3cr" not in failure.error
+
+
+async def test_a_refresh_token_is_traded_and_rotated(direct_client, site, monkeypatch, capsys):
+    monkeypatch.setenv("REFRESH", "refresh-token-0")
+    site.pages["/token"] = [
+        json_reply(
+            {"access_token": f"access-token-{n}", "refresh_token": f"refresh-token-{n}", "expires_in": 0}
+        )
+        for n in (1, 2)
+    ]
+    site.pages["/"] = "https://api.test refresh-token-1"
+    oauth2 = {"token_url": f"{site.url}/token", "client_id": "me", "refresh_token": "{{ env.REFRESH }}"}
+    async with direct_client(
+        auth={"oauth2": oauth2 | {"params": {"audience": "https://api.test"}}}
+    ) as client:
+        assert [(await client.get(site.url + "/")).body for _ in range(2)] == [b"https://api.test ***"] * 2
+    form = (
+        "grant_type=refresh_token&refresh_token=refresh-token-{}&audience=https%3A%2F%2Fapi.test&client_id=me"
+    )
+    assert [seen.body.decode() for seen in site.log[::2]] == [form.format(0), form.format(1)]
+    assert site.log[-1].headers["Authorization"] == "Bearer access-token-2"
+    assert capsys.readouterr().err.count("new refresh token") == 1

@@ -46,7 +46,9 @@ def _domain(build: BuildContext, node: Node) -> str:
 def build_http(build: BuildContext, node: Node) -> Http:
     scope = _env_scope("http")
     texts = (key for key in ("user_agent", "proxy", "ca_bundle") if key in node)
-    values = node.pick("concurrency", "per_host", "rate", "retries", "max_redirects", "give_up_after")
+    values = node.pick(
+        "concurrency", "per_host", "rate", "retries", "max_redirects", "legacy_tls", "give_up_after"
+    )
     values |= {key: build.template(node[key], scope) for key in texts}
     return Http(
         **values,
@@ -65,10 +67,20 @@ def build_auth(build: BuildContext, node: Node) -> Auth:
     kind, *others = kinds
     build.forbid(node, others, f'and "{kind}" cannot be used together. Keep one of {one_of(AUTH_KINDS)}.')
     given = node.with_value({"token": node[kind]}) if kind == "bearer" else node[kind]
+    if kind == "oauth2":
+        given = _oauth2_values(build, given)
     values = build.templates(given, _env_scope("auth"))
     if kind == "oauth2" and "scope" in values:
         values["scope"] = Template(" ".join(values["scope"].source))
     return Auth(kind, values, origins)
+
+
+def _oauth2_values(build: BuildContext, node: Node) -> Node:
+    """Each of `params` stands beside the other values, as `params.NAME`."""
+    if not (node.was_given("client_secret") or node.was_given("refresh_token")):
+        build.problems.add(node, '"oauth2" needs "client_secret" or "refresh_token". Add one, from env.')
+    params = {f"params.{name}": value for name, value in node.section("params").entries()}
+    return node.with_value({name: value for name, value in node.entries() if name != "params"} | params)
 
 
 def _origin(build: BuildContext, node: Node) -> str:
