@@ -9,12 +9,13 @@ from typing import Any, TextIO
 from collector.errors import UsageError
 from collector.extract.errors import FormatError
 from collector.extract.formats.columns import Header, NamedCells
-from collector.extract.formats.csv_rows import CsvReader
+from collector.extract.formats.csv_rows import CsvReader, CsvRow
 from collector.seeds.json_stream import json_lines, json_values
 from collector.seeds.url_lists import MARGINS, column_urls, find_url_column, listed_urls
 from collector.spider.encodings import open_text
 
 SAMPLE_ROWS = 1000
+NO_HEADER = "stands first but reads as data, so it is a seed and the columns are numbered"
 BINARY = (b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11")  # zip, gzip and Office files
 
 
@@ -100,13 +101,22 @@ def _csv_rows(file: TextIO) -> Numbered:
             0,
             LineWarning("stands above the header, and was taken for a title", reader.delimiter.join(cells)),
         )
+    if not reader.has_header:
+        yield 0, LineWarning(NO_HEADER, reader.delimiter.join(reader.header.names))
     ragged = 0
     for row in reader:
         if reader.ragged_count > ragged:
             ragged = reader.ragged_count
-            sample = f"line {row.line}: {reader.delimiter.join(row.untrimmed)}"
-            yield row.line, LineWarning("has more or fewer cells than the header", sample)
+            yield _row_warning("has more or fewer cells than the header", row, reader)
+        if row.looks_like:
+            yield _row_warning(
+                f"looks like {row.looks_like}, and was read as a seed. `where` can drop it", row, reader
+            )
         yield row.line, row
+
+
+def _row_warning(reason: str, row: CsvRow, reader: CsvReader) -> tuple[int, LineWarning]:
+    return row.line, LineWarning(reason, f"line {row.line}: {reader.delimiter.join(row.untrimmed)}")
 
 
 def _json_rows(values: Numbered) -> Numbered:

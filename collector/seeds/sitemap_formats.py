@@ -1,11 +1,13 @@
 """The forms that a sitemap takes: XML, an index, a feed, robots.txt or a list of URLs."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import MAXYEAR
 from xml.parsers import expat
 
 from collector.extract.errors import FormatError
+from collector.extract.formats.json_data import Warn
 from collector.seeds.url_lists import listed_urls
 from collector.spider.definition import Limits
 from collector.spider.templates.times import read_moment
@@ -34,6 +36,8 @@ ROOTS = {
 LOOSE_AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.S
 )
+XML_ROOT = re.compile(rf"<(?:\w+:)?(?:{'|'.join(ROOTS)})[\s>]", re.IGNORECASE)
+MAX_PREAMBLE = 1 << 16
 ROBOTS_SITEMAP = re.compile(r"^[ \t]*site-?map[ \t]*:[ \t]*([^\s#]+)", re.IGNORECASE | re.MULTILINE)
 ROBOTS_RULE = re.compile(r"^[ \t]*user-agent[ \t]*:", re.IGNORECASE | re.MULTILINE)
 LISTED = re.compile(r"^[ \t]*https?://", re.IGNORECASE | re.MULTILINE)
@@ -50,11 +54,11 @@ def max_sitemap_size(limits: Limits) -> int:
     return limits.max_body if limits.max_body < Limits.max_body else max(limits.max_body, 50 * 1024 * 1024)
 
 
-def parse_sitemap(text: str) -> Sitemap:
+def parse_sitemap(text: str, warn: Warn) -> Sitemap:
     """Raises FormatError if it is no kind of sitemap."""
     text = text.lstrip("\ufeff \t\r\n")
-    if text.startswith("<"):
-        return _XmlReader().read(text)
+    if text.startswith("<") or XML_ROOT.search(text, 0, MAX_PREAMBLE):
+        return _read_xml(text, warn)
     text = text.replace("\r", "\n")
     if sitemaps := ROBOTS_SITEMAP.findall(text):
         return Sitemap(sitemaps=sitemaps)
@@ -63,6 +67,30 @@ def parse_sitemap(text: str) -> Sitemap:
     if not LISTED.search(text):
         raise FormatError("It is not a sitemap, a robots.txt or a list of URLs.")
     return Sitemap([dict.fromkeys(COLUMNS) | {"loc": url} for _, url in listed_urls(text.split("\n"))])
+
+
+def _read_xml(text: str, warn: Warn) -> Sitemap:
+    """It is read as a stream. Only a sloppy one is repaired, as a page would be, which takes more memory."""
+    # Sites often leave a URL's "&" unescaped. Escaping them also leaves no entity to resolve.
+    text = LOOSE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text)
+    try:
+        return _XmlReader().read(text)
+    except (expat.ExpatError, _ForeignRootError) as error:
+        from collector.extract.formats.xml import parse_xml
+
+        with suppress(FormatError, expat.ExpatError):
+            if (
+                XML_ROOT.search(text, 0, MAX_PREAMBLE)
+                and (root := parse_xml(text, warn).tree.root) is not None
+            ):
+                return _XmlReader().read(f"<{root.tag}>{root.inner_xml}</{root.tag}>")
+        raise (
+            error if isinstance(error, FormatError) else FormatError(f"It is not well-formed XML ({error}).")
+        ) from None
+
+
+class _ForeignRootError(FormatError):
+    """The first element is no sitemap's, though it may be a server's warning before one."""
 
 
 class _XmlReader:
@@ -84,11 +112,7 @@ class _XmlReader:
         parser.EndElementHandler = self._end
         parser.CharacterDataHandler = self._characters
         parser.StartDoctypeDeclHandler = self._doctype
-        try:
-            # Sites often leave a URL's "&" unescaped. Escaping them also leaves no entity to resolve.
-            parser.Parse(LOOSE_AMPERSAND.sub(lambda found: found[1] or "&amp;", text), True)
-        except expat.ExpatError as error:
-            raise FormatError(f"It is not well-formed XML ({error}).") from None
+        parser.Parse(text, True)
         return self._sitemap
 
     def _doctype(self, name: str, system: str | None, public: str | None, has_declarations: bool) -> None:
@@ -100,7 +124,7 @@ class _XmlReader:
         self._depth += 1
         self._root = self._root or name
         if self._root not in ROOTS:
-            raise FormatError(f"It is not a sitemap: its root element is <{name[:40]}>.")
+            raise _ForeignRootError(f"It is not a sitemap: its root element is <{name[:40]}>.")
         if not self._entry_depth and (name in ROOTS[self._root] or (name == "loc" and self._depth == 2)):
             self._entry_depth, self._entry_name, self._prefix, self._children = self._depth, name, prefix, {}
             self._child, self._text = "loc" if name == "loc" else None, []

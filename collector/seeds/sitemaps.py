@@ -48,13 +48,13 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
             message = f"The sitemap is larger than {max_body:,} bytes when unpacked. Raise limits.max_body."
             return _failed("too_large", message, status)
     text = decode(body, content_type=response.header("content-type"), format="xml", url=response.url).text
+    builder = SeedBuilder(spider, index, run, Role.PAGE, "An entry of a sitemap")
     try:
-        parsed = parse_sitemap(text)
+        parsed = parse_sitemap(text, builder.warn)
     except FormatError as error:
         began = f'It begins "{shorten(text)}".' if text.strip() else "It is empty."
         return _failed("parse", f"The sitemap cannot be read. {error} {began}", status)
 
-    builder = SeedBuilder(spider, index, run, Role.PAGE, "An entry of a sitemap")
     for reference in parsed.sitemaps:
         if reference and (url := resolve(reference, response.url)):
             nested = replace(visit, request=replace(visit.request, url=url))

@@ -208,3 +208,19 @@ def test_comparing_lastmod_as_text_warns_of_what_it_may_miss():
     warning = read(f"<urlset>{DATED}</urlset>", where, run=LATER_RUN).warnings[0]
     assert "maybe_after" in warning.message
     assert warning.sample == f"2025-01-01 {SITE}/0"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"Notice: undefined index in map.php\n{URLSET}",
+        f"<br />\n<b>Warning</b>: headers already sent{URLSET}",
+        f"<!-- cached -->{URLSET}",
+        f"{URLSET}<script src='/stats.js'></script>",
+        URLSET.replace("</lastmod>", "</lastmod><image:title>\b1 < 2 &#0;</image:title>"),
+    ],
+)
+def test_sloppy_xml_is_read_with_a_warning(body):
+    extracted = read(body)
+    assert found(extracted) == PAGES
+    assert "not well-formed" in extracted.warnings[0].message

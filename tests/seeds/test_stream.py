@@ -247,3 +247,17 @@ def test_what_is_odd_about_a_sheet_is_a_warning(seed_batches, content, says):
     [extracted] = seed_batches('seeds: {rows_from: in.csv, url: "SITE/{{ row.id }}"}', {"in.csv": content})
     [warning] = extracted.warnings
     assert says in warning.message
+
+
+@pytest.mark.parametrize(
+    ("content", "seeds", "warning"),
+    [
+        ("sku,price\nA1,5\nB2,7\nTotal,12\n", ["/A1", "/B2", "/Total"], "a total"),
+        ("sku,weight,price\n,(kg),(EUR)\nA1,5,2\nB2,7,3\n", ["/", "/A1", "/B2"], "units"),
+        ("Details,,Values,\nsku,name,price,added\nA1,Oak,5,2024-03-04\n", ["/A1"], "title"),
+    ],
+)
+def test_rows_that_may_be_no_data_are_named(seed_batches, content, seeds, warning):
+    [extracted] = seed_batches('seeds: {rows_from: in.csv, url: "SITE/{{ row.sku }}"}', {"in.csv": content})
+    assert paths([extracted]) == seeds
+    assert [warning in each.message for each in extracted.warnings] == [True]
