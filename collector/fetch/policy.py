@@ -18,7 +18,7 @@ from collector.model import Attempt, Failure, Request, Response, RobotsFile, Rol
 from collector.spider.definition import Spider, UrlFilter
 from collector.spider.regexes import filter_allows
 from collector.spider.scope import names_host, site_of, within_domains
-from collector.urls import origin_of
+from collector.urls import absolute, origin_of
 
 ROBOTS_REDIRECTS = 5  # past this many, RFC 9309 lets the file count as absent
 DISALLOWED = "robots.txt disallows this URL. If the site is your own, set http.robots to `ignore`."
@@ -108,12 +108,24 @@ class FetchPolicy:
         """The next hop, or why there is none. None if the response is the page itself."""
         if not redirects.is_redirect(response):
             return None
-        role, limit = attempt.visit.role, self._spider.http.max_redirects
+        role = attempt.visit.role
         page_type = self._spider.pages.get(attempt.visit.page_type)
         if role in (Role.PAGE, Role.SEED) and page_type and response.status in page_type.allow_status:
             return None
+        return self._hop(attempt, response)
+
+    def refresh(self, attempt: Attempt, response: Response, url: str) -> Request | Failure:
+        """The hop that a page's immediate `Refresh` stands for, which is a GET as after a 303."""
+        hop = self._hop(attempt, replace(response, status=303, headers=(("Location", url),)))
+        return replace(hop, status=response.status) if isinstance(hop, Failure) else hop
+
+    def _hop(self, attempt: Attempt, response: Response) -> Request | Failure:
+        role, limit = attempt.visit.role, self._spider.http.max_redirects
         hop = redirects.next_request(attempt.request, response, secret_parameters(self._spider))
         if isinstance(hop, Failure):
+            is_link = role in (Role.PAGE, Role.PROBE)
+            if is_link and absolute(redirects.location(response), attempt.request.url):
+                return Skip("redirects", hop.error, reason="not_http")
             return hop
         if attempt.hops >= limit:
             error = f"There were more than {limit} redirects (http.max_redirects); the last was to {hop.url}."

@@ -16,14 +16,17 @@ def is_redirect(response: Response) -> bool:
     return response.status in STATUSES and response.header("location") is not None
 
 
+def location(response: Response) -> str:
+    return next(value for name, value in response.headers if name.lower() == "location")
+
+
 def next_request(
     request: Request, response: Response, secret_parameters: frozenset[str]
 ) -> Request | Failure:
     """The request that follows a redirect. Its secrets stay: the client decides who gets them."""
-    location = next(value for name, value in response.headers if name.lower() == "location")
-    url = resolve(location, request.url)
+    url = resolve(location(response), request.url)
     if url is None:
-        shown = printable(shorten(location))
+        shown = printable(shorten(location(response)))
         error = f'The server redirected to "{shown}", which is not an http or https URL.'
         return Failure("redirects", error, response.status)
     hop = replace(request, url=without_parameters(url, secret_parameters))

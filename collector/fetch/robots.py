@@ -33,7 +33,7 @@ class Robots:
 
 def _keep_escapes(text: str) -> str:
     """protego reads `%3F` as `?`, but leaves `%25` alone, so an escape that is escaped again stays apart."""
-    return ESCAPED_RESERVED.sub(r"%25\1", text)
+    return ESCAPED_RESERVED.sub(lambda escape: f"%25{escape[1].upper()}", text)
 
 
 def product_token(user_agent: str) -> str:

@@ -1,12 +1,13 @@
 """Fetching one page at a time under the fetch policy, with state in memory. For `try`, `new` and `test`."""
 
 from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
 
 import trio
 
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy
-from collector.fetch.retries import host_pause
+from collector.fetch.retries import host_pause, spoken_wait
 from collector.model import (
     Attempt,
     ExtractResult,
@@ -66,11 +67,20 @@ class PageLoader:
                 if visit.role is not Role.PAGE:
                     self.scope_sites |= {site_of(visit.request.url), site_of(answer.url)}
                 result, pause = await parse(answer), host_pause(answer)
+                if result.refresh:
+                    hop = self.policy.refresh(attempt, answer, result.refresh)
+                    if isinstance(hop, Request):
+                        attempt.request, attempt.hops = hop, attempt.hops + 1
+                        continue
+                    answer, result = hop, ExtractResult(failure=hop)
             delay = self.policy.retry_delay(attempt, result.failure, result.retry) if result.failure else None
             if delay is None or pause > MAX_PAUSE:
                 break
             attempt.attempts += 1
             await trio.sleep(max(delay, pause))
+        if result.failure and pause > MAX_PAUSE:
+            wait = f" It asks to be left alone for {spoken_wait(pause)} (Retry-After)."
+            result.failure = replace(result.failure, error=result.failure.error + wait)
         result.failure = result.failure and self.policy.final_failure(attempt, result.failure)
         return answer, result
 

@@ -14,8 +14,10 @@ class Server(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, handler):
+    def __init__(self, handler, tls=None):
         super().__init__(("127.0.0.1", 0), handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.heads = []
         self.connections = 0
@@ -48,6 +50,13 @@ class Scripted(StreamRequestHandler):
         while (line := self.rfile.readline()).strip():
             lines.append(line)
         return b"".join(lines)
+
+
+def relay(client, port):
+    """Passes bytes both ways between a client and a port of this machine."""
+    with socket.create_connection(("127.0.0.1", port)) as upstream:
+        while data := (source := select.select([upstream, client], [], [])[0][0]).recv(65536):
+            (client if source is upstream else upstream).sendall(data)
 
 
 class Proxy(StreamRequestHandler):

@@ -6,6 +6,7 @@ A response is whole, within the timeout and the size limit, or it is a failure: 
 import re
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -27,6 +28,7 @@ from collector.fetch.http.transport import Connection, RawHeaders
 from collector.fetch.oauth import Tokens
 from collector.fetch.secrets import Secrets
 from collector.fetch.settings import RenderedSettings
+from collector.fetch.variants import variant_of
 from collector.model import Failure, Pairs, Request, Response, RunTimes
 from collector.spider.definition import Limits, Spider
 from collector.spider.requests import fill_secrets, with_query
@@ -34,6 +36,7 @@ from collector.spider.templates.template import TemplateError
 from collector.urls import hostname_of
 
 DECODE_IN_THREAD = 128 * 1024  # compressed bytes from which other requests would notice the wait
+REDIRECT_BODY_WAIT = 1.0  # seconds
 ASCII = bytes(range(128))
 
 
@@ -43,7 +46,9 @@ class Client:
     def __init__(self, spider: Spider, run: RunTimes | None = None) -> None:
         settings = RenderedSettings(spider, run)
         ca_bundle = settings.text(spider.http.ca_bundle, "http.ca_bundle")
-        trust = TrustStore(spider.path.parent / Path(ca_bundle).expanduser() if ca_bundle else None)
+        trust = TrustStore(
+            spider.path.parent / Path(ca_bundle).expanduser() if ca_bundle else None, spider.http.legacy_tls
+        )
         proxies = Proxies(settings.text(spider.http.proxy, "http.proxy"))
         self.cookies = CookieJar()
         self.secrets = Secrets(spider)
@@ -53,6 +58,7 @@ class Client:
         self._pool = Pool(spider.http.concurrency, proxies, trust)
         self.concurrency = self._pool.max_busy  # `http.concurrency`, within the open-file limit
         self._timeout, self._max_body = spider.http.timeout, spider.limits.max_body
+        self._legacy_tls, self._spider_name = spider.http.legacy_tls, spider.name
         is_oauth2 = spider.auth.kind == "oauth2"
         self._tokens = Tokens(settings.auth(), self.secrets, self._send_token_request) if is_oauth2 else None
 
@@ -85,8 +91,15 @@ class Client:
         if masked is not response:
             self.masked += 1
         if stored and conditional and masked.status == 304:
-            return messages.refreshed(stored, masked)
-        return masked
+            masked = messages.refreshed(stored, masked)
+        variant = self.variant(masked.headers, send_secrets)
+        return masked if variant is None else replace(masked, variant=variant)
+
+    def variant(self, response_headers: Pairs, send_secrets: bool) -> Pairs | None:
+        """What a response with these headers would be stored under today. See fetch/variants.py."""
+        public = self._credentials.public
+        sent = self._credentials.private if send_secrets else public
+        return variant_of(response_headers, sent, public, self._spider_name)
 
     def _message(self, request: Request, send_secrets: bool, allow_private: bool) -> Message:
         if send_secrets:
@@ -150,15 +163,18 @@ class Client:
             # A small max_body is meant for pages, and should not shut a whole host out.
             limit = max(self._max_body, Limits().max_body) if target == "/robots.txt" else self._max_body
             limit = message.max_body or limit
-            if length > limit and not codings and message.method != "HEAD" and status != 304:
+            if status in redirects.STATUSES and any(name.lower() == b"location" for name, _ in raw_headers):
+                body = await _read_redirect_body(connection, limit)
+            elif length > limit and not codings and message.method != "HEAD" and status != 304:
                 raise compression.too_large(limit)
-            body = await _read_body(connection, limit, compressed=bool(codings))
+            else:
+                body = await _read_body(connection, limit, compressed=bool(codings))
         except BaseException as error:
             if connection:
                 await connection.close()
             if isinstance(error, NETWORK_ERRORS):
                 host, proxied = route[0].partition("//")[2], bool(connection and connection.proxied)
-                raise fetch_error(error, host, proxied=proxied) from None
+                raise fetch_error(error, host, proxied=proxied, legacy_tls=self._legacy_tls) from None
             raise
         await self._pool.release(route, connection)
         if status == 206 and "range" not in message.headers:
@@ -214,6 +230,14 @@ async def _read_body(connection: Connection, limit: int, *, compressed: bool) ->
             raise compression.too_large(limit)
         chunks.append(chunk)
     return b"".join(chunks)
+
+
+async def _read_redirect_body(connection: Connection, limit: int) -> bytes:
+    """A browser follows a redirect without reading it, so one that is cut or stalls is merely empty."""
+    with trio.move_on_after(REDIRECT_BODY_WAIT), suppress(FetchError, *NETWORK_ERRORS):
+        return await _read_body(connection, limit, compressed=False)
+    await connection.close()
+    return b""
 
 
 def _require_whole(headers: RawHeaders) -> None:

@@ -58,7 +58,7 @@ class Connection:
 
     async def _connect(self) -> SocketStream:
         await self.close()
-        self._reader = ResponseReader()
+        self._reader, self._bad_body = ResponseReader(), None
         try:
             self._stream = stream = await self._open()
             if self._tls:
