@@ -163,3 +163,15 @@ def test_blank_keys_and_a_deep_record_reach_every_output_and_diff(project, site)
     assert header == ["id", "v", "v" + ".a" * 99, "source_url"]
     assert lines[3][2] == '{"a": ' * 501 + "1" + "}" * 501
     assert "1 added, 1 removed, 0 changed" in project.run("diff", "spider.yaml").stdout
+
+
+def test_json_at_the_parsers_limit_of_depth_is_written_or_fails_its_page(project, site):
+    depths = range(850, 1000, 5)
+    site.pages |= {f"/{n}": '{"v":' + "[" * n + "]" * n + "}" for n in depths}
+    seeds = f"{{url: 'SITE/{{{{ n }}}}', for: {{n: {list(depths)}}}}}"
+    project.spider(f"seeds: {seeds}\nformat: json\nfields: {{v: v}}\noutputs: [out.csv, out.db]")
+    with project.start() as process:
+        assert "Traceback" not in process.communicate(timeout=120)[1]
+    written = len((project.folder / "out.csv").read_text().splitlines()) - 1
+    assert written > 0
+    assert written + len(project.failures) == len(depths)

@@ -43,6 +43,8 @@ def serve() -> None:
     source, sink = sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     spider, run_times = _receive(source)
+    # What is parsed here must leave the main process room to decode and write it, further down its stack.
+    sys.setrecursionlimit(sys.getrecursionlimit() - 100)
     gc.freeze()
     gc.enable()
     try:
