@@ -1,5 +1,6 @@
 """Turns the URLs and rows of one entry of `seeds` into visits, and accounts for those that give none."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -21,6 +22,13 @@ CAUSES = {
 RENAMED = ExtractWarning(
     "A seed row's source_url was renamed source_url_2: every record ends with its page's URL."
 )
+# Percent-encoded: NUL, escape, a no-break space, a soft hyphen, a zero-width space, a BOM,
+# a combining accent, and a space at either end of a value.
+UNSEEN = re.compile("%(?:00|1B|C2%A0|C2%AD|E2%80%8B|EF%BB%BF|CC%[89AB][0-9A-F])|[/=]%20|%20(?:$|[/?&])")
+HOLDS_UNSEEN = (
+    "put a stray space, an invisible character or an accent that is stored apart from its letter in a URL. "
+    "It was sent as it is: if the site does not find it, type it again."
+)
 
 Names = Mapping[str, Any]
 
@@ -39,6 +47,7 @@ class SeedBuilder:
         self._holder = RowHolder(spider, [seed.page]) if seed.carry_row else None
         self._paginates = spider.pages[seed.page].pagination is not None
         self._filters = seed.filter != UrlFilter()
+        self._reads_file = bool(seed.urls_from or seed.rows_from)
         self._is_bare = seed.request == RequestTemplate()
 
     def add(self, names: Names, url: str | None, lineage: Callable[[Record], str]) -> str | None:
@@ -64,6 +73,8 @@ class SeedBuilder:
             visit = Visit(request, seed.page, self._role, carried, lineage(carried) if carried else "")
             links.append(Link(open_chain(self._spider, visit) if self._paginates else visit, self.rule))
             self.added += 1
+            if self._reads_file and UNSEEN.search(request.url):
+                self.warn(f"{self._subject} {HOLDS_UNSEEN}", request.url)
         if self._holder:  # even without a link, since no row vanishes
             self.extracted.rows.append(self._holder.hold(carried, links))
         else:

@@ -16,7 +16,7 @@ from collector.text import timestamp
 Entry = dict[str, str | None]
 
 COLUMNS = ("loc", "lastmod", "changefreq", "priority")
-SITEMAP_COLUMNS = {name: (name,) for name in COLUMNS}
+SITEMAP_COLUMNS: dict[str, tuple[str, ...]] = {name: (name,) for name in COLUMNS}
 FEED_COLUMNS = {"loc": ("link", "guid"), "lastmod": ("updated", "modified", "pubdate", "date", "published")}
 # By the element of an entry: for each column, the children that can fill it, best first.
 LAYOUTS: dict[str, dict[str, tuple[str, ...]]] = {

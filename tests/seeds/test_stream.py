@@ -261,3 +261,20 @@ def test_rows_that_may_be_no_data_are_named(seed_batches, content, seeds, warnin
     [extracted] = seed_batches('seeds: {rows_from: in.csv, url: "SITE/{{ row.sku }}"}', {"in.csv": content})
     assert paths([extracted]) == seeds
     assert [warning in each.message for each in extracted.warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "warnings"), [("Café noir", 0), ("Cafe\u0301", 1), ("a\xa0b", 1), ("a\u200bb", 1)]
+)
+def test_what_cannot_be_seen_in_a_cell_is_warned_of(seed_batches, name, warnings):
+    [extracted] = seed_batches(
+        'seeds: {rows_from: in.csv, url: "SITE/{{ row.q }}"}', {"in.csv": f"q\n{name}\n"}
+    )
+    assert (len(extracted.links), len(extracted.warnings)) == (1, warnings)
+
+
+def test_a_space_round_a_json_value_is_warned_of(seed_batches):
+    [extracted] = seed_batches(
+        'seeds: {rows_from: in.json, url: "SITE/{{ row.q }}"}', {"in.json": '[{"q": "a "}]'}
+    )
+    assert "stray space" in extracted.warnings[0].message
