@@ -59,7 +59,7 @@ def parse_xml(text: str, warn: Warn = lambda *_: None) -> XmlDocument:
 
 
 class XmlReader:
-    """Collects a document's tags and text: how a name is spelled in the tree depends on all the others."""
+    """Collects a document's tags and text: how a prefixed name is spelled depends on all the others."""
 
     def __init__(self) -> None:
         self.root = ""
@@ -92,9 +92,9 @@ class XmlReader:
         for piece in self._pieces:
             if isinstance(piece, StartTag):
                 attributes = _attributes_in_tree(piece.attributes, names.attributes)
-                pairs = (attributes if spelled else attributes | declarations).items()
-                listed = "".join(f' {name}="{escape(value)}"' for name, value in pairs) if pairs else ""
-                spelled.append(f"<{tags[piece.name]}{listed}>")
+                spelled.append(
+                    _start_tag(tags[piece.name], attributes if spelled else attributes | declarations)
+                )
             else:
                 spelled.append(piece if isinstance(piece, str) else f"</{tags[piece[0]]}>")
         tree = turbohtml.parse_xml("".join(spelled))
@@ -114,17 +114,24 @@ class XmlReader:
         self._elements[name, self._namespace_of(name) if ":" in name else scope.get("")] = None
         for key in attributes:
             self._attributes[key, self._namespace_of(key) if ":" in key else None] = None
-        self._pieces.append(StartTag(name, attributes))
+        is_plain = self.root and ":" not in name + "".join(attributes)
+        self._pieces.append(_start_tag(name, attributes) if is_plain else StartTag(name, attributes))
         self.root = self.root or name
 
     def _end(self, name: str) -> None:
         self._scopes.pop()
-        self._pieces.append((name,))
+        self._pieces.append((name,) if ":" in name else f"</{name}>")
 
     def _namespace_of(self, name: str) -> str | None:
         prefix = name.rpartition(":")[0]
         self._namespaces.setdefault(prefix, set())  # feeds also use prefixes that they never declare
         return self._scopes[-1].get(prefix)
+
+
+def _start_tag(name: str, attributes: dict[str, str]) -> str:
+    if not attributes:
+        return f"<{name}>"
+    return "<" + " ".join([name, *(f'{key}="{escape(value)}"' for key, value in attributes.items())]) + ">"
 
 
 def _attributes_in_tree(written: dict[str, str], table: NameTable) -> dict[str, str]:

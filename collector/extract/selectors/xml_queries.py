@@ -44,7 +44,7 @@ def xpath_in_xml(source: str, attribute: str | None, node: Node, page: Page) -> 
     for xpath in spellings:
         results = compile_xpath(xpath, has_bases).select(node, page.cache)
         found = results if isinstance(results, list) else list(results)
-        if any(_counts(item, attribute) for item in found):
+        if len(spellings) == 1 or any(_counts(item, attribute) for item in found):
             break
     if has_bases:
         return [

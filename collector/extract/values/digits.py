@@ -17,7 +17,7 @@ HIDDEN = (
     '[hidden], [style*="display:none" i], [style*="display: none" i], [style*="visibility:hidden" i], '
     '[style*="visibility: hidden" i], .sortkey, .sort-key'
 )
-NOTE = "sup a, a sup, sup.reference, sup[class*=note i]"
+NOTE = "a, .reference, [class*=note i]"  # in or round a <sup>
 CENTS = "sup, [class*=cents i], [class*=fraction i], [class*=decimal i]"
 SET_APART = "sup, sub, del, s, strike, ins"
 DIGITS_THAT_JOIN = re.compile(r"\d[\s.,'’]?\d")
@@ -42,27 +42,27 @@ def number_text(node: Node, *, cents: bool = True) -> str:
         if not run.text.strip():
             gap.append(run)
         elif kept:
-            _append(kept, gap, run, node, cents)
+            _append(kept, gap, run, cents)
             gap = []
         else:
             kept, gap = [run], []
     return normalize_space("".join(run.text for run in kept))
 
 
-def _append(kept: list[TextRun], gap: list[TextRun], run: TextRun, top: Element, cents: bool) -> None:
+def _append(kept: list[TextRun], gap: list[TextRun], run: TextRun, cents: bool) -> None:
     last = kept[-1]
     left, right = last.text.rstrip(), run.text.lstrip()
     space = last.text[len(left) :] + "".join(blank.text for blank in gap) + run.text[: -len(right)]
     meets = left[-1].isdecimal() and bool(re.match(r"\d{3}(?!\d)" if space else r"\d", right))
     ends_sentence = not space and right[0].isdecimal() and left[-1] in ".,"
-    if (meets or ends_sentence) and _is_within(run, f"{HIDDEN}, {NOTE}", top):
+    if (meets or ends_sentence) and _is_aside(run, last):
         return
-    if meets and _is_within(last, f"{HIDDEN}, {NOTE}", top):
+    if meets and _is_aside(last, run):
         kept[-1] = run
         return
-    if meets and not _is_one_number(last, gap, run, space, top):
+    if meets and not _is_one_number(last, gap, run, space):
         amount = "".join(earlier.text for earlier in kept[-8:])
-        is_raised = _is_within(run, CENTS, top) and not space and re.fullmatch(r"\d\d\D*", right)
+        is_raised = _is_within(run, CENTS, last) and not space and re.fullmatch(r"\d\d\D*", right)
         if cents and is_raised and WHOLE_AMOUNT.fullmatch(amount):
             gap = [TextRun("," if re.search(r"\d\.\d", amount) else ".", None)]
         else:
@@ -70,24 +70,27 @@ def _append(kept: list[TextRun], gap: list[TextRun], run: TextRun, top: Element,
     kept += [*gap, run]
 
 
-def _is_one_number(last: TextRun, gap: list[TextRun], run: TextRun, space: str, top: Element) -> bool:
+def _is_one_number(last: TextRun, gap: list[TextRun], run: TextRun, space: str) -> bool:
     """Whether nothing but a comment, or a space that groups thousands, stands between two runs."""
     if any(blank.parent is None for blank in gap):
         return False
-    if (
-        last.parent == run.parent
-        and all(blank.text for blank in gap)
-        and space in ("", *(b.text for b in gap))
-    ):
+    if last.parent == run.parent and (not gap or (len(gap) == 1 and gap[0].text == space != "")):
         return True
-    if last.parent == run.parent and not gap:
-        return True
-    return space in GROUPING_SPACES and not any(_is_within(side, SET_APART, top) for side in (last, run))
+    is_set_apart = _is_within(last, SET_APART, run) or _is_within(run, SET_APART, last)
+    return space in GROUPING_SPACES and not is_set_apart
 
 
-def _is_within(run: TextRun, css: str, top: Element) -> bool:
-    found = run.parent.closest(css) if run.parent is not None else None
-    return found is not None and top in found.ancestors
+def _is_aside(run: TextRun, other: TextRun) -> bool:
+    """Whether it is hidden, or is the mark of a note."""
+    return _is_within(run, HIDDEN, other) or (_is_within(run, "sup", other) and _is_within(run, NOTE, other))
+
+
+def _is_within(run: TextRun, css: str, other: TextRun) -> bool:
+    """Whether it stands in a matching element that the other run is outside of."""
+    if run.parent is None or other.parent is None:
+        return False
+    found = run.parent.closest(css)
+    return found is not None and found != other.parent and found not in other.parent.ancestors
 
 
 def _runs(top: Element) -> Iterator[TextRun]:
