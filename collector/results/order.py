@@ -88,6 +88,8 @@ class OrderedWalk:
                 yield from self._rows(result.dataset, lines, outlinks, rank, url)
             else:
                 self._write(result.dataset, lines, url, result.source)
+                if result.id <= self.view.run.replay.older_results:
+                    self.stats.older_records += len(lines)
         self.stats.add_page(page, asked, step.found_on, repeats, paginated=edge.step == LinkKind.NEXT)
         if not links:
             return None

@@ -21,6 +21,10 @@ FAILURES_SHOWN = 50
 DISTINCT_WARNINGS = 200
 ROBOTS_IGNORED = "robots.txt was ignored, because http.robots is `ignore`."
 OFFLINE = "The run was offline: it read stored pages, which the site may since have changed."
+OLDER_RECORDS = (
+    "Some records were made by an earlier version of the spider than the replay used. "
+    "`collector run --reuse` makes them all again from the stored pages."
+)
 CHOICES = (ROBOTS_IGNORED, OFFLINE)
 
 
@@ -32,7 +36,7 @@ class Stats:
         pending: int = 0,
     ) -> None:
         self.on_failure, self.successful, self.pending = on_failure, successful, pending
-        self.empty = self.record_pages = self.held_records = 0
+        self.empty = self.record_pages = self.held_records = self.older_records = 0
         self.passwords = PasswordFilter()
         self.failed: set[int] = set()
         self.failure_kinds: Counter[str] = Counter()
@@ -137,6 +141,8 @@ class Stats:
             self._warn(ROBOTS_IGNORED)
         if run.settings.offline:
             self._warn(OFFLINE)
+        if self.older_records:
+            self._warn(OLDER_RECORDS, count=self.older_records)
         if run.seeded and not run.last.request:
             self._warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
         for rule, count in self.rule_links.items():

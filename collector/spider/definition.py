@@ -282,5 +282,6 @@ class Spider:
     datasets: dict[str, DatasetLayout] = field(default_factory=dict)  # all that it can write, processors' too
     env_names: dict[str, frozenset[str]] = field(default_factory=dict)  # `env` names by top-level key
     fingerprint: str = ""  # of everything that may not change during a run
+    parts: dict[str, str] = field(default_factory=dict)  # a digest of each of those things, by dotted name
     seeds_digest: str = ""  # of `seeds` as written
     vars_digest: str = ""

@@ -60,6 +60,7 @@ class RunLayout:
     makes_records: bool
     tags: list[str]  # of the processors
     incremental: bool
+    parts: dict[str, str] = field(default_factory=dict)  # as Spider.parts; format 1 has none
 
     @classmethod
     def of(cls, spider: Spider) -> "RunLayout":
@@ -69,7 +70,7 @@ class RunLayout:
         }
         makes_records = any(page.has_rows for page in spider.pages.values())
         tags = [processor.tag for processor in spider.processors]
-        return cls(spider.datasets, fields, makes_records, tags, spider.incremental)
+        return cls(spider.datasets, fields, makes_records, tags, spider.incremental, spider.parts)
 
 
 @dataclass
@@ -91,6 +92,7 @@ class ReplayState:
     active: bool = False
     held_until: int = 0  # a replay leaves the waiting requests up to this id alone
     stale_ranks: bool = False
+    older_results: int = 0  # the results up to this id were made by an earlier version of the spider
 
 
 @dataclass
@@ -168,6 +170,7 @@ class Run:
     vars_digest: str | None = None
     verdict: Verdict | None = None  # None until the crawl has ended, and in format 1
     history: History = field(default_factory=History)
+    reuses_from: int | None = None  # --reuse: it reads the good responses of this run and later ones
     owed: list[str] | None = None  # while an output is owed: the outputs that have been written
 
     @property
@@ -261,6 +264,12 @@ def encode_run(run: Run) -> str:
         facts["verdict"] = [verdict.shrank, verdict.withheld, verdict.published]
     if (history := run.history) != History():
         facts["history"] = [history.watermark, history.full, history.first_run, history.vars_digests]
+    if run.layout.parts:
+        facts["spider_parts"] = run.layout.parts
+    if run.replay.older_results:
+        facts["older_results"] = run.replay.older_results
+    if run.reuses_from is not None:
+        facts["reuses_from"] = run.reuses_from
     if run.owed is not None:
         facts["owed"] = run.owed
     if run.settings.give_up_after != Http.give_up_after:
@@ -297,7 +306,12 @@ def decode_run(text: str) -> Run:
         fingerprint=facts["spider"],
         seed_files=facts["seed_files"],
         layout=RunLayout(
-            datasets, layout["fields"], layout["makes_records"], layout["tags"], layout["incremental"]
+            datasets,
+            layout["fields"],
+            layout["makes_records"],
+            layout["tags"],
+            layout["incremental"],
+            facts.get("spider_parts", {}),
         ),
         status=facts["status"],
         finished=facts["finished"],
@@ -313,7 +327,13 @@ def decode_run(text: str) -> Run:
         },
         robots_ignored=facts["robots_ignored"],
         clock=Clock(facts["duration"], facts["command_began"], facts["last_commit"]),
-        replay=ReplayState(facts["replays"], facts["replaying"], facts["shelf"], facts["stale_ranks"]),
+        replay=ReplayState(
+            facts["replays"],
+            facts["replaying"],
+            facts["shelf"],
+            facts["stale_ranks"],
+            facts.get("older_results", 0),
+        ),
         last=LastNumbers(
             facts["request_count"], facts["result_count"], facts["task_count"], facts["cookie_version"]
         ),
@@ -322,6 +342,7 @@ def decode_run(text: str) -> Run:
         vars_digest=vars_digest,
         verdict=Verdict(*facts["verdict"]) if "verdict" in facts else None,
         history=History(*facts.get("history", ())),
+        reuses_from=facts.get("reuses_from"),
         owed=facts.get("owed"),
     )
 
