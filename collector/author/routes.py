@@ -36,11 +36,12 @@ def reachable_types(spider: Spider, starts: Iterable[str]) -> list[str]:
 
 
 def carried_names(spider: Spider, seeds: Iterable[Visit], page_type: str) -> list[str]:
-    """The names that a page of this type can be given by the seeds and merged rows that lead to it."""
+    """The names that a page of this type can be given by the seeds and rules that lead to it."""
     sources = [(seed.page, tuple(seed.carry)) for seed in spider.seeds]
     sources += [(visit.page_type, tuple(visit.carried)) for visit in seeds]
     for other in spider.pages.values():
         sources += [(rule.page, tuple(other.fields or ())) for rule in other.follow if rule.merge]
+        sources += [(rule.page, tuple(rule.carry)) for rule in other.follow]
     leading = (
         names for start, names in dict.fromkeys(sources) if page_type in reachable_types(spider, [start])
     )

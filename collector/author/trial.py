@@ -105,8 +105,10 @@ def _visit_for(
 
 
 def _standalone_visit(spider: Spider, seeds: Sequence[Visit], request: Request, page_type: str) -> Visit:
-    """A visit with no parent page: carried values are null, and a page number in its URL is kept."""
+    """A visit with no parent page: what it would be handed is null, and a page number in its URL is kept."""
     visit = Visit(request, page_type, Role.SEED, dict.fromkeys(carried_names(spider, seeds, page_type)))
+    seed_names = dict.fromkeys(name for seed in spider.seeds for name in sorted(seed.later_names))
+    visit = replace(visit, seed_names=seed_names or None)
     definition = spider.pages[page_type]
     query = dict(parse_qsl(request.url.partition("?")[2]))
     if definition.pagination and definition.pagination.param in query:

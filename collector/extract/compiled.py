@@ -40,7 +40,7 @@ class CompiledPageType:
             or not (page_type.format.is_html or page_type.format.is_text)
             or page_type.fail_if
             or page_type.pagination
-            or any(not one.per_record for one in rules)
+            or any(one.rule.links or one.rule.submit for one in rules)
             or any(one.value is None for selectors in declared.values() for one in selectors)
         )
 
@@ -60,9 +60,8 @@ def compile_page_type(spider: Spider, type_name: str) -> CompiledPageType:
 def _template_names(page_type: PageType) -> frozenset[str]:
     """The names that `where` and the rules' requests read."""
     templates = [page_type.where]
-    for request in (rule.request for rule in page_type.follow):
-        templates += [request.url, request.json, *request.query.values(), *request.headers.values()]
-        templates += (request.form or {}).values()
+    for rule in page_type.follow:
+        templates += [*rule.request.templates, *rule.carry.values()]
     return frozenset(name for template in templates if template for name in template.names)
 
 

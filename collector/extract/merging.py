@@ -34,6 +34,7 @@ def helper_names(spider: Spider) -> frozenset[str]:
     declared = [page_type.fields or {} for page_type in spider.pages.values()]
     names = [name for fields in declared for name in fields]
     names += [name for seed in spider.seeds for name in seed.carry]
+    names += [name for page_type in spider.pages.values() for rule in page_type.follow for name in rule.carry]
     return frozenset(name for name in names if name.startswith("_"))
 
 

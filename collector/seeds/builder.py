@@ -70,7 +70,11 @@ class SeedBuilder:
         carried = self._carried(names) if seed.carry or seed.carry_row else {}
         links = []
         if isinstance(request, Request):
-            visit = Visit(request, seed.page, self._role, carried, lineage(carried) if carried else "")
+            later = {name: names[name] for name in sorted(seed.later_names)} if seed.later_names else None
+            own = carried if seed.shares_pages else {**(later or {}), **carried}
+            visit = Visit(
+                request, seed.page, self._role, carried, lineage(own) if own else "", seed_names=later
+            )
             links.append(Link(open_chain(self._spider, visit) if self._paginates else visit, self.rule))
             self.added += 1
             if self._reads_file and UNSEEN.search(request.url):

@@ -88,7 +88,7 @@ AGAINST_SENSE = [
     ("fields: {a-b: p}\nwhere: '{{ a-b }}'", "3:8", 'the field "a-b"'),
     ("seeds: {url: 'http://a/', json: '{\"a\": 1}'}", "1:33", "one JSON string"),
     ("seeds: {url: 'http://a/', for: {n: 1..5}}", "1:36", "{from: 1, to: 5}"),
-    ("seeds: {url: 'http://a/', for: {n: [1]}}\nwhere: '{{ n }}'", "2:8", '"carry"'),
+    ("seeds: {url: 'http://a/', for: {n: [1]}, page: p}\nwhere: '{{ n }}'\npages: {p: {}}", "2:8", '"page"'),
     (FIELD + "h1[[", "3:6", "not a CSS selector"),
     (FIELD + "{xpath: '//['}", "3:14", "not an XPath"),
     (FIELD + "{regex: (}", "3:14", "not a regular expression"),

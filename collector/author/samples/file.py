@@ -54,6 +54,7 @@ SAMPLE = _object(
     body_encoding={"enum": ["utf-8", "latin-1", "base64"]},
     body=_list(TEXT),
 )
+SAMPLE["properties"]["seed_names"] = ANY_OBJECT  # only where a page reads them
 
 
 class NewerFormat(UsageError):
@@ -111,6 +112,7 @@ def _encoded(sample: Sample) -> Record:
         "fetched_at": timestamp(response.fetched_at),
         "request": {"url": request.url, "method": request.method, "form": request.form, "json": request.json},
         "carried": visit.carried,
+        **({"seed_names": visit.seed_names} if visit.seed_names else {}),
         "chain": _encoded_chain(visit.chain) if visit.chain else None,
         "status": response.status,
         "headers": response.headers,
@@ -124,7 +126,9 @@ def _decoded(entry: Record) -> Sample:
     chain = _decoded_chain(entry["chain"]) if entry["chain"] else None
     form = None if sent["form"] is None else tuple(map(tuple, sent["form"]))
     request = Request(url=sent["url"], method=sent["method"], form=form, json=sent["json"])
-    visit = Visit(request, entry["page"], carried=entry["carried"], chain=chain)
+    visit = Visit(
+        request, entry["page"], carried=entry["carried"], chain=chain, seed_names=entry.get("seed_names")
+    )
     body = b64decode(text) if encoding == "base64" else text.encode(encoding)
     fetched_at = datetime.fromisoformat(entry["fetched_at"]).timestamp()
     response = Response(entry["url"], entry["status"], tuple(map(tuple, entry["headers"])), body, fetched_at)

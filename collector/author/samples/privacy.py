@@ -62,7 +62,13 @@ class Redactor:
             chain = Chain(
                 chain.position, chain.n, "", self._url(chain.first_url), self._url(chain.first_base)
             )
-        return Visit(request, visit.page_type, carried=self._masked(visit.carried), chain=chain)
+        return Visit(
+            request,
+            visit.page_type,
+            carried=self._masked(visit.carried),
+            chain=chain,
+            seed_names=self._masked(visit.seed_names),
+        )
 
     def response(self, response: Response) -> Response:
         headers = tuple(pair for pair in response.headers if pair[0].lower() in self._headers)

@@ -33,6 +33,7 @@ def assemble(
     seeds = tuple(build_seed(build, node) for node in root.get_list("seeds"))
     pages = {name: build_page_type(build, name, node) for name, node in nodes.items()}
 
+    seeds = tuple(flow.with_later_names(build, seed, pages) for seed in seeds)
     flow.check_merge_cycles(build, pages, nodes)
     carried = flow.carried_values(seeds, pages)
     datasets = flow.plan_datasets(seeds, pages, carried)
@@ -67,7 +68,7 @@ def assemble(
         seeds_digest=_digest([node.data for node in root.get_list("seeds")]),
         vars_digest=_digest(variables),
     )
-    build.check_names(carried)
+    build.check_names(carried, flow.seed_names_by_page(seeds, pages))
     return spider
 
 

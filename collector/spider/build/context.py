@@ -1,7 +1,7 @@
 """State shared by the builders of a spider's parts: problems, page types, and the names templates read."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -154,11 +154,18 @@ class BuildContext:
             if scope.section != "outputs"
         )
 
-    def check_names(self, carried: Mapping[str, CarriedNames]) -> None:
+    def outside_reads(self, page_type: str) -> Iterator[tuple[str, TemplateScope]]:
+        """The names that a page type's templates read, and that neither it nor the built-ins give."""
+        for node, scope in (use for use in self._uses if use[1].page_type == page_type):
+            for name in Template(node.value).names - {*scope.own, *scope.built_in}:
+                yield name, scope
+
+    def check_names(self, carried: Mapping[str, CarriedNames], seed_names: Mapping[str, set[str]]) -> None:
         """Report undefined names in templates. Call it last, since carried values need every page type."""
         for node, scope in self._uses:
             if received := carried.get(scope.page_type or ""):
-                scope = scope.with_names(received.names)
+                from_seeds = seed_names[scope.page_type or ""].difference(scope.built_in)
+                scope = scope.with_names([*received.names, *sorted(from_seeds)])
                 scope = replace(scope, open_ended=scope.open_ended or received.open_ended)
             for name, key in Template(node.value).reads:
                 if problem := self._name_problem(name, key, scope):
@@ -185,12 +192,12 @@ class BuildContext:
         if name in scope.later:
             return f'the field "{name}" is not read yet. Move it above this one.'
         if name in scope.in_rows:
-            hint = 'Use it in a rule that has "url" or "merge: true", which runs for each row.'
+            hint = 'Use it in a rule that has "url", "carry" or "merge: true", which runs for each row.'
             return f'"{name}" is a field of a row, and this is worked out once for the page. {hint}'
         if name in self.vars:
             return f'"{name}" is not defined. Did you mean "vars.{name}"?'
         if name in self.seed_names and scope.page_type:
-            return f'"{name}" is known only to its seed. Pass what is needed on with the seed\'s "carry".'
+            return f'"{name}" belongs to a seed that does not lead here. Check the seed\'s "page".'
         if whole := next((own for own in scope.own if name in re.split("[-. ]", own)), None):
             return (
                 f'a template cannot read the field "{whole}". Name it with letters, digits and underscores.'

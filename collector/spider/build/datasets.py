@@ -1,7 +1,7 @@
 """How values flow between page types, and so which datasets a spider writes and with what columns."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from collector.spider.build.context import BuildContext, CarriedNames
 from collector.spider.definition import DatasetLayout, PageType, Seed, Watermark
@@ -27,7 +27,7 @@ class DatasetColumns(CarriedNames):
 
 
 def carried_values(seeds: Iterable[Seed], pages: Pages) -> dict[str, CarriedNames]:
-    """For each page type, the values that seeds and merge rules can bring to it."""
+    """For each page type, the values that seeds and follow rules can bring to it."""
     carried = {name: CarriedNames() for name in pages}
     for seed in seeds:
         if seed.page in pages:
@@ -37,7 +37,7 @@ def carried_values(seeds: Iterable[Seed], pages: Pages) -> dict[str, CarriedName
         page_type = pages[waiting.pop(0)]
         here = carried[page_type.name]
         for rule in (rule for rule in page_type.follow if rule.page in pages):
-            names = [*here.names, *((page_type.fields or ()) if rule.merge else ())]
+            names = [*here.names, *((page_type.fields or ()) if rule.merge else ()), *rule.carry]
             if _add(carried[rule.page], names, here.open_ended or (rule.merge and page_type.whole_rows)):
                 waiting.append(rule.page)
     return carried
@@ -57,6 +57,33 @@ def _reachable(pages: Pages, names: Iterable[str]) -> list[PageType]:
         onward = dict.fromkeys(rule.page for rule in pages[name].follow)
         found += [page for page in onward if page in pages and page not in found]
     return [pages[name] for name in found]
+
+
+def with_later_names(build: BuildContext, seed: Seed, pages: Pages) -> Seed:
+    """The seed with those of its names that the pages reached from it read, and that nothing else gives."""
+    if not seed.names:
+        return seed
+    carried = carried_values([seed], pages)
+    sent = {name for template in filter(build.is_valid, seed.request.templates) for name in template.names}
+    later_names, shares_pages = set(), True
+    for page_type in _reachable(pages, [seed.page]):
+        for name, scope in build.outside_reads(page_type.name):
+            if name in seed.names and name not in carried[page_type.name].names:
+                later_names.add(name)
+                # A whole row may have a key of that name. Where the seeds' own pages differ anyway, the pages
+                # beyond them stay shared.
+                may_be_key = scope.open_ended and name != "row"
+                shares_pages &= may_be_key and page_type.name == seed.page and name in sent
+    return replace(seed, later_names=frozenset(later_names), shares_pages=shares_pages)
+
+
+def seed_names_by_page(seeds: Iterable[Seed], pages: Pages) -> dict[str, set[str]]:
+    """For each page type, the `row` and `for` names of the seeds that lead to it."""
+    names: dict[str, set[str]] = {name: set() for name in pages}
+    for seed in (seed for seed in seeds if seed.names):
+        for page_type in _reachable(pages, [seed.page]):
+            names[page_type.name] |= seed.names
+    return names
 
 
 def check_merge_cycles(build: BuildContext, pages: Pages, nodes: Mapping[str, Node]) -> None:

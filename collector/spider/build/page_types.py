@@ -85,7 +85,9 @@ def _rows_are_objects(format: Format, each: Selectors, language: str) -> bool:
 
 def _rule(build: BuildContext, node: Node, name: str, page: SelectorContext, row: SelectorContext) -> Rule:
     merge = node.get("merge", False)
-    context = row if merge else page
+    carry = node.section("carry")
+    context = row if merge or carry.value else page
+    build.forbid(carry, ["source_url"], "is added to every record. Give this value another name.")
     if node.was_given("submit"):
         build.forbid(node, ["json"], 'cannot be sent with a form. Set its values with "form".')
     else:
@@ -100,6 +102,7 @@ def _rule(build: BuildContext, node: Node, name: str, page: SelectorContext, row
         request=build.request(node, (row if node.was_given("url") else context).scope),
         filter=build.url_filter(node),
         merge=merge,
+        carry=build.templates(carry, row.scope),
     )
 
 
