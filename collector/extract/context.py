@@ -20,7 +20,7 @@ class RowContext:
 
     @property
     def names(self) -> Names:
-        """What its templates see. A carried value stands unless this page has one. A seed's names come last."""
+        """What its templates see. A carried value stands unless this page has one. Seed names come last."""
         names = dict(self.page.names)
         names.update(
             (name, value) for name, value in self.fields.items() if has_value(value) or name not in names
