@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from collector.cli.check import command as check
+from collector.cli.check import check
 from collector.errors import SpiderError
 from collector.spider.schema import load_schema
 from collector.spider.yaml.nodes import Position, Problems
