@@ -12,6 +12,7 @@ from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.build.page_types import build_page_type
 from collector.spider.build.seeds import build_seed
 from collector.spider.build.syntax import locale_problem
+from collector.spider.changes import part_digests
 from collector.spider.definition import START, Expect, Spider
 from collector.spider.templates.template import Template
 from collector.spider.yaml.nodes import Node, Problems
@@ -45,6 +46,7 @@ def assemble(
         datasets.setdefault(processor.tag, flow.DatasetColumns(open_ended=True))
     flow.check_filled(build, root.section("expect").section("filled"), datasets)
 
+    fixed = _fixed_settings(root, variables)
     spider = Spider(
         name=_name(build, root),
         path=path,
@@ -64,7 +66,8 @@ def assemble(
         outputs=tuple(_output(build, node) for node in root.get_list("outputs")),
         datasets={name: columns.layout for name, columns in datasets.items()},
         env_names=build.env_names,
-        fingerprint=_fingerprint(root, variables),
+        fingerprint=_digest(fixed),
+        parts=part_digests(_canonical(fixed)),
         seeds_digest=_digest([node.data for node in root.get_list("seeds")]),
         vars_digest=_digest(variables),
     )
@@ -88,10 +91,9 @@ def _output(build: BuildContext, node: Node) -> Template:
     return build.template(node, TemplateScope("outputs", env=True))
 
 
-def _fingerprint(root: Node, variables: dict[str, Any]) -> str:
-    """Unfinished runs store it, so it must stay the same for the same file in later versions."""
-    fixed = {key: value for key, value in root.data.items() if key not in MAY_CHANGE} | {"vars": variables}
-    return _digest(fixed)
+def _fixed_settings(root: Node, variables: dict[str, Any]) -> dict[str, Any]:
+    """Unfinished runs store their digest, so it must stay the same for the same file in later versions."""
+    return {key: value for key, value in root.data.items() if key not in MAY_CHANGE} | {"vars": variables}
 
 
 def _digest(value: Any) -> str:
