@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
+from collector.fetch.secret_vars import SecretVars
 from collector.model import Record
+from collector.passwords import map_text
 from collector.results.collect import RunResults
 from collector.results.stats import CHOICES, Stats
 from collector.spider.definition import Expect, Spider
@@ -95,18 +97,19 @@ def build_report(spider: Spider, results: RunResults) -> Report:
     counts = _counts(stats, len(stats.failed), results.records, duplicates)
     duration = run.clock.elapsed(results.now if run.status == "running" else run.clock.last_commit)
     limit = run.settings.max_pages if run.status == "limited" else None
+    mask = SecretVars(spider).mask
     return {
         **_base_report(spider, run, run.status, counts, duration),
         "ok": run.status in ENDED and not unmet and not stats.failure_kinds,
         "ended": timestamp(run.ended) if run.ended else None,
         "fields": {name: {k: rounded_down(v) for k, v in shares.items()} for name, shares in fields.items()},
-        "warnings": list(stats.warnings.values()),
+        "warnings": map_text(list(stats.warnings.values()), mask),
         "unmet": unmet,
         "max_pages_reached": limit if limit is not None and run.counts.requested >= limit else None,
         "datasets": {name: len(dataset) for name, dataset in datasets.items()},
         "failure_kinds": dict(stats.failure_kinds.most_common()),
         "replayable": dict(stats.replayable.most_common()),
-        "skipped_examples": dict(stats.skipped_examples),
+        "skipped_examples": map_text(dict(stats.skipped_examples), mask),
         "timeline": timeline(run, stats),
     }
 

@@ -208,7 +208,7 @@ def seed_files_digest(spider: Spider) -> str:
 
 def encode_run(run: Run) -> str:
     """The keys are the stored format: they stay as they are when a field is renamed or moved."""
-    facts = {
+    facts: dict[str, object] = {
         "number": run.number,
         "began": run.began,
         "previous": run.previous,

@@ -35,11 +35,11 @@ def _count_rows(before: Report, now: Report) -> Iterator[list[SafeHtml]]:
         old = before["datasets"].get(name, 0)
         label = f"Records in “{name}”" if len(now["datasets"]) > 1 else "Records"
         yield _count_row(label, old, count, is_worse=now["shrank"] and count < old)
-    old, new = before["stats"], now["stats"]
-    yield _count_row("Pages read", old["successful_pages"], new["successful_pages"], is_worse=False)
+    then, stats = before["stats"], now["stats"]
+    yield _count_row("Pages read", then["successful_pages"], stats["successful_pages"], is_worse=False)
     for label, was, count in (
-        ("Pages failed", old["failed_pages"], new["failed_pages"]),
-        ("Pages without rows", old["empty_pages"], new["empty_pages"]),
+        ("Pages failed", then["failed_pages"], stats["failed_pages"]),
+        ("Pages without rows", then["empty_pages"], stats["empty_pages"]),
     ):
         if was or count:
             yield _count_row(label, was, count, is_worse=count > was)
