@@ -1,14 +1,16 @@
 """URLs as a browser reads them, and the identity of a request."""
 
 import json
+import re
 from hashlib import blake2b
 from urllib.parse import unquote_plus
 
 import ada_url
 
-from collector.model import Request
+from collector.model import Chain, Request
 
 WEB_SCHEMES = ("http://", "https://")
+SESSION_ID = re.compile(r"(?:;|(?<=[?&]))(?:phpsessid|jsessionid)=[\w.,!%:+~=-]*", re.IGNORECASE)
 MAX_HOSTNAME = 254  # DNS has no longer name, and hosts are keys in the store
 
 
@@ -52,6 +54,14 @@ def without_parameters(url: str, names: frozenset[str]) -> str:
     return f"{path}?{'&'.join(kept)}" if kept else path
 
 
+def without_session_id(url: str) -> str:
+    if "sess" not in url.lower():
+        return url
+    path, _, query = SESSION_ID.sub("", url).partition("?")
+    query = "&".join(filter(None, query.split("&")))
+    return f"{path}?{query}" if query else path
+
+
 def canonical(url: str) -> str:
     """A resolved URL without `utm_*` and with its query sorted. A repeated name keeps its values' order."""
     path, _, query = url.partition("?")
@@ -74,3 +84,10 @@ def identity(request: Request) -> bytes:
         secrets = [(item.location, item.path, item.source, item.names) for item in request.secrets]
         parts.append(json.dumps([headers, request.form, request.json, secrets], sort_keys=True))
     return digest(*parts)
+
+
+def identity_in_chain(request: Request, chain: Chain | None) -> bytes:
+    """An unchanged cursor has another answer each time it is sent, so its position is part of it."""
+    if chain and chain.by_position:
+        return digest(identity(request).hex(), str(chain.position))
+    return identity(request)

@@ -6,7 +6,7 @@ from collector.model import Failure, PageCall, Response, Role, Visit
 from collector.spider.definition import Processor, Spider
 from collector.store.codec import compress
 from collector.store.work import Outcome, ProcessorInput
-from collector.urls import identity
+from collector.urls import identity_in_chain
 
 
 def _receives(processor: Processor, visit: Visit) -> bool:
@@ -20,7 +20,7 @@ def attach_processor_input(spider: Spider, outcome: Outcome, answer: Response | 
     tags = tuple(each.tag for each in spider.processors if _receives(each, outcome.claim.visit))
     if not tags:
         return
-    page = identity(request).hex()
+    page = identity_in_chain(request, outcome.claim.visit.chain).hex()
     if isinstance(answer, Failure):
         call = PageCall(request.url, request.method, None, (), 0, answer.kind, time.time(), page, None)
         outcome.processor_input = ProcessorInput(call, compress(b""), tags)

@@ -4,24 +4,29 @@
 Nothing that a page holds makes it raise: one bad page must cost that page, and not the run.
 """
 
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
 from collector.extract.compiled import CompiledPageType, compile_page_type
 from collector.extract.conditions import rejection_reason, retry_reason
 from collector.extract.context import RowContext
+from collector.extract.endings import end_chain
 from collector.extract.errors import ExtractionError, FormatError, TooLargeError
 from collector.extract.formats.parsers import is_binary
 from collector.extract.links import FoundRequest, LinkCollector, find_requests
+from collector.extract.loops import PageContent, source_of
 from collector.extract.page import Page
 from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
 from collector.extract.selector_log import SelectorLog
 from collector.extract.selectors.items import as_string, has_value
-from collector.model import ExtractResult, Failure, FailureKind, Response, RunTimes, Visit
+from collector.model import Chain, ExtractResult, Failure, FailureKind, Request, Response, RunTimes, Visit
 from collector.spider.definition import Spider
 from collector.spider.templates.template import TemplateError
 from collector.text import printable, shorten
-from collector.urls import identity
+from collector.urls import identity, without_parameters, without_session_id
+
+TELLING_ROWS = 5  # this many different rows do not come again in the same order by chance
 
 
 def extract(
@@ -52,9 +57,9 @@ def _check_status(page: Page, compiled: CompiledPageType) -> ExtractResult | Non
         extracted.retry = True
         return extracted
     if status == 404 and paginator and paginator.counts and not is_first:
-        return ExtractResult(chain_end="not_found")
+        return _without_content(page, "not_found")
     if status in page.type.allow_status:
-        return ExtractResult(chain_end="allow_status" if paginator else None)
+        return _without_content(page, "allow_status")
     if not 200 <= status < 300:
         return _failed(page, "http_status", f"The server answered {_status_line(status)}.")
     if not page.type.reads_body:
@@ -64,9 +69,16 @@ def _check_status(page: Page, compiled: CompiledPageType) -> ExtractResult | Non
             page.warn("Pages make no records, since their type has no `each` or `fields`. Add either.")
         return ExtractResult()
     if status in (204, 205):
-        empty = page.type.has_rows and is_first
-        return ExtractResult(empty=empty, chain_end="empty_page" if paginator else None)
+        page.result.empty = page.type.has_rows and is_first
+        return _without_content(page, "empty_page")
     return None
+
+
+def _without_content(page: Page, chain_end: str) -> ExtractResult:
+    """The result of a page that has nothing to read, and so ends its chain."""
+    if page.type.pagination:
+        end_chain(page, chain_end, (page.visit.chain or Chain()).more)
+    return page.result
 
 
 def _read(page: Page, compiled: CompiledPageType) -> ExtractResult:
@@ -89,8 +101,7 @@ def _read(page: Page, compiled: CompiledPageType) -> ExtractResult:
     if found:
         page.result.links = collector.links(found, page.visit.carried, page.visit.lineage)
     if paginator := compiled.paginator:
-        content = _content(page, compiled, rows, found) if paginator.compares_pages else None
-        paginator.advance(context, content)
+        paginator.advance(context, _content(page, compiled, rows, found, paginator.follows_links))
     return page.result
 
 
@@ -105,12 +116,39 @@ def _parse(page: Page) -> bool:
 
 
 def _content(
+    page: Page, compiled: CompiledPageType, rows: list[ParsedRow], found: list[FoundRequest], strict: bool
+) -> PageContent:
+    """What is compared with the pages before. Where the site itself names a next page, that is `strict`."""
+    values = _values(page, compiled, rows, found)
+    has_many_rows = bool(compiled.each or page.type.format.rows_are_lines)
+    if not strict and rows and _are_telling(rows, compiled, page):
+        source = []
+    elif has_many_rows:
+        source = [source_of(row.item) for row in rows]
+    else:
+        source = [as_string(page.root)] if page.type.has_rows else []
+    if strict:
+        source += page.cache.memoize("filtered links", list[str])
+    size = len(rows) if has_many_rows else len({one.request.url for one in found})
+    return PageContent(values, source, size, bool(page.cache.memoize("filtered links", list[str])))
+
+
+def _are_telling(rows: list[ParsedRow], compiled: CompiledPageType, page: Page) -> bool:
+    """Whether equal fields mean equal rows, whatever else the site has changed in them."""
+    names = [name for name in page.type.key if name in compiled.own_fields]
+    if names and all(has_value(row.context.fields[name]) for row in rows for name in names):
+        return True
+    distinct = {repr([row.context.fields[name] for name in compiled.own_fields]) for row in rows}
+    return len(distinct) == len(rows) >= TELLING_ROWS
+
+
+def _values(
     page: Page, compiled: CompiledPageType, rows: list[ParsedRow], found: list[FoundRequest]
 ) -> list[Any]:
-    """A page's rows and links, for comparing with the page before. Rows that `where` drops count too."""
+    """A page's rows and links. Rows that `where` drops count too. Unfinished runs hold digests of this."""
     if not page.type.has_rows and not page.type.follow:  # fetched for processors: its text is all there is
         return [text] if (text := as_string(page.root)) not in ("", "[]", "{}") else []
-    content: list[Any] = [identity(one.request).hex() for one in found]
+    content: list[Any] = [_link_value(one.request, page) for one in found]
     is_one_row = not compiled.each and not page.type.format.rows_are_lines
     for row in rows:
         if compiled.own_fields:
@@ -119,7 +157,12 @@ def _content(
         elif not is_one_row or (page.type.has_rows and not compiled.merging):
             content.append(as_string(row.item))
     held = (link for row in page.result.rows if not isinstance(row, dict) for link in row.links)
-    return content + [identity(link.visit.request).hex() for link in held]
+    return content + [_link_value(link.visit.request, page) for link in held]
+
+
+def _link_value(request: Request, page: Page) -> str:
+    url = without_session_id(without_parameters(request.url, page.spider.scope.ignore_params))
+    return identity(request if url == request.url else replace(request, url=url)).hex()
 
 
 def _failed(page: Page, kind: FailureKind, error: str) -> ExtractResult:

@@ -14,6 +14,7 @@ from collector.extract.pagination import open_chain
 from collector.extract.references import is_placeholder, link_in, web_url, without_secrets
 from collector.extract.selectors.pipeline import Alternatives
 from collector.extract.selectors.tables import TableRow
+from collector.extract.traps import TRAP_WARNING, is_trap
 from collector.model import Link, Record, Request, Visit
 from collector.spider.definition import RequestTemplate, Rule
 from collector.spider.requests import build_request
@@ -80,7 +81,11 @@ def find_requests(rules: list[CompiledRule], row: Any, context: RowContext) -> l
         try:
             for source, request in compiled.requests(row, context):
                 if compiled.filters and not isinstance(request, str) and not rule.filter.allows(request.url):
+                    context.page.cache.memoize("filtered links", list[str]).append(request.url)
                     request = "filtered"
+                elif rule.links and not isinstance(request, str) and is_trap(request.url, context.page):
+                    context.page.warn(TRAP_WARNING, request.url)
+                    request = "trap"
                 if isinstance(request, str):
                     result.skipped[request] += 1
                     result.skipped_by_rule[rule.name] += 1

@@ -9,20 +9,24 @@ from typing import Any
 
 from collector.extract.conditions import is_truthy
 from collector.extract.context import RowContext
+from collector.extract.endings import end_chain
 from collector.extract.errors import SelectorError
 from collector.extract.forms import form_request
-from collector.extract.loops import LoopDetector
+from collector.extract.loops import LoopDetector, PageContent
 from collector.extract.page import Page
 from collector.extract.pagination import with_parameter
 from collector.extract.references import is_placeholder, link_in, web_url, without_secrets
-from collector.extract.selectors.items import has_value
+from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.pipeline import Alternatives
-from collector.model import Chain, Request, Role
+from collector.model import Chain, More, Request, Role
 from collector.spider.definition import Pagination, RequestTemplate
 from collector.spider.requests import build_request
 from collector.spider.templates.template import TemplateError, as_text
-from collector.urls import resolve
+from collector.urls import identity, resolve
 
+MAX_EMPTY_PAGES = 100
+MAX_REPEATED_PAGES = 20
+MAX_ALIKE_PAGES = 100
 LINK_VALUE = re.compile(r"""<([^>]*)>((?:\s*;\s*[\w*-]+(?:\s*=\s*(?:"(?:[^"\\]|\\.)*"|[^,;]*))?)*)""")
 LINK_PARAMETER = re.compile(r""";\s*([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^,;]*))""")
 
@@ -32,30 +36,92 @@ class Paginator:
         self._settings = pagination
         kind = pagination.kind
         self.counts = kind in ("counter", "url")
-        self.compares_pages = kind not in ("next", "link_header")
+        self.follows_links = kind in ("next", "link_header")
         selectors = pagination.next or pagination.cursor or pagination.submit
         self._selectors = Alternatives(selectors, f"pagination.{kind}", many=kind == "next")
         self._while = Alternatives(pagination.while_, "pagination.while")
 
-    def advance(self, context: RowContext, content: list[Any] | None) -> None:
-        """Set the result's next visit, or why there is none. `content` is given if it `compares_pages`."""
+    def advance(self, context: RowContext, content: PageContent) -> None:
+        """Set the result's next visit, or why there is none. A page that adds nothing is dropped."""
         page = context.page
         chain = page.visit.chain or Chain()
-        loops = None if content is None else LoopDetector(chain, content)
-        if self.counts and content == []:
-            page.result.chain_end = "empty_page"
-            if chain.position > 1:  # the expected way to end, so not a page that lacks its rows
-                page.discard("empty_page")
-        elif loops and loops.repeats:
-            page.discard("repeated_page")
-            if loops.warning:
-                page.warn(loops.warning, page.response.url)
-        elif self._while and not self._while.first_result(page.root, context, is_truthy):
-            page.result.chain_end = "while"
+        more = self._while.first_result(page.root, context, _more_in) or More.NO
+        if content.values:
+            checked = self._check_repeats(page, chain, content, bool(more))
         else:
-            self._continue(context, chain, loops.next_state() if loops else "")
+            checked = self._check_empty(page, chain, content, bool(more))
+        if isinstance(checked, str):
+            end_chain(page, checked, more)
+        elif self._while and not more:
+            end_chain(page, "while")
+        elif reason := self._continue(context, checked, more):
+            end_chain(page, reason, more)
+        elif not content.values and (more or self._settings.kind == "cursor"):
+            page.result.empty = False
 
-    def _continue(self, context: RowContext, chain: Chain, loop_state: str) -> None:
+    def _check_empty(self, page: Page, chain: Chain, content: PageContent, has_more: bool) -> Chain | str:
+        """The chain after a page without rows or links, or the reason why it ends."""
+        kind = self._settings.kind
+        if not has_more and kind != "cursor":
+            if not self.counts and not (kind == "submit" and chain.empty_pages):
+                return replace(chain, empty_pages=int(kind == "submit"))
+            if chain.position > 1:  # the expected way to end, so not a page that lacks its rows
+                page.discard(None)  # type: ignore[arg-type]
+            if kind == "submit":
+                page.warn("Pagination ended at a second page in a row without rows or links.")
+            return "empty_page"
+        if self.follows_links and content.has_unfollowed_links:
+            return replace(chain, empty_pages=0)
+        if self.counts:
+            page.discard(None)  # type: ignore[arg-type]
+        if chain.empty_pages + 1 < MAX_EMPTY_PAGES:
+            return replace(chain, empty_pages=chain.empty_pages + 1)
+        page.result.empty = False
+        message = f"Pagination ended after {MAX_EMPTY_PAGES} pages in a row without rows or links."
+        page.warn(f"{message} The site said that there is more.", page.response.url)
+        return "empty_pages"
+
+    def _check_repeats(self, page: Page, chain: Chain, content: PageContent, has_more: bool) -> Chain | str:
+        """The chain after a page with rows or links, or the reason why it ends."""
+        loops = LoopDetector(chain, content)
+        circle = None if self.follows_links or loops.repeats_previous else loops.circle_warning
+        if loops.repeats_previous or circle:
+            page.discard(None)  # type: ignore[arg-type]
+            page.result.skipped["repeated_page"] += 1
+            if circle:
+                page.warn(circle, page.response.url)
+            if not self.follows_links:
+                return "repeated_page"
+        if self.follows_links:
+            is_alike, limit, what = loops.repeats_previous, MAX_REPEATED_PAGES, "repeated"
+        else:
+            # Past its end, a site may give the last page for ever, with a new time or rank in each row.
+            is_alike = loops.has_previous_values and not has_more and self._settings.kind != "cursor"
+            limit, what = MAX_ALIKE_PAGES, "gave the same values as"
+        alike_pages = chain.alike_pages + 1 if is_alike else 0
+        if alike_pages >= limit:
+            message = f"Pagination ended after {limit} pages in a row that {what} the page before."
+            page.warn(message, page.response.url)
+            return "repeated_pages"
+        most_rows = self._check_step(page, chain, content.size)
+        state = loops.next_state()
+        return replace(chain, previous=state, empty_pages=0, alike_pages=alike_pages, most_rows=most_rows)
+
+    def _check_step(self, page: Page, chain: Chain, size: int) -> int:
+        """Warn if no page so far was as long as an offset's step. Gives the most rows on any page."""
+        step = self._settings.step
+        if not self.counts or step <= 1:
+            return 0
+        if 0 < size <= chain.most_rows < step:
+            page.warn(
+                f"Pagination's step is {step:,}, but the site's pages hold at most {chain.most_rows:,}. "
+                f"If it counts rows, those in between were skipped: set `step: {chain.most_rows}`.",
+                page.response.url,
+            )
+        return max(size, chain.most_rows)
+
+    def _continue(self, context: RowContext, chain: Chain, more: More) -> str | None:
+        """Set the result's next visit, or give the reason why there is none."""
         page, settings = context.page, self._settings
         n = None
         if self.counts or settings.kind == "submit":
@@ -66,15 +132,21 @@ class Paginator:
         except TemplateError as error:
             raise SelectorError("The request for the next page cannot be made.", str(error)) from None
         if isinstance(request, str):
-            page.result.chain_end = request
-        elif settings.max_pages is not None and chain.position >= settings.max_pages:
-            page.result.chain_end = "max_pages"
+            return request
+        request = replace(request, url=without_secrets(request.url, page))
+        if (more or settings.kind == "cursor") and identity(request) == identity(page.visit.request):
+            if not more or settings.kind != "cursor":
+                return "repeated_request"
+            chain = replace(chain, by_position=True)
+        if settings.max_pages is not None and chain.position >= settings.max_pages:
             page.warn(f"Pagination stopped at its max_pages of {settings.max_pages:,}.", page.response.url)
-        else:
-            request = replace(request, url=without_secrets(request.url, page))
-            first = _first_page(page) if settings.kind == "url" else ()
-            next_chain = Chain(chain.position + 1, n, loop_state, *first)
-            page.result.next = replace(page.visit, request=request, role=Role.PAGE, chain=next_chain)
+            return "max_pages"
+        if settings.kind == "url":
+            first_url, first_base = _first_page(page)
+            chain = replace(chain, first_url=first_url, first_base=first_base)
+        chain = replace(chain, position=chain.position + 1, n=n, more=more)
+        page.result.next = replace(page.visit, request=request, role=Role.PAGE, chain=chain)
+        return None
 
     def _next_request(self, context: RowContext, n: int | None) -> Request | str:
         """The request, or the reason why the chain ends."""
@@ -114,6 +186,13 @@ class Paginator:
             return sent
         sent = _with_own_headers(sent, page.visit.request)
         return build_request(RequestTemplate(form=settings.form or None), names, onto=sent)
+
+
+def _more_in(item: Any, page: Page) -> More:
+    if not is_truthy(item, page):
+        return More.NO
+    is_flag = not isinstance(item, dict | list) and str(as_data(item)).lower() in ("true", "yes", "1")
+    return More.STATED if is_flag else More.IMPLIED
 
 
 def _next_link(item: Any, page: Page) -> str | None:

@@ -17,7 +17,7 @@ from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.tables import TableRow
 from collector.model import Failure, HeldRow, Record
 from collector.text import counted
-from collector.urls import digest, identity
+from collector.urls import digest, identity_in_chain
 
 SOURCE_URL = "source_url"
 
@@ -107,7 +107,7 @@ def _merged(carried: Record, own: Record) -> Record:
 def _page_lineage(page: Page) -> str:
     """The same for every spelling of a page, and for every URL that redirects to it."""
     request = replace(page.visit.request, url=page.response.url)
-    return f"{page.visit.lineage} {page.visit.page_type} {identity(request).hex()}"
+    return f"{page.visit.lineage} {page.visit.page_type} {identity_in_chain(request, page.visit.chain).hex()}"
 
 
 def _whole_row(item: Any, page: Page) -> Record:

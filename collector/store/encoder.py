@@ -1,5 +1,6 @@
 """Encoding a result for the store. This is pure, so parser processes do it and the commit stays short."""
 
+from dataclasses import replace
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from collector.model import ExtractResult, HeldRow, Link, Record, Role, Visit
 from collector.spider.definition import START, Scope
 from collector.spider.scope import site_of, within_domains, within_scope
 from collector.store.codec import encode_lines, encode_notes, encode_visit, to_json
-from collector.urls import digest, host_of, identity
+from collector.urls import digest, host_of, identity_in_chain, without_parameters, without_session_id
 
 ROWS_PER_PART = 5000
 PAGE_KEY_SIZE = 24  # the part of a request's key that all the requests for one page share
@@ -44,6 +45,8 @@ class NewRequest(NamedTuple):
     step: int
     rule: str
     inside_if_seeded: str | None = None  # a probe is needless if its site is a seed's
+    # Its key without `scope.ignore_params`, and without a session id as well. None if it has neither.
+    plain_keys: tuple[bytes, bytes] | None = None
 
 
 class RecordChunk(NamedTuple):
@@ -80,7 +83,7 @@ def key_of(run: int, visit: Visit) -> bytes:
     kind = visit.page_type if visit.role in (Role.PAGE, Role.SEED) else f"{visit.role}\0{visit.page_type}"
     if visit.role is Role.SITEMAP:
         kind += to_json(visit.seed)
-    page = run.to_bytes(4) + identity(visit.request) + type_key(kind)
+    page = run.to_bytes(4) + identity_in_chain(visit.request, visit.chain) + type_key(kind)
     return page + digest(visit.lineage)[:12] if visit.lineage else page
 
 
@@ -103,7 +106,27 @@ class ResultEncoder:
             site, outside = None if self.scope.domains else site_of(url), not within_domains(self.scope, url)
         key, role, text = key_of(self.run, visit), visit.role.value, encode_visit(visit)
         may_follow = bool(visit.lineage)
-        return NewRequest(key, url, host_of(url), role, text, site, outside, may_follow, int(step), link.rule)
+        where, plain_keys = (key, url, host_of(url)), self._plain_keys(visit)
+        return NewRequest(
+            *where, role, text, site, outside, may_follow, int(step), link.rule, None, plain_keys
+        )
+
+    def _plain_keys(self, visit: Visit) -> tuple[bytes, bytes] | None:
+        trimmed = without_parameters(visit.request.url, self.scope.ignore_params)
+        plain = without_session_id(trimmed)
+        if plain == visit.request.url:
+            return None
+        first, second = (replace(visit, request=replace(visit.request, url=url)) for url in (trimmed, plain))
+        return key_of(self.run, first), key_of(self.run, second)
+
+    def _next_page(self, visit: Visit, following: Visit) -> NewRequest:
+        """A parameter that is all that tells a page from the one before cannot be ignored."""
+        request = self.request(Link(following), LinkKind.NEXT)
+        if request.plain_keys:
+            own, _ = self._plain_keys(visit) or (key_of(self.run, visit), None)
+            if request.plain_keys[0] == own:
+                return request._replace(plain_keys=None)
+        return request
 
     def probe(self, visit: Visit) -> NewRequest | None:
         """A check of a link that may be out of scope."""
@@ -137,7 +160,7 @@ class ResultEncoder:
         step = LinkKind.SEED if visit.role is Role.SITEMAP else LinkKind.LINK
         links = [self.request(link, step) for link in extracted.links]
         if extracted.next:
-            links.append(self.request(Link(extracted.next), LinkKind.NEXT))
+            links.append(self._next_page(visit, extracted.next))
         parts = self._chunks(extracted.rows, step, checked=True)
         return EncodedResult(
             OWN, page, url, retrieved, extracted.dataset, parts, links, encode_notes(extracted, **notes)

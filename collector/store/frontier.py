@@ -32,10 +32,10 @@ class Frontier:
         self.leaders: set[bytes] = set()
         self.lowered: dict[int, int] = {}
 
-    def add(self, found: Sequence[tuple[NewRequest, int]]) -> dict[bytes, tuple[int, str]]:
-        """Add requests, each at a rank. Gives each key's place in the run and the URL that is asked for."""
+    def add(self, found: Sequence[tuple[NewRequest, int, int]]) -> dict[bytes, tuple[int, str]]:
+        """Add requests, each with its rank and its parent's id. Gives each key's place and its URL."""
         ranks: dict[bytes, int] = {}
-        for request, rank in found:
+        for request, rank, _ in found:
             if request.key not in ranks or rank < ranks[request.key]:
                 ranks[request.key] = rank
         targets = {}
@@ -46,19 +46,20 @@ class Frontier:
             if ranks[key] < rank:
                 self.lowered[id] = min(ranks[key], self.lowered.get(id, UNREACHED))
         sites = self.seeded(
-            {request.site for request, _ in found if request.site and request.key not in targets}
+            {request.site for request, _, _ in found if request.site and request.key not in targets}
         )
         rows = []
-        for request, _ in found:
+        for request, _, parent in found:
             if request.key not in targets:
                 self.run.last.request += 1
                 targets[request.key] = (self.run.last.request, request.url)
                 outside = request.outside or (request.site is not None and request.site not in sites)
-                rows.append(self._new_row(request, ranks[request.key], outside))
+                rows.append((*self._new_row(request, ranks[request.key], outside), parent))
         self.db.execute_each(
             """INSERT INTO requests
-               (id, key, host, role, url, visit, rank, ready_at, skip, site, state, follower)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+               (id, key, host, role, url, visit, rank, ready_at, skip, site, state, follower, seed)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+                       (SELECT coalesce(seed, id) FROM requests WHERE id = ?))""",
             rows,
         )
         return targets

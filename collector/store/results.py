@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from collector.model import Role
+from collector.store.aliases import resolve_aliases
 from collector.store.backends.database import Row
 from collector.store.encoder import EncodedResult, rank_after
 from collector.store.frontier import Frontier
@@ -28,11 +29,17 @@ def store_results(frontier: Frontier, items: Sequence[ResultToStore]) -> None:
     run = frontier.run
     items = [without_inside_probes(frontier, item) if item.result.source else item for item in items]
     found = [
-        (request, rank_after(item.rank, request.step)) for item in items for request in item.result.requests
+        (request, rank_after(item.rank, request.step), item.request)
+        for item in items
+        for request in item.result.requests
     ]
+    same = resolve_aliases(frontier, found)
+    if same:
+        found = [(one._replace(key=same.get(one.key, one.key)), rank, parent) for one, rank, parent in found]
     if run.replay.count:
-        update_carried(frontier, (request for request, _ in found))
+        update_carried(frontier, (request for request, *_ in found))
     targets = frontier.add(found)
+    targets.update((key, targets[other]) for key, other in same.items())
     rows: list[Row] = []
     for result, request, hop, _ in items:
         for number, part in enumerate(result.parts):

@@ -1,10 +1,17 @@
+import json
+from dataclasses import replace
+
 import pytest
 
 from collector.model import Request, Role
 from collector.store.codec import decode_visit, encode_visit
+from collector.urls import digest
 
 SITE = "https://shop.test"
 API = "format: json\neach: items\npagination: "
+CURSOR = "{param: c, cursor: c}"
+SCROLL = "{param: c, cursor: c, while: more}"
+LIST = "each: li\nfields: {state: b}\npagination: "
 
 
 def page(*numbers, **rest):
@@ -86,7 +93,7 @@ def test_a_numbered_url_starts_from_the_first_page(reader, template):
         ("{param: p}\nwhere: '{{ n > 2 }}'", [page(1), page(2), page(3), page()], [3], "empty_page"),
         ("{param: c, cursor: c}", [page(1, c=0), page(c="b"), page(2, c="")], [1, 2], "no_cursor"),
         ("{param: c, cursor: c}", [page(1, c="a"), page(1, c="b")], [1], "repeated_page"),
-        ("{next: u}", [page(1, u="/2"), page(1, u=None)], [1, 1], "no_next"),
+        ("{next: u}", [page(1, u="/2"), page(1, u=None)], [1], "no_next"),
         (
             "{param: p}\nfields: {n: n, at: {value: '{{ page.url }}'}}",
             [page(1), page(1)],
@@ -160,3 +167,144 @@ def test_a_disabled_next_link_is_passed_over(read):
 def test_a_next_that_is_an_object_is_pointed_out(read):
     extracted = read("format: json\npagination: {next: next}", {"next": {"href": "/2"}})
     assert (extracted.next, extracted.warnings[0].sample) == (None, '{"href": "/2"}')
+
+
+def numbers(results):
+    return [row["n"] for result in results for row in result.rows]
+
+
+def said(results):
+    return " ".join(f"{each.message} {each.sample}" for result in results for each in result.warnings)
+
+
+@pytest.mark.parametrize("settings", [CURSOR, "{param: p, while: more}", "{next: c, while: more}"])
+def test_empty_pages_are_passed_while_there_is_more_up_to_a_limit(reader, settings):
+    empty = [page(c=f"t{n}", more=True) for n in range(120)]
+    results = walk(reader(API + settings), [page(1, c="a", more=True), *empty[:99], page(2)])
+    assert (numbers(results), said(results)) == ([1, 2], "")
+    assert not any(result.empty for result in results)
+    results = walk(reader(API + settings), empty)
+    assert (len(results), results[-1].chain_end) == (100, "empty_pages")
+    assert "100 pages in a row" in said(results)
+
+
+def test_an_unchanged_cursor_is_sent_again_only_while_there_is_more(reader):
+    bodies = [page(n, c="T", more=n < 4) for n in (1, 2, 3, 4)]
+    results = walk(reader(API + SCROLL), bodies)
+    assert (numbers(results), said(results)) == ([1, 2, 3, 4], "")
+    onward = results[2].next
+    assert onward.chain.by_position
+    assert decode_visit(onward.request.url, onward.role, encode_visit(onward)) == onward
+    results = walk(reader(API + CURSOR), bodies)
+    assert (numbers(results), results[-1].chain_end, said(results)) == ([1, 2], "repeated_request", "")
+
+
+@pytest.mark.parametrize(
+    ("settings", "bodies", "reason", "words"),
+    [
+        (SCROLL, [page(1, more=True)], "more_expected", "no cursor"),
+        (SCROLL, [page(1, c="T", more=True)] * 2, "more_expected", "repeated"),
+        ("{param: c, cursor: c, while: items}", [page(1)], "no_cursor", "no cursor"),
+        ("{next: u, while: more}", [page(1, u="/list/", more=True)], "more_expected", "read already"),
+        ("{param: p}", [page(1), {"error": "token expired"}], "error_page", "token expired"),
+        (SCROLL, [{"errors": [{"path": ["x" * 200], "message": "Too costly"}]}], "error_page", "Too costly"),
+    ],
+)
+def test_an_end_that_may_have_cost_rows_is_a_warning(reader, settings, bodies, reason, words):
+    results = walk(reader(API + settings), bodies)
+    assert results[-1].chain_end == reason
+    assert words in said(results)
+
+
+@pytest.mark.parametrize("error", [None, False, 0, "", "0", [], {}, {"code": 0, "message": ""}])
+def test_an_error_key_that_says_nothing_is_no_warning(reader, error):
+    results = walk(reader(API + "{param: p}"), [page(1, errors=["one row is odd"]), page(error=error)])
+    assert (results[-1].chain_end, said(results)) == ("empty_page", "")
+
+
+def test_a_404_is_a_warning_only_if_more_was_promised(reader):
+    for settings, reason in (("{param: p}", "not_found"), ("{param: p, while: more}", "more_expected")):
+        read = reader(API + settings)
+        ended = read({"error": "Nothing here"}, read(page(1, more=True)).next, status=404)
+        assert (ended.chain_end, bool(ended.warnings)) == (reason, reason == "more_expected")
+
+
+def test_pages_whose_chosen_fields_are_equal_are_kept(reader):
+    bodies = [f"<li data-id={n}><b>paid</b></li><a href=/{n + 1}>" for n in range(4)]
+    for settings in ("{param: p}", "{next: a}"):
+        assert sum(len(result.rows) for result in walk(reader(LIST + settings), bodies)) == 4
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<li><b>a</b><input type=hidden value={n}><script>seen({n})</script><!-- {n} -->",
+        "<li><b>a</b><a href='/item?id=1&PHPSESSID={n}'></a>",
+        "".join(f"<li><b>{name}</b><a href='/{name}?from={{n}}'></a>" for name in "abcde"),
+    ],
+)
+def test_a_last_page_that_comes_again_with_new_tokens_still_ends_a_counter(reader, row):
+    results = walk(reader(LIST + "{param: p}"), [f"<h1>Page {n}</h1>" + row.format(n=n) for n in range(5)])
+    assert (len(results), results[-1].rows, results[-1].skipped) == (2, [], {"repeated_page": 1})
+
+
+def test_a_counter_does_not_go_on_for_ever_on_equal_values(reader):
+    results = walk(reader(LIST + "{param: p}"), [f"<li><b>a</b> at {n}" for n in range(150)])
+    assert (len(results), results[-1].chain_end) == (101, "repeated_pages")
+
+
+def test_a_next_chain_goes_on_past_repeated_pages_up_to_a_limit(reader):
+    def chain(*rows):
+        return walk(reader(API + "{next: u}"), [page(n, u=f"/{at}") for at, n in enumerate(rows)])
+
+    results = chain(*[1] * 20, 2, 1)
+    assert (numbers(results), said(results)) == ([1, 2, 1], "")
+    results = chain(*[1] * 30)
+    assert (numbers(results), len(results), results[-1].chain_end) == ([1], 21, "repeated_pages")
+    assert "20 pages in a row" in said(results)
+
+
+def test_pages_that_differ_only_in_links_that_are_ruled_out_are_no_repeats(reader):
+    read = reader("follow: {links: li a, match: report}\npagination: {next: a.next}")
+    body = "<li><a href=/report></a><a href=/news/{0}></a></li><a class=next href=/{0}>"
+    assert all(result.next for result in walk(read, [body.format(n) for n in range(30)]))
+
+
+def test_a_chain_stored_in_format_1_still_sees_its_last_page_repeat(reader):
+    read = reader(LIST + "{param: p}")
+    visit = read("<li><b>a</b>").next
+    stored = digest(json.dumps([["a"]])).hex()
+    visit = replace(visit, chain=replace(visit.chain, previous=f"{stored}:{digest('', stored).hex()}:"))
+    assert read("<li><b>a</b>", visit).chain_end == "repeated_page"
+    assert read("<li><b>b</b>", visit).next.chain.position == 3
+
+
+@pytest.mark.parametrize(
+    ("sizes", "warns"), [((2, 2, 1), True), ((5, 5, 1), False), ((2,), False), ((5, 3, 4), False)]
+)
+def test_pages_shorter_than_the_step_are_a_warning(reader, sizes, warns):
+    bodies = [page(*range(10 * at, 10 * at + size)) for at, size in enumerate((*sizes, 0))]
+    words = said(walk(reader(API + "{param: offset, start: 0, step: 5}"), bodies))
+    assert "step: 2" in words if warns else not words
+
+
+@pytest.mark.parametrize(
+    ("own", "link", "is_trap"),
+    [
+        ("/a" * 8 + "/", "a/", True),
+        ("/a/b" * 8 + "/x.html", "a/b/x.html", True),
+        ("/", "?q=" + "x" * 9000, True),
+        ("/a" * 7 + "/", "a/", False),
+        ("/0" * 12 + "/", "1/", False),
+        ("/0" * 12 + "/1", "0", False),
+        ("/tiles/", "/map" + "/0" * 12, False),
+        ("/", "https://share.test/?q=" + "x" * 9000, False),
+    ],
+)
+def test_traps(read, own, link, is_trap):
+    result = read("follow: {links: a}", f"<a href='{link}'>", url=SITE + own)
+    assert (bool(result.warnings), result.skipped["trap"], len(result.links)) == (
+        is_trap,
+        is_trap,
+        not is_trap,
+    )
