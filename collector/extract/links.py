@@ -1,5 +1,6 @@
 """Follow rules: the visits that a page and its rows lead to."""
 
+import json
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -19,7 +20,9 @@ from collector.model import Link, Record, Request, Visit
 from collector.spider.definition import RequestTemplate, Rule
 from collector.spider.requests import build_request
 from collector.spider.templates.template import TemplateError
-from collector.urls import canonical, identity
+from collector.urls import canonical, digest, identity
+
+CARRIED_BY = " carried by "  # in a lineage, before the row that a rule's `carry` ran for
 
 
 class FoundRequest(NamedTuple):
@@ -28,6 +31,7 @@ class FoundRequest(NamedTuple):
     source: Any
     request: Request
     rule: Rule
+    context: RowContext
 
 
 class CompiledRule:
@@ -35,7 +39,7 @@ class CompiledRule:
         self.rule = rule
         self._is_templated = not rule.links and not rule.submit
         in_cells = any(selector.column is not None and not selector.from_page for selector in rule.links)
-        self.per_record = self._is_templated or (in_cells and in_table)
+        self.per_record = self._is_templated or bool(rule.carry) or (in_cells and in_table)
         key = "submit" if rule.submit else "links"
         self._selectors = Alternatives(rule.submit or rule.links, f"follow[{index}].{key}", many=True)
         self._is_bare = rule.request == RequestTemplate()
@@ -90,7 +94,7 @@ def find_requests(rules: list[CompiledRule], row: Any, context: RowContext) -> l
                     result.skipped[request] += 1
                     result.skipped_by_rule[rule.name] += 1
                 else:
-                    found.append(FoundRequest(source, request, rule))
+                    found.append(FoundRequest(source, request, rule, context))
         except TemplateError as error:
             raise SelectorError(f"The request of {rule.name} cannot be made.", str(error)) from None
     return found
@@ -108,13 +112,30 @@ class LinkCollector:
         if len(page.type.follow) > 1 and any(one.rule is not found[0].rule for one in found):
             found = _in_document_order(found, page)
         links: dict[Hashable, Link] = {}
-        for _, request, rule in found:
+        for _, request, rule, context in found:
             key = _request_key(request)
-            if (key, rule.page) not in links:
+            values, own_lineage = (
+                _carry(rule, context, carried, lineage) if rule.carry else (carried, lineage)
+            )
+            if (key, rule.page, own_lineage) not in links:
                 request = self._spellings.setdefault(key, request)
-                visit = Visit(request, rule.page, carried=carried, lineage=lineage)
-                links[key, rule.page] = Link(open_chain(page.spider, visit), rule.name)
+                visit = Visit(
+                    request, rule.page, carried=values, lineage=own_lineage, seed_names=page.visit.seed_names
+                )
+                links[key, rule.page, own_lineage] = Link(open_chain(page.spider, visit), rule.name)
         return list(links.values())
+
+
+def _carry(rule: Rule, context: RowContext, carried: Record, lineage: str) -> tuple[Record, str]:
+    """The values and the lineage of the pages that a record leads to.
+
+    The row replaces any earlier one in the lineage, so that a circle of links comes to an end.
+    """
+    page = context.page
+    values = carried | {name: context.render(template) for name, template in rule.carry.items()}
+    request = replace(page.visit.request, url=page.response.url)
+    row = digest(identity(request).hex(), page.visit.page_type, str(context.ordinal), json.dumps(values))
+    return values, f"{lineage.partition(CARRIED_BY)[0]}{CARRIED_BY}{row.hex()}"
 
 
 def _request_key(request: Request) -> Hashable:

@@ -25,7 +25,6 @@ SOURCE_URL = "source_url"
 class ParsedRow(NamedTuple):
     item: Any
     context: RowContext
-    ordinal: int
 
 
 def read_rows(page: Page, compiled: CompiledPageType) -> list[ParsedRow]:
@@ -39,11 +38,12 @@ def read_rows(page: Page, compiled: CompiledPageType) -> list[ParsedRow]:
             page.result.skipped["null_row"] += 1
             continue
         context = RowContext(page)
+        context.ordinal = ordinal
         if compiled.fields:
             compiled.fields.read(item, context)
         elif page.type.whole_rows:
             context.fields = _whole_row(item, page)
-        rows.append(ParsedRow(item, context, ordinal))
+        rows.append(ParsedRow(item, context))
     if rows and page.type.whole_rows:
         _check_key(rows, page)
         for name in compiled.template_names:  # an API leaves out the keys that have no value
@@ -94,7 +94,9 @@ def build_record(row: ParsedRow, compiled: CompiledPageType, collector: LinkColl
     if compiled.holder is None:
         return without(values, compiled.helpers)
     found = find_requests(compiled.merging, row.item, row.context)
-    lineage = digest(page.cache.memoize("lineage", lambda: _page_lineage(page)), str(row.ordinal)).hex()
+    lineage = digest(
+        page.cache.memoize("lineage", lambda: _page_lineage(page)), str(row.context.ordinal)
+    ).hex()
     return compiled.holder.hold(values, collector.links(found, values, lineage))
 
 
