@@ -17,7 +17,7 @@ from collector.demo.catalogue import redesigned, restocked
 from collector.demo.server import DemoSite
 
 ROOT = Path(__file__).parents[2]
-RECIPES = ["shop", "api", "table", "sitemap", "search", "lookup", "feed", "watch"]
+RECIPES = ["shop", "api", "table", "sitemap", "search", "lookup", "related", "feed", "watch"]
 
 
 @pytest.fixture
@@ -104,6 +104,18 @@ def test_lookup(project):
         "P-109,1,Lawn,Rowan,31.0,31.0,/api/plants/P-109",
         "P-999,2,Pond,,,,/api/plants/P-999",
         "P-108,12,Path,Thyme,3.5,42.0,/api/plants/P-108",
+    ]
+
+
+def test_related(project):
+    run(project, "related")
+    with closing(sqlite3.connect(project.folder / "related.db")) as database:
+        joined = database.execute(
+            "SELECT name, kind, stock FROM plants JOIN facts ON plant = name"
+        ).fetchall()
+    assert joined[0] == ("Silver Birch", "Tree", 12)
+    assert joined == [
+        (plant.name, plant.kind, plant.stock) for plant in project.site.shop.plants[: len(joined)]
     ]
 
 
