@@ -13,6 +13,7 @@ MODULES = {
     "run": "run:run",
     "resume": "run:resume",
     "replay": "run:replay",
+    "publish": "run:publish",
     "status": "status:status",
     "export": "status:export",
     "diff": "diff:command",

@@ -1,4 +1,4 @@
-"""collector run, resume and replay"""
+"""collector run, resume, replay and publish"""
 
 import gc
 import os
@@ -11,7 +11,7 @@ import click
 
 from collector import logs
 from collector.cli.hints import next_command
-from collector.cli.options import Command, with_crawl_options, with_seeded_spider, with_spider
+from collector.cli.options import Command, output_option, with_state, with_crawl_options, with_seeded_spider, with_spider
 from collector.crawl.parsers.launch import launch_spare
 from collector.model import FailureKind, Record
 from collector.spider.definition import Spider
@@ -38,6 +38,11 @@ Examples:
   collector replay shop.yaml --kind timeout --set http.timeout=90
   collector replay shop.yaml --empty --match /product/
 """
+PUBLISH_EXAMPLES = """\b
+Examples:
+  collector export shop.yaml -o check.csv
+  collector publish shop.yaml
+"""
 
 
 def with_warm_parser(command: Command) -> Command:
@@ -52,7 +57,7 @@ def with_warm_parser(command: Command) -> Command:
 
 
 def run_command(
-    spider: Spider, given: dict[str, Any], action: Callable[["Runner"], "Report"], create: bool = False
+    spider: Spider, given: dict[str, Any], action: Callable[["Runner"], "Report"], create: bool = False, accepts: bool = False
 ) -> None:
     from collector.cli.progress import ProgressDisplay
     from collector.cli.summary import summary
@@ -78,7 +83,7 @@ def run_command(
         stop_on_signals(runner.handle, exit_at_once),
     ):
         report = action(runner)
-    raise SystemExit(0 if report["ok"] else 1)
+    raise SystemExit(0 if report["ok"] or accepts else 1)
 
 
 @click.command("run", epilog=RUN_EXAMPLES)
@@ -86,9 +91,10 @@ def run_command(
 @with_spider
 @with_crawl_options
 @click.option("--restart", is_flag=True, help="Start a new run even if the last one is unfinished.")
-def run(spider: Spider, restart: bool, **given: Any) -> None:
+@click.option("--full", is_flag=True, help="Collect everything again, to replace an incremental spider's records.")
+def run(spider: Spider, restart: bool, full: bool, **given: Any) -> None:
     """Run a spider, resuming its unfinished run if it has one."""
-    run_command(spider, given, lambda runner: runner.run(restart), create=True)
+    run_command(spider, given, lambda runner: runner.run(restart, full), create=True)
 
 
 @click.command("resume", epilog=RESUME_EXAMPLES)
@@ -126,3 +132,15 @@ def replay(spider: Spider, kinds: tuple[str, ...], match: str | None, empty: boo
 
     selection = ReplaySelection(frozenset(kinds), match, empty)
     run_command(spider, given, lambda runner: runner.replay(selection))
+
+
+@click.command("publish", epilog=PUBLISH_EXAMPLES)
+@with_seeded_spider
+@output_option("A file, - or a postgresql:// URL, in place of the spider's outputs. May be repeated.")
+@with_state
+def publish(spider: Spider, **given: Any) -> None:
+    """Accept the last run, although it shrank or was withheld.
+
+    It fetches nothing. It writes the outputs, and later runs are compared with this one.
+    """
+    run_command(spider, given, lambda runner: runner.publish(), accepts=True)

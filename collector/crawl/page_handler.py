@@ -91,7 +91,8 @@ class PageHandler:
         if not page_type or page_type.revisit is None or claim.visit.role is Role.SITEMAP:
             return False
         fresh = time.time() - stored.fetched_at < page_type.revisit
-        return self._spider.cache and stored.good and fresh and not claim.refetch
+        trusted = stored.good and not stored.empty and not stored.withheld
+        return self._spider.cache and trusted and fresh and not claim.refetch
 
     async def _fetch_robots(self, claim: Claim, file: RobotsFile) -> Outcome:
         """Request robots.txt in place of the page, which goes back to the queue untried."""
@@ -139,9 +140,10 @@ class PageHandler:
             packed = pack_response(response) if outcome.claim.needs_network and self._spider.cache else None
             result = ParseResult(None, replace(result, status=response.status), packed=packed)
         outcome.encoded_result, outcome.failure = result.encoded_result, result.failure
+        outcome.reused_empty = result.empty
         if result.packed:
             good = result.failure is None and response.status < 300
-            outcome.response = StoredResponse(good, response.status, response.fetched_at, result.packed)
+            outcome.response = StoredResponse(good, response.status, response.fetched_at, result.packed, empty=result.empty)
             outcome.keeps_good_response = result.encoded_result is None and response.status not in GONE
         self._finish(outcome, response, result.retry)
 

@@ -21,7 +21,12 @@ from collector.errors import CollectorError, OutputError, UsageError
 from collector.fetch.http.client import Client
 from collector.model import ExtractResult, Record
 from collector.output import Adapter
-from collector.results.collect import Layouts, collect_results, prune
+from collector.results.collect import Layouts, collect_results
+from collector.results.owed import OwedOutputs, is_overdue, outputs_need_other_vars
+from collector.results.pruning import prune
+from collector.results.verdict import Judge, warning
+from collector.results.watermark import less_lookback
+from collector.store.history import load_watermark
 from collector.results.destinations import open_adapters
 from collector.results.outputs import OutputWriter, write_report_json, write_reports
 from collector.results.queries import find_run
@@ -69,29 +74,43 @@ class Runner:
         self.settings = RunSettings.of(self.spider, self.options.offline)
         self.last = self.store.last_run()
         self.seeds: Iterator[ExtractResult] | None = None
+        self.owed = OwedOutputs(self.store, self.spider, self.callbacks.command, self.callbacks.say)
 
-    def run(self, restart: bool = False) -> Report:
-        if self.last is None or self.last.finished or restart:
-            return self._start()
-        return self.resume()
+    def run(self, restart: bool = False, full: bool = False) -> Report:
+        last = self.last
+        if last is None or last.finished or restart or is_overdue(self.store, last):
+            return self._start(full, restart)
+        if full and not last.history.full:
+            raise UsageError(
+                f"Run {last.number} is not complete, and was not started with --full. Finish it first, "
+                f"or start afresh with `{self.callbacks.command('run', '--full', '--restart')}`."
+            )
+        return self.resume() if last.owed is None else self._rewrite(last)
 
-    def _start(self) -> Report:
+    def _start(self, full: bool = False, restart: bool = False) -> Report:
+        if self.last and not restart:
+            self._write_owed(before=self.last.number + 1)
+            self.last = self.store.last_run()
         run = self.store.plan_run(self.spider, self.settings, self.last)
+        run.history.full = full
+        if watermark := self.spider.watermark:
+            mark = self.store.db.read(lambda: load_watermark(self.store.db, run, watermark.field))
+            run.history.watermark = None if mark is None else less_lookback(mark, watermark.lookback)
         client, adapters = self._prepare(run, run.layout.datasets)
         self.seeds = self._read_seeds(run)
         self.store.set_owner(self.spider, self.directory)
+        if restart:
+            self.store.forget_owed()
         self.store.begin(run)
         return self._execute(run.number, client, adapters)
 
     def resume(self) -> Report:
         run = find_run(self.store, self.spider)
-        if run.finished and run.status == "completed":
-            self.callbacks.say(f"Run {run.number} is complete. Writing its outputs again.")
-            require_env(self.spider, ["outputs"])
-            return self._execute(run.number, None, self._adapters(run, run.layout.datasets))
+        if run.status == "completed" and (run.finished or run.owed is not None):
+            return self._rewrite(run)
         if change := self._change_since(run):
             if not run.seeded:
-                return self._start()  # nothing has been fetched
+                return self._start(run.history.full)  # nothing has been fetched
             raise UsageError(
                 f"Run {run.number} of {self.spider.name} is not complete, and {change} since it began. "
                 "Only http, auth, limits, expect and outputs may change during a run. Undo the change to "
@@ -101,6 +120,26 @@ class Runner:
         self.callbacks.say(f"Resuming run {run.number}, with {counted(run.counts.requested, 'page')} done.")
         self.store.resume(run.number, self.settings)
         return self._execute(run.number, client, adapters)
+
+    def _rewrite(self, run: Run) -> Report:
+        """Write the outputs of a run whose crawl has ended."""
+        if not run.finished and outputs_need_other_vars(self.spider, run):
+            raise UsageError(f"Run {run.number} had other vars, which its outputs depend on. Give the same.")
+        what = "the outputs that are not there" if run.withheld else "its outputs again"
+        self.callbacks.say(f"Run {run.number} is complete. Writing {what}.")
+        return self._execute(run.number, None, self._output_adapters(run))
+
+    def publish(self) -> Report:
+        run = find_run(self.store, self.spider)
+        if not run.finished and run.owed is None:
+            resume = self.callbacks.command("resume")
+            raise UsageError(f"Run {run.number} is not complete. Finish it with `{resume}`, then publish it.")
+        if outputs_need_other_vars(self.spider, run):
+            raise UsageError(f"Run {run.number} had other vars, which its outputs depend on. Give the same.")
+        adapters = self._output_adapters(run)
+        self.store.publish(run.number)
+        self.callbacks.say(f"Publishing run {run.number}.")
+        return self._execute(run.number, None, adapters)
 
     def replay(self, selection: ReplaySelection) -> Report:
         run = find_run(self.store, self.spider)
@@ -137,14 +176,23 @@ class Runner:
         spider = replace(self.spider, datasets=datasets)
         return open_adapters(spider, self.options.outputs, self.directory / "records.json", run=run.times)
 
+    def _output_adapters(self, run: Run) -> list[Adapter]:
+        require_env(self.spider, ["outputs"])
+        return self._adapters(run, run.layout.datasets)
+
+    def _write_owed(self, before: int) -> None:
+        self.owed.write(before, self._output_adapters)
+
     def _execute(self, number: int, client: Client | None, adapters: list[Adapter]) -> Report:
         """Crawl, if there is a client, and write the outputs."""
         make_private(self.directory)
+        self._write_owed(before=number)
         run = self.handle.run = self.store.run(number)
         with closing(OutputWriter(self.spider, self.store, run, adapters, live=True)) as writer:
+            writer.blocked = self.owed.blocked
             try:
                 status = self._crawl(run, client, writer) if client else run.status
-                report = self._finish(number, status, writer)
+                report = self._finish(number, status, writer, crawled=client is not None)
             except Interrupted:
                 if client and not self.handle.interrupted:
                     self._finish(number, "interrupted", writer)
@@ -152,8 +200,8 @@ class Runner:
             except (CollectorError, OSError) as error:
                 self.report_interruption(str(error))
                 raise
-        if report["error"]:
-            raise OutputError(report["error"])
+        if errors := [error for error in (self.owed.error, report["error"]) if error]:
+            raise OutputError("\n".join(errors))
         return report
 
     def _crawl(self, run: Run, client: Client, writer: OutputWriter) -> Status:
@@ -193,23 +241,22 @@ class Runner:
             raise
         self.store.end_seeding(run.number)
 
-    def _finish(self, number: int, status: Status, writer: OutputWriter) -> Report:
+    def _finish(self, number: int, status: Status, writer: OutputWriter, crawled: bool = True) -> Report:
         self.store.stop(number, status)
         with collect_results(self.store, number) as results:
             report = build_report(self.spider, results)
+            ending = Judge(self.store, self.spider, results, report, self.callbacks.command).decide(crawled)
             if status != "interrupted":
-                writer.write_all(results, report)
-            if report["error"]:
-                report["status"], report["ended"] = "interrupted", None
+                done = writer.write_all(results, report, ending.verdict)
+                if report["error"]:
+                    report["status"], report["ended"], ending.owed = "interrupted", None, done
+            if self.owed.error:
+                report["ok"] = False
+                report["warnings"].insert(0, warning(self.owed.error))
             write_reports(self.directory, report, results, self.callbacks.command)
-        clean = (
-            report["status"] == "completed"
-            and not report["failure_kinds"]
-            and not results.run.settings.offline
-        )
         written = report["status"] != "interrupted"
         self.handle.busy = True  # the run is over, and must not be called interrupted
-        self.handle.run = self.store.finish(number, report, written=written, clean=clean)
+        self.handle.run = self.store.finish(number, report, ending)
         if written:
             prune(self.store, self.spider)
         self.callbacks.on_finish(report, results.stats.first_failures)

@@ -128,7 +128,7 @@ class Page:
             "fetched_at": timestamp(response.fetched_at),
             "sha256": hashlib.sha256(response.body).hexdigest(),
         }
-        run = {"began": self.run.began, "previous": self.run.previous}
+        run = {"began": self.run.began, "previous": self.run.previous, "watermark": self.run.watermark}
         return {**self.visit.carried, "vars": self.spider.vars, "run": run, "page": about}
 
     def _with_encoded_query(self, reference: str) -> str:

@@ -13,11 +13,13 @@ def baseline_of(run: Run, runs: Sequence[Run]) -> Run | None:
 
 def is_good(run: Run) -> bool:
     """Whether it can be the baseline of a later run."""
+    if run.verdict and run.verdict.published and run.status == "limited":
+        return True
     if run.status != "completed":
         return False
     if run.verdict is None:
         return run.seeds_digest is None and run.finished  # format 1 has no verdicts
-    return run.verdict.published or not (run.shrank or run.withheld)
+    return not (run.shrank or run.withheld)
 
 
 def _same_inputs(earlier: Run, run: Run) -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
+from collector.store.history import enters_history, first_held_run, read_archive
 
 from collector.results.order import OrderedWalk
 from collector.results.spool import BUFFERED, Spool, batches
@@ -43,50 +45,27 @@ def collect_results(store: Store, number: int, datasets: Layouts | None = None) 
 def read_results(db: Database, run: Run, datasets: Layouts | None) -> RunResults:
     spool = Spool(datasets or run.layout.datasets)
     if run.layout.incremental:
-        for dataset, records in RunView(db, run).archive():
-            spool.add(dataset, decode_lines(records), 0)
-        for earlier in load_runs(db):
-            if earlier.number < run.number:
-                OrderedWalk(RunView(db, earlier), Stats(), partial(spool.add, run=earlier.number)).run()
+        add_history(db, spool, first_held_run(run), run.number)
     stats = Stats(spool.add_failure)
     walk = OrderedWalk(RunView(db, run), stats, partial(spool.add, run=run.number))
     walk.run()
     stats.warn_of_run(run)
-    for each in spool.datasets.values():
-        each.flush()
+    spool.flush()
     return RunResults(run, spool, stats, walk.own_records + walk.processor_records, db.now())
 
 
-def prune(store: Store, spider: Spider) -> None:
-    """Keep the newest `keep_runs`. An incremental spider's older records move to the archive."""
-    runs = store.runs()
-    for run in runs[: -spider.keep_runs]:
-        if run.replay.stale_ranks:
-            store.recompute_ranks(run.number)
-        store.db.write(partial(prune_run, store, run.number, runs[-1]))
-    newest = runs[-1]
-    if newest.status != "completed" or newest.settings.offline:
-        return  # it says nothing of which pages the site still has
-    if not spider.cache:
-        store.prune_responses(before=newest.number + 1)
-    elif newest.counts.done and len(runs) > spider.keep_runs:
-        store.prune_responses(before=runs[-spider.keep_runs].number)
+def add_history(db: Database, spool: Spool, first: int, before: int) -> None:
+    """Add the records of the runs from `first` up to, but not including, `before`, pruned or not."""
 
+    def add_layers(start: int, stop: int) -> None:
+        for dataset, lines in read_archive(db, start, stop):
+            spool.add(dataset, lines, next(order))
 
-def prune_run(store: Store, number: int, newest: Run) -> None:
-    run = next((run for run in load_runs(store.db) if run.number == number), None)
-    if run is None:
-        return
-    if not newest.layout.incremental:
-        store.prune(run, None)
-        return
-    run.layout.incremental = True
-    with closing(read_results(store.db, run, newest.layout.datasets).spool) as spool:
-        store.prune(
-            run,
-            (
-                (name, "\n".join(lines).encode())
-                for name, dataset in spool.datasets.items()
-                for lines in batches(dataset.lines(), BUFFERED)
-            ),
-        )
+    order = count(-(2**62))  # below the number of any run, and rising, so that the newest record wins
+    for run in load_runs(db):
+        if first <= run.number < before:
+            add_layers(first, run.number)
+            first = run.number
+            if enters_history(run):
+                OrderedWalk(RunView(db, run), Stats(), partial(spool.add, run=next(order))).run()
+    add_layers(first, before)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from importlib.metadata import entry_points
 from itertools import combinations
 from pathlib import Path
@@ -42,7 +43,7 @@ def open_adapters(
 def _own_entries(spider: Spider, run: RunTimes | None) -> list[Entry]:
     names: dict[str, Any] = {"vars": spider.vars}
     if run:
-        names["run"] = {"began": run.began, "previous": run.previous}
+        names["run"] = asdict(run)
     try:
         return [output.render(names) for output in spider.outputs]
     except TemplateError as error:

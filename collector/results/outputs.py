@@ -6,14 +6,14 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 
-from collector.errors import CollectorError
+from collector.errors import CollectorError, OutputError
 from collector.files import replacing
 from collector.output import Adapter, StreamAdapter
 from collector.results.collect import RunResults
 from collector.results.report import BriefReport, Report
 from collector.results.streams import StreamSender
 from collector.spider.definition import Spider
-from collector.store.runs import Run
+from collector.store.runs import Run, Verdict
 from collector.store.store import Store
 
 SAMPLES = 10
@@ -25,10 +25,11 @@ class OutputWriter:
     ) -> None:
         """`live`: streams keep their place in the store. Otherwise they are sent the whole run."""
         self.adapters = adapters
+        self.blocked: dict[str, int] = {}  # outputs that an earlier run must write first, with its number
         self.senders: dict[Adapter, StreamSender] = {
             each: StreamSender(store.db.another(), run, each, spider.http, resumes=live)
             for each in adapters
-            if isinstance(each, StreamAdapter) and each.streams and not (each.rewinds and run.replay.count)
+            if isinstance(each, StreamAdapter) and each.streams and not (each.rewinds and (run.replay.count or _must_wait(spider, run, each)))
         }
 
     def close(self) -> None:
@@ -37,34 +38,59 @@ class OutputWriter:
                 stack.callback(sender.close)
 
     def start_streams(self) -> None:
-        for sender in self.senders.values():
-            sender.thread.start()
+        for adapter, sender in self.senders.items():
+            if output_name(adapter) not in self.blocked:
+                sender.thread.start()
 
-    def write_all(self, results: RunResults, report: Report) -> None:
-        """The places written, and what went wrong, go into the report."""
-        errors = []
-        keep_existing = not results.found and not (report["ok"] and report["status"] == "completed")
+    def write_all(self, results: RunResults, report: Report, verdict: Verdict | None = None) -> list[str]:
+        """Name the outputs that did not fail. The places written, and what went wrong, go into the report."""
+        errors, failed = [], set()
+        verdict = verdict or Verdict()
+        is_good = verdict.published or (report["ok"] and report["status"] == "completed")
+        # Outputs may share a file, so what exists is settled before any is written.
+        existing = list(filter(_may_exist, self.adapters))
         for adapter in self.adapters:
+            is_stream = isinstance(adapter, StreamAdapter) and (adapter in self.senders or not adapter.files)
+            keep = (not results.found and not is_good) or (verdict.withheld and not is_stream)
             try:
-                report["outputs"] += self._write(adapter, results, keep_existing)
+                report["outputs"] += self._write(adapter, results, keep and adapter in existing)
+                continue
             except CollectorError as error:
                 errors.append(str(error))
             except Exception as error:  # an adapter from another package
                 errors.append(
                     f"The {adapter.destination.adapter} output failed: {type(error).__name__}: {error}"
                 )
+            failed.add(output_name(adapter))
         if errors:
             report["ok"], report["error"] = False, "\n".join(errors)
+        return [name for name in map(output_name, self.adapters) if name not in failed]
 
-    def _write(self, adapter: Adapter, results: RunResults, keep_existing: bool) -> Sequence[str]:
+    def _write(self, adapter: Adapter, results: RunResults, keep: bool) -> Sequence[str]:
+        if earlier := self.blocked.get(output_name(adapter)):
+            raise OutputError(f"The {adapter.destination.adapter} output waits for run {earlier}'s records.")
         if sender := self.senders.get(adapter):
             sender.finish()
             # A stream carries one run, and an incremental spider's file must hold the earlier ones too.
             if not sender.adapter.rewinds or (results.found and not results.run.layout.incremental):
                 return [sender.adapter.label]
-        if keep_existing and (not adapter.files or any(path.exists() for path in adapter.files)):
-            return []
-        return adapter.write(list(results.spool.datasets.values()))
+        return [] if keep else adapter.write(list(results.spool.datasets.values()))
+
+
+def output_name(adapter: Adapter) -> str:
+    """Tells an output from a spider's others, without its options, which may hold a secret."""
+    place = ", ".join(map(str, adapter.files)) or getattr(adapter, "label", "")
+    return f"{adapter.destination.adapter} {place} {adapter.destination.options.get('dataset', '')}"
+
+
+def _may_exist(adapter: Adapter) -> bool:
+    return not adapter.files or any(path.exists() for path in adapter.files)
+
+
+def _must_wait(spider: Spider, run: Run, adapter: Adapter) -> bool:
+    """Whether a file that could grow during the crawl must instead wait for the run's verdict."""
+    guarded = run.withheld or run.history.full or spider.expect.max_drop is not None
+    return guarded and _may_exist(adapter)
 
 
 def write_report_json(directory: Path, report: BriefReport) -> None:

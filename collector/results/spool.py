@@ -94,6 +94,10 @@ class SpooledDataset:
         while batch := rows.fetchmany(200):
             yield from json.loads(b"[" + b",".join(line for (line,) in batch) + b"]")
 
+    def of_run(self, run: int) -> Iterator[Record]:
+        rows = self.db.execute(f"SELECT line FROM {self.table} WHERE run = ?", (run,))
+        return (json.loads(line) for (line,) in rows)
+
     def __len__(self) -> int:
         return int(self.db.execute(f"SELECT coalesce(max(rowid), 0) FROM {self.table}").fetchone()[0])
 
@@ -146,6 +150,10 @@ class Spool:
         """A dataset that the spider has since dropped keeps its records."""
         dataset = self.datasets[name] if name in self.datasets else self._open(name, DatasetLayout())
         dataset.add(lines, run)
+
+    def flush(self) -> None:
+        for dataset in self.datasets.values():
+            dataset.flush()
 
     def add_failure(self, failure: Record) -> None:
         line = json.dumps(failure, ensure_ascii=False).encode("utf-8", "backslashreplace").decode()

@@ -12,9 +12,11 @@ from collector.urls import digest, identity
 
 ROBOTS_LIFETIME = 24 * 3600
 SAVE = """
-    INSERT INTO responses (key, run, replay, good, status, fetched_at, packed) VALUES (?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO responses (key, run, replay, good, status, fetched_at, packed, empty)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (key) DO UPDATE SET run = excluded.run, replay = excluded.replay, good = excluded.good,
-        status = excluded.status, fetched_at = excluded.fetched_at, packed = excluded.packed
+        status = excluded.status, fetched_at = excluded.fetched_at, packed = excluded.packed,
+        empty = excluded.empty, withheld = 0
 """
 REUSED = -1  # in place of a replay's number: the run read this response, but did not fetch it
 
@@ -28,15 +30,16 @@ def cache_key(visit: Visit, request: Request) -> bytes:
 
 def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
     rows = db.query_among(
-        "SELECT key, run, replay, good, status, fetched_at, packed FROM responses WHERE key IN (?)",
+        """SELECT key, run, replay, good, status, fetched_at, packed, empty, withheld
+           FROM responses WHERE key IN (?)""",
         [claim.cache_key for claim in claims],
     )
     found = {key: rest for key, *rest in rows}
     for claim in claims if found else ():
         if row := found.get(claim.cache_key):
-            number, replay, good, status, fetched_at, packed = row
+            number, replay, good, status, fetched_at, packed, empty, withheld = row
             from_this_run = number == run.number and replay == run.replay.count
-            claim.stored = StoredResponse(bool(good), status, fetched_at, packed, from_this_run)
+            claim.stored = StoredResponse(bool(good), status, fetched_at, packed, from_this_run, bool(empty), bool(withheld))
 
 
 def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
@@ -47,13 +50,21 @@ def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
         claim, response = outcome.claim, outcome.response
         if response:
             answer = (int(response.good), response.status, response.fetched_at, response.packed)
-            row = (claim.cache_key, run.number, run.replay.count, *answer)
+            row = (claim.cache_key, run.number, run.replay.count, *answer, int(response.empty))
             (unless_good if outcome.keeps_good_response else always).append(row)
         elif claim.stored and not claim.needs_network:
-            reused.append((run.number, claim.cache_key, run.number))
+            reused.append((run.number, int(outcome.reused_empty), claim.cache_key, run.number))
     db.execute_each(SAVE, always)
     db.execute_each(SAVE + "WHERE responses.good = 0", unless_good)
-    db.execute_each(f"UPDATE responses SET run = ?, replay = {REUSED} WHERE key = ? AND run < ?", reused)
+    db.execute_each(f"UPDATE responses SET run = ?, replay = {REUSED}, empty = ? WHERE key = ? AND run < ?", reused)
+
+
+def mark_withheld(db: Database, run: Run) -> None:
+    """Record on the responses that a run fetched whether it is withheld."""
+    db.query(
+        f"UPDATE responses SET withheld = ? WHERE run = ? AND replay <> {REUSED} AND withheld <> ?",
+        *(int(run.withheld), run.number, int(run.withheld)),
+    )
 
 
 def load_robots(db: Database, run: Run, origins: Sequence[str], now: float) -> dict[str, RobotsFile]:

@@ -7,6 +7,10 @@ Each change is one transaction, so a kill leaves the state as it was before the 
 import json
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from collector.store.history import Mark, history_after, save_watermark
+from collector.store.runs import Verdict
+from collector.store.cache import mark_withheld
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +39,16 @@ from collector.urls import origin_of
 
 LEASE_SECONDS = 30.0
 RANGED_TABLES = {"requests": "id", "results": "id", "tasks": "id", "calls": "request"}
+
+
+@dataclass
+class Ending:
+    """What is stored with a run's report."""
+
+    verdict: Verdict | None
+    whole: bool = False  # it missed nothing, so later runs may start from it
+    watermark: tuple[str, Mark] | None = None  # the field, and its greatest value
+    owed: list[str] | None = None  # as Run.owed
 
 
 class Store:
@@ -96,13 +110,15 @@ class Store:
         run = Run(number, now, previous, settings, spider.fingerprint, seed_files, RunLayout.of(spider))
         run.clock.command_began, run.robots_ignored = now, not settings.obey_robots
         run.seeds_digest, run.vars_digest = spider.seeds_digest, spider.vars_digest
+        if last:
+            run.history = history_after(last)
         return run
 
     @transactional
     def begin(self, run: Run) -> None:
         for earlier in load_runs(self.db):
             if earlier.number == run.number:
-                self._delete(earlier)
+                self.delete(earlier)
             else:
                 self._abandon(load_run(self.db, earlier.number, lock=True))
         for table in ("hosts", "seeded", "cookies"):
@@ -117,6 +133,8 @@ class Store:
             self.db.query(f"UPDATE requests SET state = {WAITING} WHERE state = {state}")
             self.db.query(f"UPDATE tasks SET state = {WAITING} WHERE state = {state}")
         run.clock.stop(run.clock.last_commit)
+        if run.status != "running" and run.owed is None and not run.finished:
+            run.status = "interrupted"  # it was killed before its verdict and outputs were stored
         run.finished, run.status = True, "interrupted" if run.status == "running" else run.status
         save_run(self.db, run)
 
@@ -144,6 +162,7 @@ class Store:
         run = frontier.run
         run.clock.stop(run.clock.last_commit)
         run.status, run.finished, run.clean, run.ended = "running", False, False, None
+        run.owed = None
         run.clock.command_began = frontier.now
         if not self.db.has_workers():
             free_leases(frontier)
@@ -155,6 +174,8 @@ class Store:
         with locked_run(self.db, number) as frontier:
             if not frontier.run.replay.active:
                 frontier.run.replay.held_until = 0
+            if frontier.run.finished and frontier.run.verdict:
+                frontier.run.verdict.published = False  # what it goes on to collect was not accepted
             self._continue(frontier, settings)
 
     @transactional
@@ -200,31 +221,50 @@ class Store:
             replay.recompute_ranks(frontier)
 
     @transactional
-    def finish(self, number: int, report: Mapping[str, object], *, written: bool, clean: bool) -> Run:
+    def finish(self, number: int, report: Mapping[str, object], ending: Ending) -> Run:
+        """Store the verdict, and with it all that later runs take from this one."""
         with locked_run(self.db, number) as frontier:
-            run = frontier.run
-            run.finished, run.clean, run.replay.active = written, clean, run.replay.active and not written
+            run, was_withheld = frontier.run, frontier.run.withheld
+            is_newest = number == self.db.value("SELECT max(number) FROM runs")
+            written = run.status != "interrupted" and ending.owed is None
+            run.verdict, run.owed = ending.verdict, ending.owed
+            run.finished, run.clean = written or not is_newest, written and ending.whole
+            run.replay.active = run.replay.active and not written
+            if run.withheld or was_withheld:
+                mark_withheld(self.db, run)
+            if run.clean and is_newest:
+                if run.history.full:
+                    self.db.query("DELETE FROM watermarks")  # the records that they stood for are gone
+                if ending.watermark:
+                    save_watermark(self.db, run, *ending.watermark)
             self.db.query("UPDATE runs SET report = ? WHERE number = ?", json.dumps(report), number)
             return run
+
+    @transactional
+    def publish(self, number: int) -> None:
+        """Accept a run. It is unfinished until its outputs are written."""
+        with locked_run(self.db, number) as frontier:
+            frontier.run.verdict, frontier.run.finished = Verdict(published=True), False
+            frontier.run.owed = []
+            mark_withheld(self.db, frontier.run)
+
+    @transactional
+    def forget_owed(self) -> None:
+        for run in load_runs(self.db):
+            if run.owed is not None:
+                run.owed = None
+                save_run(self.db, run)
 
     def report(self, number: int) -> Any:
         text = self.db.read(lambda: self.db.value("SELECT report FROM runs WHERE number = ?", number))
         return json.loads(text) if text else None
 
-    def _delete(self, run: Run) -> None:
+    def delete(self, run: Run) -> None:
         for table, column in RANGED_TABLES.items():
             self.db.query(f"DELETE FROM {table} WHERE {column} > ? AND {column} < ?", run.root, run.ceiling)
         for table in ("cursors", "host_health"):
             self.db.query(f"DELETE FROM {table} WHERE run = ?", run.number)
         self.db.query("DELETE FROM runs WHERE number = ?", run.number)
-
-    def prune(self, run: Run, archive: Iterable[tuple[str, bytes]] | None) -> None:
-        """Delete a run. `archive` holds its records and all earlier ones, and replaces the old archive."""
-        if archive is not None:
-            self.db.query("DELETE FROM archive")
-            for position, chunk in enumerate(archive):
-                self.db.query("INSERT INTO archive (id, dataset, records) VALUES (?, ?, ?)", position, *chunk)
-        self._delete(run)
 
     @transactional
     def prune_responses(self, before: int) -> None:

@@ -122,12 +122,6 @@ class RunView:
         rows = self.db.query("SELECT outline, records FROM results WHERE id = ?", result.id)
         return next(iter(rows), (None, b""))
 
-    def archive(self) -> Iterator[tuple[str, bytes]]:
-        """The records of an incremental spider's pruned runs."""
-        for (id,) in self.db.query("SELECT id FROM archive ORDER BY id"):
-            dataset, records = self.db.query("SELECT dataset, records FROM archive WHERE id = ?", id)[0]
-            yield dataset, records
-
     def cursor(self, output: str) -> int:
         sql = "SELECT position FROM cursors WHERE run = ? AND output = ?"
         return int(self.db.value(sql, self.run.number, output) or 0)

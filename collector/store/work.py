@@ -18,6 +18,8 @@ class StoredResponse(NamedTuple):
     fetched_at: float
     packed: bytes
     from_this_run: bool = False  # fetched by this run, and since its last replay began
+    empty: bool = False  # it gave no row and no link, so `revisit` asks again
+    withheld: bool = False  # a withheld run fetched it, so `revisit` asks again
 
 
 @dataclass(slots=True)
@@ -54,6 +56,7 @@ class ParseResult(NamedTuple):
     failure: Failure | None
     retry: bool = False
     packed: bytes | None = None
+    empty: bool = False
 
 
 class Verdict(Enum):
@@ -93,6 +96,7 @@ class Outcome:
 
     # What is stored beside it, whatever the verdict.
     response: StoredResponse | None = None
+    reused_empty: bool = False  # the stored response that was read gave no row and no link
     keeps_good_response: bool = False  # `response` must not replace a good one in the cache
     robots: RobotsFile | None = None
     feedback: HostFeedback = HostFeedback()  # noqa: RUF009  (immutable)

@@ -46,7 +46,23 @@ def read_page(
         notes = {"rows": True} if has_rows and visit.role in (Role.PAGE, Role.SEED) else {}
         encoder = ResultEncoder(run, spider.scope)
         encoded = encoder.page(extracted, visit, page, response.url, response.fetched_at, **notes)
-    return ParseResult(encoded, extracted.failure, extracted.retry, pack_response(response) if pack else None)
+    packed = pack_response(response) if pack else None
+    empty = encoded is not None and _gave_nothing(spider, visit, extracted)
+    return ParseResult(encoded, extracted.failure, extracted.retry, packed, empty)
+
+
+def _gave_nothing(spider: Spider, visit: Visit, extracted: ExtractResult) -> bool:
+    """Whether a page that should give rows or links gave neither, as a challenge page does."""
+    page_type = spider.pages[visit.page_type]
+    if extracted.links or extracted.skipped:
+        return False
+    if not page_type.has_rows:
+        return bool(page_type.follow or page_type.pagination) and not spider.processors
+    if page_type.each or not page_type.fields or len(extracted.rows) != 1:
+        return not extracted.rows
+    # A page that is one row always has that row, so it is the values that count.
+    row = extracted.rows[0]
+    return isinstance(row, dict) and all(row.get(name) in (None, "", []) for name in page_type.fields)
 
 
 def _extract_visit(spider: Spider, times: RunTimes, visit: Visit, response: Response) -> ExtractResult:

@@ -75,6 +75,9 @@ class Database(ABC):
         """Where that is cheaper, the writes inside share one transaction."""
         return nullcontext()
 
+    def reclaim_space(self) -> None:  # noqa: B027
+        """Give back the space of deleted rows, unless the database does that by itself."""
+
     def register_worker(self) -> None:  # noqa: B027
         """Be known as a worker, until `close` or death."""
 
