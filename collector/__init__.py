@@ -7,7 +7,7 @@ from collector.errors import CollectorError, OutputError, SpiderError, StateErro
 from collector.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from collector.api import load, records, replay, resume, run
+    from collector.api import load, publish, records, replay, resume, run
 
 __all__ = [
     "CollectorError",
@@ -17,6 +17,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "load",
+    "publish",
     "records",
     "replay",
     "resume",

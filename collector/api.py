@@ -57,10 +57,12 @@ def _as_typed(values: Mapping[str, Scalar]) -> dict[str, str]:
     }
 
 
-def run(spider: Spider, *, restart: bool = False, **options: Unpack[RunOptions]) -> Report:
+def run(
+    spider: Spider, *, restart: bool = False, full: bool = False, **options: Unpack[RunOptions]
+) -> Report:
     """Resume the unfinished run, or start a new one. Failed pages do not raise: look at `report["ok"]`."""
     with _runner(spider, options, create=True) as runner:
-        return runner.run(restart)
+        return runner.run(restart, full)
 
 
 def resume(spider: Spider, **options: Unpack[RunOptions]) -> Report:
@@ -80,6 +82,12 @@ def replay(
     """Fetch the last run's failed pages again, and what they lead to."""
     with _runner(spider, options, create=False) as runner:
         return runner.replay(ReplaySelection(frozenset(kinds), match, empty))
+
+
+def publish(spider: Spider, **options: Unpack[RunOptions]) -> Report:
+    """Accept the last run although it shrank or was withheld, and write its outputs."""
+    with _runner(spider, options, create=False) as runner:
+        return runner.publish()
 
 
 def records(

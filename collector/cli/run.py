@@ -11,7 +11,14 @@ import click
 
 from collector import logs
 from collector.cli.hints import next_command
-from collector.cli.options import Command, output_option, with_state, with_crawl_options, with_seeded_spider, with_spider
+from collector.cli.options import (
+    Command,
+    output_option,
+    with_crawl_options,
+    with_seeded_spider,
+    with_spider,
+    with_state,
+)
 from collector.crawl.parsers.launch import launch_spare
 from collector.model import FailureKind, Record
 from collector.spider.definition import Spider
@@ -57,7 +64,11 @@ def with_warm_parser(command: Command) -> Command:
 
 
 def run_command(
-    spider: Spider, given: dict[str, Any], action: Callable[["Runner"], "Report"], create: bool = False, accepts: bool = False
+    spider: Spider,
+    given: dict[str, Any],
+    action: Callable[["Runner"], "Report"],
+    create: bool = False,
+    accepts: bool = False,
 ) -> None:
     from collector.cli.progress import ProgressDisplay
     from collector.cli.summary import summary
@@ -91,7 +102,9 @@ def run_command(
 @with_spider
 @with_crawl_options
 @click.option("--restart", is_flag=True, help="Start a new run even if the last one is unfinished.")
-@click.option("--full", is_flag=True, help="Collect everything again, to replace an incremental spider's records.")
+@click.option(
+    "--full", is_flag=True, help="Collect everything again, to replace an incremental spider's records."
+)
 def run(spider: Spider, restart: bool, full: bool, **given: Any) -> None:
     """Run a spider, resuming its unfinished run if it has one."""
     run_command(spider, given, lambda runner: runner.run(restart, full), create=True)

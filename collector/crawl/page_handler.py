@@ -143,7 +143,9 @@ class PageHandler:
         outcome.reused_empty = result.empty
         if result.packed:
             good = result.failure is None and response.status < 300
-            outcome.response = StoredResponse(good, response.status, response.fetched_at, result.packed, empty=result.empty)
+            outcome.response = StoredResponse(
+                good, response.status, response.fetched_at, result.packed, empty=result.empty
+            )
             outcome.keeps_good_response = result.encoded_result is None and response.status not in GONE
         self._finish(outcome, response, result.retry)
 

@@ -22,18 +22,18 @@ from collector.fetch.http.client import Client
 from collector.model import ExtractResult, Record
 from collector.output import Adapter
 from collector.results.collect import Layouts, collect_results
-from collector.results.owed import OwedOutputs, is_overdue, outputs_need_other_vars
-from collector.results.pruning import prune
-from collector.results.verdict import Judge, warning
-from collector.results.watermark import less_lookback
-from collector.store.history import load_watermark
 from collector.results.destinations import open_adapters
 from collector.results.outputs import OutputWriter, write_report_json, write_reports
+from collector.results.owed import OwedOutputs, is_overdue, outputs_need_other_vars
+from collector.results.pruning import prune
 from collector.results.queries import find_run
 from collector.results.report import Report, brief_report, build_report
+from collector.results.verdict import Judge, warning
+from collector.results.watermark import less_lookback
 from collector.spider.definition import Auth, Http, Spider
 from collector.spider.load import require_env
 from collector.store.encoder import ResultEncoder
+from collector.store.history import load_watermark
 from collector.store.opening import make_private, open_store, run_directory
 from collector.store.replay import ReplaySelection
 from collector.store.runs import Run, RunSettings, Status, seed_files_digest

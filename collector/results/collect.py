@@ -5,14 +5,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
-from collector.store.history import enters_history, first_held_run, read_archive
 
 from collector.results.order import OrderedWalk
-from collector.results.spool import BUFFERED, Spool, batches
+from collector.results.spool import Spool
 from collector.results.stats import Stats
-from collector.spider.definition import DatasetLayout, Spider
+from collector.spider.definition import DatasetLayout
 from collector.store.backends.database import Database
-from collector.store.codec import decode_lines
+from collector.store.history import enters_history, first_held_run, read_archive
 from collector.store.runs import Run, load_run, load_runs
 from collector.store.store import Store
 from collector.store.views import RunView

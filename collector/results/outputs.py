@@ -29,7 +29,9 @@ class OutputWriter:
         self.senders: dict[Adapter, StreamSender] = {
             each: StreamSender(store.db.another(), run, each, spider.http, resumes=live)
             for each in adapters
-            if isinstance(each, StreamAdapter) and each.streams and not (each.rewinds and (run.replay.count or _must_wait(spider, run, each)))
+            if isinstance(each, StreamAdapter)
+            and each.streams
+            and not (each.rewinds and (run.replay.count or _must_wait(spider, run, each)))
         }
 
     def close(self) -> None:

@@ -164,9 +164,10 @@ class Judge:
     def _explain_unmoved(self, gaps: list[str]) -> None:
         read = {"run.previous": self.spider.reads_previous, "run.watermark": self.spider.watermark}
         if names := [name for name, is_read in read.items() if is_read]:
+            why = ", and ".join(gaps) or "it is withheld"
             self._warnings.append(
-                f"This run did not move {' or '.join(names)}, because {', and '.join(gaps) or 'it is withheld'}"
-                f". The next run starts from the same point, unless you run `{self.command('publish')}`."
+                f"This run did not move {' or '.join(names)}, because {why}. The next run starts from "
+                f"the same point, unless you run `{self.command('publish')}`."
             )
 
     def _move_watermark(self, ending: Ending) -> None:
@@ -224,9 +225,9 @@ def _newly_unmet(expect: Expect, report: Report, before: Report) -> bool:
     stats = before["stats"]
     if misses(report, "min_records") and stats["records"] >= (expect.min_records or 1):
         return True
-    if misses(report, "max_empty") and not misses(before, "max_empty"):
-        if stats["empty_pages"] <= (expect.max_empty or 0) * stats["successful_pages"]:
-            return True
+    few_were_empty = stats["empty_pages"] <= (expect.max_empty or 0) * stats["successful_pages"]
+    if misses(report, "max_empty") and few_were_empty and not misses(before, "max_empty"):
+        return True
     return misses(report, "filled") and any(
         is_filled(before, wanted, least) and not is_filled(report, wanted, least)
         for wanted, least in expect.filled.items()

@@ -39,7 +39,9 @@ def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
         if row := found.get(claim.cache_key):
             number, replay, good, status, fetched_at, packed, empty, withheld = row
             from_this_run = number == run.number and replay == run.replay.count
-            claim.stored = StoredResponse(bool(good), status, fetched_at, packed, from_this_run, bool(empty), bool(withheld))
+            claim.stored = StoredResponse(
+                bool(good), status, fetched_at, packed, from_this_run, bool(empty), bool(withheld)
+            )
 
 
 def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
@@ -56,7 +58,9 @@ def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
             reused.append((run.number, int(outcome.reused_empty), claim.cache_key, run.number))
     db.execute_each(SAVE, always)
     db.execute_each(SAVE + "WHERE responses.good = 0", unless_good)
-    db.execute_each(f"UPDATE responses SET run = ?, replay = {REUSED}, empty = ? WHERE key = ? AND run < ?", reused)
+    db.execute_each(
+        f"UPDATE responses SET run = ?, replay = {REUSED}, empty = ? WHERE key = ? AND run < ?", reused
+    )
 
 
 def mark_withheld(db: Database, run: Run) -> None:

@@ -6,11 +6,8 @@ Each change is one transaction, so a kill leaves the state as it was before the 
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from collector.store.history import Mark, history_after, save_watermark
-from collector.store.runs import Verdict
-from collector.store.cache import mark_withheld
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +16,17 @@ from collector.spider.definition import Spider
 from collector.spider.scope import site_of
 from collector.store import replay
 from collector.store.backends.database import Database, transactional
-from collector.store.cache import expire_robots
+from collector.store.cache import expire_robots, mark_withheld
 from collector.store.encoder import EncodedResult
 from collector.store.frontier import Frontier
+from collector.store.history import Mark, history_after, save_watermark
 from collector.store.results import ResultToStore, store_results
 from collector.store.runs import (
     Run,
     RunLayout,
     RunSettings,
     Status,
+    Verdict,
     load_run,
     load_runs,
     save_run,

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ STATE_FILE = "state.db"
 APPLICATION_ID = 0x434F4C4C
 OLDEST_SQLITE = (3, 33)  # for UPDATE FROM, which the SQLite output uses
 LIST_LIMIT = 500
+MAX_FREE_SHARE = 0.25
 PAGE_SIZE = 4096  # SQLite's default
 CREATION_WAIT = 2
 CHECKED_WHOLE_UP_TO = 16 * 2**20  # a larger file would delay the first request; damage shows when it is met
@@ -183,6 +184,13 @@ class SqliteDatabase(Database):
                     raise
                 return None
         return lock
+
+    def reclaim_space(self) -> None:
+        """A smaller share of free pages is left for the next run, which saves copying the file each time."""
+        # It needs room for a copy, and the state is whole without it.
+        with suppress(sqlite3.OperationalError):
+            if self.value("PRAGMA freelist_count") > MAX_FREE_SHARE * self.value("PRAGMA page_count"):
+                self.query("VACUUM")
 
     def another(self) -> Database:
         return SqliteDatabase(self.path)
