@@ -43,3 +43,7 @@ class StateError(CollectorError):
 
 class OutputError(CollectorError):
     """An output could not be written. The records are still in the store."""
+
+
+class LoginError(CollectorError):
+    """The site refused the login, or it could not be sent."""

@@ -146,6 +146,7 @@ class Visit(FastPickle):
     chain: Chain | None = None
     seed: Record | None = None  # for a sitemap: what is needed to turn its entries into visits
     seed_names: Record | None = None  # its seed's `row` and `for` values, where a later template reads one
+    session: str = ""  # names its seed's own session, by what the seed holds; "" is the shared one
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from collector.spider.load import require_env
 from collector.spider.scope import site_of
 
 MAX_PAGES = 40  # in one walk: someone is waiting
-SECTIONS_SENT = ("seeds", "pages", "follow", "pagination", "http", "auth")
+SECTIONS_SENT = ("seeds", "pages", "follow", "pagination", "http", "auth", "login")
 
 
 class Explorer:
@@ -26,6 +26,8 @@ class Explorer:
         self.client = client
         self._seeds = seeds
         self._loader = PageLoader(spider, client, [seed.request.url for seed in seeds])
+        if login := self._loader.policy.login:
+            login.call = parsers.call
 
     async def fetch(self, visit: Visit) -> PageResult:
         """Fetch a page that the user named. Like a seed, it may be on a private address."""

@@ -18,12 +18,12 @@ class SampleFrontier:
         self._spider = spider
         self._spread = spread
         self._waiting: defaultdict[str, deque[Visit]] = defaultdict(deque)
-        self._seen: set[tuple[bytes, str]] = set()
+        self._seen: set[tuple[bytes, str, str]] = set()
 
     def add(self, visits: Iterable[Visit], *, first: bool = False) -> None:
         by_type: defaultdict[str, list[Visit]] = defaultdict(list)
         for visit in visits:
-            if (key := (identity(visit.request), visit.page_type)) not in self._seen:
+            if (key := (identity(visit.request), visit.page_type, visit.session)) not in self._seen:
                 self._seen.add(key)
                 by_type[visit.page_type].append(visit)
         for name, found in by_type.items():

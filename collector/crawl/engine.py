@@ -14,7 +14,7 @@ from trio.to_thread import run_sync
 from collector.crawl.page_handler import PageHandler
 from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.throttle import Throttle
-from collector.errors import CollectorError
+from collector.errors import CollectorError, LoginError
 from collector.fetch.http.client import Client
 from collector.spider.definition import Spider
 from collector.store.claims import PREFETCH, Capacity
@@ -69,6 +69,8 @@ class Engine:
         except BaseExceptionGroup as group:
             raise first_cause(group) from None
         await run_sync(self._scheduler.commit, self._last_batch())
+        if refusal := self.run.sessions.refusal:
+            raise LoginError(refusal)
 
     def _start_processors(self) -> None:
         spider, run = self.spider, self.run.number
@@ -139,6 +141,8 @@ class Engine:
 
     def _accept(self, claimed: ClaimBatch) -> None:
         self.run, self._throttle.per_host, self._backlog = claimed.run, claimed.per_host, claimed.backlog
+        if self.run.sessions.refusal:
+            self.stop()
         if claimed.cookies:
             self._batch.cookies += self._client.cookies.take_changes()
             self._client.cookies.load([*claimed.cookies, *self._batch.cookies])

@@ -56,7 +56,7 @@ def check_spider(spider: Spider, run: Run) -> None:
     if run.fingerprint != spider.fingerprint:
         raise UsageError(
             f"{spider.path.name} differs from the spider of run {run.number}. Give this worker the same "
-            "file, --var and --set; only http, auth, limits, expect and outputs may differ."
+            "file, --var and --set; only http, auth, login, limits, expect and outputs may differ."
         )
 
 

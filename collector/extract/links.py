@@ -120,7 +120,12 @@ class LinkCollector:
             if (key, rule.page, own_lineage) not in links:
                 request = self._spellings.setdefault(key, request)
                 visit = Visit(
-                    request, rule.page, carried=values, lineage=own_lineage, seed_names=page.visit.seed_names
+                    request,
+                    rule.page,
+                    carried=values,
+                    lineage=own_lineage,
+                    seed_names=page.visit.seed_names,
+                    session=page.visit.session,
                 )
                 links[key, rule.page, own_lineage] = Link(open_chain(page.spider, visit), rule.name)
         return list(links.values())

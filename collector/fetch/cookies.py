@@ -6,9 +6,10 @@ http.cookiejar walks every domain for every request, and cannot say what changed
 import json
 import re
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from urllib.parse import unquote
 
 from collector.fetch.retries import http_date
 from collector.urls import digest
@@ -75,6 +76,9 @@ class CookieJar:
     def __bool__(self) -> bool:
         return bool(self._domains)
 
+    def __iter__(self) -> Iterator[Cookie]:
+        return (cookie for cookies in self._domains.values() for cookie in cookies.values())
+
     def take_changes(self) -> list[tuple[str, str | None]]:
         """Each cookie set since the last call, as its key and JSON text. The text is None once it is gone."""
         changes = list(self._changes.items())
@@ -95,6 +99,31 @@ class CookieJar:
                 self._remove(domain, path, name)
             else:
                 self._domains.setdefault(domain, {})[path, name] = decode_cookie(text)
+
+    def stored(self) -> tuple[str, ...]:
+        """Every cookie that may be stored, as JSON text."""
+        return tuple(encode_cookie(cookie) for cookie in self if not cookie.secret)
+
+    def restore(self, texts: Iterable[str]) -> None:
+        """Hold these cookies in place of all that may be stored."""
+        cookies = [*map(decode_cookie, texts), *(cookie for cookie in self if cookie.secret)]
+        self._domains, self._changes = {}, {}
+        for cookie in cookies:
+            self._domains.setdefault(cookie.domain, {})[cookie.path, cookie.name] = cookie
+
+    def copy(self) -> "CookieJar":
+        jar = CookieJar()
+        jar._domains = {domain: dict(cookies) for domain, cookies in self._domains.items()}
+        return jar
+
+    def update(self, copy: "CookieJar", secret: str | None) -> None:
+        """Make the changes that were made to a copy. A cookie that holds `secret` is never stored."""
+        changed = dict(copy.take_changes())
+        for cookie in [cookie for cookie in self if cookie.key in changed]:
+            self._discard(cookie)
+        for cookie in (cookie for cookie in copy if cookie.key in changed):
+            holds_secret = secret is not None and secret in unquote(cookie.value)
+            self._keep(replace(cookie, secret=cookie.secret or holds_secret), time.time())
 
     def matching(self, host: str, path: str, *, secure: bool, send_secrets: bool) -> list[Cookie]:
         """The cookies to send, in the order to send them."""

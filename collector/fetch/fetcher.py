@@ -2,17 +2,25 @@
 
 from typing import Protocol
 
+from collector.fetch.sessions import Session
 from collector.model import Failure, FailureKind, Request, Response
 
 
 class Fetcher(Protocol):
     async def send(
-        self, request: Request, *, send_secrets: bool, allow_private: bool, stored: Response | None = None
+        self,
+        request: Request,
+        *,
+        send_secrets: bool,
+        allow_private: bool,
+        stored: Response | None = None,
+        session: Session | None = None,
     ) -> Response | Failure:
         """Send one request, once. Any status is a Response, and no whole answer is a Failure, never an error.
 
         `send_secrets`: the origin may be sent secrets. `allow_private`: the host may have a private address.
         `stored`: a cached response, which is returned, refreshed, if the server says that it still holds.
+        `session`: the cookies and the token to use, by default the shared session's.
         """
 
 

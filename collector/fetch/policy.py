@@ -1,4 +1,4 @@
-"""The fetch policy: robots.txt, redirects, retries, secrets, private addresses and what counts as a failure.
+"""The fetch policy: robots.txt, the login, redirects, retries, secrets, private addresses and failures.
 
 Each of these is decided here and nowhere else, so that `try`, `new` and `test` show what `run` will do.
 The policy keeps no state and never waits. Its callers keep the Attempt and the rate limit: a run in the store
@@ -8,21 +8,27 @@ The policy keeps no state and never waits. Its callers keep the Attempt and the 
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 from collector.fetch import redirects, retries
 from collector.fetch.fetcher import Fetcher
 from collector.fetch.http.client import Client
 from collector.fetch.robots import Robots, robots_text
 from collector.fetch.secrets import secret_parameters
-from collector.model import Attempt, Failure, Request, Response, RobotsFile, Role
+from collector.fetch.sessions import Session
+from collector.model import Attempt, Failure, Origin, Request, Response, RobotsFile, Role
 from collector.spider.definition import Spider, UrlFilter
 from collector.spider.regexes import filter_allows
 from collector.spider.scope import names_host, site_of, within_domains
 from collector.urls import absolute, origin_of
 
+if TYPE_CHECKING:
+    from collector.fetch.login import LoginFlow
+
 ROBOTS_REDIRECTS = 5  # past this many, RFC 9309 lets the file count as absent
 DISALLOWED = "robots.txt disallows this URL. If the site is your own, set http.robots to `ignore`."
 NO_AUTH = " `auth` was not sent to this origin. If it should be, list the origin in auth.origins."
+NO_TOKEN = " The login's token was not sent to this origin. If it should be, list the origin in auth.origins."
 
 _parse_robots = lru_cache(maxsize=1024)(Robots)
 
@@ -39,6 +45,11 @@ class FetchPolicy:
         """`scope_sites` is the default scope. A run has it in the store, which checks a hop on commit."""
         self._spider, self._client, self.scope_sites = spider, client, scope_sites
         self.fetchers: dict[str, Fetcher] = dict.fromkeys(spider.pages, client)  # by page type
+        self.login: LoginFlow | None = None
+        if spider.login:
+            from collector.fetch import login
+
+            self.login = login.LoginFlow(spider, spider.login, client, self._send_login)
 
     async def send(self, attempt: Attempt, stored: Response | None = None) -> Response | Failure:
         """Send the request with its page type's fetcher. Sitemaps and probes are always plain HTTP."""
@@ -54,6 +65,22 @@ class FetchPolicy:
             send_secrets=self.sends_secrets(attempt),
             allow_private=self._allows_private(attempt),
             stored=stored,
+            session=self._client.sessions.get(attempt.visit.session),
+        )
+
+    async def _send_login(self, page: Attempt, request: Request, session: Session) -> Response | Failure:
+        """The spider names the login's origins, so as for a seed, scope and the address guard let them be."""
+        origin = origin_of(request.url)
+        is_named = self.login is not None and origin in self.login.origins
+        is_seed_site = page.origin.seed_site and site_of(origin) == site_of(page.request.url)
+        is_seed_origin = page.origin.seed_origin and origin == origin_of(page.request.url)
+        own = Attempt(page.visit, request, origin=Origin(is_named or is_seed_site, is_seed_origin))
+        return await self._client.send(
+            request,
+            send_secrets=self.sends_secrets(own),
+            allow_private=self._allows_private(own),
+            session=session,
+            mask=False,
         )
 
     def sends_secrets(self, attempt: Attempt) -> bool:
@@ -163,4 +190,6 @@ class FetchPolicy:
         is_denied = failure.status in (401, 403) and not is_probe
         if is_denied and self._spider.auth.kind and not self.sends_secrets(attempt):
             error += NO_AUTH
+        elif is_denied and self.login and self.login.withholds_token(attempt.request.url):
+            error += NO_TOKEN
         return replace(failure, error=error)

@@ -14,6 +14,7 @@ from collector.errors import UsageError
 from collector.fetch.settings import RenderedSettings
 from collector.model import Response
 from collector.spider.definition import Spider
+from collector.spider.templates.template import Template
 
 MASK = "***"
 SHORTEST_IN_PAGES = 8  # a shorter value turns up in pages by chance, and masking it would damage data
@@ -25,6 +26,8 @@ NO_CREDENTIAL = re.compile(
     r"|params\.(?!.*(secret|password|token|assertion|key)).*",
     re.IGNORECASE,
 )
+PASSWORD = re.compile("pass|pw|secret|token|key|pin$|authorization", re.IGNORECASE)
+ACCOUNT = re.compile("user|login|mail|name|account|^log$", re.IGNORECASE)
 URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 
 
@@ -106,10 +109,16 @@ def _credentials(spider: Spider) -> Iterator[str]:
     """The values that a server may be sent as proof of who is asking."""
     auth = spider.auth.values
     credentials = {name: template for name, template in auth.items() if not NO_CREDENTIAL.fullmatch(name)}
-    sent = {name for key, names in spider.env_names.items() if key not in NEVER_SENT for name in names}
+    sent = {
+        name for key, names in spider.env_names.items() if key not in (*NEVER_SENT, "login") for name in names
+    }
     sent -= {name for template in auth.values() for name in template.env_names}
     sent = {name for name in sent if not NO_CREDENTIAL.fullmatch(name)}
     yield from _env_values(sent.union(*(template.env_names for template in credentials.values())))
+    if login := spider.login:
+        request = login.request
+        given = {name: item.source for name, item in {**request.headers, **(request.form or {})}.items()}
+        yield from _login_credentials(spider, "", [given, request.json and request.json.source])
     with suppress(UsageError):  # a command that sends nothing needs no variable to be set
         values = RenderedSettings(spider).auth()
         for name in credentials.keys() & values.keys():
@@ -117,6 +126,20 @@ def _credentials(spider: Spider) -> Iterator[str]:
             yield value.rpartition(" ")[2] if name.lower() == "authorization" else value
         if spider.auth.kind == "basic":
             yield basic_token(values.get("user", ""), values.get("password", ""))
+
+
+def _login_credentials(spider: Spider, name: str, source: object) -> Iterator[str]:
+    """A password, however it is given, and whatever else comes from `env` but the account's name."""
+    if isinstance(source, dict | list):
+        for key, item in source.items() if isinstance(source, dict) else ((name, item) for item in source):
+            yield from _login_credentials(spider, key, item)
+    elif isinstance(source, str):
+        template = Template(source)
+        if PASSWORD.search(name):
+            with suppress(UsageError):
+                yield RenderedSettings(spider).text(template, "login") or ""
+        if PASSWORD.search(name) or not ACCOUNT.search(name):
+            yield from _env_values(each for each in template.env_names if not NO_CREDENTIAL.fullmatch(each))
 
 
 def _encodings(value: str) -> set[str]:

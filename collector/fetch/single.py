@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import trio
 
+from collector.errors import LoginError
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy
 from collector.fetch.retries import host_pause, spoken_wait
@@ -33,7 +34,7 @@ class PageLoader:
         self.seed_sites = set(map(site_of, seed_urls))
         self.scope_sites = set(self.seed_sites)  # also those that seeds redirect to
         self.policy = FetchPolicy(spider, client, self.scope_sites)
-        self._spider = spider
+        self._spider, self._sessions = spider, client.sessions
         self._seed_origins = set(map(origin_of, seed_urls))
         self._robots: dict[str, RobotsFile] = {}
         self._last_start: dict[str, float] = {}
@@ -54,8 +55,10 @@ class PageLoader:
             await self._load_origin(attempt)
             if blocked := self.policy.check_robots(attempt):
                 return blocked, ExtractResult(failure=self.policy.final_failure(attempt, blocked))
-            await self._throttle(attempt)
-            answer = await self.policy.send(attempt)
+            answer = await self._send(attempt)
+            if answer is None:
+                attempt.request, attempt.hops = visit.request, 0
+                continue
             if isinstance(answer, Response) and (hop := self.policy.redirect(attempt, answer)):
                 if isinstance(hop, Request):
                     attempt.request, attempt.hops = hop, attempt.hops + 1
@@ -83,6 +86,20 @@ class PageLoader:
             result.failure = replace(result.failure, error=result.failure.error + wait)
         result.failure = result.failure and self.policy.final_failure(attempt, result.failure)
         return answer, result
+
+    async def _send(self, attempt: Attempt) -> Response | Failure | None:
+        """Log in first, if that is due. None if the login has expired, and the page must be asked again."""
+        login, session = self.policy.login, self._sessions.get(attempt.visit.session)
+        while login and login.is_needed(session):
+            await self._throttle(attempt)
+            await trio.sleep(min(await login.step(attempt, session), MAX_PAUSE))
+            if session.login.refusal:
+                raise LoginError(session.login.refusal)
+        await self._throttle(attempt)
+        answer = await self.policy.send(attempt)
+        if login and isinstance(answer, Response) and await login.has_expired(attempt, answer, session.login):
+            return login.renew(attempt, session, session.login, answer.status)
+        return answer
 
     async def _load_origin(self, attempt: Attempt) -> None:
         name = origin_of(attempt.request.url)

@@ -8,6 +8,7 @@ from collector.fetch.secret_vars import SecretVars
 from collector.model import Record
 from collector.passwords import map_text
 from collector.results.collect import RunResults
+from collector.results.sessions import SHARED_SESSION, shares_searches
 from collector.results.stats import CHOICES, Stats
 from collector.spider.definition import Expect, Spider
 from collector.store.runs import Run, Status
@@ -97,6 +98,8 @@ def build_report(spider: Spider, results: RunResults) -> Report:
     counts = _counts(stats, len(stats.failed), results.records, duplicates)
     duration = run.clock.elapsed(results.now if run.status == "running" else run.clock.last_commit)
     limit = run.settings.max_pages if run.status == "limited" else None
+    if shares_searches(spider, run, stats):
+        stats.warn(SHARED_SESSION)
     mask = SecretVars(spider).mask
     return {
         **_base_report(spider, run, run.status, counts, duration),

@@ -121,9 +121,9 @@ class Stats:
         self.rule_links.update(notes.get("skipped_by_rule"))
         self.rule_skips.update(notes.get("skipped_by_rule"))
         for message, field, sample, count in notes.get("warnings", ()):
-            self._warn(mask_passwords(message), field, sample and mask_passwords(sample), count, url)
+            self.warn(mask_passwords(message), field, sample and mask_passwords(sample), count, url)
 
-    def _warn(
+    def warn(
         self,
         message: str,
         field: str | None = None,
@@ -138,14 +138,14 @@ class Stats:
 
     def warn_of_run(self, run: Run) -> None:
         if run.robots_ignored:
-            self._warn(ROBOTS_IGNORED)
+            self.warn(ROBOTS_IGNORED)
         if run.settings.offline:
-            self._warn(OFFLINE)
+            self.warn(OFFLINE)
         if self.older_records:
-            self._warn(OLDER_RECORDS, count=self.older_records)
+            self.warn(OLDER_RECORDS, count=self.older_records)
         if run.seeded and not run.last.request:
-            self._warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
+            self.warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
         for rule, count in self.rule_links.items():
             if rule and self.rule_skips[rule] == count:
                 cure = "Check its match and exclude, the scope, max_depth and robots.txt."
-                self._warn(f"Every link of {rule} was skipped. {cure}", count=count)
+                self.warn(f"Every link of {rule} was skipped. {cure}", count=count)

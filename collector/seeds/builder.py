@@ -1,7 +1,9 @@
 """Turns the URLs and rows of one entry of `seeds` into visits, and accounts for those that give none."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from collector.extract.merging import RowHolder
@@ -11,7 +13,7 @@ from collector.spider.definition import RequestTemplate, Spider, UrlFilter
 from collector.spider.regexes import filter_allows
 from collector.spider.requests import build_request
 from collector.text import shorten
-from collector.urls import resolve
+from collector.urls import digest, identity, resolve
 
 CAUSES = {
     "bad_url": "is not an http or https URL",
@@ -75,6 +77,8 @@ class SeedBuilder:
             visit = Visit(
                 request, seed.page, self._role, carried, lineage(own) if own else "", seed_names=later
             )
+            if seed.session == "own":
+                visit = replace(visit, session=self._session_name(request, names))
             links.append(Link(open_chain(self._spider, visit) if self._paginates else visit, self.rule))
             self.added += 1
             if self._reads_file and UNSEEN.search(request.url):
@@ -84,6 +88,11 @@ class SeedBuilder:
         else:
             self.extracted.links += links
         return request if isinstance(request, str) else None
+
+    def _session_name(self, request: Request, names: Names) -> str:
+        """By content and not by place, since the cache must still fit once a file's rows have moved."""
+        values = json.dumps({name: value for name, value in names.items() if name != "run"}, default=str)
+        return digest(self.rule, identity(request).hex(), values).hex()
 
     def skip(self, reason: str, sample: str, detail: str = "") -> None:
         self.extracted.skipped[reason] += 1

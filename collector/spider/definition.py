@@ -104,6 +104,7 @@ class Seed:
     where: Template | None = None
     carry: dict[str, Template] = field(default_factory=dict)
     carry_row: bool = False
+    session: Literal["own", "shared"] | None = None  # None is shared too, and may be warned of
     later_names: frozenset[str] = frozenset()  # of `row` and its `for` names, those that later pages read
     shares_pages: bool = True  # false where later pages are read once for each of its seeds
 
@@ -214,6 +215,18 @@ class Auth:
 
 
 @dataclass(frozen=True)
+class Login:
+    url: Template
+    request: RequestTemplate  # its values: `form` or `json`, and `headers`
+    submit: Selectors = ()
+    click: str | None = None
+    # By the language of the answer that they are tried on.
+    success: dict[str, Selectors] = field(default_factory=dict)
+    token: dict[str, Selectors] = field(default_factory=dict)
+    expired_if: dict[str, Selectors] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Limits:
     max_pages: int | None = None
     max_depth: int | None = None
@@ -270,6 +283,7 @@ class Spider:
     scope: Scope = Scope()
     http: Http = field(default_factory=Http)
     auth: Auth = field(default_factory=Auth)
+    login: Login | None = None
     limits: Limits = Limits()
     cache: bool = True
     keep_runs: int = 5

@@ -23,7 +23,7 @@ from collector.spider.yaml.nodes import Node, Position, Problems
 from collector.spider.yaml.reader import MAX_CHARACTERS, read_yaml
 from collector.spider.yaml.validate import Validator, check_with_jsonschema
 
-ENV_SECTIONS = frozenset({"auth", "http", "outputs", "processors"})
+ENV_SECTIONS = frozenset({"auth", "login", "http", "outputs", "processors"})
 SUFFIXES = (".yaml", ".yml", ".json")
 
 Overrides = Mapping[str, str] | None

@@ -18,6 +18,7 @@ from collector.store.cache import attach_responses, cache_key, is_stale, load_ro
 from collector.store.codec import decode_request, decode_visit
 from collector.store.runs import Run
 from collector.store.schema import LEASED, QUEUED
+from collector.store.sessions import attach_sessions
 from collector.store.work import Claim, Schedule
 from collector.urls import origin_of
 
@@ -154,6 +155,8 @@ class Claimer:
             host.due = queued[-1].ready_at if len(queued) > host.share else None
         claims = [claim for host in hosts for _, claim in host.candidates]
         attach_responses(self._db, run, claims)
+        if run.sessions.has_own:
+            attach_sessions(self._db, claims)
         names = [origin_of(claim.request.url) for claim in claims]
         self._load_origins(run, list(dict.fromkeys(names)), now)
         for claim, name in zip(claims, names, strict=True):

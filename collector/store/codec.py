@@ -106,6 +106,8 @@ def encode_visit(visit: Visit) -> str:
         values["request"] = details
     if visit.carried:
         values["carried"] = visit.carried
+    if visit.session:
+        values["session"] = visit.session
     if visit.lineage:
         values["lineage"] = visit.lineage
     if chain := visit.chain:
@@ -129,6 +131,7 @@ def decode_visit(url: str, role: str, text: str) -> Visit:
         role=ROLES[role],
         carried=values.get("carried", {}),
         lineage=values.get("lineage", ""),
+        session=values.get("session", ""),
         chain=chain_from(values["chain"], values.get("progress")) if "chain" in values else None,
         seed=values.get("seed"),
         seed_names=values.get("seed_names"),

@@ -47,6 +47,7 @@ class NewRequest(NamedTuple):
     inside_if_seeded: str | None = None  # a probe is needless if its site is a seed's
     # Its key without `scope.ignore_params`, and without a session id as well. None if it has neither.
     plain_keys: tuple[bytes, bytes] | None = None
+    session: str = ""
 
 
 class RecordChunk(NamedTuple):
@@ -83,7 +84,10 @@ def key_of(run: int, visit: Visit) -> bytes:
     kind = visit.page_type if visit.role in (Role.PAGE, Role.SEED) else f"{visit.role}\0{visit.page_type}"
     if visit.role is Role.SITEMAP:
         kind += to_json(visit.seed)
-    page = run.to_bytes(4) + identity_in_chain(visit.request, visit.chain) + type_key(kind)
+    request = identity_in_chain(visit.request, visit.chain)
+    if visit.session:
+        request = digest(request.hex(), visit.session)
+    page = run.to_bytes(4) + request + type_key(kind)
     return page + digest(visit.lineage)[:12] if visit.lineage else page
 
 
@@ -108,7 +112,17 @@ class ResultEncoder:
         may_follow = bool(visit.lineage)
         where, plain_keys = (key, url, host_of(url)), self._plain_keys(visit)
         return NewRequest(
-            *where, role, text, site, outside, may_follow, int(step), link.rule, None, plain_keys
+            *where,
+            role,
+            text,
+            site,
+            outside,
+            may_follow,
+            int(step),
+            link.rule,
+            None,
+            plain_keys,
+            session=visit.session,
         )
 
     def _plain_keys(self, visit: Visit) -> tuple[bytes, bytes] | None:

@@ -14,6 +14,7 @@ from collector.store.encoder import PAGE_KEY_SIZE, LinkKind, NewRequest, page_ke
 from collector.store.outlinks import decode_outlinks
 from collector.store.runs import Run
 from collector.store.schema import BLOCKED, FAILED, QUEUED, SKIPPED, WAITING
+from collector.store.turns import take_turns
 from collector.urls import host_of
 
 UNREACHED = 2**62
@@ -57,8 +58,8 @@ class Frontier:
                 rows.append((*self._new_row(request, ranks[request.key], outside), parent))
         self.db.execute_each(
             """INSERT INTO requests
-               (id, key, host, role, url, visit, rank, ready_at, skip, site, state, follower, seed)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+               (id, session, key, host, role, url, visit, rank, ready_at, skip, site, state, follower, seed)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
                        (SELECT coalesce(seed, id) FROM requests WHERE id = ?))""",
             rows,
         )
@@ -73,7 +74,17 @@ class Frontier:
         ready_at = self.now - 0.001 if request.step == LinkKind.NEXT else self.now
         id = self.run.root + self.run.last.request
         site = request.site if outside and not request.outside else None  # a seed may yet redirect there
-        what = (id, request.key, request.host, request.role, request.url, request.visit)
+        if request.session:
+            self.run.sessions.has_own = True
+        what = (
+            id,
+            request.session or None,
+            request.key,
+            request.host,
+            request.role,
+            request.url,
+            request.visit,
+        )
         return *what, rank, ready_at, skip, site, state, int(follower)
 
     def seeded(self, names: Iterable[str]) -> set[str]:
@@ -190,6 +201,8 @@ class Frontier:
     def close(self) -> None:
         self.lower_ranks()
         self._promote()
+        if self.run.sessions.has_own and not self.run.finished:
+            take_turns(self.db, self.run, self.now, self.wake)
         self.db.execute_each(
             """INSERT INTO hosts (host, due) VALUES (?, ?) ON CONFLICT (host) DO UPDATE SET due = CASE
                WHEN hosts.due <= excluded.due THEN hosts.due

@@ -14,10 +14,13 @@ from collector.store.encoder import OWN, PAGE_KEY_SIZE, NewRequest, rank_after
 from collector.store.frontier import BATCH, UNREACHED, Frontier
 from collector.store.outlinks import decode_outlinks
 from collector.store.runs import RunSettings
-from collector.store.schema import BLOCKED, DONE, FAILED, LEASED, QUEUED, SKIPPED, WAITING
+from collector.store.schema import BLOCKED, DONE, FAILED, LEASED, PARKED, QUEUED, SKIPPED, WAITING
+from collector.store.session_codec import StoredSession
+from collector.store.sessions import store_sessions
 from collector.urls import host_of
 
 COUNTED = f"follower = 0 AND role <> '{Role.SITEMAP}'"
+STALE = -1  # as `refetch`: its session has begun again, so it is fetched again if a page leads to it
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,30 @@ def update_carried(frontier: Frontier, requests: Iterable[NewRequest]) -> None:
             requeue(frontier, id, key, url, state, counted, mark)
 
 
+def restart_session(frontier: Frontier, name: str) -> None:
+    """Begin an own session again from its seed, with no cookies. Its pages keep their rows until replaced."""
+    db, run = frontier.db, frontier.run
+    store_sessions(db, [(name, StoredSession())])
+    for id, key, url, state, rank, counted in db.query(
+        f"SELECT id, key, url, state, rank, {COUNTED} FROM requests WHERE session = ? AND id + 0 > ?",
+        *(name, run.root),
+    ):
+        if rank == 0 and state in (DONE, FAILED):
+            requeue(frontier, id, key, url, state, counted, mark=1)
+        elif rank and state in (PARKED, QUEUED, DONE, FAILED):
+            db.query("UPDATE requests SET refetch = ?, turn = 0 WHERE id = ?", STALE, id)
+
+
+def requeue_stale(frontier: Frontier, requests: Iterable[NewRequest]) -> None:
+    """Queue the pages of a restarted session as it reaches them, so that they come in their first order."""
+    rows = frontier.db.query_among(
+        f"SELECT id, key, url, state, {COUNTED} FROM requests WHERE key IN (?) AND refetch = {STALE}",
+        [request.key for request in requests if request.session],
+    )
+    for id, key, url, state, counted in sorted(rows):
+        requeue(frontier, id, key, url, state, counted, mark=1)
+
+
 def requeue_pages(frontier: Frontier, selection: ReplaySelection) -> int:
     run, wanted = frontier.run, f"state = {FAILED}"
     if selection.empty:
@@ -98,13 +125,19 @@ def requeue_pages(frontier: Frontier, selection: ReplaySelection) -> int:
                        AND source = {OWN} AND substr(notes, 1, {len(EMPTY_NOTES)}) = '{EMPTY_NOTES}')"""
     frontier.leaders.clear()
     disallowed = False
-    for id, key, url, state, failure, counted in scan(
-        frontier, f"key, url, state, failure, {COUNTED}", f"rank < {UNREACHED} AND ({wanted})"
+    sessions: dict[str, None] = {}
+    for id, key, url, state, failure, session, counted in scan(
+        frontier, f"key, url, state, failure, session, {COUNTED}", f"rank < {UNREACHED} AND ({wanted})"
     ):
         if not selection.takes(url, failure):
             continue
         disallowed = disallowed or (failure and decode_failure(failure).kind == "robots")
-        requeue(frontier, id, key, url, state, counted, mark=1)
+        if session:  # the site may have forgotten what its earlier pages set
+            sessions[session] = None
+        else:
+            requeue(frontier, id, key, url, state, counted, mark=1)
+    for session in sessions:
+        restart_session(frontier, session)
     if disallowed:
         expire_robots(frontier.db, run)
     return len(frontier.leaders)
@@ -133,7 +166,8 @@ def drop_other_tasks(frontier: Frontier) -> None:
 
 def move_to_waiting(frontier: Frontier, count: int) -> None:
     """Move the newest queued pages back behind max_pages."""
-    sql = f"SELECT id FROM requests WHERE state = {QUEUED} AND {COUNTED} ORDER BY id DESC LIMIT ?"
+    states = f"IN ({QUEUED}, {PARKED})" if frontier.run.sessions.has_own else f"= {QUEUED}"
+    sql = f"SELECT id FROM requests WHERE state {states} AND {COUNTED} ORDER BY id DESC LIMIT ?"
     rows = frontier.db.query(sql, count)
     frontier.db.execute_each(f"UPDATE requests SET state = {WAITING} WHERE id = ?", rows)
     frontier.run.counts.admitted -= len(rows)

@@ -9,7 +9,7 @@ from collector.store.backends.database import Row
 from collector.store.encoder import EncodedResult, rank_after
 from collector.store.frontier import Frontier
 from collector.store.outlinks import decode_outlinks, encode_outlinks
-from collector.store.replay import update_carried
+from collector.store.replay import requeue_stale, update_carried
 
 INSERT = """
     INSERT INTO results
@@ -38,6 +38,8 @@ def store_results(frontier: Frontier, items: Sequence[ResultToStore]) -> None:
         found = [(one._replace(key=same.get(one.key, one.key)), rank, parent) for one, rank, parent in found]
     if run.replay.count:
         update_carried(frontier, (request for request, *_ in found))
+    if run.sessions.has_own:
+        requeue_stale(frontier, (request for request, *_ in found))
     targets = frontier.add(found)
     targets.update((key, targets[other]) for key, other in same.items())
     rows: list[Row] = []

@@ -14,6 +14,7 @@ from collector.model import RunTimes
 from collector.spider.definition import DatasetLayout, Http, Spider
 from collector.store.backends.database import Database
 from collector.store.schema import RUN_SHIFT
+from collector.store.session_codec import RunSessions, run_sessions_facts, run_sessions_from
 from collector.text import timestamp
 
 Status = Literal["running", "interrupted", "limited", "completed"]
@@ -166,6 +167,7 @@ class Run:
     replay: ReplayState = field(default_factory=ReplayState)
     last: LastNumbers = field(default_factory=LastNumbers)
     counts: Counts = field(default_factory=Counts)
+    sessions: RunSessions = field(default_factory=RunSessions)
     seeds_digest: str | None = None  # format 1 has neither digest
     vars_digest: str | None = None
     verdict: Verdict | None = None  # None until the crawl has ended, and in format 1
@@ -278,7 +280,7 @@ def encode_run(run: Run) -> str:
         facts["has_aliases"] = True
     if run.delays:
         facts["delays"] = {host: [delay.answers, delay.seconds] for host, delay in run.delays.items()}
-    return json.dumps(facts)
+    return json.dumps(facts | run_sessions_facts(run.sessions))
 
 
 def decode_run(text: str) -> Run:
@@ -326,6 +328,7 @@ def decode_run(text: str) -> Run:
             for host, (answers, seconds) in facts.get("delays", {}).items()
         },
         robots_ignored=facts["robots_ignored"],
+        sessions=run_sessions_from(facts),
         clock=Clock(facts["duration"], facts["command_began"], facts["last_commit"]),
         replay=ReplayState(
             facts["replays"],

@@ -7,7 +7,7 @@ queue, and a late commit is ignored because its fence is no longer the newest.
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from collector.spider.definition import Spider
 from collector.store.backends.database import Database, transactional
@@ -16,6 +16,7 @@ from collector.store.commits import PageCommit
 from collector.store.frontier import Frontier
 from collector.store.runs import Run, load_run, save_run
 from collector.store.schema import LEASED, QUEUED
+from collector.store.sessions import attach_login, login_limit
 from collector.store.tasks import claim_tasks, commit_tasks, is_backed_up
 from collector.store.work import Claim, CommitBatch, Task
 
@@ -65,6 +66,7 @@ class Scheduler:
         self.claimer = Claimer(db, lease)
         self.cookie_version = 0
         self.has_claimed = False
+        self.logs_in = spider.login is not None
 
     def commit_and_claim(self, batch: CommitBatch, capacity: Capacity) -> ClaimBatch:
         with self.db.batched():
@@ -103,9 +105,16 @@ class Scheduler:
             return claimed
         if capacity.tasks:
             claimed.tasks = claim_tasks(self.db, capacity.tasks, self.lease)
+        limit = None
+        if self.logs_in:
+            claimed.run, limit = login_limit(self.db, claimed.run)
+            if limit is not None:
+                capacity = replace(capacity, pages=min(capacity.pages, limit))
         if capacity.pages > 0 and not is_backed_up(self.db, self.tags):
             claimed.claims, claimed.wait = self.claimer.claim(claimed.run, capacity)
             claimed.backlog = self.claimer.backlog
+        if self.logs_in:
+            attach_login(claimed.run, claimed.claims, alone=limit == 1)
         claimed.per_host = self.claimer.per_host
         if claimed.claims and (self.db.shared or not self.has_claimed):
             # Read after the claims, so that a page never arrives before the cookie that its parent set.

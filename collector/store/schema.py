@@ -19,6 +19,11 @@ BLOCKED: Final = 3  # behind another request for the same page, whose response i
 DONE: Final = 4
 FAILED: Final = 5
 SKIPPED: Final = 6
+PARKED: Final = -1  # behind another request of its own session
+
+# `turn` marks the one request of an own session that may be in the queue (see turns.py).
+NEWLY_QUEUED: Final = f"session IS NOT NULL AND turn = 0 AND state = {QUEUED}"
+TURN_ENDED: Final = f"turn = 1 AND state <> {QUEUED} AND state <> {LEASED}"
 
 FORMAT_1 = f"""
 CREATE TABLE owner (absolute TEXT NOT NULL, relative TEXT NOT NULL);
@@ -140,6 +145,13 @@ CREATE TABLE watermarks (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 ALTER TABLE responses ADD COLUMN empty SMALLINT NOT NULL DEFAULT 0;
 ALTER TABLE responses ADD COLUMN withheld SMALLINT NOT NULL DEFAULT 0;
+
+CREATE TABLE sessions (name TEXT PRIMARY KEY, state TEXT NOT NULL);
+ALTER TABLE requests ADD COLUMN session TEXT;
+ALTER TABLE requests ADD COLUMN turn SMALLINT NOT NULL DEFAULT 0;
+CREATE INDEX requests_session ON requests (session, state, ready_at, id) WHERE session IS NOT NULL;
+CREATE INDEX requests_newly_queued ON requests (id) WHERE session IS NOT NULL AND turn = 0 AND state = 1;
+CREATE INDEX requests_turn_ended ON requests (id) WHERE turn = 1 AND state <> 1 AND state <> 2;
 
 CREATE TABLE host_health (run BIGINT NOT NULL);
 

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from collector.fetch.cookies import decode_cookie
 from collector.fetch.http.client import Client
 from collector.fetch.secrets import NO_CREDENTIAL, SHORTEST_IN_MESSAGES, SHORTEST_IN_PAGES, Secrets
 from collector.model import Chain, Request, Response, Visit
@@ -48,8 +47,8 @@ class Redactor:
 
     def learn_cookies(self, client: Client) -> None:
         """A page may repeat its session's id in links and forms. A short value is a preference."""
-        for _, text in client.cookies.take_changes():
-            if text and len(value := decode_cookie(text).value.strip('"')) >= SHORTEST_IN_PAGES:
+        for cookie in (cookie for session in client.sessions for cookie in session.cookies):
+            if len(value := cookie.value.strip('"')) >= SHORTEST_IN_PAGES:
                 self._secrets.add(value)
 
     def visit(self, visit: Visit) -> Visit:

@@ -27,13 +27,14 @@ from collector.fetch.http.sockets import TrustStore
 from collector.fetch.http.transport import Connection, RawHeaders
 from collector.fetch.oauth import Tokens
 from collector.fetch.secrets import Secrets
+from collector.fetch.sessions import Session, Sessions
 from collector.fetch.settings import RenderedSettings
 from collector.fetch.variants import variant_of
 from collector.model import Failure, Pairs, Request, Response, RunTimes
 from collector.spider.definition import Limits, Spider
 from collector.spider.requests import fill_secrets, with_query
 from collector.spider.templates.template import TemplateError
-from collector.urls import hostname_of
+from collector.urls import hostname_of, origin_of
 
 DECODE_IN_THREAD = 128 * 1024  # compressed bytes from which other requests would notice the wait
 REDIRECT_BODY_WAIT = 1.0  # seconds
@@ -50,7 +51,8 @@ class Client:
             spider.path.parent / Path(ca_bundle).expanduser() if ca_bundle else None, spider.http.legacy_tls
         )
         proxies = Proxies(settings.text(spider.http.proxy, "http.proxy"))
-        self.cookies = CookieJar()
+        self.sessions = Sessions(size=64 + 4 * spider.http.concurrency)
+        self.cookies = self.sessions.shared.cookies
         self.secrets = Secrets(spider)
         self.masked = 0  # responses in which the server echoed a secret
         self._credentials = Credentials(settings)
@@ -75,19 +77,23 @@ class Client:
         send_secrets: bool,
         allow_private: bool,
         stored: Response | None = None,
+        session: Session | None = None,
+        mask: bool = True,
         max_body: int | None = None,
     ) -> Response | Failure:
-        """See Fetcher.send. `max_body` stands in for the spider's limit."""
+        """See Fetcher.send. `max_body` stands in for the spider's limit. Only a login may turn `mask` off."""
         try:
             message = self._message(request, send_secrets, allow_private)
             message.max_body = max_body
+            if session:
+                _add_session(message, session)
             conditional = stored is not None and messages.add_validators(message, stored)
             response = await self._send_authorized(message, request.url)
         except FetchError as error:
             return replace(error.failure, error=self.secrets.mask(error.failure.error))
         except (BadMessage, TemplateError) as error:
             return Failure("rejected", self.secrets.mask(f"The request was not sent. {error}"))
-        masked = self.secrets.mask_response(response)
+        masked = self.secrets.mask_response(response) if mask else response
         if masked is not response:
             self.masked += 1
         if stored and conditional and masked.status == 304:
@@ -134,7 +140,7 @@ class Client:
         scheme, _, authority, rest = message.url.split("/", 3)
         host, target = authority.rpartition("@")[2], "/" + rest
         headers = {"host": (b"Host", host.encode()), **message.headers}
-        if self.cookies and (cookie := self._cookie_header(message, target)):
+        if (message.cookies or self.cookies) and (cookie := self._cookie_header(message, target)):
             headers["cookie"] = (b"Cookie", cookie)
         began = time.monotonic()
         with trio.CancelScope(relative_deadline=self._timeout):
@@ -159,7 +165,7 @@ class Client:
                 connection = await self._pool.open(route)
                 head = await connection.request(*outgoing)
             status, raw_headers = head
-            codings, length = self._read_headers(raw_headers, message.url, target)
+            codings, length = self._read_headers(raw_headers, message, target)
             # A small max_body is meant for pages, and should not shut a whole host out.
             limit = max(self._max_body, Limits().max_body) if target == "/robots.txt" else self._max_body
             limit = message.max_body or limit
@@ -186,7 +192,7 @@ class Client:
                 raise
             return status, raw_headers, b""  # browsers never read it, so servers get away with a wrong label
 
-    def _read_headers(self, headers: RawHeaders, url: str, target: str) -> tuple[list[str], int]:
+    def _read_headers(self, headers: RawHeaders, message: Message, target: str) -> tuple[list[str], int]:
         """Takes the cookies, and returns the body's codings and its announced length."""
         codings: list[str] = []
         in_transfer: list[str] = []
@@ -201,8 +207,13 @@ class Client:
                     in_transfer += compression.codings_in(value.decode("latin-1"))
                 case b"set-cookie":
                     path, secret = target.partition("?")[0], self.secrets.found_in(value)
-                    self.cookies.accept(value.decode("latin-1"), hostname_of(url), path, secret=secret)
+                    self._jar(message).accept(
+                        value.decode("latin-1"), hostname_of(message.url), path, secret=secret
+                    )
         return codings + in_transfer, length
+
+    def _jar(self, message: Message) -> CookieJar:
+        return self.cookies if message.cookies is None else message.cookies
 
     def _cookie_header(self, message: Message, target: str) -> bytes:
         """The spider's own Cookie header, then the jar's cookies of other names."""
@@ -210,9 +221,16 @@ class Client:
         own_names = {pair.partition("=")[0].strip() for pair in own}
         host, path = hostname_of(message.url), target.partition("?")[0]
         secure = message.url.startswith("https:")
-        kept = self.cookies.matching(host, path, secure=secure, send_secrets=message.send_secrets)
+        kept = self._jar(message).matching(host, path, secure=secure, send_secrets=message.send_secrets)
         pairs = [*own, *(f"{cookie.name}={cookie.value}" for cookie in kept if cookie.name not in own_names)]
         return "; ".join(filter(None, (pair.strip(" ") for pair in pairs))).encode("latin-1")
+
+
+def _add_session(message: Message, session: Session) -> None:
+    message.cookies = session.cookies
+    if session.token and origin_of(message.url) in session.token_origins:
+        message.headers.update(encode_headers(bearer_header(session.token).items()))
+        message.send_secrets = True  # for a cookie that holds the token
 
 
 def _add_userinfo(message: Message) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from urllib.parse import quote_plus
 
+from collector.fetch.cookies import CookieJar
 from collector.fetch.referrers import source_headers
 from collector.model import Pairs, Request, Response
 from collector.text import with_crlf
@@ -32,6 +33,7 @@ class Message:
     body: bytes = b""
     send_secrets: bool = False
     allow_private: bool = False
+    cookies: CookieJar | None = None  # its session's; None is the shared jar
     max_body: int | None = None  # in place of limits.max_body
 
 

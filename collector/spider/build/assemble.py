@@ -9,6 +9,7 @@ from typing import Any
 from collector.spider.build import datasets as flow
 from collector.spider.build import settings
 from collector.spider.build.context import BuildContext, TemplateScope
+from collector.spider.build.login import build_login
 from collector.spider.build.page_types import build_page_type
 from collector.spider.build.seeds import build_seed
 from collector.spider.build.syntax import locale_problem
@@ -17,7 +18,7 @@ from collector.spider.definition import START, Expect, Spider
 from collector.spider.templates.template import Template
 from collector.spider.yaml.nodes import Node, Problems
 
-MAY_CHANGE = frozenset({"http", "auth", "limits", "expect", "outputs", "description"})
+MAY_CHANGE = frozenset({"http", "auth", "login", "limits", "expect", "outputs", "description"})
 ORDER_MATTERS = frozenset({"fields", "for", "replace", "carry", "query", "form"})
 MAX_NAME_BYTES = 63  # of a PostgreSQL identifier
 
@@ -60,6 +61,7 @@ def assemble(
         scope=settings.build_scope(build, root.section("scope")),
         http=settings.build_http(build, root.section("http")),
         auth=settings.build_auth(build, root.section("auth")),
+        login=build_login(build, root.section("login")),
         limits=settings.build_limits(build, root.section("limits")),
         expect=Expect(**root.section("expect").data),
         processors=processors,

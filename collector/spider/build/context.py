@@ -18,7 +18,7 @@ BUILT_IN_KEYS = {
     "page": ("url", "status", "headers", "fetched_at", "sha256"),
 }
 MAPPING_METHODS = ("get", "items", "keys", "values")
-ENV_KEYS = "auth, http, outputs, processors, or a request's headers, form or json"
+ENV_KEYS = "auth, login, http, outputs, processors, or a request's headers, form or json"
 JSON_TEXT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 OTHER_OPERATORS = re.compile(r"got '='|unexpected char '[&!]'|got '\|'")
 

@@ -38,6 +38,7 @@ def build_seed(build: BuildContext, node: Node) -> Seed:
         sitemap=build.optional(node, "sitemap", outer),
         filter=build.url_filter(node),
         where=build.condition(node, scope),
+        session=node.get("session"),
     )
     for key, template in (("url", seed.request.url), ("sitemap", seed.sitemap)):
         if template and build.is_valid(template):
