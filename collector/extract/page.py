@@ -13,7 +13,9 @@ from urllib.parse import quote
 
 from turbohtml import Document
 
-from collector.extract.formats.charsets import Decoded, decode
+from collector.extract.errors import FormatError
+from collector.extract.formats.archives import gunzip
+from collector.extract.formats.charsets import Decoded, decode, last_content_type
 from collector.extract.formats.parsers import Parsed
 from collector.extract.formats.trees import PageCache
 from collector.extract.selector_log import SelectorLog
@@ -77,17 +79,23 @@ class Page:
 
     @lazy
     def content_type(self) -> str:
-        return self.response.header("content-type") or ""
+        return last_content_type(self.response.header("content-type") or "")
 
     @lazy
     def decoded(self) -> Decoded:
-        body, url, name = self.response.body, self.response.url, self.type.format.name
+        try:
+            body = gunzip(self.response.body, self.spider.limits.max_body)
+        except FormatError:
+            body = self.response.body  # for `parsed` to refuse
+        url, name = self.response.url, self.type.format.name
         return decode(body, content_type=self.content_type, encoding=self.type.encoding, format=name, url=url)
 
     @lazy
     def parsed(self) -> Parsed:
         """Raises FormatError if the page is not what its type says."""
         text, _, warning = self.decoded
+        if text.startswith("\x1f"):  # it could not be unpacked, and this says why
+            gunzip(self.response.body, self.spider.limits.max_body)
         parsed: Parsed = _parser(self.type.format.parser)(text, self.content_type, self.warn)
         if warning:
             self.warn(warning, self.response.url)
