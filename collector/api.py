@@ -58,11 +58,16 @@ def _as_typed(values: Mapping[str, Scalar]) -> dict[str, str]:
 
 
 def run(
-    spider: Spider, *, restart: bool = False, full: bool = False, **options: Unpack[RunOptions]
+    spider: Spider,
+    *,
+    restart: bool = False,
+    reuse: bool = False,
+    full: bool = False,
+    **options: Unpack[RunOptions],
 ) -> Report:
     """Resume the unfinished run, or start a new one. Failed pages do not raise: look at `report["ok"]`."""
     with _runner(spider, options, create=True) as runner:
-        return runner.run(restart, full)
+        return runner.run(restart, full, reuse=reuse)
 
 
 def resume(spider: Spider, **options: Unpack[RunOptions]) -> Report:

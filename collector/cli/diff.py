@@ -76,6 +76,8 @@ def command(
 
 
 def warnings(store: "Store", spider: Spider, difference: "RunDiff") -> Iterator[str]:
+    from collector.results.verdict import shrink_warning
+
     for results, effect in (
         (difference.before, "records that it missed show as added"),
         (difference.after, "the records of the pages that it missed are listed as unknown"),
@@ -87,11 +89,10 @@ def warnings(store: "Store", spider: Spider, difference: "RunDiff") -> Iterator[
             yield f"run {run.number} is incomplete ({why}), so {effect}."
         elif unmet := report.get("unmet"):
             yield f"run {run.number} may be incomplete. {' '.join(unmet)}"
-        if run.shrank or run.withheld:
-            baseline = report.get("baseline")
-            against = f" against run {baseline['run']}" if baseline else ""
-            what = f"shrank{against}" if run.shrank else "was withheld"
-            yield f"run {run.number} {what}, so a difference may be the run's fault and not the site's."
+        if shrank := shrink_warning(store, run):
+            yield shrank.replace("This run", f"run {run.number}", 1)
+        elif run.withheld:
+            yield f"run {run.number} was withheld, so a difference may be the run's fault and not the site's."
     for name, dataset in difference.after.spool.datasets.items():
         if not dataset.key:
             yield f"{name} has no `key`, so a record that changed shows as one removed and one added."

@@ -32,6 +32,7 @@ Examples:
   collector run shop.yaml
   collector run shop.yaml -o shop.csv -o shop.db
   collector run shop.yaml --var town=Leeds --set limits.max_pages=20
+  collector run shop.yaml --reuse
   collector run shop.yaml --offline
 """
 RESUME_EXAMPLES = """\b
@@ -75,11 +76,13 @@ def run_command(
     from collector.crawl.handle import RunHandle
     from collector.crawl.runner import Options, RunCallbacks, open_runner
     from collector.crawl.signals import Interrupted, stop_on_signals
+    from collector.results.report import is_wrong
 
     def show_summary(report: "Report", failures: list[Record]) -> None:
         display.close()
         text = summary(report, runner.directory, failures)
-        logs.say(text, ok=report["ok"], status=report["status"], stats=report["stats"])
+        level = "warning" if logs.Settings.quiet and is_wrong(report) else "info"
+        logs.say(text, level, ok=report["ok"], status=report["status"], stats=report["stats"])
 
     def exit_at_once(interruption: Interrupted) -> None:
         runner.report_interruption()
@@ -105,9 +108,14 @@ def run_command(
 @click.option(
     "--full", is_flag=True, help="Collect everything again, to replace an incremental spider's records."
 )
-def run(spider: Spider, restart: bool, full: bool, **given: Any) -> None:
+@click.option(
+    "--reuse",
+    is_flag=True,
+    help="Start a new run that reads the last run's stored pages, and fetches the rest.",
+)
+def run(spider: Spider, restart: bool, full: bool, reuse: bool, **given: Any) -> None:
     """Run a spider, resuming its unfinished run if it has one."""
-    run_command(spider, given, lambda runner: runner.run(restart, full), create=True)
+    run_command(spider, given, lambda runner: runner.run(restart, full, reuse), create=True)
 
 
 @click.command("resume", epilog=RESUME_EXAMPLES)

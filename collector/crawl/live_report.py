@@ -14,8 +14,8 @@ from pathlib import Path
 from collector.crawl.handle import RunHandle
 from collector.errors import CollectorError
 from collector.results.collect import read_results
-from collector.results.outputs import write_report_json
 from collector.results.report import BriefReport, brief_report, build_report
+from collector.results.report_files import write_report_json
 from collector.spider.definition import Spider
 from collector.store.backends.database import Database
 from collector.store.runs import Run, load_run

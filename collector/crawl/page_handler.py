@@ -87,6 +87,8 @@ class PageHandler:
         if stored.from_this_run:
             # A redirect may be a test for a cookie, and answer differently the second time.
             return (claim.follower and claim.hops < 3) or (stored.good and stored.status < 300)
+        if stored.reusable and not claim.refetch:
+            return True
         page_type = self._spider.pages.get(claim.visit.page_type)
         if not page_type or page_type.revisit is None or claim.visit.role is Role.SITEMAP:
             return False

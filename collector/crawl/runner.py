@@ -15,6 +15,7 @@ from typing import Any
 from collector import logs
 from collector.crawl.engine import Engine
 from collector.crawl.handle import RunHandle
+from collector.crawl.live_report import LiveReport
 from collector.crawl.page_handler import announce_pause
 from collector.crawl.signals import Interrupted
 from collector.errors import CollectorError, OutputError, UsageError
@@ -23,11 +24,12 @@ from collector.model import ExtractResult, Record
 from collector.output import Adapter
 from collector.results.collect import Layouts, collect_results
 from collector.results.destinations import open_adapters
-from collector.results.outputs import OutputWriter, write_report_json, write_reports
+from collector.results.outputs import OutputWriter
 from collector.results.owed import OwedOutputs, is_overdue, outputs_need_other_vars
 from collector.results.pruning import prune
 from collector.results.queries import find_run
 from collector.results.report import Report, brief_report, build_report
+from collector.results.report_files import write_report_json, write_reports
 from collector.results.verdict import Judge, warning
 from collector.results.watermark import less_lookback
 from collector.spider.definition import Auth, Http, Spider
@@ -36,7 +38,8 @@ from collector.store.encoder import ResultEncoder
 from collector.store.history import load_watermark
 from collector.store.opening import make_private, open_store, run_directory
 from collector.store.replay import ReplaySelection
-from collector.store.runs import Run, RunSettings, Status, seed_files_digest
+from collector.store.reuse import change_since, reuse_responses
+from collector.store.runs import Run, RunSettings, Status
 from collector.store.store import Store
 from collector.text import counted
 
@@ -76,8 +79,10 @@ class Runner:
         self.seeds: Iterator[ExtractResult] | None = None
         self.owed = OwedOutputs(self.store, self.spider, self.callbacks.command, self.callbacks.say)
 
-    def run(self, restart: bool = False, full: bool = False) -> Report:
+    def run(self, restart: bool = False, full: bool = False, reuse: bool = False) -> Report:
         last = self.last
+        if reuse and (restart or not self._is_reusing()):
+            return self._start(full, restart, reuse=True)
         if last is None or last.finished or restart or is_overdue(self.store, last):
             return self._start(full, restart)
         if full and not last.history.full:
@@ -87,7 +92,26 @@ class Runner:
             )
         return self.resume() if last.owed is None else self._rewrite(last)
 
-    def _start(self, full: bool = False, restart: bool = False) -> Report:
+    def _is_reusing(self) -> bool:
+        """Whether the last run is an interrupted --reuse of this spider, which the command resumes."""
+        last = self.last
+        if last is None or last.finished or last.reuses_from is None:
+            return False
+        return change_since(last, self.spider) is None
+
+    def _reuse(self, run: Run) -> None:
+        if self.last is None:
+            self.callbacks.say("There is no earlier run to reuse, so every page is fetched.")
+            return
+        reuse_responses(run, self.last)
+        if self.spider.cache:
+            self.callbacks.say(
+                f"Reading the pages that run {self.last.number} stored, and fetching the rest."
+            )
+        else:
+            self.callbacks.say("With `cache: false` pages are not stored, so they are fetched again.")
+
+    def _start(self, full: bool = False, restart: bool = False, reuse: bool = False) -> Report:
         if self.last and not restart:
             self._write_owed(before=self.last.number + 1)
             self.last = self.store.last_run()
@@ -96,6 +120,8 @@ class Runner:
         if watermark := self.spider.watermark:
             mark = self.store.db.read(lambda: load_watermark(self.store.db, run, watermark.field))
             run.history.watermark = None if mark is None else less_lookback(mark, watermark.lookback)
+        if reuse:
+            self._reuse(run)
         client, adapters = self._prepare(run, run.layout.datasets)
         self.seeds = self._read_seeds(run)
         self.store.set_owner(self.spider, self.directory)
@@ -108,13 +134,15 @@ class Runner:
         run = find_run(self.store, self.spider)
         if run.status == "completed" and (run.finished or run.owed is not None):
             return self._rewrite(run)
-        if change := self._change_since(run):
+        if change := change_since(run, self.spider):
             if not run.seeded:
                 return self._start(run.history.full)  # nothing has been fetched
+            command = self.callbacks.command
             raise UsageError(
                 f"Run {run.number} of {self.spider.name} is not complete, and {change} since it began. "
                 "Only http, auth, limits, expect and outputs may change during a run. Undo the change to "
-                f"carry on, or start afresh with `{self.callbacks.command('run', '--restart')}`."
+                f"carry on, start a new run on the pages fetched so far with `{command('run', '--reuse')}`, "
+                f"or start afresh with `{command('run', '--restart')}`."
             )
         client, adapters = self._prepare(run, run.layout.datasets)
         self.callbacks.say(f"Resuming run {run.number}, with {counted(run.counts.requested, 'page')} done.")
@@ -154,14 +182,10 @@ class Runner:
         if run.fingerprint != self.spider.fingerprint:
             self.callbacks.say(
                 "The spider has changed. Other pages keep their records, and each request keeps its URL, "
-                "own headers and body. To change those too, start a new run."
+                "own headers and body. To change those too, use "
+                f"`{self.callbacks.command('run', '--reuse')}`."
             )
         return self._execute(run.number, client, adapters)
-
-    def _change_since(self, run: Run) -> str | None:
-        if run.fingerprint != self.spider.fingerprint:
-            return "the spider, or a --var or --set, has changed"
-        return "a seed file has changed" if run.seed_files != seed_files_digest(self.spider) else None
 
     def _prepare(self, run: Run, datasets: Layouts) -> tuple[Client, list[Adapter]]:
         """Check the environment, the processors and the outputs, before the state is touched."""
@@ -214,7 +238,8 @@ class Runner:
         if not self.options.offline:
             for host, seconds in self.store.pauses():
                 announce_pause(host, seconds)
-        self.handle.crawl(Engine(self.spider, self.store, run, client), self.began)
+        with LiveReport(self.spider, self.store.db, self.handle, self.directory):
+            self.handle.crawl(Engine(self.spider, self.store, run, client), self.began)
         if self.handle.interrupted:
             return "interrupted"
         return "limited" if self.store.has_pending(run.number) else "completed"
@@ -253,7 +278,7 @@ class Runner:
             if self.owed.error:
                 report["ok"] = False
                 report["warnings"].insert(0, warning(self.owed.error))
-            write_reports(self.directory, report, results, self.callbacks.command)
+            write_reports(self.directory, self.store, self.spider, report, results, self.callbacks.command)
         written = report["status"] != "interrupted"
         self.handle.busy = True  # the run is over, and must not be called interrupted
         self.handle.run = self.store.finish(number, report, ending)

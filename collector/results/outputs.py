@@ -1,22 +1,16 @@
 """Writing a run to its outputs and its report files. An output that fails does not stop the others."""
 
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import islice
-from pathlib import Path
 
 from collector.errors import CollectorError, OutputError
-from collector.files import replacing
 from collector.output import Adapter, StreamAdapter
 from collector.results.collect import RunResults
-from collector.results.report import BriefReport, Report
+from collector.results.report import Report
 from collector.results.streams import StreamSender
 from collector.spider.definition import Spider
 from collector.store.runs import Run, Verdict
 from collector.store.store import Store
-
-SAMPLES = 10
 
 
 class OutputWriter:
@@ -93,22 +87,3 @@ def _must_wait(spider: Spider, run: Run, adapter: Adapter) -> bool:
     """Whether a file that could grow during the crawl must instead wait for the run's verdict."""
     guarded = run.withheld or run.history.full or spider.expect.max_drop is not None
     return guarded and _may_exist(adapter)
-
-
-def write_report_json(directory: Path, report: BriefReport) -> None:
-    with replacing(directory / "report.json") as file:
-        file.write(json.dumps(report, indent=2, ensure_ascii=False) + "\n")
-
-
-def write_reports(directory: Path, report: Report, results: RunResults, command: Callable[..., str]) -> None:
-    from collector.results.html import render_report
-
-    with replacing(directory / "failures.json") as file:
-        file.write("[")
-        for position, line in enumerate(results.spool.failure_lines()):
-            file.write(f",\n  {line}" if position else f"\n  {line}")
-        file.write("\n]\n" if results.stats.failure_kinds else "]\n")
-    samples = {name: list(islice(dataset, SAMPLES)) for name, dataset in results.spool.datasets.items()}
-    with replacing(directory / "report.html") as file:
-        file.write(render_report(report, results.stats.first_failures, samples, command))
-    write_report_json(directory, report)

@@ -39,8 +39,9 @@ def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
         if row := found.get(claim.cache_key):
             number, replay, good, status, fetched_at, packed, empty, withheld = row
             from_this_run = number == run.number and replay == run.replay.count
+            reusable = bool(good) and run.reuses_from is not None and number >= run.reuses_from
             claim.stored = StoredResponse(
-                bool(good), status, fetched_at, packed, from_this_run, bool(empty), bool(withheld)
+                bool(good), status, fetched_at, packed, from_this_run, bool(empty), bool(withheld), reusable
             )
 
 

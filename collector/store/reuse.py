@@ -34,6 +34,7 @@ def reuse_responses(run: Run, last: Run) -> None:
     # A mend that went wrong reads few pages, and must not cost the next attempt the others.
     fetched_by = last.number if last.seeded else last.number - 1
     run.reuses_from = fetched_by if last.reuses_from is None else last.reuses_from
+    run.reuses_since = last.reuses_since or (last.times.began if last.seeded else last.previous)
     run.last.cookie_version = last.last.cookie_version
     if run.vars_digest == last.vars_digest or last.vars_digest is None:
         run.previous = last.times.previous

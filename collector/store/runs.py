@@ -173,6 +173,7 @@ class Run:
     verdict: Verdict | None = None  # None until the crawl has ended, and in format 1
     history: History = field(default_factory=History)
     reuses_from: int | None = None  # --reuse: it reads the good responses of this run and later ones
+    reuses_since: str | None = None  # when that run began
     owed: list[str] | None = None  # while an output is owed: the outputs that have been written
 
     @property
@@ -271,7 +272,7 @@ def encode_run(run: Run) -> str:
     if run.replay.older_results:
         facts["older_results"] = run.replay.older_results
     if run.reuses_from is not None:
-        facts["reuses_from"] = run.reuses_from
+        facts["reuses_from"], facts["reuses_since"] = run.reuses_from, run.reuses_since
     if run.owed is not None:
         facts["owed"] = run.owed
     if run.settings.give_up_after != Http.give_up_after:
@@ -346,6 +347,7 @@ def decode_run(text: str) -> Run:
         verdict=Verdict(*facts["verdict"]) if "verdict" in facts else None,
         history=History(*facts.get("history", ())),
         reuses_from=facts.get("reuses_from"),
+        reuses_since=facts.get("reuses_since"),
         owed=facts.get("owed"),
     )
 

@@ -21,6 +21,7 @@ from collector.store.encoder import EncodedResult
 from collector.store.frontier import Frontier
 from collector.store.history import Mark, history_after, save_watermark
 from collector.store.results import ResultToStore, store_results
+from collector.store.reuse import may_change_records
 from collector.store.runs import (
     Run,
     RunLayout,
@@ -104,7 +105,8 @@ class Store:
         number, previous = 1, None
         if last:
             number = last.number + 1 if last.seeded else last.number
-            previous = last.times.began if last.clean else last.previous
+            began = last.times.began if last.reuses_from is None else last.reuses_since
+            previous = began if last.clean else last.previous
         now, seed_files = self.db.read(self.db.now), seed_files_digest(spider)
         run = Run(number, now, previous, settings, spider.fingerprint, seed_files, RunLayout.of(spider))
         run.clock.command_began, run.robots_ignored = now, not settings.obey_robots
@@ -120,8 +122,10 @@ class Store:
                 self.delete(earlier)
             else:
                 self._abandon(load_run(self.db, earlier.number, lock=True))
-        for table in ("hosts", "seeded", "cookies"):
+        for table in ("hosts", "seeded"):
             self.db.query(f"DELETE FROM {table}")
+        if run.reuses_from is None:  # otherwise the pages that set them are not fetched again
+            self.db.query("DELETE FROM cookies")
         save_run(self.db, run)
 
     def _abandon(self, run: Run) -> None:
@@ -187,6 +191,8 @@ class Store:
             if run.finished:
                 replay.move_to_waiting(frontier, run.last.request)
                 run.replay.held_until = run.root + run.last.request
+            if may_change_records(run, spider):
+                run.replay.older_results = run.root + run.last.result
             run.fingerprint, run.seed_files = spider.fingerprint, seed_files_digest(spider)
             run.layout = RunLayout.of(spider)
             replay.drop_other_tasks(frontier)

@@ -20,6 +20,7 @@ class StoredResponse(NamedTuple):
     from_this_run: bool = False  # fetched by this run, and since its last replay began
     empty: bool = False  # it gave no row and no link, so `revisit` asks again
     withheld: bool = False  # a withheld run fetched it, so `revisit` asks again
+    reusable: bool = False  # the run was started with --reuse, and takes it without asking
 
 
 @dataclass(slots=True)
