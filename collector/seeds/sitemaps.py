@@ -1,13 +1,11 @@
 """Reads a fetched sitemap into visits. Pure: it does no I/O."""
 
-import gzip
-import io
 import json
-import zlib
 from dataclasses import replace
 from functools import partial
 
-from collector.extract.errors import FormatError
+from collector.extract.errors import FormatError, TooLargeError
+from collector.extract.formats.archives import gunzip
 from collector.extract.formats.charsets import decode
 from collector.model import ExtractResult, Failure, FailureKind, Link, Record, Response, Role, RunTimes, Visit
 from collector.seeds.builder import Names, SeedBuilder
@@ -19,8 +17,6 @@ from collector.spider.templates.times import maybe_after
 from collector.text import shorten
 from collector.urls import digest, resolve
 
-GZIP = b"\x1f\x8b"
-MAX_LAYERS = 3
 COMPARED = {("row", "lastmod"), ("run", "previous")}
 MISSED_CHANGE = (
     "`where` dropped a sitemap entry that may have changed since the last run, as its lastmod may be in "
@@ -37,16 +33,11 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
     status, body, max_body = response.status, response.body, max_sitemap_size(spider.limits)
     if not 200 <= status < 300:
         return _failed("http_status", f"The server answered {status} for the sitemap.", status)
-    for _ in range(MAX_LAYERS):
-        if not body.startswith(GZIP):
-            break
-        try:
-            body = _gunzip(body, max_body)
-        except (OSError, EOFError, zlib.error):
-            return _failed("parse", "The sitemap's gzip data is damaged or cut short.", status)
-        if len(body) > max_body:
-            message = f"The sitemap is larger than {max_body:,} bytes when unpacked. Raise limits.max_body."
-            return _failed("too_large", message, status)
+    try:
+        body = gunzip(body, max_body)
+    except FormatError as error:
+        kind: FailureKind = "too_large" if isinstance(error, TooLargeError) else "parse"
+        return _failed(kind, f"The sitemap cannot be read. {error.message} {error.sample}", status)
     text = decode(body, content_type=response.header("content-type"), format="xml", url=response.url).text
     builder = SeedBuilder(spider, index, run, Role.PAGE, "An entry of a sitemap")
     try:
@@ -97,12 +88,3 @@ def _lineage(origin: Record, url: str, carried: Record) -> str:
 
 def _failed(kind: FailureKind, error: str, status: int | None = None) -> ExtractResult:
     return ExtractResult(failure=Failure(kind, error, status))
-
-
-def _gunzip(body: bytes, limit: int) -> bytes:
-    """Stops a little past the limit."""
-    unpacked = io.BytesIO()
-    with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
-        while unpacked.tell() <= limit and (block := file.read(1 << 16)):
-            unpacked.write(block)
-    return unpacked.getvalue()

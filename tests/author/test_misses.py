@@ -89,6 +89,11 @@ def test_a_field_in_html(selector, hint):
         ("format: json\nfields: {x: data.results.id}", JSON, "Near miss: data.results[].id"),
         ("format: xml\neach: //item\nfields: {x: pubdate}", XML, 'Near miss: pubDate finds "today"'),
         ("format: xml\neach: /rss/item\nfields: {x: title}", XML, "Near miss: /rss//item"),
+        (
+            "format: xml\neach: //i\nfields: {x: m:titel}",
+            "<i><title/><m:title>B</m:title></i>",
+            "miss: m:title",
+        ),
         ("format: csv\nfields: {x: prize}", "name,price\nOak,5\n", "Near miss: the column price"),
         ("format: text\nfields: {x: {regex: Elm}}", "Oak", 'It was tried on "Oak"'),
         ("fields: {x: h1}", "<div id=root></div><script src=app.js></script>", "built by JavaScript"),

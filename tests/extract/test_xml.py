@@ -25,6 +25,7 @@ FEED = """<rss xmlns:media="urn:m" xmlns:m2="urn:m" xmlns:dc="urn:dc" xmlns:atom
         ("group/title", ["Deep", None]),
         ("'dc:title'", [None, None]),
         ("'unknown:title'", ["Story", "Second photo"]),
+        ("'a:b:title'", ["Story", "Second photo"]),
         ("creator", ["Ann", None]),
         ("'dc:creator'", ["Ann", None]),
         ("'dc:*'", ["Ann", None]),

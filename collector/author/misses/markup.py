@@ -18,8 +18,8 @@ CSS_NAME = re.compile(
     r"|(?P<mark>[.#](?:[\w-]|\\.)+)|(?P<tag>[a-zA-Z][\w-]*)"
 )
 XPATH_NAME = re.compile(
-    r"[\"'](?P<value>[^\"']*)[\"']|@(?P<attribute>[\w-]+)|[\w-]+\s*(?:\(|:)|\b(?:and|or)\b"
-    r"|(?P<tag>[a-zA-Z_][\w.-]*)"
+    r"[\"'](?P<value>[^\"']*)[\"']|@(?P<attribute>[\w:-]+)|[\w:-]+\s*\(|[\w-]+\s*::|\b(?:and|or)\b"
+    r"|(?P<tag>[a-zA-Z_][\w.-]*(?::[\w.-]+)?)"
 )
 # What may be cut off the end of a selector to leave a shorter one.
 CSS_SEPARATORS = re.compile(rf"{STRING}|\\.|(\s*[>+~]\s*|\s+|(?<=[\w\])])[.#:\[])")

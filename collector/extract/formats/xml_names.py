@@ -13,7 +13,7 @@ from typing import Literal
 from collector.spider.css import STRING, XPATH_STRING
 
 NAME = r"[^\W\d][\w.-]*+"
-QUALIFIED = rf"{NAME}(?::(?:{NAME}|\*))?+"
+QUALIFIED = rf"{NAME}(?::(?:{NAME}|\*))*+"
 XPATH_NAME = re.compile(
     rf"""(?P<function>local-name|name)\(\s*\.?\s*\)\s*=\s*(?P<quote>["'])(?P<compared>[\w.:-]+)(?P=quote)
     | {XPATH_STRING} | \${NAME}
