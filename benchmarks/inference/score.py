@@ -5,6 +5,7 @@ import re
 import sys
 import time
 from collections import Counter
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,13 @@ PERMALINK = re.compile("[¶\uf0c1]")  # shown only under the pointer, so nobody 
 PLACES = {"first": 0.0, "third": 1 / 3, "last": 1.0}
 
 
+class Verdict(StrEnum):
+    RIGHT = "right"
+    DOUBTED = "right with a warning"
+    WARNED = "wrong with a warning"
+    SILENT = "wrong with no warning"
+
+
 def true_value(row: Element, xpath: str) -> str:
     found = next(row.xpath_iter(xpath), "")
     if isinstance(found, Element):
@@ -36,7 +44,7 @@ def comparable(value: Any) -> str:
     return str(float(text)) if re.fullmatch(r"[1-9]\d*(\.\d+)?", text) else text
 
 
-def score(task: dict[str, Any], root: Path, place: float) -> tuple[bool, str]:
+def score(task: dict[str, Any], root: Path, place: float) -> tuple[Verdict, str]:
     page = SourcePage(
         Response(URL, 200, (("Content-Type", "text/html"),), (root / task["path"]).read_bytes(), 0)
     )
@@ -47,13 +55,15 @@ def score(task: dict[str, Any], root: Path, place: float) -> tuple[bool, str]:
     try:
         proposal, extracted = propose(page, examples)
     except InferenceError as error:
-        return False, str(error)
+        return Verdict.WARNED, str(error)
     wanted = Counter(tuple(map(comparable, record.values())) for record in truth)
     got = Counter(tuple(map(comparable, record.values())) for record in records_of(extracted))
     right = (wanted & got).total()
     outliers = max(0, (got - wanted).total() - _damaged(wanted - got, got - wanted))
     summary = f"{right}/{len(truth)} rows, {outliers} others; {proposal.each} {proposal.fields}"
-    return right >= 0.95 * len(truth) and not outliers, summary
+    if right >= 0.95 * len(truth) and not outliers:
+        return Verdict.DOUBTED if proposal.doubts else Verdict.RIGHT, summary
+    return Verdict.WARNED if proposal.doubts else Verdict.SILENT, summary
 
 
 def _damaged(missed: Counter[tuple[str, ...]], extra: Counter[tuple[str, ...]]) -> int:
@@ -84,19 +94,15 @@ def main() -> None:
             sys.exit(f"{options.root / task['path']} is missing. Install {task['package']}.")
     for part, listed in chosen.items():
         for row in options.row or PLACES:
-            passed = 0
+            verdicts: Counter[Verdict] = Counter()
             for task in listed:
                 began = time.perf_counter()
-                ok, summary = score(task, options.root, PLACES[row])
-                passed += ok
-                if options.verbose or not ok:
-                    print(
-                        "  ok  " if ok else "  FAIL",
-                        f"{time.perf_counter() - began:.1f}s",
-                        task["path"],
-                        summary,
-                    )
-            print(f"{part}, example from the {row} row: {passed}/{len(listed)}")
+                verdict, summary = score(task, options.root, PLACES[row])
+                verdicts[verdict] += 1
+                if options.verbose or verdict in (Verdict.WARNED, Verdict.SILENT):
+                    print(f"  {verdict.name:7} {time.perf_counter() - began:.1f}s {task['path']} {summary}")
+            counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Verdict)
+            print(f"{part}, example from the {row} row: {counts}")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,6 @@
-"""Checks on the rows of an HTML list, given the records that they make.
+"""Doubts about the rows of an HTML list: those left out, those unlike the rest, and another list."""
 
-Markup alone cannot tell a neighbouring list from a further section of the same one. Its values can: they lack
-a field that the examples' list always has, give it another shape, or only repeat that list. So can its links.
-"""
-
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from turbohtml import Element
@@ -12,7 +8,7 @@ from turbohtml import Element
 from collector.extract.formats.html import select_elements, text_of
 from collector.extract.formats.trees import elements
 from collector.extract.selectors.css import compile_css
-from collector.infer.checks.columns import is_empty, shape_of, usual_shape
+from collector.infer.checks.other_lists import other_groups
 from collector.infer.class_names import name_classes
 from collector.infer.doubts import MAX_SAMPLES, Doubt, DoubtKind
 from collector.infer.element_paths import path_of
@@ -23,14 +19,11 @@ from collector.infer.proposal import Proposal
 from collector.infer.rows.cells import cells_of, header_of
 from collector.infer.rows.layout import Layout, row_kind
 from collector.infer.rows.regions import advert_badge
-from collector.infer.rows.sections import link_pattern
 from collector.infer.rows.similar_parts import has_part
 from collector.infer.simple_selectors import identifier
 from collector.infer.value_matches import PART_APART_PENALTY
-from collector.model import Record
 from collector.text import counted
 
-MIN_OWN_ROWS = 3  # fewer say nothing about what a list's rows always have
 MAX_PATHS = 200
 
 
@@ -38,60 +31,6 @@ def selected_rows(parsed: ParsedPage, layout: Layout, proposal: Proposal) -> lis
     """The rows that the spider takes, which differ from the layout's where no selector fits those exactly."""
     css = (proposal.each or {}).get("css")
     return select_elements(parsed.document, css) if css else layout.rows
-
-
-def rows_of_other_lists(parsed: ParsedPage, layout: Layout, proposal: Proposal) -> set[Element]:
-    rows = selected_rows(parsed, layout, proposal)
-    groups = _other_kinds(layout.head, rows)
-    records = parsed.page.records(proposal) if groups and "css" in (proposal.each or {}) else []
-    if len(records) != len(rows):
-        return set()
-    by_row = dict(zip(rows, records, strict=True))
-    others = {row for group in groups for row in group}
-    own = [record for row, record in by_row.items() if row not in others]
-    if len(own) < MIN_OWN_ROWS:
-        return set()
-    # A list's lead story often has other markup, and lacks a date or a summary.
-    groups = [group for group in groups if group != rows[:1] or group[0].parent != layout.head.parent]
-    own_links = _link_patterns([row for row in rows if row not in others])
-
-    def is_apart(group: list[Element]) -> bool:
-        is_other_row = name_classes(group[0]) and name_classes(group[0]).isdisjoint(name_classes(layout.head))
-        links = _link_patterns(group)
-        leads_elsewhere = is_other_row and links and own_links and links.isdisjoint(own_links)
-        return bool(leads_elsewhere) or _are_apart(own, [by_row[row] for row in group])
-
-    return {row for group in filter(is_apart, groups) for row in group}
-
-
-def _link_patterns(rows: Sequence[Element]) -> set[str]:
-    return {link_pattern(link) for row in rows if (link := row.select_one("a[href]"))}
-
-
-def _other_kinds(head: Element, rows: Sequence[Element]) -> list[list[Element]]:
-    """The rows that are marked as another kind than the head, or stand in a list that is, by kind."""
-    names, list_names = row_kind(head)
-    groups: dict[object, list[Element]] = defaultdict(list)
-    for row in rows:
-        own, own_list = row_kind(row)
-        is_other_row = names and own and not names & own
-        is_other_list = own_list != list_names and not own_list & list_names
-        if is_other_row or is_other_list:
-            groups[own, own_list].append(row)
-    return list(groups.values())
-
-
-def _are_apart(own: list[Record], others: list[Record]) -> bool:
-    if len(others) < len(own) and all(record in own for record in others):
-        return True
-    for name in own[0]:
-        ours, theirs = ([record[name] for record in some] for some in (own, others))
-        if not any(map(is_empty, ours)) and all(map(is_empty, theirs)) and len(others) < len(own):
-            return True
-        shape = usual_shape(ours)
-        if shape and len(others) > 1 and all(shape_of(value) not in ("", shape) for value in theirs):
-            return True
-    return False
 
 
 def row_doubts(
@@ -102,8 +41,8 @@ def row_doubts(
     if left_out := [row for row in _left_out(parsed, layout, rows) if row not in known]:
         message = f"Left out: {counted(len(left_out), 'item')} much like the rows."
         yield _about(DoubtKind.ROWS_LEFT_OUT, message, left_out)
-    groups = [group for group in _other_kinds(layout.head, rows) if known.isdisjoint(group)]
-    marked = {row for group in groups for row in group} | set(rows) - set(layout.rows)
+    groups = [one for one in other_groups(layout.head, rows) if one.stands_out and known.isdisjoint(one.rows)]
+    marked = {row for group in groups for row in group.rows} | set(rows) - set(layout.rows)
     if unlike := [row for row in rows if row in marked]:
         message = f"Taken too: {counted(len(unlike), 'row')} in other markup or another part of the page."
         yield _about(DoubtKind.UNLIKE_ROWS, message, unlike)

@@ -151,7 +151,8 @@ def _by_label(sample: RowSample, example: Example, match: ValueMatch, choice: Fi
     column = [record["value"] for record in records if record["value"]]
     fitting = [text for text in column if example.fit(text) is not None]
     too_few = len(column) < min(2, len(records)) and choice.score * len(sample.rows) > 1
-    if not fitting or too_few:
+    is_badge = len(column) * 2 < choice.score * len(records)  # such as "Sticky:" before a few titles
+    if not fitting or too_few or is_badge:
         return None
     steps = cleaning_steps(example, min(fitting, key=len), column[:200])
     if steps is None or ("regex" in steps and match.fit is not Fit.PART):

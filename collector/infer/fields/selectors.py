@@ -76,6 +76,9 @@ class FieldSearch:
     def _contains_value(self, css: str) -> bool:
         """A selector such as `.Five` would find only the rows that have the example's value."""
         value = self.example.folded
+        words = re.findall(r":contains\(\W?([^\W\d]+)", css) if len(self.rows) == 1 else []
+        if any(word in self.example.value for word in words):
+            return True
         return value != self.name and value in re.findall(r"(?<=[.=])[\w-]+", fold(css))
 
     def _candidates(self) -> Iterator[SimpleSelector]:

@@ -9,7 +9,8 @@ from itertools import chain, islice
 from turbohtml import Element
 
 from collector.extract.formats.html import NON_TEXT_TAGS, text_of
-from collector.infer.checks.rows import other_list_doubt, row_doubts, rows_of_other_lists, selected_rows
+from collector.infer.checks.other_lists import other_groups, rows_of_other_lists
+from collector.infer.checks.rows import other_list_doubt, row_doubts, selected_rows
 from collector.infer.corrections.given import Corrections
 from collector.infer.corrections.rows import corrected, with_alternatives
 from collector.infer.examples import Example, as_text
@@ -126,7 +127,7 @@ class WebPage:
         first = next(list_proposals(parsed, layout, examples), None)
         if first is None:
             return
-        others = rows_of_other_lists(parsed, layout, first)
+        others = self._other_lists(layout, first)
         layout = replace(layout, rows=[row for row in layout.rows if row not in others])
         if (fixed := corrected(parsed, layout, self.corrections)) is None:
             return
@@ -140,6 +141,15 @@ class WebPage:
                 proposal = replace(proposal, doubts=tuple(row_doubts(parsed, layout, proposal, known)))
                 paged = self._paged(proposal, layout.rows, len(layout.rows))
                 yield from with_alternatives(parsed, paged, fixed.models)
+
+    def _other_lists(self, layout: Layout, proposal: Proposal) -> set[Element]:
+        """The rows that the records show to be of another list. A table's header has settled that already."""
+        rows = selected_rows(self.parsed, layout, proposal)
+        groups = other_groups(layout.head, rows) if "css" in (proposal.each or {}) else []
+        records = self.parsed.page.records(proposal) if groups else []
+        if len(records) != len(rows):
+            return set()
+        return rows_of_other_lists(layout.head, groups, dict(zip(rows, records, strict=True)))
 
     def _data_lists(self, found: list[tuple[Source, JsonLayout]]) -> Iterator[Proposal]:
         for source, layout in sorted(found, key=lambda pair: (pair[1].inexact, -len(pair[1].rows))):

@@ -42,6 +42,9 @@ NO_ROW_WORDS = """
 NO_ROW = frozenset(NO_ROW_WORDS.split())
 NESTING = {"li": "li", "dt": "dl", "dd": "dl", "tr": "table"}  # a row's tag: what sets its level
 
+# The share of their kinds of parts that two rows have in common.
+FAINTLY_ALIKE, ALIKE, NEARLY_SAME = 0.25, 0.5, 0.9
+
 Shape = frozenset[tuple[str, frozenset[str]]]
 
 
@@ -134,7 +137,7 @@ class RowMatcher:
         if not self.regions.around(other) <= self.regions.around(row):
             return False
         is_marked = hint_words(other) & NO_ROW - hint_words(row)
-        if is_marked and not (len(self._shape) > 3 and self._is_near_copy(other, 0.9)):
+        if is_marked and not (len(self._shape) > 3 and self._is_near_copy(other, NEARLY_SAME)):
             return False
         return self._table is None or self._table.is_data(other)
 
@@ -155,11 +158,11 @@ class RowMatcher:
         if plain or same_tags or similar_classes(row, other):
             return True
         is_variant = row.parent == other.parent and class_stems(row) & class_stems(other)
-        return self._is_shaped_alike(other, 0.25 if is_variant else 0.5)
+        return self._is_shaped_alike(other, FAINTLY_ALIKE if is_variant else ALIKE)
 
-    def _is_near_copy(self, other: Element, similarity: float = 0.5) -> bool:
+    def _is_near_copy(self, other: Element, least: float = ALIKE) -> bool:
         """Whether an element has the row's classes and structure, wherever it is in the page."""
-        row, is_loose = self.row, similarity < 0.9
+        row, is_loose = self.row, least < NEARLY_SAME
         if row.tag == "article" and is_loose and not name_classes(row) | name_classes(other):
             return len(_tags(row) & _tags(other)) * 2 > len(_tags(row) | _tags(other))
         if not stable_classes(row) or not similar_classes(row, other) or row.tag in ("dt", "tr"):
@@ -167,13 +170,10 @@ class RowMatcher:
         named = name_classes(row) & name_classes(other)
         if named and is_loose and len(self._shape) > 1 and _part_names(row) & _part_names(other):
             return True
-        return self._is_shaped_alike(other, similarity) and bool(named or len(self._shape) > 2)
+        return self._is_shaped_alike(other, least) and bool(named or len(self._shape) > 2)
 
-    def _is_shaped_alike(self, other: Element, similarity: float = 0.5) -> bool:
-        if len(self._shape) < 2:
-            return False
-        shape = _shape(other)
-        return len(shape & self._shape) >= similarity * len(shape | self._shape)
+    def _is_shaped_alike(self, other: Element, least: float = ALIKE) -> bool:
+        return len(self._shape) > 1 and _overlap(self._shape, _shape(other)) >= least
 
     def _is_row_anyway(self, other: Element, has_some: bool) -> bool:
         """Whether an element that lacks the commonest part is a card with another, or a full table row."""
@@ -186,6 +186,15 @@ class RowMatcher:
         unnamed = self.row.tag not in ("tr", "dt") and not name_classes(self.row) & name_classes(other)
         with_classes = {part for part in self._shape if part[1]}
         return unnamed and len(with_classes) > 2 and with_classes.isdisjoint(_shape(other))
+
+
+def similarity(one: Element, other: Element) -> float:
+    """The share of their kinds of parts that two rows have in common."""
+    return _overlap(_shape(one), _shape(other))
+
+
+def _overlap(ours: Shape, theirs: Shape) -> float:
+    return len(ours & theirs) / len(ours | theirs) if ours or theirs else 1
 
 
 def are_columns(rows: Sequence[Element]) -> bool:
