@@ -13,7 +13,8 @@ STATE = re.compile(
     r"(?:.*[-_])?(?:odd|even|active|selected|current|featured|highlight(?:ed)?|sticky|hidden|visible|alt)"
     r"(?:[-_](?:row|color).*)?|(?:(?!col).*[-_])?(?:first|last)|(?:is|has|status|format|tag|category)-.*"
     r"|product_(?:cat|tag)-.*|.*--.*|new|sale|on-?sale|hot|open|closed|(?:in|out-?of)-?stock|sold-?out"
-    r"|(?:even|odd|alt)row|(?:.*[-_])?(?:row|r|bg|line|alt)[012ab]|dark|light|zebra|striped?|[a-z_-]+[-_]\d+",
+    r"|(?:even|odd|alt)row|(?:alt|row)color|(?:.*[-_])?(?:row|r|bg|line|alt)[012ab]"
+    r"|dark|light|zebra|striped?|[a-z_-]+[-_]\d+",
     re.IGNORECASE,
 )
 UTILITY = re.compile(

@@ -45,6 +45,8 @@ def spider_text(
         block = {key: _short(value, format.language) for key, value in pagination.items()}
         lines += ["", "# How to reach the next page. Add max_pages to stop early."]
         lines.append(f"pagination: {_flow(block)}")
+    lines += ["", "# A run that loses over half of the records fails, and leaves the outputs as they were."]
+    lines.append("expect: {max_drop: 0.5}")
     return "\n".join(lines) + "\n"
 
 

@@ -16,6 +16,7 @@ from collector.infer.fields.names import resembles
 from collector.infer.fields.numbers import BARE
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.rows.regions import Regions
+from collector.infer.rows.similar_parts import PERMALINK_SIGNS
 from collector.urls import absolute
 
 URL_ATTRIBUTES = ("href", "src", "data-src", "data-href", "data-url", "data-original", "poster", "content")
@@ -52,6 +53,8 @@ class ValueMatch:
             return own + (PART_OF_ATTRIBUTE_PENALTY if self.fit is Fit.PART else 0)
         if self.fit is not Fit.PART:
             return 0
+        if self.stands_apart and self.element.text.rstrip()[-1:] in PERMALINK_SIGNS:
+            return 0  # the sign shows only under the pointer, so to the user this is the whole text
         return PART_APART_PENALTY if self.stands_apart else PART_PENALTY
 
 

@@ -129,12 +129,12 @@ def test_a_plain_list_raises_no_doubt(infer):
 
 def test_empty_unlike_and_repeated_values_are_reported_with_their_records(infer):
     page = rows("<li class=item><h3>{name}</h3><i class=day>1/{n}/2020</i>")
-    page += "<li class=item><h3>Box</h3><i class=day>soon</i>" + "<li class=item><h3>Lid</h3>" * 2
+    page += "<li class=item><h3>Box</h3><i class=day>soon</i>" + "<li class=item><h3>Lid</h3>" * 5
     doubts = infer(page, name="Oak chair", day="1/1/2020").doubts
     assert {kind: (one.field, one.records) for kind, one in doubts.items()} == {
-        "empty_values": ("day", (7, 8)),
+        "empty_values": ("day", (7, 8, 9, 10, 11)),
         "unlike_values": ("day", (6,)),
-        "repeated_rows": (None, (8,)),
+        "repeated_rows": (None, (8, 9, 10, 11)),
     }
 
 

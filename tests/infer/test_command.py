@@ -29,6 +29,7 @@ def test_the_spider_that_it_writes_runs(project, shop):
     done = project.run("new", shop, "--example", "name=Oak", "--example", "price=5", "-o", "spider.yaml")
     assert '{"name": "Oak", "price": 5.0}' in done.stderr
     assert "\x1b" not in done.stderr
+    assert yaml.safe_load((project.folder / "spider.yaml").read_bytes())["expect"] == {"max_drop": 0.5}
     project.run("run", "spider.yaml", "--set", "http.rate=0")
     assert [record["price"] for record in project.records()] == [5, 7.5, 1.25]
 
@@ -156,7 +157,7 @@ HOSTILE = st.text(min_size=1) | st.text("{}%#:'\"\\ \n\x85\u2028-[],&*!|>@`a1.",
 def test_any_text_stays_text_in_the_spider(name, label, shown):
     proposal = Proposal("html", None, {f"x{name}": [{"label": label}]})
     text = spider_text("https://shop.example/?q={{7*7}}", proposal, None, {f"x{name}": shown}, 1)
-    assert list(yaml.safe_load(text)) == ["seeds", "fields"]
+    assert list(yaml.safe_load(text)) == ["seeds", "fields", "expect"]
     spider = parse_spider(text, "new.yaml")
     assert spider.seeds[0].request.url.render_url({}) == "https://shop.example/?q=%7B{7*7}}"
     assert spider.pages["start"].fields[f"x{name}"][0].label == label

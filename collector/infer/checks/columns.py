@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from collector.infer.doubts import MAX_SAMPLES, Doubt, DoubtKind
+from collector.infer.fields.cleaning import kind_of
 from collector.infer.fields.numbers import NUMBER
 from collector.model import Record
 from collector.text import counted
@@ -13,7 +14,7 @@ from collector.text import counted
 MAX_SHAPED = 40  # a longer text is prose, whatever digits it has
 MAX_WORDS = 3
 USUAL_SHARE = 0.7  # of a column has one shape, for the rest to stand out
-LONGER = 8  # times the column's usual length is a wrapper's text, not a value
+REPEATED_SHARE = 0.3  # a few equal records are common, and many mean that the list is read twice
 
 
 def is_empty(value: Any) -> bool:
@@ -42,7 +43,8 @@ def usual_shape(column: Sequence[Any]) -> str | None:
 
 
 def column_doubts(records: Sequence[Record]) -> Iterator[Doubt]:
-    for name in records[0] if records else ():
+    """There must be a record."""
+    for name in records[0]:
         column = [record.get(name) for record in records]
         if empty := [place for place, value in enumerate(column) if is_empty(value)]:
             message = f"{name} is empty in {len(empty):,} of {counted(len(records), 'record')}."
@@ -53,7 +55,7 @@ def column_doubts(records: Sequence[Record]) -> Iterator[Doubt]:
             yield Doubt(DoubtKind.UNLIKE_VALUES, message, name, samples, tuple(unlike))
     firsts: dict[str, int] = {}
     repeats = [place for place, one in enumerate(records) if firsts.setdefault(repr(one), place) != place]
-    if repeats:
+    if len(records[0]) > 1 and len(repeats) > REPEATED_SHARE * len(records):
         message = f"An earlier record is repeated in {counted(len(repeats), 'record')}."
         samples = tuple(summary(records[place]) for place in repeats[:MAX_SAMPLES])
         yield Doubt(DoubtKind.REPEATED_ROWS, message, None, samples, tuple(repeats))
@@ -65,8 +67,9 @@ def summary(record: Record) -> str:
 
 
 def _unlike_values(column: Sequence[Any]) -> list[int]:
-    if shape := usual_shape(column):
-        return [place for place, value in enumerate(column) if shape_of(value) not in ("", shape)]
-    lengths = {place: len(value) for place, value in enumerate(column) if isinstance(value, str) and value}
-    usual = sorted(lengths.values())[len(lengths) * 3 // 4] if lengths else 0
-    return [place for place, length in lengths.items() if length > LONGER * usual + MAX_SHAPED]
+    """Only for figures: titles that happen to start with a number have no one shape."""
+    shape = usual_shape(column)
+    usual = [str(value) for value in column if shape_of(value) == shape]
+    if sum(kind_of(text) == "figures" for text in usual) * 2 <= len(usual):
+        return []
+    return [place for place, value in enumerate(column) if shape_of(value) not in ("", shape)]

@@ -54,7 +54,9 @@ def other_list_doubt(layout: Layout, layouts: Sequence[Layout]) -> Iterator[Doub
     near = {one for row in layout.rows for one in (row, *row.ancestors)}
     rows = set(layout.rows)
     for other in layouts:
-        is_elsewhere = near.isdisjoint(other.rows) and rows.isdisjoint(other.head.ancestors)
+        is_apart = near.isdisjoint(other.rows) and rows.isdisjoint(other.head.ancestors)
+        # One of the same length is a table of contents or a copy, and gives the same records.
+        is_elsewhere = is_apart and other.head.parent != layout.head.parent and len(other.rows) != len(rows)
         if (
             is_elsewhere
             and len(other.rows) * 2 > len(rows)
@@ -98,7 +100,9 @@ def _left_out(parsed: ParsedPage, layout: Layout, rows: list[Element]) -> Iterat
 def _is_marked_like(head: Element, other: Element) -> bool:
     if head.tag == "tr":
         ours, theirs = (set(header_of(row.closest("table") or row)) - {""} for row in (head, other))
-        if len(ours & theirs) * 2 >= len(ours) > 0:
+        tables = [row.closest("table") or row for row in (head, other)]
+        is_twin = len(ours) == len(theirs) and tables[0].parent == tables[1].parent
+        if ours and (is_twin or len(ours & theirs) * 2 >= len(ours)):
             return True
     (names, list_names), (own, own_list) = row_kind(head), row_kind(other)
     same_parts = _outline(head) == _outline(other) and len(_outline(head)) > 1

@@ -24,6 +24,7 @@ from collector.infer.source_page import SourcePage
 from collector.infer.value_matches import URL_WITHIN, ValueMatch, own_texts
 
 CELLS = ("td", "th", "dd")
+OUTER_WEIGHT = 0.05  # enough to outweigh any difference in cost, but not a wrong value in a tenth of the rows
 MAX_PLAIN_COST = 1.8  # a selector that costs no more is as good as a label
 
 
@@ -89,7 +90,7 @@ def _outer_bonus(outer: FieldCandidate, inner: FieldCandidate) -> float:
     pairs = zip(outer.picks, inner.picks, strict=True)
     differing = [(ours, theirs) for ours, theirs in pairs if ours and theirs and not same_text(ours, theirs)]
     votes = [1 if _continues_value(*pair) else -1 for pair in differing]
-    return 0.05 * sum(votes) / len(votes) if votes else 0
+    return OUTER_WEIGHT * sum(votes) / len(votes) if votes else 0
 
 
 def _continues_value(outer: Element, inner: Element) -> bool:

@@ -28,6 +28,10 @@ from collector.infer.simple_selectors import identifier, nth_selector
 SEMANTIC_TAGS = ("pre", "time", "address", "blockquote", "figcaption")
 UNIT = re.compile(r"[\d.,]+\s*([^\W\d]+)")
 
+# How sure it is that a pick is the target's field. A selector's score is the mean over the rows.
+SAME, LIKELY, POSSIBLE, FAINT, UNLIKELY, OTHER = 1.0, 0.8, 0.5, 0.2, -0.5, -1.0
+MOVED = 0.1  # less, for a pick at another position among its siblings
+
 
 class FieldMatcher:
     def __init__(self, row: Element, target: Element, rows: Sequence[Element], example: Example) -> None:
@@ -55,17 +59,17 @@ class FieldMatcher:
         """1 if `pick` is certainly the target's field, and below 0 if it is another field."""
         target, chain = self.target, chain_to(row, pick)
         if pick in (target, row):
-            return 1
+            return SAME
         if self._are_titles(row, pick):
-            return 0.8
+            return LIKELY
         if self._is_marked_otherwise(row, pick) or self._is_in_other_part(row, chain):
-            return -1
+            return OTHER
         if _signature(pick) in self._other_signatures or _is_next_definition(row, chain[0]):
-            return -1
+            return OTHER
         if target.text.strip() and not pick.text.strip():
-            return 0 if pick.tag in ("td", "dd") else -0.5
+            return 0 if pick.tag in ("td", "dd") else UNLIKELY
         if self._needs_digits and not re.search(r"\d", pick.text):
-            return -0.3
+            return UNLIKELY
         return self._similarity(row, chain)
 
     def _is_marked_otherwise(self, row: Element, pick: Element) -> bool:
@@ -85,19 +89,19 @@ class FieldMatcher:
         same_kind = kind_of(pick.text.strip()) == kind_of(target.text.strip())
         unambiguous = self._is_only_one or pick.tag == "td"
         if name_classes(pick) & name_classes(target):
-            return 1 if same_kind or self._is_only_one else 0.5
+            return SAME if same_kind or self._is_only_one else POSSIBLE
         if pick.tag == target.tag and (are_variants(pick, target) or self._are_firsts(row, pick)):
-            return 0.8
+            return LIKELY
         ours, theirs = ([step for step in steps if stable_classes(step)] for steps in (self._chain, chain))
         classes_tell = ours and theirs and pick.tag != "td" and not self._has_one_off_class
         if classes_tell and not similar_classes(ours[-1], theirs[-1]):
-            return -1
+            return OTHER
         if [step.tag for step in chain] == [step.tag for step in self._chain] and len(ours) == len(theirs):
             moved = chain[0].parent == row and nth_selector(pick) != nth_selector(target)
-            return (1 if same_kind or unambiguous else 0.5) - (0.1 if moved else 0)
+            return (SAME if same_kind or unambiguous else POSSIBLE) - (MOVED if moved else 0)
         if pick.tag == target.tag and bool(stable_classes(pick)) == bool(stable_classes(target)):
-            return 0.8 if unambiguous else 0.2 if same_kind else -0.5
-        return 0.5 if same_kind and pick.tag == target.tag and self._is_only_one else -0.5
+            return LIKELY if unambiguous else FAINT if same_kind else UNLIKELY
+        return POSSIBLE if same_kind and pick.tag == target.tag and self._is_only_one else UNLIKELY
 
     def _are_titles(self, row: Element, pick: Element) -> bool:
         """Whether both are the only heading of their rows, or its link, but of different levels."""

@@ -3,20 +3,29 @@
 from dataclasses import dataclass, field
 from itertools import islice
 from math import log2
-from statistics import median
 
 from turbohtml import Element, Text
 
 from collector.extract.formats.html import BLOCKS
 from collector.infer.class_names import name_classes
-from collector.infer.examples import Example, Fit, fold
+from collector.infer.examples import Example, fold
 from collector.infer.fields.labels import label_of
 from collector.infer.rows.sibling_groups import HEADINGS, SiblingGroup
-from collector.infer.rows.similar_parts import has_part, probe_for, same_text
+from collector.infer.rows.similar_parts import has_part, probe_for
 from collector.infer.simple_selectors import identifier
 from collector.infer.value_matches import ValueMatch
 
-PENALTY_WEIGHT = 4  # a value that is only a part of a text needs a list 2**4 times as long to win
+# The weights of a layout's score, in which one point is worth twice as many rows.
+PENALTY_POINTS = -4  # a value that is only a part of a text needs a list 2**4 times as long to win
+PROSE_POINTS = -4
+DOUBLED_POINTS = -2
+LABELLED_VALUE_POINTS = -2
+# These choose among nested elements that repeat together.
+TAG_POINTS = {"tr": 0.7, "dt": 0.7, "li": 0.5, "article": 0.5, "p": -1} | dict.fromkeys(HEADINGS, 0.3)
+CARD_POINTS = 0.5
+SIBLING_GROUP_POINTS = -0.35
+
+MIN_COMPLETENESS = 0.1
 ROW_TAGS = ("li", "tr", "article", "dt")
 
 
@@ -43,33 +52,23 @@ def row_kind(row: Element) -> tuple[frozenset[str], frozenset[str]]:
 
 
 def layout_score(layout: Layout) -> float:
-    """The score is logarithmic: one point is worth twice as many rows."""
     head = layout.head
     distinct = len({row.text for row in layout.rows}) if head.tag not in BLOCKS else len(layout.rows)
-    size = distinct * (0.1 + 0.9 * _completeness(layout))
-    followers = layout.group.followers if layout.group else ()
-    faults = [
-        (1, _is_prose(head)),
-        (1, _has_nested_match(layout)),
-        (1.5, _is_untypical(layout)),
-        (0.25, head.tag not in HEADINGS and any(one.tag in HEADINGS for one in followers)),
-        (0.5, _is_doubled(layout)),
-        (0.5, _is_value(head)),
+    size = distinct * max(_completeness(layout), MIN_COMPLETENESS)
+    signs = [
+        (SIBLING_GROUP_POINTS, layout.group is not None),
+        (DOUBLED_POINTS, _is_doubled(layout)),
+        (LABELLED_VALUE_POINTS, _is_value(head)),
+        (PROSE_POINTS, _is_prose(head)),
     ]
-    penalty = layout.penalty + sum(weight for weight, present in faults if present)
-    score = log2(size) + _fitness(head) - (0.35 if layout.group else 0) - (0.2 if layout.above else 0)
-    return score - PENALTY_WEIGHT * penalty
+    own = max(TAG_POINTS.get(head.tag, 0), CARD_POINTS) if _is_card(head) else TAG_POINTS.get(head.tag, 0)
+    faults = PENALTY_POINTS * layout.penalty + sum(points for points, present in signs if present)
+    return log2(size) + own + faults
 
 
-def _fitness(head: Element) -> float:
-    """A bonus for row-like tags and classes, to choose among nested elements that repeat together."""
-    if head.tag in ("tr", "dt"):
-        return 0.7
-    if name_classes(head) and head.select_one(":scope * + *, :scope > * + *"):
-        return 0.6
-    if head.tag in ROW_TAGS or head.tag in HEADINGS:
-        return 0.5 if head.tag in ROW_TAGS else 0.3
-    return 0.3 if name_classes(head) and head.tag in BLOCKS else -1 if head.tag == "p" else 0
+def _is_card(head: Element) -> bool:
+    """Whether an element has a semantic class and several parts."""
+    return bool(name_classes(head) and head.select_one(":scope * + *, :scope > * + *"))
 
 
 def _completeness(layout: Layout) -> float:
@@ -92,14 +91,6 @@ def _completeness(layout: Layout) -> float:
     return sum(map(is_complete, sample)) / len(sample)
 
 
-def _is_untypical(layout: Layout) -> bool:
-    """Whether the example is a row's whole text while other rows are much longer: a chance match."""
-    first, *others = (layout.inside | layout.beside).values()
-    if others or not same_text(layout.head, first.element):
-        return False
-    return median(len(fold(row.text)) for row in layout.rows[:100]) > 3 * len(fold(layout.head.text)) + 10
-
-
 def _is_doubled(layout: Layout) -> bool:
     """Whether rows come in pairs with equal text, as when a card has a hidden copy of its title."""
     parts = [row.select_one(layout.probes[0]) if layout.probes[0] else row for row in layout.rows[:40]]
@@ -117,10 +108,3 @@ def _is_prose(head: Element) -> bool:
     """Whether the supposed row is a few words of a sentence."""
     words = (node.data.split() for node in islice(head.parent or (), 20) if isinstance(node, Text))
     return head.tag not in BLOCKS and any(sum(map(str.isalpha, some)) > 3 for some in words)
-
-
-def _has_nested_match(layout: Layout) -> bool:
-    """Whether one example was found inside the text of another."""
-    texts = [one for one in layout.inside.values() if one.attribute is None]
-    ancestors = {ancestor for one in texts for ancestor in one.element.ancestors}
-    return any(one.fit is Fit.WHOLE and one.element in ancestors for one in texts)

@@ -26,12 +26,17 @@ from collector.infer.rows.sibling_groups import HEADINGS, SiblingGroup
 from collector.infer.rows.similar_parts import same_text
 from collector.infer.value_matches import ValueMatch
 
+# The factors of a list's weight.
 ROW_WEIGHTS = {"tr": 1.2, "li": 1, "article": 1.5, "div": 1, "a": 0.7, "section": 0.5, "dt": 1, "figure": 1}
 ROW_WEIGHTS |= {"h2": 0.8, "h3": 0.8, "h4": 0.8, "p": 0.3, "b": 0.3, "td": 2, "details": 1}
+TITLED_WEIGHT = 1.6
+CODE_WEIGHT = 0.02  # the lines of a program are a list only where the page has no other
+COUNT_POWER = 0.8  # ten cards outweigh a hundred bare links
+FULL_TEXT = 120  # characters, beyond which a row weighs no more
+
 MAX_GROUPS = 8
 MAX_COLUMNS = 60
 MIN_MAIN_ROWS = 8
-CODE_WEIGHT = 0.02  # the lines of a program are a list only where the page has no other
 MAX_MENU = 15
 MENU_ITEM = re.compile(
     r"home|about(?: us)?|contact(?: us)?|log ?in|sign (?:in|up)|register|help|faq|blog|shop|cart|search"
@@ -134,10 +139,10 @@ def _weight(parsed: ParsedPage, rows: Sequence[Element]) -> float:
     ]
     regularity = Counter(outlines).most_common(1)[0][1] / len(sample)
     texts = [" ".join(row.text.split()) + " ".join(one.text for one in _followers(row)) for row in sample]
-    length = sum(min(len(text), 120) ** 0.5 * (0.3 if len(text) > 2000 else 1) for text in texts)
+    length = sum(min(len(text), FULL_TEXT) ** 0.5 for text in texts)
     pieces = sum(min(len([*islice(row.stripped_strings, 4), *_followers(row)]), 4) for row in sample)
-    titled = 1.6 if rows[0].select_one(f"{', '.join(HEADINGS)}, [class*=title]") else 1
-    weight: float = (len(rows) - 1) ** 0.8 * titled * (length / len(sample)) * (pieces / len(sample))
+    titled = TITLED_WEIGHT if rows[0].select_one(f"{', '.join(HEADINGS)}, [class*=title]") else 1
+    weight: float = (len(rows) - 1) ** COUNT_POWER * titled * (length / len(sample)) * (pieces / len(sample))
     weight = weight * regularity * ROW_WEIGHTS.get(rows[0].tag, 1)
     return weight * CODE_WEIGHT if rows[0].closest("pre, [class*=highlight]:has(pre)") else weight
 
