@@ -183,3 +183,35 @@ def test_javascript_is_blamed_only_where_the_page_shows_signs_of_it(infer, page,
         infer(page, **values)
     assert (caught.value.scripted, "JavaScript" in str(caught.value)) == (scripted, scripted)
     assert [example.name for example in caught.value.missing] == list(values)[-1:]
+
+
+def test_a_summary_that_only_the_example_s_row_wraps_is_read_in_all(infer):
+    texts = [
+        f"{name} is made by hand from seasoned wood, and is delivered within a week of your order."
+        for name in NAMES
+    ]
+    shown = [f"<div class=more><p>{texts[0]}</div>", *(f"<p>{text}" for text in texts[1:])]
+    page = "".join(f"<li><h2>Item {n}</h2><div class=body>{one}</div>" for n, one in enumerate(shown))
+    assert [text for _, text in infer(page, name="Item 0", about=texts[0]).rows] == texts
+
+
+def test_a_badge_before_a_few_titles_is_not_their_label(infer):
+    page = rows("<li><h3>Sticky: <a href=/s{n}>{name}</a></h3><i>{n}</i>", NAMES[:2])
+    page += rows("<li><h3><a href=/t{n}>{name}</a></h3><i>{n}</i>", [*NAMES[2:], "Box", "Lid"])
+    assert [title for title, _ in infer(page, title="Oak chair", n="1").rows] == [*NAMES, "Box", "Lid"]
+
+
+def test_a_card_that_only_lacks_a_value_stays(infer):
+    card = (
+        "<li class={0}><div class=card><h3>{1}</h3><p class=maker>Acme</p><b class=price>{2}</b></div>".format
+    )
+    page = "".join(card("available", name, "$5.00") for name in NAMES) + card("gone", "Box", "")
+    assert infer(f"<ul>{page}</ul>", name="Oak chair", price="5").rows[-1] == ("Box", None)
+
+
+def test_a_numbered_id_is_preferred_to_a_position_and_a_name_to_a_generated_class(infer):
+    page = rows(
+        "<li><h3>{name}</h3><span>In stock</span><span id=size_10{n}>{n} m</span><cite class=_Rm>c{n}</cite>"
+    )
+    found = infer(page, size="1 m", code="c1")
+    assert found.fields == {"size": {"css": "[id^=size_]"}, "code": {"css": "cite"}}

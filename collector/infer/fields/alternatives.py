@@ -16,6 +16,7 @@ from collector.infer.fields.selectors import FieldCandidate, FieldSearch
 from collector.infer.rows.similar_parts import chain_to
 from collector.infer.simple_selectors import identifier
 
+MIN_PARAGRAPH = 80  # characters
 MAX_MODELS = 10  # rows from which a further selector is tried
 
 Way = Callable[[Element], list[Element]]  # of finding the value in a row
@@ -46,6 +47,7 @@ def fallback(search: FieldSearch, choice: FieldCandidate) -> FieldCandidate | No
     """A selector for the rows in which the chosen one finds nothing."""
     empty = _empty_rows(search, choice)
     ways: list[Way] = [partial(_same_named, search), current_prices, partial(_same_place, search)]
+    ways.append(partial(_same_paragraph, search))
     ways = [way for way in ways if empty and way(search.row) == [search.target]]
     for way, row in product(ways, empty[:MAX_MODELS]):
         if len(found := way(row)) == 1:
@@ -102,6 +104,17 @@ def _same_place(search: FieldSearch, row: Element) -> list[Element]:
     children = (list(elements(holder)) for holder in _along(row, above))
     size = len(list(elements(target.parent or ())))
     return [some[place] for some in children if len(some) == size and is_counterpart(some[place])]
+
+
+def _same_paragraph(search: FieldSearch, row: Element) -> list[Element]:
+    """For a summary that only some rows wrap: the paragraphs in the nearest named part of both rows."""
+    if search.target.tag != "p" or len(text_of(search.target)) < MIN_PARAGRAPH:
+        return []
+    for holder in chain_to(search.row, search.target)[-2::-1]:
+        for name in sorted(name_classes(holder))[:1]:
+            if found := row.select(f".{identifier(name)} p"):
+                return [one for one in found if name_classes(one) == name_classes(search.target)]
+    return []
 
 
 def _along(row: Element, path: list[Element]) -> Iterator[Element]:
