@@ -14,11 +14,13 @@ from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.processor_calls import attach_processor_input
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy, Skip
-from collector.fetch.retries import host_pause
-from collector.model import Failure, Request, Response, RobotsFile, Role
+from collector.fetch.retries import backoff, host_pause
+from collector.model import Attempt, Failure, Request, Response, RobotsFile, Role
 from collector.spider.definition import Spider
 from collector.store.codec import pack_response, unpack_response
+from collector.store.health import MAX_RECHECKS, is_refusal
 from collector.store.work import Claim, HostFeedback, Outcome, ParseResult, StoredResponse, Verdict
+from collector.urls import resolve, without_parameters, without_session_id
 
 READ_PAGE = "collector.crawl.parsers.jobs:read_page"
 NOT_CACHED = Failure("not_cached", "No response is stored for this page. Run without --offline to fetch it.")
@@ -46,13 +48,16 @@ class PageHandler:
         self._masked = 0
 
     def needs_network(self, claim: Claim) -> bool:
-        if claim.offline or self._can_reuse(claim):
+        if claim.offline or claim.host_down or self._can_reuse(claim):
             return False
         robots = claim.origin.robots
         return (robots is not None and robots.pending) or not self._policy.check_robots(claim)
 
     async def fetch(self, claim: Claim) -> None:
         """Handle a claim that needs the network."""
+        if claim.recheck:
+            await self._recheck(claim, claim.recheck)
+            return
         if (robots := claim.origin.robots) and robots.pending:
             self._on_outcome(await self._fetch_robots(claim, robots))
             return
@@ -74,11 +79,48 @@ class PageHandler:
         """Handle a claim that needs no network. robots.txt limits requests, not the reuse of a response."""
         blocked = None if self._can_reuse(claim) else self._policy.check_robots(claim, offline=claim.offline)
         if isinstance(blocked, Skip):
-            self._on_outcome(Outcome(claim, Verdict.SKIPPED, skip=blocked.reason))
+            self._on_outcome(self._skip_disallowed(claim, blocked))
+        elif claim.host_down and not self._can_reuse(claim):
+            self._finish(Outcome(claim, Verdict.FAILED, failure=claim.host_down), None)
         elif not blocked and claim.stored:
             self._on_response(Outcome(claim, Verdict.DONE), _unpack(claim, claim.stored), [])
         else:
             self._finish(Outcome(claim, Verdict.FAILED, failure=blocked or NOT_CACHED), None)
+
+    def _skip_disallowed(self, claim: Claim, skip: Skip) -> Outcome:
+        """A link with a session id stands for the one without, which robots.txt may well allow."""
+        request = claim.request
+        plain = without_session_id(without_parameters(request.url, self._spider.scope.ignore_params))
+        if plain != request.url and not claim.hops and claim.visit.chain is None:
+            return Outcome(claim, Verdict.REDIRECTED, hop=replace(request, url=plain))
+        return Outcome(claim, Verdict.SKIPPED, skip=skip.reason)
+
+    async def _recheck(self, claim: Claim, attempt: Attempt) -> None:
+        """Send a GET that worked earlier in place of the page, which goes back to the queue untried."""
+        answer = await self._policy.send(attempt)
+        self._masked = self._client.masked
+        outcome = Outcome(claim, Verdict.RELEASED, rechecked=True)
+        done = partial(self._on_rechecked, outcome)
+        if isinstance(answer, Failure):
+            done(answer)
+            return
+        outcome.feedback = self._apply_backoff(claim, answer)
+        if isinstance(hop := self._policy.redirect(attempt, answer), Request):
+            outcome.redirects_to = hop.url
+        if hop:
+            done(ParseResult(None, None))
+        else:  # only the page type can tell a challenge page from a good one
+            self._parsers.submit(done, READ_PAGE, self._run, attempt.visit, None, answer, False, [])
+
+    def _on_rechecked(self, outcome: Outcome, result: ParseResult | Failure) -> None:
+        claim = outcome.claim
+        outcome.failure = result if isinstance(result, Failure) else result.failure
+        if outcome.redirects_to or (outcome.failure and is_refusal(outcome.failure)):
+            tries = claim.failed_rechecks + 1
+            delay = backoff(self._spider.http, tries) if tries < MAX_RECHECKS else 0
+            announce_pause(claim.host, delay, "Every page fails, so pausing before the host is tried again")
+            outcome.feedback = outcome.feedback._replace(recheck_delay=delay)
+        self._on_outcome(outcome)
 
     def _can_reuse(self, claim: Claim) -> bool:
         stored = claim.stored
@@ -133,6 +175,7 @@ class PageHandler:
                 self._pause_host(claim.host, 0)  # the session may hold this form's answer only until the next
         elif isinstance(hop, Skip):
             outcome.verdict, outcome.skip = Verdict.SKIPPED, hop.reason
+            outcome.redirects_to = resolve(response.header("location") or "", response.url)
         else:
             outcome.failure = hop
         self._finish(outcome, response)

@@ -61,6 +61,7 @@ class Page:
         self.type: PageType = spider.pages[visit.page_type]
         self.cache = PageCache()
         self.result = ExtractResult()
+        self.filtered_links: list[str] = []  # those that a rule's `match` or `exclude` ruled out
         self._warnings: dict[tuple[str, str | None], tuple[str | None, int]] = {}
 
     def warn(self, message: str, sample: str | None = None, field: str | None = None, count: int = 1) -> None:
@@ -68,9 +69,9 @@ class Page:
         first, so_far = self._warnings.get((message, field)) or (sample and shorten(sample, 120), 0)
         self._warnings[message, field] = (first, so_far + count)
 
-    def discard(self, chain_end: str) -> None:
-        """Drop what was read: the page lies past the end of its chain."""
-        self.result = ExtractResult(chain_end=chain_end)
+    def discard(self) -> None:
+        """Drop what was read: the page adds nothing to its chain."""
+        self.result = ExtractResult()
         self._warnings.clear()
 
     @property

@@ -66,14 +66,14 @@ class Paginator:
             if not self.counts and not (kind == "submit" and chain.empty_pages):
                 return replace(chain, empty_pages=int(kind == "submit"))
             if chain.position > 1:  # the expected way to end, so not a page that lacks its rows
-                page.discard(None)  # type: ignore[arg-type]
+                page.discard()
             if kind == "submit":
                 page.warn("Pagination ended at a second page in a row without rows or links.")
             return "empty_page"
         if self.follows_links and content.has_unfollowed_links:
             return replace(chain, empty_pages=0)
         if self.counts:
-            page.discard(None)  # type: ignore[arg-type]
+            page.discard()
         if chain.empty_pages + 1 < MAX_EMPTY_PAGES:
             return replace(chain, empty_pages=chain.empty_pages + 1)
         page.result.empty = False
@@ -86,7 +86,7 @@ class Paginator:
         loops = LoopDetector(chain, content)
         circle = None if self.follows_links or loops.repeats_previous else loops.circle_warning
         if loops.repeats_previous or circle:
-            page.discard(None)  # type: ignore[arg-type]
+            page.discard()
             page.result.skipped["repeated_page"] += 1
             if circle:
                 page.warn(circle, page.response.url)

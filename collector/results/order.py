@@ -91,11 +91,13 @@ class OrderedWalk:
                 if result.id <= self.view.run.replay.older_results:
                     self.stats.older_records += len(lines)
         self.stats.add_page(page, asked, step.found_on, repeats, paginated=edge.step == LinkKind.NEXT)
+        if edge.step != LinkKind.NEXT:
+            self.stats.redirects.add(page, edge.rule)
         if not links:
             return None
-        return (yield from self._follow(sorted(links, key=lambda item: item[0]), rank))
+        return (yield from self._follow(page, sorted(links, key=lambda item: item[0]), rank))
 
-    def _follow(self, links: list[tuple[int, str, list[Edge]]], rank: int) -> Traversal:
+    def _follow(self, page: StoredPage, links: list[tuple[int, str, list[Edge]]], rank: int) -> Traversal:
         for _, url, edges in links:
             yield from self._steps([edge for edge in edges if edge.step != LinkKind.NEXT], rank, url)
         _, url, edges = links[0]
@@ -103,7 +105,7 @@ class OrderedWalk:
             return None
         following = next(self._steps(edges[-1:], rank, url), None)
         if following is None:
-            self.stats.pagination_ended["repeated_request"] += 1
+            self.stats.add_repeated_request(page, url)
         return following
 
     def _is_first_copy(self, result: StoredResult, rank: int) -> bool:

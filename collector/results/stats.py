@@ -8,6 +8,7 @@ from typing import Any
 
 from collector.model import Record, Role
 from collector.passwords import PasswordFilter, mask_passwords
+from collector.results.redirects import RedirectCounter
 from collector.results.remedies import may_pass
 from collector.store.codec import decode_failure, decode_visit
 from collector.store.encoder import PAGE_KEY_SIZE
@@ -15,10 +16,15 @@ from collector.store.outlinks import Edge
 from collector.store.runs import Run
 from collector.store.schema import DONE, FAILED, SKIPPED
 from collector.store.views import StoredPage
+from collector.text import counted
 
 EXAMPLES = 3
 FAILURES_SHOWN = 50
 DISTINCT_WARNINGS = 200
+NOTABLE_DELAY = 60  # seconds; in a short run, a tenth of it
+CHAIN_CAME_BACK = (
+    "Pagination ended although its `while` held: the next page had been read already. Rows may be missing."
+)
 ROBOTS_IGNORED = "robots.txt was ignored, because http.robots is `ignore`."
 OFFLINE = "The run was offline: it read stored pages, which the site may since have changed."
 OLDER_RECORDS = (
@@ -46,6 +52,7 @@ class Stats:
         self.skipped_examples: defaultdict[str, list[str]] = defaultdict(list)
         self.pagination_ended: Counter[str] = Counter()
         self.warnings: dict[tuple[str, str | None], Record] = {}
+        self.redirects = RedirectCounter()
         self.rule_links: Counter[str] = Counter()
         self.rule_skips: Counter[str] = Counter()
         self.success_times, self.failure_times = array("d"), array("d")
@@ -103,6 +110,12 @@ class Stats:
         if len(self.skipped_examples[reason]) < EXAMPLES:
             self.skipped_examples[reason].append(url)
 
+    def add_repeated_request(self, page: StoredPage, url: str) -> None:
+        """The page's chain ends, since its next page stands elsewhere."""
+        self.pagination_ended["repeated_request"] += 1
+        if any(json.loads(result.notes).get("more") for result in page.results if result.notes):
+            self._warn(CHAIN_CAME_BACK, sample=url, url=url)
+
     def add_links(self, edges: Sequence[Edge], skipped: bytearray) -> None:
         self.rule_links.update(edge.rule for edge in edges)
         self.rule_skips.update(edge.rule for edge in edges if skipped[edge.target])
@@ -145,6 +158,15 @@ class Stats:
             self.warn(OLDER_RECORDS, count=self.older_records)
         if run.seeded and not run.last.request:
             self.warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
+        duration = run.clock.elapsed(run.clock.last_commit)
+        for host, delay in sorted(run.delays.items()):
+            if delay.seconds >= min(NOTABLE_DELAY, max(0.9, duration / 10)):
+                self._warn(
+                    f"{host} held the run up: it asked {counted(delay.answers, 'time')} for a pause or a "
+                    "slower pace (429, 503 or Retry-After). A lower http.rate may be quicker."
+                )
+        for message in self.redirects.warnings():
+            self._warn(message)
         for rule, count in self.rule_links.items():
             if rule and self.rule_skips[rule] == count:
                 cure = "Check its match and exclude, the scope, max_depth and robots.txt."

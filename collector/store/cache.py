@@ -8,7 +8,7 @@ from collector.store.backends.database import Database, Row
 from collector.store.codec import decode_robots, encode_robots
 from collector.store.runs import Run
 from collector.store.work import Claim, Outcome, StoredResponse
-from collector.urls import digest, identity
+from collector.urls import digest, identity, identity_in_chain
 
 ROBOTS_LIFETIME = 24 * 3600
 SAVE = """
@@ -24,8 +24,8 @@ REUSED = -1  # in place of a replay's number: the run read this response, but di
 def cache_key(visit: Visit, request: Request) -> bytes:
     """Where a form redirects to may depend on what was sent, so that is part of the key."""
     if request is visit.request or visit.request.method == "GET":
-        return identity(request)
-    return digest(identity(visit.request).hex(), identity(request).hex())
+        return identity_in_chain(request, visit.chain)
+    return digest(identity_in_chain(visit.request, visit.chain).hex(), identity(request).hex())
 
 
 def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:

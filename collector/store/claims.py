@@ -11,11 +11,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from collector.model import Origin, RobotsFile
+from collector.model import Attempt, Failure, Origin, RobotsFile, Visit
 from collector.spider.scope import site_of
 from collector.store.backends.database import Database
 from collector.store.cache import attach_responses, cache_key, is_stale, load_robots
 from collector.store.codec import decode_request, decode_visit
+from collector.store.health import FailureStreak, diagnose
 from collector.store.runs import Run
 from collector.store.schema import LEASED, QUEUED
 from collector.store.sessions import attach_sessions
@@ -64,6 +65,8 @@ class _DueHost:
     gap: float
     slowdown: float
     leased: int
+    worked: str | None
+    failing: str | None
     share: int = 0
     due: float | None = None
     candidates: list[tuple[float, Claim]] = field(default_factory=list)
@@ -112,8 +115,8 @@ class Claimer:
         leased: Counter[str] = Counter(dict(self._db.query(count_leased)))
         wanted = capacity.pages + len(leased)
         rows = self._db.query(
-            "SELECT host, next_slot, crawl_delay, slowdown FROM hosts WHERE due <= ? ORDER BY due LIMIT ?"
-            + self._db.skip_locked,
+            "SELECT host, next_slot, crawl_delay, slowdown, worked, failing FROM hosts"
+            " WHERE due <= ? ORDER BY due LIMIT ?" + self._db.skip_locked,
             *(until, wanted),
         )
         if self._db.shared:
@@ -123,10 +126,10 @@ class Claimer:
         else:
             limit = self._lease_limit(run, capacity, set(leased))
         hosts = []
-        for name, next_slot, crawl_delay, slowdown in rows:
+        for name, next_slot, crawl_delay, slowdown, worked, failing in rows:
             if leased[name] < limit:
                 gap = max(run.settings.gap, crawl_delay if run.settings.obey_robots else 0, slowdown)
-                hosts.append(_DueHost(name, next_slot, gap, slowdown, leased[name]))
+                hosts.append(_DueHost(name, next_slot, gap, slowdown, leased[name], worked, failing))
         _distribute(hosts, capacity.pages, limit)
         wants_more = len(rows) == wanted or any(host.leased + host.share < limit for host in hosts)
         served = [host for host in hosts if host.share]
@@ -161,6 +164,20 @@ class Claimer:
         self._load_origins(run, list(dict.fromkeys(names)), now)
         for claim, name in zip(claims, names, strict=True):
             claim.origin = self._origins[name]
+        for host in hosts:
+            if host.failing:
+                self._apply_health(run, host, now)
+
+    def _apply_health(self, run: Run, host: _DueHost, now: float) -> None:
+        found = diagnose(run.settings, host.worked, host.failing)
+        for _, claim in host.candidates:
+            if isinstance(found, Failure):
+                claim.host_down = found
+            elif isinstance(found, Visit):
+                name = origin_of(found.request.url)
+                self._load_origins(run, [name], now)
+                claim.recheck = Attempt(found, found.request, origin=self._origins[name])
+                claim.failed_rechecks = FailureStreak.decode(host.failing).rechecks
 
     def _load_origins(self, run: Run, names: list[str], now: float) -> None:
         if len(self._origins) > MAX_CACHED_ORIGINS:
@@ -189,7 +206,8 @@ class Claimer:
             start_at = max(ready_at, host.next_slot, first if host.gap else now) if needs_network else now
             # Until robots.txt has been read, one request is out at a time: the one that reads it.
             reads_robots = needs_network and claim.origin.robots is not None and claim.origin.robots.pending
-            if max(ready_at, start_at) > last or (reads_robots and (host.leased or taken)):
+            goes_alone = reads_robots or (needs_network and claim.recheck is not None)
+            if max(ready_at, start_at) > last or (goes_alone and (host.leased or taken)):
                 host.due = ready_at
                 break
             claim.schedule.start_at = start_at
@@ -228,4 +246,5 @@ def _claim_from(row: _QueuedRow, host: _DueHost, run: Run) -> Claim:
         follower=bool(row.follower),
         refetch=bool(row.refetch),
         offline=run.settings.offline,
+        host_is_well=bool(host.worked) and host.failing is None,
     )

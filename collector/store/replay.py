@@ -42,7 +42,10 @@ class ReplaySelection:
     def takes(self, url: str, failure: str | None) -> bool:
         if self.match and not search_url(self.match, url, "--match"):
             return False
-        return not self.kinds or not failure or decode_failure(failure).kind in self.kinds
+        if not self.kinds or not failure:
+            return True
+        failed = decode_failure(failure)
+        return not self.kinds.isdisjoint((failed.kind, *failed.causes))
 
 
 def scan(frontier: Frontier, columns: str, condition: str) -> Iterator[Row]:

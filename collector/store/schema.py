@@ -153,8 +153,6 @@ CREATE INDEX requests_session ON requests (session, state, ready_at, id) WHERE s
 CREATE INDEX requests_newly_queued ON requests (id) WHERE session IS NOT NULL AND turn = 0 AND state = 1;
 CREATE INDEX requests_turn_ended ON requests (id) WHERE turn = 1 AND state <> 1 AND state <> 2;
 
-CREATE TABLE host_health (run BIGINT NOT NULL);
-
 ALTER TABLE hosts ADD COLUMN worked TEXT;
 ALTER TABLE hosts ADD COLUMN failing TEXT;
 

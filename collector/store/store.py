@@ -122,7 +122,7 @@ class Store:
                 self.delete(earlier)
             else:
                 self._abandon(load_run(self.db, earlier.number, lock=True))
-        for table in ("hosts", "seeded"):
+        for table in ("hosts", "aliases", "seeded"):
             self.db.query(f"DELETE FROM {table}")
         if run.reuses_from is None:  # otherwise the pages that set them are not fetched again
             self.db.query("DELETE FROM cookies")
@@ -196,6 +196,7 @@ class Store:
             run.fingerprint, run.seed_files = spider.fingerprint, seed_files_digest(spider)
             run.layout = RunLayout.of(spider)
             replay.drop_other_tasks(frontier)
+            self.db.query("UPDATE hosts SET failing = NULL WHERE failing IS NOT NULL")
             run.replay.count += 1
             run.replay.active = True
             self._continue(frontier, settings)
@@ -267,8 +268,7 @@ class Store:
     def delete(self, run: Run) -> None:
         for table, column in RANGED_TABLES.items():
             self.db.query(f"DELETE FROM {table} WHERE {column} > ? AND {column} < ?", run.root, run.ceiling)
-        for table in ("cursors", "host_health"):
-            self.db.query(f"DELETE FROM {table} WHERE run = ?", run.number)
+        self.db.query("DELETE FROM cursors WHERE run = ?", run.number)
         self.db.query("DELETE FROM runs WHERE number = ?", run.number)
 
     @transactional

@@ -52,6 +52,7 @@ class StoredPage:
     url: str
     visit: str
     failure: str | None
+    hop: str | None  # where its redirects led
     results: list[StoredResult] = field(default_factory=list)
     tasks: list[UnfinishedTask] = field(default_factory=list)
 
@@ -84,7 +85,7 @@ class RunView:
 
     def pages(self, ids: Sequence[int]) -> dict[int, StoredPage]:
         rows = self.db.query_among(
-            """SELECT id, key, state, role, follower, skip, attempts, finished_at, url, visit, failure
+            """SELECT id, key, state, role, follower, skip, attempts, finished_at, url, visit, failure, hop
                FROM requests WHERE id IN (?)""",
             ids,
         )

@@ -49,6 +49,12 @@ class Claim(Attempt):
     offline: bool = False
     needs_network: bool = False
 
+    # The state of its host: see health.py.
+    host_is_well: bool = False  # a GET has worked, and the last page did not fail
+    host_down: Failure | None = None
+    recheck: Attempt | None = None  # a GET that worked earlier, to be sent in place of this request
+    failed_rechecks: int = 0
+
 
 class ParseResult(NamedTuple):
     """What a parser process made of a response."""
@@ -75,6 +81,7 @@ class HostFeedback(NamedTuple):
     pause: float = 0
     throttled: bool | None = None  # whether the status was 429 or 503; None if no page was answered
     crawl_delay: float | None = None
+    recheck_delay: float = 0  # before a host that failed its recheck is asked again
 
 
 class ProcessorInput(NamedTuple):
@@ -94,6 +101,8 @@ class Outcome:
     skip: str | None = None
     hop: Request | None = None
     delay: float = 0  # before a retry
+    redirects_to: str | None = None  # a hop that is not followed
+    rechecked: bool = False  # `failure` and `redirects_to` are those of the claim's `recheck`
 
     # What is stored beside it, whatever the verdict.
     response: StoredResponse | None = None
