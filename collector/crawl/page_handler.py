@@ -14,12 +14,13 @@ from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.processor_calls import attach_processor_input
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy, Skip
-from collector.fetch.retries import backoff, host_pause
+from collector.fetch.retries import backoff, host_pause, spoken_wait
 from collector.model import Attempt, Failure, Request, Response, RobotsFile, Role
 from collector.spider.definition import Spider
-from collector.store.codec import pack_response, unpack_response
+from collector.store.codec import pack_response, unpack_response, unpack_variant
 from collector.store.health import MAX_RECHECKS, is_refusal
 from collector.store.work import Claim, HostFeedback, Outcome, ParseResult, StoredResponse, Verdict
+from collector.text import timestamp
 from collector.urls import resolve, without_parameters, without_session_id
 
 READ_PAGE = "collector.crawl.parsers.jobs:read_page"
@@ -30,6 +31,7 @@ THROTTLED = (429, 503)
 GONE = (404, 410)
 PERMANENT = (301, 308)
 MIN_LOGGED_PAUSE = 5
+MIN_EXPLAINED_PAUSE = 600
 
 
 class PageHandler:
@@ -48,6 +50,9 @@ class PageHandler:
         self._masked = 0
 
     def needs_network(self, claim: Claim) -> bool:
+        """Also takes from the claim a stored response that varies by a header which has changed."""
+        if claim.stored and not self._matches_variant(claim, claim.stored):
+            claim.stored = None
         if claim.offline or claim.host_down or self._can_reuse(claim):
             return False
         robots = claim.origin.robots
@@ -122,6 +127,10 @@ class PageHandler:
             outcome.feedback = outcome.feedback._replace(recheck_delay=delay)
         self._on_outcome(outcome)
 
+    def _matches_variant(self, claim: Claim, stored: StoredResponse) -> bool:
+        headers, variant = unpack_variant(stored.packed)
+        return variant is None or variant == self._client.variant(headers, self._policy.sends_secrets(claim))
+
     def _can_reuse(self, claim: Claim) -> bool:
         stored = claim.stored
         if stored is None or claim.attempts:
@@ -169,9 +178,13 @@ class PageHandler:
         if keep:
             good, packed = response.status in PERMANENT, pack_response(replace(response, content=b""))
             outcome.response = StoredResponse(good, response.status, response.fetched_at, packed)
+        self._on_redirect(outcome, response, hop)
+
+    def _on_redirect(self, outcome: Outcome, response: Response, hop: Request | Failure) -> None:
+        claim = outcome.claim
         if isinstance(hop, Request):
             outcome.verdict, outcome.hop = Verdict.REDIRECTED, hop
-            if claim.needs_network and visit.request.method != "GET":
+            if claim.needs_network and claim.visit.request.method != "GET":
                 self._pause_host(claim.host, 0)  # the session may hold this form's answer only until the next
         elif isinstance(hop, Skip):
             outcome.verdict, outcome.skip = Verdict.SKIPPED, hop.reason
@@ -184,6 +197,13 @@ class PageHandler:
         if isinstance(result, Failure):
             packed = pack_response(response) if outcome.claim.needs_network and self._spider.cache else None
             result = ParseResult(None, replace(result, status=response.status), packed=packed)
+        if result.refresh:
+            if result.packed:  # like a temporary redirect, it is kept for --offline but not for `revisit`
+                outcome.response = StoredResponse(False, response.status, response.fetched_at, result.packed)
+            self._on_redirect(
+                outcome, response, self._policy.refresh(outcome.claim, response, result.refresh)
+            )
+            return
         outcome.encoded_result, outcome.failure = result.encoded_result, result.failure
         outcome.reused_empty = result.empty
         if result.packed:
@@ -216,7 +236,13 @@ class PageHandler:
 
 def announce_pause(host: str, seconds: float, why: str = "Pausing before the next request") -> None:
     """Log a long pause, which would otherwise look like a hang."""
-    if seconds >= MIN_LOGGED_PAUSE:
+    if seconds >= MIN_EXPLAINED_PAUSE:
+        until = timestamp(time.time() + seconds)
+        advice = "To go on later instead, press Ctrl-C and then use `collector resume`."
+        logs.warning(
+            f"{why}, for {spoken_wait(seconds)}. {advice}", host=host, seconds=round(seconds), until=until
+        )
+    elif seconds >= MIN_LOGGED_PAUSE:
         logs.warning(why, host=host, seconds=round(seconds))
 
 

@@ -64,6 +64,7 @@ class ParseResult(NamedTuple):
     retry: bool = False
     packed: bytes | None = None
     empty: bool = False
+    refresh: str | None = None  # where the page moves at once, having given nothing
 
 
 class Verdict(Enum):
