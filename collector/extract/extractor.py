@@ -15,6 +15,7 @@ from collector.extract.endings import end_chain
 from collector.extract.errors import ExtractionError, FormatError, TooLargeError
 from collector.extract.formats.parsers import is_binary
 from collector.extract.links import FoundRequest, LinkCollector, find_requests
+from collector.extract.login_page import warn_of_login_page
 from collector.extract.loops import PageContent, source_of
 from collector.extract.page import Page
 from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
@@ -43,6 +44,7 @@ def extract(
         )
     except (RecursionError, TemplateError):  # the second comes from turning a value into text
         return _failed(page, "parse", "Its data is too large, or nested too deeply, to be read.")
+    warn_of_login_page(page)
     extracted.dataset = page.type.dataset
     extracted.warnings = page.warnings
     return extracted

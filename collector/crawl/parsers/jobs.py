@@ -110,7 +110,7 @@ def read_reply(
         _add_links(extracted, spider, visit, call, urls)
     notes = {} if extracted.rows == data else {"sole": True} if extracted.rows == [data] else {"data": data}
     encoder = ResultEncoder(run, spider.scope)
-    page = digest(call.page, processor.tag, visit.lineage)
+    page = digest(call.page, processor.tag, visit.lineage + visit.session)
     encoded = encoder.page(extracted, visit, page, call.url, call.retrieved, **notes)._replace(source=source)
     if processor.validate:
         linked = [link.visit for link in extracted.links]
@@ -142,5 +142,11 @@ def _add_links(
         url = without_parameters(url.partition("#")[0], secret)
         if canonical(url) not in seen:
             seen.add(canonical(url))
-            linked = Visit(Request(url), visit.page_type, carried=visit.carried, lineage=visit.lineage)
+            linked = Visit(
+                Request(url),
+                visit.page_type,
+                carried=visit.carried,
+                lineage=visit.lineage,
+                session=visit.session,
+            )
             extracted.links.append(Link(open_chain(spider, linked)))
