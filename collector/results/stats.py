@@ -114,7 +114,7 @@ class Stats:
         """The page's chain ends, since its next page stands elsewhere."""
         self.pagination_ended["repeated_request"] += 1
         if any(json.loads(result.notes).get("more") for result in page.results if result.notes):
-            self._warn(CHAIN_CAME_BACK, sample=url, url=url)
+            self.warn(CHAIN_CAME_BACK, sample=url, url=url)
 
     def add_links(self, edges: Sequence[Edge], skipped: bytearray) -> None:
         self.rule_links.update(edge.rule for edge in edges)
@@ -161,12 +161,12 @@ class Stats:
         duration = run.clock.elapsed(run.clock.last_commit)
         for host, delay in sorted(run.delays.items()):
             if delay.seconds >= min(NOTABLE_DELAY, max(0.9, duration / 10)):
-                self._warn(
+                self.warn(
                     f"{host} held the run up: it asked {counted(delay.answers, 'time')} for a pause or a "
                     "slower pace (429, 503 or Retry-After). A lower http.rate may be quicker."
                 )
         for message in self.redirects.warnings():
-            self._warn(message)
+            self.warn(message)
         for rule, count in self.rule_links.items():
             if rule and self.rule_skips[rule] == count:
                 cure = "Check its match and exclude, the scope, max_depth and robots.txt."

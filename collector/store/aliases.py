@@ -12,6 +12,9 @@ from collector.store.encoder import NewRequest
 from collector.store.frontier import Frontier
 from collector.urls import digest
 
+SEEDS = "SELECT {0}, coalesce(seed, id) FROM requests WHERE {0} IN (?)"  # a seed's own `seed` is null
+ALIASES = "SELECT alias, key FROM aliases WHERE alias IN (?)"
+
 
 def resolve_aliases(frontier: Frontier, found: Sequence[tuple[NewRequest, int, int]]) -> dict[bytes, bytes]:
     """The key to use in place of each key that names a known page. `found` is as for `Frontier.add`."""
@@ -22,12 +25,12 @@ def resolve_aliases(frontier: Frontier, found: Sequence[tuple[NewRequest, int, i
     # One that the scope excludes for its session id must not stand for the same link without it.
     inside = [(request, parent) for request, _, parent in found if not request.outside]
     parents = list({parent for _, parent in inside})
-    seeds = dict(db.query_among("SELECT id, coalesce(seed, id) FROM requests WHERE id IN (?)", parents))
+    seeds: dict[int, int] = dict(db.query_among(SEEDS.format("id"), parents))
     wanted = [(request, seeds.get(parent)) for request, parent in inside]
     keys = list({key for request, _ in wanted for key in (request.key, *(request.plain_keys or ()))})
-    known = dict(db.query_among("SELECT key, coalesce(seed, id) FROM requests WHERE key IN (?)", keys))
+    known: dict[bytes, int | None] = dict(db.query_among(SEEDS.format("key"), keys))
     names = list({name for request, seed in wanted for name in _aliases(request, seed)})
-    aliases = dict(db.query_among("SELECT alias, key FROM aliases WHERE alias IN (?)", names))
+    aliases: dict[bytes, bytes] = dict(db.query_among(ALIASES, names))
     resolved, added = {}, {}
     for request, seed in wanted:
         if request.key in known or request.key in resolved:
