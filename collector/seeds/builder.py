@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from collector.extract.merging import RowHolder
@@ -40,7 +40,7 @@ class SeedBuilder:
         """`subject` opens its warnings, as in "A line of shops.csv"."""
         self.seed = seed = spider.seeds[index]
         self.rule = f"seeds[{index}]"
-        self.names = {"vars": spider.vars, "run": {"began": run.began, "previous": run.previous}}
+        self.names = {"vars": spider.vars, "run": asdict(run)}
         self.extracted = ExtractResult()
         self.added = 0
         self._spider = spider
