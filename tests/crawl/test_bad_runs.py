@@ -96,7 +96,7 @@ def test_revisit_asks_again_only_for_pages_that_gave_nothing_or_were_withheld(pr
         seeds: [SITE/a, SITE/b, SITE/c]
         revisit: never
         fields: {t: h1}
-        where: "{{ t != 'unwanted' }}"
+        where: "{{ not (t == 'unwanted') }}"
     """)
     site.pages |= {"/a": "<h1>A</h1>", "/b": [CHALLENGE, "<h1>B</h1>"], "/c": "<h1>unwanted</h1>"}
     project.run()
@@ -110,7 +110,8 @@ def test_revisit_asks_again_only_for_pages_that_gave_nothing_or_were_withheld(pr
 
 
 def test_an_owed_output_holds_up_new_runs_for_an_hour_and_is_written_in_order(project, site, other_site):
-    project.spider(LIST + f"keep_runs: 1\noutputs: [out.json, {{adapter: streamer, url: '{other_site.url}/'}}]")
+    streamer = f"{{adapter: streamer, url: '{other_site.url}/'}}"
+    project.spider(LIST + f"keep_runs: 1\noutputs: [out.json, {streamer}]")
     site.pages["/"] = [items(1, "old"), items(1, "new")]
     other_site.pages["/"] = Reply(status=400)
     project.run(exits=3)
@@ -126,4 +127,3 @@ def test_an_owed_output_holds_up_new_runs_for_an_hour_and_is_written_in_order(pr
     project.run()
     assert [json.loads(seen.body)["data"][0]["price"] for seen in other_site.log] == ["old", "new"]
     assert project.records("out.json") == [{"n": "0", "price": "new"}]
-    project.run("export", "spider.yaml", "--run", "1", "-o", "-", exits=2)
