@@ -18,6 +18,7 @@ from collector.extract.links import FoundRequest, LinkCollector, find_requests
 from collector.extract.login_page import warn_of_login_page
 from collector.extract.loops import PageContent, source_of
 from collector.extract.page import Page
+from collector.extract.refresh import gives_something, refresh_target
 from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
 from collector.extract.selector_log import SelectorLog
 from collector.extract.selectors.items import as_string, has_value
@@ -39,6 +40,8 @@ def extract(
     try:
         extracted = _check_status(page, compiled) or _read(page, compiled)
     except ExtractionError as error:
+        if isinstance(error, FormatError) and (url := refresh_target(page)):
+            return ExtractResult(refresh=url)
         return _failed(
             page, "too_large" if isinstance(error, TooLargeError) else "parse", _explain(error, page)
         )
@@ -104,6 +107,8 @@ def _read(page: Page, compiled: CompiledPageType) -> ExtractResult:
         page.result.links = collector.links(found, page.visit.carried, page.visit.lineage)
     if paginator := compiled.paginator:
         paginator.advance(context, _content(page, compiled, rows, found, paginator.follows_links))
+    if not (found or gives_something(page, compiled, rows)) and (url := refresh_target(page)):
+        return ExtractResult(refresh=url)
     return page.result
 
 

@@ -37,6 +37,10 @@ def read_page(
     warnings: list[str],
 ) -> ParseResult:
     extracted = _extract_visit(spider, times, visit, response)
+    if extracted.refresh:
+        return ParseResult(
+            None, None, packed=pack_response(response) if pack else None, refresh=extracted.refresh
+        )
     extracted.warnings += map(ExtractWarning, warnings)
     encoded = None
     if extracted.failure is None or extracted.failure.kind == "required":
@@ -147,6 +151,7 @@ def _add_links(
                 visit.page_type,
                 carried=visit.carried,
                 lineage=visit.lineage,
+                seed_names=visit.seed_names,
                 session=visit.session,
             )
             extracted.links.append(Link(open_chain(spider, linked)))
