@@ -12,6 +12,7 @@ from functools import partial
 from collector import logs
 from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.processor_calls import attach_processor_input
+from collector.crawl.sessions import SessionHandler, must_ask_again
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy, Skip
 from collector.fetch.retries import backoff, host_pause, spoken_wait
@@ -48,6 +49,7 @@ class PageHandler:
         self._on_outcome, self._pause_host = on_outcome, pause_host
         self._policy = FetchPolicy(spider, client)
         self._masked = 0
+        self._sessions = SessionHandler(spider, client, self._policy, parsers)
 
     def needs_network(self, claim: Claim) -> bool:
         """Also takes from the claim a stored response that varies by a header which has changed."""
@@ -69,7 +71,11 @@ class PageHandler:
         request, stored = claim.request, claim.stored
         revalidate = self._spider.cache and stored and stored.good and stored.status == 200
         logs.debug("Requesting", method=request.method, url=request.url, attempt=claim.attempts + 1)
-        answer = await self._policy.send(claim, _unpack(claim, stored) if stored and revalidate else None)
+        send = self._sessions.send if self._spider.login or claim.visit.session else self._policy.send
+        answer = await send(claim, _unpack(claim, stored) if stored and revalidate else None)
+        if isinstance(answer, Outcome):
+            self._on_outcome(answer)
+            return
         warnings = [MASKED] if self._client.masked > self._masked else []
         self._masked = self._client.masked
         if request.secrets and not self._policy.sends_secrets(claim):
@@ -133,6 +139,8 @@ class PageHandler:
 
     def _can_reuse(self, claim: Claim) -> bool:
         stored = claim.stored
+        if stored and claim.visit.session and must_ask_again(self._spider, claim, stored):
+            return False
         if stored is None or claim.attempts:
             return False
         if stored.from_this_run:
@@ -184,7 +192,7 @@ class PageHandler:
         claim = outcome.claim
         if isinstance(hop, Request):
             outcome.verdict, outcome.hop = Verdict.REDIRECTED, hop
-            if claim.needs_network and claim.visit.request.method != "GET":
+            if claim.needs_network and claim.visit.request.method != "GET" and not claim.visit.session:
                 self._pause_host(claim.host, 0)  # the session may hold this form's answer only until the next
         elif isinstance(hop, Skip):
             outcome.verdict, outcome.skip = Verdict.SKIPPED, hop.reason
@@ -216,6 +224,7 @@ class PageHandler:
 
     def _finish(self, outcome: Outcome, response: Response | None, retry_if: bool = False) -> None:
         claim, failure, sent = outcome.claim, outcome.failure, outcome.claim.needs_network
+        outcome.session = claim.session
         if failure is None:
             event = "Fetched" if sent else "Reused"
             logs.info(event, url=claim.request.url, status=response and response.status)

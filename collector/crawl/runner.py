@@ -140,7 +140,7 @@ class Runner:
             command = self.callbacks.command
             raise UsageError(
                 f"Run {run.number} of {self.spider.name} is not complete, and {change} since it began. "
-                "Only http, auth, limits, expect and outputs may change during a run. Undo the change to "
+                "Only http, auth, login, limits, expect and outputs may change during a run. Undo it to "
                 f"carry on, start a new run on the pages fetched so far with `{command('run', '--reuse')}`, "
                 f"or start afresh with `{command('run', '--restart')}`."
             )
@@ -298,7 +298,7 @@ def client_for(spider: Spider, run: Run, offline: bool) -> Client:
     """Offline nothing is sent, so no secret needs to be at hand."""
     if offline:
         agent = Http().user_agent if spider.http.user_agent.env_names else spider.http.user_agent
-        spider = replace(spider, auth=Auth(), http=Http(user_agent=agent))
+        spider = replace(spider, auth=Auth(), login=None, http=Http(user_agent=agent))
     return Client(spider, run.times)
 
 

@@ -23,6 +23,8 @@ REUSED = -1  # in place of a replay's number: the run read this response, but di
 
 def cache_key(visit: Visit, request: Request) -> bytes:
     """Where a form redirects to may depend on what was sent, so that is part of the key."""
+    if visit.session:
+        return digest(visit.session, cache_key(replace(visit, session=""), request).hex())
     if request is visit.request or visit.request.method == "GET":
         return identity_in_chain(request, visit.chain)
     return digest(identity_in_chain(visit.request, visit.chain).hex(), identity(request).hex())

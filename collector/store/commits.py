@@ -12,9 +12,11 @@ from collector.store.cache import save_responses, save_robots
 from collector.store.codec import encode_failure, encode_request
 from collector.store.encoder import OWN
 from collector.store.frontier import Frontier
+from collector.store.replay import restart_session
 from collector.store.results import ResultToStore, drop_results, store_results
 from collector.store.runs import RunSettings
 from collector.store.schema import DONE, FAILED, LEASED, QUEUED, SKIPPED
+from collector.store.sessions import save_sessions
 from collector.store.tasks import queue_tasks
 from collector.store.work import Outcome, Verdict
 from collector.urls import host_of, origin_of
@@ -52,6 +54,10 @@ class PageCommit:
                 results.append(ResultToStore(outcome.encoded_result, claim.id, claim.hops, rank))
             self._set_state(outcome, key)
         self._save_states()
+        save_sessions(self.db, self.run, current)
+        for outcome in current:
+            if outcome.restarts_session:
+                restart_session(self.frontier, outcome.claim.visit.session)
         store_results(self.frontier, results)
         queue_tasks(self.frontier, current)
         save_responses(self.db, self.run, current)

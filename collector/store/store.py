@@ -122,7 +122,7 @@ class Store:
                 self.delete(earlier)
             else:
                 self._abandon(load_run(self.db, earlier.number, lock=True))
-        for table in ("hosts", "aliases", "seeded"):
+        for table in ("hosts", "aliases", "seeded", "sessions"):
             self.db.query(f"DELETE FROM {table}")
         if run.reuses_from is None:  # otherwise the pages that set them are not fetched again
             self.db.query("DELETE FROM cookies")
@@ -167,6 +167,7 @@ class Store:
         run.status, run.finished, run.clean, run.ended = "running", False, False, None
         run.owed = None
         run.clock.command_began = frontier.now
+        run.sessions.reopen(idle=frontier.now - run.clock.last_commit)
         if not self.db.has_workers():
             free_leases(frontier)
         expire_robots(self.db, run, only_failed=True)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from collector.model import Attempt, Failure, PageCall, Request, RobotsFile, Visit
 from collector.store.encoder import EncodedResult
+from collector.store.session_codec import StoredSession
 
 
 class StoredResponse(NamedTuple):
@@ -48,6 +49,9 @@ class Claim(Attempt):
     refetch: bool = False  # a replay asked for it
     offline: bool = False
     needs_network: bool = False
+
+    session: StoredSession | None = None  # None until something is stored of it
+    alone: bool = False  # the run has no other request out, so this one may log in for all
 
     # The state of its host: see health.py.
     host_is_well: bool = False  # a GET has worked, and the last page did not fail
@@ -110,6 +114,9 @@ class Outcome:
     reused_empty: bool = False  # the stored response that was read gave no row and no link
     keeps_good_response: bool = False  # `response` must not replace a good one in the cache
     robots: RobotsFile | None = None
+    session: StoredSession | None = None
+    logged_in: bool = False
+    restarts_session: bool = False
     feedback: HostFeedback = HostFeedback()  # noqa: RUF009  (immutable)
     processor_input: ProcessorInput | None = None
 

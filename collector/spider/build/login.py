@@ -49,6 +49,8 @@ def _by_language(build: BuildContext, node: Node, key: str, usual: str) -> dict[
             languages.append(TEXT.language)
         for language in languages:
             context = SelectorContext(language, language, SELECTOR_SCOPE)
-            selectors = build_selectors(build, node.with_value({key: item}), key, context)
+            selectors = build_selectors(
+                build, node.with_value({key: node[key].with_value([item])}), key, context
+            )
             found[language] = found.get(language, ()) + selectors
     return found
