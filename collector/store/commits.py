@@ -5,16 +5,17 @@ So a kill can neither lose a page nor double it. An outcome whose lease has been
 
 from collections.abc import Sequence
 
-from collector.model import Role
+from collector.model import Request, Role
 from collector.spider.scope import site_of
 from collector.store.backends.database import Database, Row
 from collector.store.cache import save_responses, save_robots
 from collector.store.codec import encode_failure, encode_request
 from collector.store.encoder import OWN
 from collector.store.frontier import Frontier
+from collector.store.health import update_health
 from collector.store.replay import restart_session
 from collector.store.results import ResultToStore, drop_results, store_results
-from collector.store.runs import RunSettings
+from collector.store.runs import HostDelay, Run, RunSettings
 from collector.store.schema import DONE, FAILED, LEASED, QUEUED, SKIPPED
 from collector.store.sessions import save_sessions
 from collector.store.tasks import queue_tasks
@@ -24,6 +25,7 @@ from collector.urls import host_of, origin_of
 FINAL_STATES = {Verdict.DONE: DONE, Verdict.FAILED: FAILED, Verdict.SKIPPED: SKIPPED}
 RECOVERY = 0.85  # of the slowdown is left after each good answer
 NEGLIGIBLE = 0.005
+DELAYS_KEPT = 20
 
 
 class PageCommit:
@@ -61,7 +63,8 @@ class PageCommit:
         store_results(self.frontier, results)
         queue_tasks(self.frontier, current)
         save_responses(self.db, self.run, current)
-        update_rate_limits(self.db, self.run.settings, outcomes, self.now)
+        update_health(self.db, current)
+        update_rate_limits(self.db, self.run, outcomes, self.now)
 
     def _forget_earlier_fetch(self, outcome: Outcome) -> None:
         """Rows from before a replay stay until there are new ones: the site may be down by now."""
@@ -103,7 +106,11 @@ class PageCommit:
         failure = encode_failure(outcome.failure) if outcome.failure else None
         robots = claim.origin.robots
         attempts = robots.attempts if robots and robots.failure and not claim.offline else claim.attempts + 1
-        self.ended.append((state, skip, site, failure, attempts, self.now, claim.id))
+        if outcome.failure and outcome.failure.kind == "host_down":
+            attempts = claim.attempts
+        target = outcome.hop.url if outcome.hop else outcome.redirects_to
+        hop = encode_request(Request(target)) if target else None
+        self.ended.append((state, skip, site, failure, attempts, self.now, hop, claim.id))
         self.leaders.append((key, failure, attempts))
         if not claim.follower and role is not Role.SITEMAP:
             if state == DONE:
@@ -117,8 +124,8 @@ class PageCommit:
 
     def _save_states(self) -> None:
         self.db.execute_each(
-            """UPDATE requests SET state = ?, skip = ?, site = ?, failure = ?, attempts = ?, finished_at = ?
-               WHERE id = ?""",
+            """UPDATE requests SET state = ?, skip = ?, site = ?, failure = ?, attempts = ?, finished_at = ?,
+               hop = coalesce(?, hop) WHERE id = ?""",
             self.ended,
         )
         self.db.execute_each(
@@ -138,7 +145,7 @@ def slowed(slowdown: float, settings: RunSettings) -> float:
     return min(max(2 * slowdown, least), most)
 
 
-def update_rate_limits(db: Database, settings: RunSettings, outcomes: Sequence[Outcome], now: float) -> None:
+def update_rate_limits(db: Database, run: Run, outcomes: Sequence[Outcome], now: float) -> None:
     """Apply what each host's answers say: 429, 503, Retry-After and Crawl-delay."""
     relevant = [
         o for o in outcomes if any(o.feedback) or o.feedback.crawl_delay == 0 or o.claim.schedule.slowdown
@@ -150,18 +157,33 @@ def update_rate_limits(db: Database, settings: RunSettings, outcomes: Sequence[O
     updates = []
     for host, due, next_slot, crawl_delay, slowdown in rows:
         for outcome in (outcome for outcome in relevant if outcome.claim.host == host):
+            unhindered = max(next_slot, now)
             if outcome.feedback.crawl_delay is not None:
                 crawl_delay = outcome.feedback.crawl_delay
                 next_slot = max(next_slot, now + crawl_delay)
             if outcome.feedback.throttled:
                 # Requests that were already out when the host was slowed say nothing new.
                 if outcome.claim.schedule.slowdown >= slowdown:
-                    slowdown = slowed(slowdown, settings)
+                    slowdown = slowed(slowdown, run.settings)
                 next_slot = max(next_slot, now + slowdown)
             elif outcome.feedback.throttled is False:
                 slowdown = slowdown * RECOVERY if slowdown > NEGLIGIBLE else 0
             next_slot = max(next_slot, now + outcome.feedback.pause)
+            if outcome.feedback.throttled is not None:
+                _add_delay(run, outcome, next_slot - unhindered)
+            next_slot = max(next_slot, now + outcome.feedback.recheck_delay)
         updates.append((due and max(due, next_slot), next_slot, crawl_delay, slowdown, host))
     db.execute_each(
         "UPDATE hosts SET due = ?, next_slot = ?, crawl_delay = ?, slowdown = ? WHERE host = ?", updates
     )
+
+
+def _add_delay(run: Run, outcome: Outcome, paused: float) -> None:
+    """Count the pause that an answer caused, and the wider gap that its request waited for."""
+    feedback, host = outcome.feedback, outcome.claim.host
+    delay = run.delays.setdefault(host, HostDelay())
+    delay.seconds += max(0, paused, outcome.claim.schedule.slowdown - run.settings.gap)
+    if feedback.throttled or feedback.pause:
+        delay.answers += 1
+    if len(run.delays) > DELAYS_KEPT:
+        del run.delays[min(run.delays.keys() - {host}, key=lambda name: run.delays[name].seconds)]

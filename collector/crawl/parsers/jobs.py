@@ -48,6 +48,8 @@ def read_page(
         page_type = spider.pages[visit.page_type]
         has_rows = page_type.has_rows and bool(extracted.rows or extracted.empty or extracted.skipped)
         notes = {"rows": True} if has_rows and visit.role in (Role.PAGE, Role.SEED) else {}
+        if extracted.next and extracted.next.chain and extracted.next.chain.more:
+            notes["more"] = True
         encoder = ResultEncoder(run, spider.scope)
         encoded = encoder.page(extracted, visit, page, response.url, response.fetched_at, **notes)
     packed = pack_response(response) if pack else None
