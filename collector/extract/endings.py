@@ -21,17 +21,14 @@ CAUSES = {
 }
 
 
-def early_end_warning(reason: str) -> str:
-    return f"Pagination ended although its `while` held: {CAUSES[reason]}. Rows may be missing."
-
-
 def end_chain(page: Page, reason: str, more: More = More.NO) -> None:
     page.result.chain_end = reason
     if error := _reported_error(page.root):
         page.result.chain_end = "error_page"
         page.warn("Pagination ended on a page that reports an error. Rows may be missing.", error)
     elif more and reason in CAUSES:
-        page.warn(early_end_warning(reason), page.response.url)
+        message = f"Pagination ended although its `while` held: {CAUSES[reason]}. Rows may be missing."
+        page.warn(message, page.response.url)
         if more is More.STATED:
             page.result.chain_end = "more_expected"
 

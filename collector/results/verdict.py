@@ -28,6 +28,7 @@ CUT_CHAINS = {
     "error_page": "a chain of pages ended on an error",
     "more_expected": "a chain of pages ended although `while` held",
     "empty_pages": "a chain of pages was given up after too many empty ones",
+    "repeated_pages": "a chain of pages was given up after too many repeated ones",
 }
 OTHER_VARS = (
     "This run builds on earlier runs that had other vars. If those were for another job, "

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 from catalogue import SPIDER, stock, stop, wait_for_requests, wait_until
+from local_site import Reply
 from postgres_server import PASSWORD
 
 
@@ -150,3 +151,17 @@ def test_a_signal_ends_the_wait_for_the_database(project, site, shaky_team):
     release.set()
     team.ends(leader)
     assert project.records("out.json") == expected
+
+
+def test_workers_give_up_on_a_host_together(team, project, site):
+    site.pages |= {"/p/1": ["<h1>A", Reply(status=403)], "*": Reply(status=403, delay=0.02)}
+    team.project.spider("""
+        seeds: {url: "SITE/p/{{ n }}", for: {n: {from: 1, to: 200}}}
+        fields: {t: h1}
+        http: {rate: 0, concurrency: 2, per_host: 4, backoff: 0.001, give_up_after: 20}
+    """)
+    leader, worker = team.assemble("a")
+    team.ends(leader, exits=1)
+    team.ends(worker)
+    assert site.paths.count("/p/1") == 11
+    assert project.failures["/p/200"] == "host_down"
