@@ -246,7 +246,7 @@ def pack_response(response: Response) -> bytes:
 
 def unpack_variant(packed: bytes) -> tuple[Pairs, Pairs | None]:
     """A packed response's headers and variant, without unpacking its body."""
-    head = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(packed)).readline()  # type: ignore[type-var]
+    head = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(packed)).readline()
     headers, _, *variant = json.loads(head)
     return pairs(headers), pairs(variant[0]) if variant else None
 
