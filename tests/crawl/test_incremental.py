@@ -97,3 +97,11 @@ def test_pruning_gives_the_space_back(project, site):
     assert state.stat().st_size > 2_000_000
     project.run()
     assert state.stat().st_size < 300_000
+
+
+@pytest.mark.parametrize(
+    ("incremental", "message"), [("true", "has no field"), ("{watermark: idd}", 'Did you mean "id"')]
+)
+def test_a_watermark_needs_its_field(project, incremental, message):
+    project.spider(API.replace("{watermark: id}", incremental) + "fields: {id: id}")
+    assert message in project.run("check", "spider.yaml", exits=2).stderr

@@ -17,7 +17,7 @@ from collector.demo.catalogue import redesigned, restocked
 from collector.demo.server import DemoSite
 
 ROOT = Path(__file__).parents[2]
-RECIPES = ["shop", "api", "table", "sitemap", "search", "lookup", "related", "feed", "watch"]
+RECIPES = ["shop", "api", "table", "sitemap", "search", "lookup", "related", "feed", "changed", "watch"]
 
 
 @pytest.fixture
@@ -71,6 +71,12 @@ def test_table(project):
         "Mainland,North,Trees,15.0,24.0,/delivery",
         "Offshore,Islands,Pots,11.0,11.0,/delivery",
     ]
+
+
+def test_changed(project):
+    assert run(project, "changed")["stats"]["requested_pages"] == 24
+    assert run(project, "changed")["stats"]["requested_pages"] == 3
+    assert len(lines(project, "plants.csv")) == 25
 
 
 def test_sitemap(project):

@@ -73,6 +73,8 @@ def assemble(
         seeds_digest=_digest([node.data for node in root.get_list("seeds")]),
         vars_digest=_digest(variables),
     )
+    if not spider.watermark and "incremental" not in root.invalid and not root.section("incremental").invalid:
+        build.forbid_watermark()
     build.check_names(carried, flow.seed_names_by_page(seeds, pages))
     return spider
 

@@ -154,6 +154,12 @@ class BuildContext:
             if scope.section != "outputs"
         )
 
+    def forbid_watermark(self) -> None:
+        """Without a field to take it from, it would be null in every run."""
+        for node, _ in self._uses:
+            if ("run", "watermark") in Template(node.value).reads:
+                self.problems.add(node, '"run.watermark" has no field. Add incremental: {watermark: FIELD}.')
+
     def outside_reads(self, page_type: str) -> Iterator[tuple[str, TemplateScope]]:
         """The names that a page type's templates read, and that neither it nor the built-ins give."""
         for node, scope in (use for use in self._uses if use[1].page_type == page_type):
