@@ -215,3 +215,11 @@ def test_a_numbered_id_is_preferred_to_a_position_and_a_name_to_a_generated_clas
     )
     found = infer(page, size="1 m", code="c1")
     assert found.fields == {"size": {"css": "[id^=size_]"}, "code": {"css": "cite"}}
+
+
+def test_a_card_with_only_some_parts_that_is_left_out_is_reported(infer):
+    cards = rows("<div class=tile><h3>{name}</h3><p class=price>${n}.00</div>")
+    tip = "<div class=tile><h3>Sofa</h3><em>Try it</em></div>"
+    page = f"<div class=tip>{tip}</div><div class=grid>{cards}</div>"
+    found = infer(page, name="Oak chair", price="1")
+    assert (len(found.rows), found.doubts["rows_left_out"].samples) == (6, ("Sofa",))

@@ -115,3 +115,8 @@ def test_a_row_that_a_doubt_names_can_be_brought_in(infer):
 def test_a_path_that_leads_nowhere_is_an_error(infer, path):
     with pytest.raises(InferenceError, match="Pick it again"):
         infer(SHOP, name=ElementPath(path))
+
+
+def test_the_example_s_own_row_cannot_be_left_out(infer):
+    with pytest.raises(InferenceError, match="no one list"):
+        infer(SHOP, name="Oak", exclude=[ElementPath("li")])

@@ -36,10 +36,13 @@ def shape_of(value: Any) -> str:
 
 
 def usual_shape(column: Sequence[Any]) -> str | None:
-    """The shape of most values, if they are figures such as dates, prices or codes."""
+    """The shape of most values, if they are figures such as dates, and not numbered titles."""
     shapes = Counter(filter(None, map(shape_of, column)))
     shape, count = shapes.most_common(1)[0] if shapes else ("", 0)
-    return shape if "9" in shape and count > 2 and count >= USUAL_SHARE * shapes.total() else None
+    figures = sum(shape_of(value) == shape and kind_of(str(value)) == "figures" for value in column)
+    return (
+        shape if "9" in shape and figures * 2 > count > 2 and count >= USUAL_SHARE * shapes.total() else None
+    )
 
 
 def column_doubts(records: Sequence[Record]) -> Iterator[Doubt]:
@@ -67,9 +70,5 @@ def summary(record: Record) -> str:
 
 
 def _unlike_values(column: Sequence[Any]) -> list[int]:
-    """Only for figures: titles that happen to start with a number have no one shape."""
     shape = usual_shape(column)
-    usual = [str(value) for value in column if shape_of(value) == shape]
-    if sum(kind_of(text) == "figures" for text in usual) * 2 <= len(usual):
-        return []
-    return [place for place, value in enumerate(column) if shape_of(value) not in ("", shape)]
+    return [place for place, value in enumerate(column) if shape and shape_of(value) not in ("", shape)]

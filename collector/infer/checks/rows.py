@@ -42,6 +42,7 @@ def row_doubts(
         message = f"Left out: {counted(len(left_out), 'item')} much like the rows."
         yield _about(DoubtKind.ROWS_LEFT_OUT, message, left_out)
     groups = [one for one in other_groups(layout.head, rows) if one.stands_out and known.isdisjoint(one.rows)]
+    groups = groups if "css" in (proposal.each or {}) else []  # tables with one header are one list
     marked = {row for group in groups for row in group.rows} | set(rows) - set(layout.rows)
     if unlike := [row for row in rows if row in marked]:
         message = f"Taken too: {counted(len(unlike), 'row')} in other markup or another part of the page."
@@ -93,7 +94,8 @@ def _left_out(parsed: ParsedPage, layout: Layout, rows: list[Element]) -> Iterat
             continue
         elif (other.parent in parents or _is_marked_like(head, other)) and taken.isdisjoint(other.ancestors):
             is_aside = parsed.regions.around(other) - parsed.regions.around(head) or advert_badge(other)
-            if not is_aside and _is_data(other) and all(has_part(other, probe) for probe in layout.probes):
+            enough = any if name_classes(head) & name_classes(other) else all
+            if not is_aside and _is_data(other) and enough(has_part(other, probe) for probe in layout.probes):
                 yield other
 
 

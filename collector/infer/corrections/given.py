@@ -19,5 +19,10 @@ class Corrections:
         return bool(self.examples or self.include or self.exclude)
 
     @property
+    def names_elements(self) -> bool:
+        """Whether only a list in the page's markup can meet these, and none in its data."""
+        return bool(self.include) or any(isinstance(one, ElementPath) for one in self.exclude)
+
+    @property
     def unwanted_values(self) -> list[Example]:
         return [Example("unwanted", one) for one in self.exclude if isinstance(one, str)]

@@ -46,6 +46,9 @@ def corrected(parsed: ParsedPage, layout: Layout, corrections: Corrections) -> C
     texts = []
     for unwanted in corrections.exclude:
         found = _rows_holding(_matches(parsed, unwanted), layout, rows)
+        if isinstance(unwanted, ElementPath):  # it may be the card around a row that is only its title
+            picked = parsed.element_at(unwanted)
+            found = found or {row: ValueMatch(row, Fit.WHOLE) for row in rows if picked in row.ancestors}
         if not included.isdisjoint(found):
             return None
         texts += [_telling_text(unwanted, match, row) for row, match in found.items()]

@@ -63,13 +63,16 @@ class WebPage:
             yield from (
                 replace(one, doubts=one.doubts + doubts) for one in self._from_layout(layout, examples)
             )
+        if self.corrections.names_elements:
+            return
         base = self.parsed.base
         in_data = [
             (source, one) for source in self.sources for one in json_layouts(source.data, examples, base)
         ]
         if not any(one.all and one.all[0].element.closest("h1") for one in matches):
             yield from self._data_lists(in_data)
-        yield from self._single_record(matches)
+        if not self.corrections:
+            yield from self._single_record(matches)
         for layout in layouts:
             if layout not in likely:
                 yield from self._from_layout(layout, examples)
@@ -81,6 +84,8 @@ class WebPage:
         layouts = main_layouts(self.parsed, has_details=has_details)
         for layout, examples in layouts:
             yield from map(_named_after_columns, self._from_layout(layout, examples))
+        if self.corrections.names_elements:
+            return
         if not has_details:
             in_data = [(source, one) for source in self.sources if (one := main_json_layout(source.data))]
             yield from self._data_lists(in_data)
