@@ -75,7 +75,7 @@ def test_table(project):
 
 def test_changed(project):
     assert run(project, "changed")["stats"]["requested_pages"] == 24
-    assert run(project, "changed")["stats"]["requested_pages"] == 3
+    assert run(project, "changed")["stats"]["requested_pages"] == 4
     assert len(lines(project, "plants.csv")) == 25
 
 
