@@ -19,11 +19,20 @@ def mask_passwords(message: str) -> str:
 
 def map_text(value: Any, change: Callable[[str], str]) -> Any:
     """A copy of JSON data with `change` applied to each string value."""
-    if isinstance(value, dict):
-        return {name: map_text(item, change) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(map_text(item, change) for item in value)
-    return change(value) if isinstance(value, str) else value
+    # A page's data may be nested more deeply than Python recurses. Tuples are only ever collector's own.
+    root = [value]
+    waiting: list[Any] = [root]
+    while waiting:
+        parent = waiting.pop()
+        for place, item in parent.items() if isinstance(parent, dict) else enumerate(parent):
+            if isinstance(item, str):
+                parent[place] = change(item)
+            elif isinstance(item, tuple):
+                parent[place] = tuple(map_text(list(item), change))
+            elif isinstance(item, dict | list):
+                parent[place] = item.copy()
+                waiting.append(parent[place])
+    return root[0]
 
 
 class PasswordFilter:

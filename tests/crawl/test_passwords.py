@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from local_site import Reply
 
 from collector.fetch.secret_vars import SecretVars
-from collector.passwords import PasswordFilter, mask_passwords
+from collector.passwords import PasswordFilter, map_text, mask_passwords
 from collector.spider.load import parse_spider
 from collector.urls import resolve
 
@@ -46,6 +46,18 @@ def test_requests_carry_a_password_that_nothing_shows(project, site):
             assert PASSWORD not in path.read_text(encoding="utf-8"), path
     first = project.json("out.json")[0]
     assert (first["link"], first["source_url"], first["text"]) == (f"{site.url}/a", f"{site.url}/a", MANUAL)
+
+
+def test_text_is_changed_at_any_depth_in_a_copy():
+    given = {"a": ["x", 1, None, ("y",)]}
+    assert (map_text(given, str.upper), given["a"][0]) == ({"a": ["X", 1, None, ("Y",)]}, "x")
+    deep = "x"
+    for _ in range(5000):
+        deep = [deep]
+    deep = map_text(deep, str.upper)
+    while isinstance(deep, list):
+        [deep] = deep
+    assert deep == "X"
 
 
 @given(st.text(min_size=1).filter(str.isprintable).filter(lambda text: not set(text) & set("/?#\\")))

@@ -1,10 +1,15 @@
 """Changing a spider: `run --reuse`, the refusal to resume, and a replay over older records."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 from catalogue import stop
 from local_site import Reply, json_reply
+
+from collector.spider.load import load_spider
+from collector.store.reuse import change_since
+from collector.store.runs import Run, RunLayout, RunSettings
 
 SHOP = """
 seeds: SITE/
@@ -64,7 +69,7 @@ def test_a_mend_that_was_wrong_costs_no_stored_page(project, site, shop):
     assert site.paths == ["/item/2"]
 
 
-def test_reuse_asks_from_the_same_time_and_does_not_move_it(project, site):
+def test_reuse_asks_from_the_same_time_and_hands_on_the_time_of_its_pages(project, site):
     site.pages["*"] = json_reply([{"id": 1}])
     project.spider('seeds: {url: SITE/, query: {since: "{{ run.previous }}"}}\nformat: json\neach: "@"')
     project.run()
@@ -76,12 +81,20 @@ def test_reuse_asks_from_the_same_time_and_does_not_move_it(project, site):
 
 
 def test_the_refusal_names_what_changed(project, shop):
-    project.run("run", "spider.yaml", "--set", "limits.max_pages=1")
+    project.run("run", "spider.yaml", "--set", "limits.max_pages=2")
     project.spider(MENDED.replace("each: li", "each: ul li"))
     said = project.run("resume", "spider.yaml", exits=2).stderr
     assert "(each was changed, pages.item.fields.note was added)" in said
     assert "--reuse" in said
     assert "--restart" in said
+
+
+def test_of_a_format_1_run_the_refusal_names_what_it_can(project):
+    old = load_spider(project.spider(SHOP))
+    run = Run(1, 0, None, RunSettings.of(old), old.fingerprint, "", replace(RunLayout.of(old), parts={}))
+    assert change_since(run, old) is None
+    assert "(the field note was added)" in change_since(run, load_spider(project.spider(MENDED)))
+    assert "or a --var or --set" in change_since(run, load_spider(project.spider(SHOP + "locale: de")))
 
 
 @pytest.mark.parametrize(("spider", "warns"), [(SHOP, False), (SHOP + "keep_runs: 9", False), (MENDED, True)])

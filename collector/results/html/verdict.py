@@ -44,7 +44,10 @@ def summary(report: Report, command: Command, links: Mapping[str, str]) -> SafeH
     words, tone = verdict(report)
     stats = report["stats"]
     records, pages = counted(stats["records"], "record"), counted(stats["successful_pages"], "page")
-    outputs: list[Content] = [[" ", _output(place, links.get(place))] for place in report["outputs"]]
+    outputs: list[Content] = [
+        [", " if index else " ", _output(place, links.get(place))]
+        for index, place in enumerate(report["outputs"])
+    ]
     reasons = [
         element("p", with_code(each["message"])) for each in report["warnings"] if is_about_the_run(each)
     ]
