@@ -1,0 +1,71 @@
+"""Tells what a body plainly is, so that a page that fails can name the `format` that would read it."""
+
+import io
+import re
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from collector.extract.errors import FormatError
+from collector.formats import CSV, HTML, JSON, JSONL, PDF, XLSX, XML, Format
+
+ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"  # xls, and any Office file that has a password
+PDF_MAGIC = b"%PDF-"
+DOCUMENT_MAGIC = (*ZIP_MAGIC, OFFICE_MAGIC, PDF_MAGIC)
+WORKBOOK_PART = re.compile(rb"xl/workbook\.|opendocument\.spreadsheet")
+CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
+
+
+class BodyKind(NamedTuple):
+    noun: str
+    format: Format | None
+
+
+WORKBOOK = BodyKind("a workbook", XLSX)
+ARCHIVE = BodyKind("a zip archive", None)
+TEXT_KINDS = (
+    (r"(?is)(?:<[?!][^>]*>\s*)*<(?:!doctype html|html|head|body|div|h1|p|table|meta|script)[\s>]", "HTML", HTML),
+    (r"<[?\w]", "XML", XML),
+    (r"\{.*\}\s*\n\{", "JSON lines", JSONL),
+    (r'\{\s*["}]|\[\s*[\[{\]]', "JSON", JSON),
+    (r"[^\n<{]*([,;\t]).*\n.*\1", "CSV", CSV),
+)
+
+
+def open_content(content: bytes | Path) -> BinaryIO:
+    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+
+
+def opening(content: bytes | Path, size: int = 1024) -> bytes:
+    with open_content(content) as file:
+        return file.read(size)
+
+
+def binary_kind(content: bytes | Path) -> BodyKind | None:
+    start = opening(content)
+    if start.startswith(ZIP_MAGIC):
+        with open_content(content) as file:
+            file.seek(max(0, file.seek(0, io.SEEK_END) - 2**18))  # the members are listed at the end
+            return WORKBOOK if WORKBOOK_PART.search(start + file.read()) else ARCHIVE
+    if start.startswith(OFFICE_MAGIC):
+        return WORKBOOK
+    return BodyKind("a PDF", PDF) if start.startswith(PDF_MAGIC) else None
+
+
+def is_readable(text: str) -> bool:
+    """Whether the start of a body can be quoted in a message."""
+    return not CONTROL.search(text, 0, 512) and text.count("\ufffd", 0, 512) < 5
+
+
+def wrong_binary(kind: BodyKind, expected: str) -> FormatError:
+    cure = f"`format: {kind.format.name}`" if kind.format else '`unzip: "*"`, or a glob of the files to read'
+    return FormatError(f"It is a binary file ({kind.noun}), not {expected}. Give its page type {cure}.", "")
+
+
+def format_hint(text: str, expected: Format | None) -> str:
+    """A sentence that names the text's own format, if that is not the expected one."""
+    start = text[:20_000].lstrip()
+    for pattern, noun, format in TEXT_KINDS:
+        if re.match(pattern, start):
+            return "" if format == expected else f" If it is meant to be {noun}, use `format: {format.name}`."
+    return ""
