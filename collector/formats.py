@@ -16,6 +16,9 @@ class Format:
     is_html: bool = False  # it has forms, <base> and <meta charset>, and its links are a browser's
     is_xml: bool = False  # names may have prefixes, and an element's text may be a URL or escaped HTML
     is_text: bool = False  # it has no structure, so its strings are searched for data
+    is_binary: bool = (
+        False  # its parser takes Response.content, the page type, `max_body` and `warn`
+    )
 
 
 _PARSERS = "collector.extract.formats.parsers"
@@ -25,4 +28,7 @@ JSON = Format("json", "jmespath", f"{_PARSERS}:read_json")
 JSONL = Format("jsonl", "jmespath", f"{_PARSERS}:read_json_lines", rows_are_lines=True)
 CSV = Format("csv", "column", f"{_PARSERS}:read_csv", rows_are_lines=True)
 TEXT = Format("text", "regex", f"{_PARSERS}:read_text", is_text=True)
-FORMATS = {format.name: format for format in (HTML, XML, JSON, JSONL, CSV, TEXT)}
+_DOCUMENTS = "collector.extract.documents"
+XLSX = Format("xlsx", "column", f"{_DOCUMENTS}.workbooks:read_workbook", rows_are_lines=True, is_binary=True)
+PDF = Format("pdf", "regex", f"{_DOCUMENTS}.pdf:read_pdf", is_text=True, is_binary=True)
+FORMATS = {format.name: format for format in (HTML, XML, JSON, JSONL, CSV, TEXT, XLSX, PDF)}

@@ -25,6 +25,7 @@ FailureKind = Literal[
     "processor",
     "crash",
     "host_down",
+    "file",
 ]
 
 

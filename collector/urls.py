@@ -11,6 +11,7 @@ from collector.model import Chain, Request
 
 WEB_SCHEMES = ("http://", "https://")
 SESSION_ID = re.compile(r"(?:;|(?<=[?&]))(?:phpsessid|jsessionid)=[\w.,!%:+~=-]*", re.IGNORECASE)
+LOCAL_ORIGIN = "file://"  # of the files that seeds name. Their host is "".
 MAX_HOSTNAME = 254  # DNS has no longer name, and hosts are keys in the store
 
 

@@ -53,6 +53,8 @@ class PageHandler:
 
     def needs_network(self, claim: Claim) -> bool:
         """Also takes from the claim a stored response that varies by a header which has changed."""
+        if not claim.host:  # a local file is read afresh, offline too, and is not cached
+            return True
         if claim.stored and not self._matches_variant(claim, claim.stored):
             claim.stored = None
         if claim.offline or claim.host_down or self._can_reuse(claim):
@@ -175,7 +177,7 @@ class PageHandler:
 
     def _on_response(self, outcome: Outcome, response: Response, warnings: list[str]) -> None:
         claim, visit = outcome.claim, outcome.claim.visit
-        keep = claim.needs_network and (self._spider.cache or bool(visit.lineage))
+        keep = claim.needs_network and bool(claim.host) and (self._spider.cache or bool(visit.lineage))
         hop = self._policy.redirect(claim, response)
         if hop is None:
             reply = partial(self._on_parsed, outcome, response)

@@ -4,6 +4,7 @@
 Nothing that a page holds makes it raise: one bad page must cost that page, and not the run.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from collector.extract.compiled import CompiledPageType, compile_page_type
 from collector.extract.conditions import rejection_reason, retry_reason
 from collector.extract.context import RowContext
+from collector.extract.documents.sniffing import binary_kind, format_hint, is_readable
 from collector.extract.endings import end_chain
 from collector.extract.errors import ExtractionError, FormatError, TooLargeError
 from collector.extract.formats.parsers import is_binary
@@ -86,17 +88,22 @@ def _without_content(page: Page, chain_end: str) -> ExtractResult:
     return page.result
 
 
-def _read(page: Page, compiled: CompiledPageType) -> ExtractResult:
-    if compiled.needs_document and not _parse(page):
-        return ExtractResult(chain_end="no_next" if compiled.paginator else None)
-    if compiled.fail_if and (reason := rejection_reason(compiled.fail_if, page.root, page)):
-        return _failed(page, "rejected", reason)
+def _read(whole: Page, compiled: CompiledPageType) -> ExtractResult:
+    page = whole
     uses_rows = page.type.has_rows or compiled.merging or compiled.per_record or compiled.each
-    rows = read_rows(page, compiled) if uses_rows else []
+    rows: list[ParsedRow] = []
+    found: list[FoundRequest] = []
+    for page in _parts(whole):
+        if compiled.needs_document and not _parse(page):
+            return ExtractResult(chain_end="no_next" if compiled.paginator else None)
+        if compiled.fail_if and (reason := rejection_reason(compiled.fail_if, page.root, page)):
+            return _failed(page, "rejected", reason)
+        own = read_rows(page, compiled) if uses_rows else []
+        # Where the page is one row, its rules and pagination can use that row's fields.
+        context = own[0].context if len(own) == 1 and not compiled.each else RowContext(page)
+        found += find_requests(compiled.per_page, page.root, context)
+        rows += own
     kept = keep_rows(rows, page)
-    # Where the page is one row, its rules and pagination can use that row's fields.
-    context = rows[0].context if len(rows) == 1 and not compiled.each else RowContext(page)
-    found = find_requests(compiled.per_page, page.root, context)
     if row_rules := compiled.per_record if page.type.has_rows else compiled.per_record + compiled.merging:
         found += [one for row in kept for one in find_requests(row_rules, row.item, row.context)]
     collector = LinkCollector(page)
@@ -112,12 +119,21 @@ def _read(page: Page, compiled: CompiledPageType) -> ExtractResult:
     return page.result
 
 
+def _parts(page: Page) -> Iterable[Page]:
+    if not page.type.unzip:
+        return (page,)
+    from collector.extract.members import member_pages
+
+    return member_pages(page)
+
+
 def _parse(page: Page) -> bool:
     """Whether there is a document. A file met while only gathering links has none, and that is no failure."""
     try:
         return page.parsed is not None
     except FormatError:
-        if page.type.format.is_html and not page.type.has_rows and is_binary(page.decoded.text):
+        gathers_links = page.type.format.is_html and not page.type.has_rows and not page.member
+        if gathers_links and (binary_kind(page.response.content) or is_binary(page.decoded.text)):
             return False
         raise
 
@@ -177,10 +193,17 @@ def _failed(page: Page, kind: FailureKind, error: str) -> ExtractResult:
 
 
 def _explain(error: ExtractionError, page: Page) -> str:
+    if member := page.open_member:
+        return f"In {printable(shorten(member.member or ''))}: {_explain(error, member)}"
     if error.sample is not None:
-        return printable(f"{error.message} {shorten(error.sample, 300)}")
-    opening = printable(shorten(page.decoded.text.lstrip(), 120))
-    return f'{error.message} It begins: "{opening}"' if opening else f"{error.message} The body is empty."
+        return printable(f"{error.message} {shorten(error.sample, 300)}".rstrip())
+    text, message = page.decoded.text, error.message
+    if is_binary(text) or not is_readable(text):
+        return message
+    if page.root is None and "`format:" not in message:
+        message += format_hint(text, page.type.format)
+    opening = printable(shorten(text.lstrip(), 120))
+    return f'{message} It begins: "{opening}"' if opening else f"{message} The body is empty."
 
 
 def _status_line(status: int) -> str:

@@ -19,4 +19,6 @@ class MemberPage(Page):
 def member_pages(archive: Page) -> Iterator[Page]:
     pattern, limit = archive.type.unzip or "*", archive.spider.limits.max_body
     for name, content in read_members(archive.response.content, pattern, limit):
-        yield MemberPage(archive, name, content)
+        archive.open_member = MemberPage(archive, name, content)
+        yield archive.open_member
+        archive.open_member = None

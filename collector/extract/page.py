@@ -13,8 +13,9 @@ from urllib.parse import quote
 
 from turbohtml import Document
 
+from collector.extract.documents.sniffing import DOCUMENT_MAGIC, binary_kind, opening, wrong_binary
 from collector.extract.errors import FormatError
-from collector.extract.formats.archives import gunzip
+from collector.extract.formats.archives import GZIP_MAGIC, gunzip
 from collector.extract.formats.charsets import Decoded, decode, last_content_type
 from collector.extract.formats.parsers import Parsed
 from collector.extract.formats.trees import PageCache
@@ -50,6 +51,9 @@ class Headers(dict[str, str]):
 
 
 class Page:
+    member: str | None = None  # its name, if it is a file of an archive
+    open_member: "Page | None" = None  # the file of this archive that is being read
+
     def __init__(
         self, spider: Spider, visit: Visit, response: Response, run: RunTimes, misses: SelectorLog | None
     ) -> None:
@@ -94,6 +98,15 @@ class Page:
     @lazy
     def parsed(self) -> Parsed:
         """Raises FormatError if the page is not what its type says."""
+        format, content = self.type.format, self.response.content
+        start = opening(content, 8)
+        if format.is_binary:
+            limit = self.spider.limits.max_body
+            content = gunzip(self.response.body, limit) if start.startswith(GZIP_MAGIC) else content
+            document: Parsed = _parser(format.parser)(content, self.type, limit, self.warn)
+            return document
+        if start.startswith(DOCUMENT_MAGIC) and (kind := binary_kind(content)):
+            raise wrong_binary(kind, "text" if format.is_text else format.name.upper())
         text, _, warning = self.decoded
         if text.startswith("\x1f"):  # it could not be unpacked, and this says why
             gunzip(self.response.body, self.spider.limits.max_body)
@@ -136,6 +149,7 @@ class Page:
             ),
             "fetched_at": timestamp(response.fetched_at),
             "sha256": hashlib.sha256(response.body).hexdigest(),
+            "member": None,
         }
         run = {"began": self.run.began, "previous": self.run.previous, "watermark": self.run.watermark}
         return {**self.visit.carried, "vars": self.spider.vars, "run": run, "page": about}

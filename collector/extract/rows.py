@@ -109,7 +109,8 @@ def _merged(carried: Record, own: Record) -> Record:
 def _page_lineage(page: Page) -> str:
     """The same for every spelling of a page, and for every URL that redirects to it."""
     request = replace(page.visit.request, url=page.response.url)
-    return f"{page.visit.lineage} {page.visit.page_type} {identity_in_chain(request, page.visit.chain).hex()}"
+    kind = page.visit.page_type if page.member is None else f"{page.visit.page_type} {page.member}"
+    return f"{page.visit.lineage} {kind} {identity_in_chain(request, page.visit.chain).hex()}"
 
 
 def _whole_row(item: Any, page: Page) -> Record:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import trio
 
-from collector.model import Failure, Request, Response
+from collector.model import Attempt, Failure, Request, Response, Role
 from collector.spider.definition import Spider
 
 NOT_A_SEED = Failure("file", "It is not among the files that the spider's `files` names on this machine.")
@@ -19,9 +19,12 @@ class FileFetcher:
     def __init__(self, spider: Spider) -> None:
         self._spider = spider
 
-    async def send(
-        self, request: Request, *, send_secrets: bool, allow_private: bool, stored: Response | None = None
-    ) -> Response | Failure:
+    async def send_for(self, attempt: Attempt) -> Response | Failure:
+        """Links, redirects and templates give only http URLs. This holds even if one of them did not."""
+        is_seed = attempt.visit.role is Role.SEED and not attempt.hops
+        return await self.send(attempt.request) if is_seed else NOT_A_SEED
+
+    async def send(self, request: Request, **_: object) -> Response | Failure:
         return await trio.to_thread.run_sync(self._read, request.url)
 
     @cached_property

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from collector.fetch import redirects, retries
 from collector.fetch.fetcher import Fetcher
 from collector.fetch.http.client import Client
+from collector.fetch.local import FileFetcher
 from collector.fetch.robots import Robots, robots_text
 from collector.fetch.secrets import secret_parameters
 from collector.fetch.sessions import Session
@@ -20,7 +21,7 @@ from collector.model import Attempt, Failure, Origin, Request, Response, RobotsF
 from collector.spider.definition import Spider, UrlFilter
 from collector.spider.regexes import filter_allows
 from collector.spider.scope import names_host, site_of, within_domains
-from collector.urls import absolute, origin_of
+from collector.urls import LOCAL_ORIGIN, absolute, origin_of
 
 if TYPE_CHECKING:
     from collector.fetch.login import LoginFlow
@@ -45,6 +46,7 @@ class FetchPolicy:
         """`scope_sites` is the default scope. A run has it in the store, which checks a hop on commit."""
         self._spider, self._client, self.scope_sites = spider, client, scope_sites
         self.fetchers: dict[str, Fetcher] = dict.fromkeys(spider.pages, client)  # by page type
+        self._files = FileFetcher(spider)
         self.login: LoginFlow | None = None
         if spider.login:
             from collector.fetch import login
@@ -53,6 +55,8 @@ class FetchPolicy:
 
     async def send(self, attempt: Attempt, stored: Response | None = None) -> Response | Failure:
         """Send the request with its page type's fetcher. Sitemaps and probes are always plain HTTP."""
+        if attempt.request.url.startswith(LOCAL_ORIGIN):
+            return await self._files.send_for(attempt)
         is_page = attempt.visit.role in (Role.PAGE, Role.SEED)
         fetcher = self.fetchers.get(attempt.visit.page_type, self._client) if is_page else self._client
         send = fetcher.send

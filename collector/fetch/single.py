@@ -22,7 +22,7 @@ from collector.model import (
 )
 from collector.spider.definition import START, Spider
 from collector.spider.scope import site_of
-from collector.urls import origin_of
+from collector.urls import LOCAL_ORIGIN, origin_of
 
 MAX_PAUSE = 60.0  # somebody is at the terminal: a longer Retry-After ends the retries
 
@@ -104,7 +104,7 @@ class PageLoader:
     async def _load_origin(self, attempt: Attempt) -> None:
         name = origin_of(attempt.request.url)
         attempt.origin = Origin(site_of(name) in self.seed_sites, name in self._seed_origins)
-        if self._spider.http.obey_robots:
+        if self._spider.http.obey_robots and name != LOCAL_ORIGIN:
             file = self._robots.get(name) or RobotsFile(f"{name}/robots.txt")
             while file.pending:
                 await self._throttle(attempt)
@@ -115,7 +115,7 @@ class PageLoader:
 
     async def _throttle(self, attempt: Attempt) -> None:
         name, rate = origin_of(attempt.request.url), self._spider.http.rate
-        if name in self._last_start:
+        if name in self._last_start and name != LOCAL_ORIGIN:
             gap = max(1 / rate if rate else 0, self.policy.crawl_delay(attempt.origin.robots) or 0)
             await trio.sleep_until(self._last_start[name] + gap)
         self._last_start[name] = trio.current_time()

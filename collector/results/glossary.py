@@ -53,6 +53,7 @@ FAILURES = {
     "rejected": "The page matched the spider's fail_if or retry_if.",
     "processor": "A processor failed on the page. The other results of the page were kept.",
     "crash": "Reading the page crashed, or took longer than limits.extract_timeout.",
+    "file": "A file on this machine could not be read or written.",
     "host_down": "The page was not asked for, because its host had stopped giving pages.",
 }
 

@@ -47,7 +47,7 @@ class SeedBuilder:
         self._role = role
         self._subject = subject
         self._holder = RowHolder(spider, [seed.page]) if seed.carry_row else None
-        self._paginates = spider.pages[seed.page].pagination is not None
+        self._paginates = spider.pages[seed.page].pagination is not None and not seed.files
         self._filters = seed.filter != UrlFilter()
         self._reads_file = bool(seed.urls_from or seed.rows_from)
         self._is_bare = seed.request == RequestTemplate()
@@ -104,6 +104,8 @@ class SeedBuilder:
     def _request(self, names: Names, url: str | None) -> Request | str:
         if url is None:
             return build_request(self.seed.request, names)
+        if self.seed.files:
+            return Request(url)
         # A browser would drop a tab, and so glue a spreadsheet's second column to the URL.
         resolved = None if "\t" in url or " http" in url else resolve(url)
         if resolved is None:

@@ -1,18 +1,22 @@
 """The rows of seed files, streamed. Each comes with its line, for messages."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
 from collector.errors import UsageError
+from collector.extract.documents.sniffing import WORKBOOK, binary_kind
 from collector.extract.errors import FormatError
 from collector.extract.formats.columns import Header, NamedCells
 from collector.extract.formats.csv_rows import CsvReader, CsvRow
 from collector.seeds.json_stream import json_lines, json_values
 from collector.seeds.url_lists import MARGINS, column_urls, find_url_column, listed_urls
+from collector.spider.definition import Limits
 from collector.spider.encodings import open_text
+from collector.text import printable
 
 SAMPLE_ROWS = 1000
 NO_HEADER = "stands first but reads as data, so it is a seed and the columns are numbered"
@@ -31,6 +35,12 @@ class LineWarning:
     """Something odd about a line, which costs no seed."""
 
     reason: str  # a clause
+    sample: str
+
+
+@dataclass(frozen=True)
+class SheetWarning:
+    message: str  # a sentence
     sample: str
 
 
@@ -53,25 +63,48 @@ def read_urls(path: Path) -> Numbered:
     return _read(path, lambda file: _urls(file, path.suffix.lower()))
 
 
-def read_rows(path: Path) -> Numbered:
-    return _read(path, lambda file: _rows(file, path.suffix.lower()))
+def read_rows(path: Path, sheet: str | int | None = None, max_body: int = Limits.max_body) -> Numbered:
+    with _reading(path):
+        if sheet is not None or binary_kind(path) == WORKBOOK:
+            yield from _sheet_rows(path, sheet, max_body)
+        else:
+            yield from _read(path, lambda file: _rows(file, path.suffix.lower()))
+
+
+def _sheet_rows(path: Path, sheet: str | int | None, max_body: int) -> Numbered:
+    from collector.extract.documents.workbooks import open_sheet
+
+    warnings: list[tuple[int, SheetWarning]] = []
+
+    def warn(message: str, sample: str) -> None:
+        warnings.append((0, SheetWarning(message, sample)))
+
+    for row in open_sheet(path, sheet, max_body, warn):
+        yield row.line, row
+    yield from warnings
 
 
 def _read(path: Path, parse: Callable[[TextIO], Numbered]) -> Numbered:
+    with _reading(path), path.open("rb") as binary:
+        if binary.read(4).startswith(BINARY):
+            raise FormatError("It is an archive or a damaged workbook. Give the list itself, unpacked.")
+        binary.seek(0)
+        file, garbling = open_text(binary)
+        with file:
+            if garbling:
+                yield garbling.line, LineWarning(garbling.message, f"line {garbling.line}")
+            yield from parse(file)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with path.open("rb") as binary:
-            if binary.read(4).startswith(BINARY):
-                raise FormatError("It is a workbook or an archive. Save it as plain text or CSV.")
-            binary.seek(0)
-            file, garbling = open_text(binary)
-            with file:
-                if garbling:
-                    yield garbling.line, LineWarning(garbling.message, f"line {garbling.line}")
-                yield from parse(file)
+        yield
     except OSError as error:
         raise UsageError(f"Cannot read the seed file {path}: {error.strerror}. Check its path.") from None
     except FormatError as error:
-        raise UsageError(f"Cannot read the seed file {path}. {error}") from None
+        detail = f" {printable(error.sample)}" if error.sample else ""
+        raise UsageError(f"Cannot read the seed file {path}. {error}{detail}") from None
 
 
 def _urls(file: TextIO, suffix: str) -> Numbered:

@@ -3,14 +3,16 @@
 The order and the chunks are the same every time, since a resumed run skips the chunks that it has stored.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from collector.errors import UsageError
 from collector.model import ExtractResult, Link, Record, Request, Role, RunTimes, Visit
 from collector.seeds.builder import CAUSES, Names, SeedBuilder
-from collector.seeds.files import InvalidLine, LineWarning, read_rows, read_urls
+from collector.seeds.files import InvalidLine, LineWarning, SheetWarning, read_rows, read_urls
 from collector.spider.build.seeds import ordinal
 from collector.spider.definition import Range, RequestTemplate, Seed, Spider
 from collector.spider.requests import build_request
@@ -67,7 +69,10 @@ class _SeedSource(SeedBuilder):
         """Adds one seed to `extracted`, or counts it as skipped, at each step."""
         for chosen in combinations(list(self.seed.combinations.items())):
             names = self.names | chosen
-            for line, row, url in _entries(self.seed):
+            for line, row, url in _entries(self.seed, self._spider.limits.max_body):
+                if isinstance(row, SheetWarning):
+                    self.warn(row.message, f"{self._file and self._file.name}, {row.sample}")
+                    continue
                 if isinstance(row, LineWarning):
                     self.warn(f"{self._subject} {row.reason}.", row.sample)
                     continue
@@ -114,11 +119,20 @@ class _SeedSource(SeedBuilder):
         return None
 
 
-def _entries(seed: Seed) -> Iterator[tuple[int, Any, str | None]]:
+def _entries(seed: Seed, max_body: int) -> Iterator[tuple[int, Any, str | None]]:
     """Each line of the seed's file, with its row and the URL that it lists."""
     if seed.urls_from:
         urls = read_urls(seed.urls_from)
         return ((line, url if isinstance(url, LineWarning) else {"url": url}, url) for line, url in urls)
     if seed.rows_from:
-        return ((line, row, None) for line, row in read_rows(seed.rows_from))
+        return ((line, row, None) for line, row in read_rows(seed.rows_from, seed.sheet, max_body))
+    if seed.files:
+        folder = seed.files[0]
+        return ((0, _file_row(path, folder), path.as_uri()) for path in seed.local_files())
     return iter([(0, None, None)])
+
+
+def _file_row(path: Path, folder: Path) -> Record:
+    shown = path.relative_to(folder) if path.is_relative_to(folder) else path
+    text = os.fsencode(shown.as_posix()).decode(errors="replace")  # a name need not be UTF-8
+    return {"name": text.rpartition("/")[2], "path": text}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from collector.formats import HTML, Format
+from collector.spider.local_files import matching_files
 from collector.spider.templates.template import Template
 from collector.version import VERSION
 
@@ -99,6 +100,8 @@ class Seed:
     combinations: dict[str, tuple[Any, ...] | Range] = field(default_factory=dict)
     urls_from: Path | None = None
     rows_from: Path | None = None
+    sheet: str | int | None = None  # of `rows_from`
+    files: tuple[Path, str] | None = None  # a folder, and a glob from there
     sitemap: Template | None = None
     filter: UrlFilter = UrlFilter()
     where: Template | None = None
@@ -111,8 +114,11 @@ class Seed:
     @property
     def names(self) -> set[str]:
         """What it gives to templates."""
-        has_rows = self.urls_from or self.rows_from or self.sitemap
+        has_rows = self.urls_from or self.rows_from or self.sitemap or self.files
         return {*self.combinations, *(["row"] if has_rows else [])}
+
+    def local_files(self) -> list[Path]:
+        return matching_files(*self.files) if self.files else []
 
 
 @dataclass(frozen=True)
@@ -153,6 +159,8 @@ class PageType:
     name: str
     format: Format = HTML
     encoding: str | None = None
+    sheet: str | int | None = None
+    unzip: str | None = None
     each: Selectors = ()
     fields: dict[str, Selectors] | None = None
     whole_rows: bool = False  # it has no `fields`, and its rows are objects that are kept as they are

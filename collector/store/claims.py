@@ -21,7 +21,7 @@ from collector.store.runs import Run
 from collector.store.schema import LEASED, QUEUED
 from collector.store.sessions import attach_sessions
 from collector.store.work import Claim, Schedule
-from collector.urls import origin_of
+from collector.urls import LOCAL_ORIGIN, origin_of
 
 LOOKAHEAD = 0.03  # seconds: how far ahead a request is scheduled
 PREFETCH = 3  # a sole process leases this many times per_host, so that fetching never waits for a commit
@@ -129,6 +129,7 @@ class Claimer:
         for name, next_slot, crawl_delay, slowdown, worked, failing in rows:
             if leased[name] < limit:
                 gap = max(run.settings.gap, crawl_delay if run.settings.obey_robots else 0, slowdown)
+                gap = gap if name else 0  # local files have no host
                 hosts.append(_DueHost(name, next_slot, gap, slowdown, leased[name], worked, failing))
         _distribute(hosts, capacity.pages, limit)
         wants_more = len(rows) == wanted or any(host.leased + host.share < limit for host in hosts)
@@ -192,6 +193,7 @@ class Claimer:
             unknown = [
                 name
                 for name in names
+                if name != LOCAL_ORIGIN
                 if (file := self._origins[name].robots) is None or file.text is None or is_stale(file, now)
             ]
             files = load_robots(self._db, run, unknown, now)

@@ -206,6 +206,10 @@ def seed_files_digest(spider: Spider) -> str:
         if path.is_file():  # a pipe can be read only once
             with path.open("rb") as file:
                 digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    for seed in spider.seeds:
+        if seed.files:  # which files there are: what they hold is a page's content
+            urls = "\n".join(path.as_uri() for path in seed.local_files())
+            digests.append(hashlib.sha256(urls.encode()).hexdigest())
     return ",".join(digests)
 
 

@@ -14,6 +14,7 @@ from turbohtml import Document
 
 from collector.author.misses.probe import Probe, sample, valid_prefixes
 from collector.author.misses.similar_names import Word, listing, named_hints, respellings, similar
+from collector.extract.documents.articles import PARTS, parts_read
 from collector.extract.errors import FormatError
 from collector.extract.formats.json_data import parse_literal
 from collector.extract.formats.metadata import read_metadata
@@ -44,6 +45,8 @@ def jmespath_hints(source: str, probe: Probe) -> Iterable[str]:
 
 
 def metadata_hints(source: str, probe: Probe) -> Iterable[str]:
+    if parts_read(source):
+        return [f"`article` has {', '.join(PARTS)}, where the page gives them."]
     page = probe.page
     metadata = read_metadata(page.root, page.warn) if isinstance(page.root, Document) else {}
     if not any(metadata.values()):

@@ -10,6 +10,7 @@ from collector.author.misses import data, markup
 from collector.author.misses.probe import Probe, sample
 from collector.extract.extractor import extract
 from collector.extract.formats.html import text_of
+from collector.extract.members import member_pages
 from collector.extract.page import Page
 from collector.extract.selector_log import SelectorLog, SelectorUse
 from collector.extract.selectors.items import as_data, has_value
@@ -53,6 +54,8 @@ def explain_misses(spider: Spider, run: RunTimes, visit: Visit, response: Respon
     unmatched = [use for use in misses.unmatched if any(row is not None for row in use.rows)]
     if not unmatched:
         return []
+    if page.type.unzip:
+        page = next(member_pages(page))
     root = page.parsed.root
     explained = [Miss(_summary(use), list(_hints(use, page))) for use in unmatched]
     if page.type.format.is_html and isinstance(root, Document) and (hints := _script_hints(root)):

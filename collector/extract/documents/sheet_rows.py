@@ -100,7 +100,9 @@ class SheetReader:
 
     def _rows(self, start: int) -> Iterator[list[Any]]:
         """calamine gives the empty rows above a sheet's first cell, but not the empty columns before it."""
-        return (list(map(cell_value, row)) for row in islice(self._sheet.iter_rows(), self._top + start, None))
+        return (
+            list(map(cell_value, row)) for row in islice(self._sheet.iter_rows(), self._top + start, None)
+        )
 
     def _used_columns(self, names: list[str]) -> list[int]:
         blank = {index for index, name in enumerate(names) if not name}

@@ -24,7 +24,11 @@ class BodyKind(NamedTuple):
 WORKBOOK = BodyKind("a workbook", XLSX)
 ARCHIVE = BodyKind("a zip archive", None)
 TEXT_KINDS = (
-    (r"(?is)(?:<[?!][^>]*>\s*)*<(?:!doctype html|html|head|body|div|h1|p|table|meta|script)[\s>]", "HTML", HTML),
+    (
+        r"(?is)(?:<[?!][^>]*>\s*)*<(?:!doctype html|html|head|body|div|h1|p|table|meta|script)[\s>]",
+        "HTML",
+        HTML,
+    ),
     (r"<[?\w]", "XML", XML),
     (r"\{.*\}\s*\n\{", "JSON lines", JSONL),
     (r'\{\s*["}]|\[\s*[\[{\]]', "JSON", JSON),
@@ -37,7 +41,9 @@ def open_content(content: bytes | Path) -> BinaryIO:
 
 
 def opening(content: bytes | Path, size: int = 1024) -> bytes:
-    with open_content(content) as file:
+    if isinstance(content, bytes):
+        return content[:size]
+    with content.open("rb") as file:
         return file.read(size)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from turbohtml import Document, Element, Node
 
+from collector.extract.documents.articles import parts_read, read_article
 from collector.extract.errors import SelectorError
 from collector.extract.formats.columns import Header, NamedCells
 from collector.extract.formats.csv_rows import CsvRow
@@ -134,11 +135,18 @@ def find_metadata(expression: str, selector: Selector) -> Finder:
     nextjs = "nextjs" in expression
     read = partial(read_metadata, repeats=selector.all, read_text=read_text, nextjs=nextjs)
     key = ("metadata", selector.all, read_text, nextjs)
+    parts = parts_read(expression)
 
     def find(item: Any, page: Page) -> Iterable[Any]:
         if not isinstance(page.root, Document):
             return ()
-        return _present(search(page.cache.memoize(key, lambda: read(page.root, page.warn))))
+        data = page.cache.memoize(key, lambda: read(page.root, page.warn))
+        if parts:
+            known = page.cache.memoize("article", dict[str, Any])
+            if missing := tuple(part for part in parts if part not in known):
+                known.update(read_article(page.decoded.text, missing, page.warn))
+            data = {**data, "article": known}
+        return _present(search(data))
 
     return find
 

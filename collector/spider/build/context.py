@@ -15,7 +15,7 @@ from collector.spider.yaml.validate import comment_error
 
 BUILT_IN_KEYS = {
     "run": ("began", "previous", "watermark"),
-    "page": ("url", "status", "headers", "fetched_at", "sha256"),
+    "page": ("url", "status", "headers", "fetched_at", "sha256", "member"),
 }
 MAPPING_METHODS = ("get", "items", "keys", "values")
 ENV_KEYS = "auth, login, http, outputs, processors, or a request's headers, form or json"

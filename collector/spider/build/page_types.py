@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from collector.formats import FORMATS, HTML, Format
+from collector.formats import FORMATS, HTML, XLSX, Format
 from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.build.selectors import (
     UNKNOWN,
@@ -34,6 +34,10 @@ PAGINATION_OPTIONS = ("cursor", "in", "start", "step", "form", "click")
 def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
     format = FORMATS[node.get("format", HTML.name)]
     language = UNKNOWN if "format" in node.invalid else format.language
+    if format != XLSX and "format" not in node.invalid:
+        build.forbid(node, ["sheet"], 'chooses a sheet of a workbook. Add "format: xlsx", or remove it.')
+    if format.is_binary:
+        build.forbid(node, ["encoding"], f'has no effect with "format: {format.name}". Remove it.')
     scope = TemplateScope("follow" if name == START else "pages", ("vars", "run", "page"), page_type=name)
     page = SelectorContext(language, language, scope)
     each = build_selectors(build, node, "each", page)
@@ -50,7 +54,7 @@ def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
     return PageType(
         name=name,
         format=format,
-        **node.pick("max_results", "dataset"),
+        **node.pick("max_results", "dataset", "sheet", "unzip"),
         encoding=build.optional_text(node, "encoding", encoding_problem),
         each=each,
         fields=fields,

@@ -10,14 +10,16 @@ from typing import Any
 from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.definition import START, Range, Seed
 from collector.spider.hints import as_clause, closest_file, one_of
+from collector.spider.local_files import matching_files
 from collector.spider.templates.template import Template, TemplateError
 from collector.spider.yaml.nodes import Node
 from collector.text import shorten
 from collector.urls import resolve
 
-SOURCES = ("urls_from", "rows_from", "sitemap")
+SOURCES = ("urls_from", "rows_from", "sitemap", "files")
 RESERVED = ("vars", "run", "env", "row")
-WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+REQUEST_KEYS = ("method", "query", "headers", "form", "json")
 
 
 def build_seed(build: BuildContext, node: Node) -> Seed:
@@ -35,6 +37,8 @@ def build_seed(build: BuildContext, node: Node) -> Seed:
         combinations=_combinations(build, loops),
         urls_from=_input_file(build, node, "urls_from"),
         rows_from=_input_file(build, node, "rows_from"),
+        sheet=node.get("sheet"),
+        files=_files(build, node),
         sitemap=build.optional(node, "sitemap", outer),
         filter=build.url_filter(node),
         where=build.condition(node, scope),
@@ -55,6 +59,8 @@ def _check_source(build: BuildContext, node: Node) -> None:
         build.forbid(node, sources[1:], f'and "{sources[0]}" cannot share a seed. Make two seeds of it.')
     elif node.get("carry") == "row":
         build.problems.add(node["carry"], 'this seed has no row. Add "rows_from", or carry names and values.')
+    if not node.was_given("rows_from"):
+        build.forbid(node, ["sheet"], 'goes with "rows_from" here. For pages, put it beside "format: xlsx".')
     if sources and sources[0] != "rows_from":
         build.forbid(node, ["url"], f'has no effect with "{sources[0]}", which gives the URLs. Remove it.')
     elif not node.was_given("url"):
@@ -78,6 +84,8 @@ def _check_url(build: BuildContext, node: Node, template: Template) -> None:
         advice = "Give one whole URL, starting with https:// or http://."
         if url.endswith((".txt", ".csv", ".json", ".jsonl")) and os.path.isfile(build.path.parent / url):
             advice = f"To read seeds from that file, use {one_of(SOURCES[:2])}."
+        elif url.startswith("file:") or os.path.isfile(build.path.parent / url):
+            advice = 'To read local files, write "files" and their path or glob.'
         elif "vars" in template.names:
             advice = f"Check the vars in it, which --var sets. {advice}"
         build.problems.add(node, f'"{shorten(url)}" is not a URL to fetch. {advice}')
@@ -87,13 +95,29 @@ def _input_file(build: BuildContext, node: Node, key: str) -> Path | None:
     if key not in node:
         return None
     path = build.path.parent / str(node.get(key))
-    if path.suffix.lower() in WORKBOOKS:
-        build.problems.add(node[key], f'"{path.name}" is a workbook. Save its sheet as CSV, and name that.')
+    if path.suffix.lower() == ".numbers":
+        build.problems.add(node[key], f'"{path.name}" is a Numbers workbook. Export it as .xlsx or CSV.')
+    elif path.suffix.lower() in WORKBOOKS and key == "urls_from":
+        advice = 'Use "rows_from", and name its column in "url", as in "{{ row.link }}".'
+        build.problems.add(node[key], f'"{path.name}" is a workbook. {advice}')
     elif build.reads_seeds and not os.path.isfile(path):
         match = closest_file(path)
         hint = f'Did you mean "{match}"?' if match else "Give a path relative to the spider file."
         build.problems.add(node[key], f'there is no file "{path}". {hint}')
     return path
+
+
+def _files(build: BuildContext, node: Node) -> tuple[Path, str] | None:
+    if "files" not in node:
+        return None
+    build.forbid(node, REQUEST_KEYS, 'has no effect with "files", which sends no request. Remove it.')
+    folder, pattern = build.path.parent, str(node.get("files"))
+    if build.reads_seeds and not matching_files(folder, pattern):
+        hint = f"Give a path or glob relative to {folder}."
+        if os.path.isdir(folder / pattern):
+            hint = f'It is a folder: write "{pattern.rstrip("/")}/*" for the files in it.'
+        build.problems.add(node["files"], f'no file matches "{pattern}". {hint}')
+    return folder, pattern
 
 
 def _combinations(build: BuildContext, loops: Node) -> dict[str, tuple[Any, ...] | Range]:
