@@ -16,9 +16,7 @@ class Format:
     is_html: bool = False  # it has forms, <base> and <meta charset>, and its links are a browser's
     is_xml: bool = False  # names may have prefixes, and an element's text may be a URL or escaped HTML
     is_text: bool = False  # it has no structure, so its strings are searched for data
-    is_binary: bool = (
-        False  # its parser takes Response.content, the page type, `max_body` and `warn`
-    )
+    is_binary: bool = False  # its parser takes Response.content, the page type, `max_body` and `warn`
 
 
 _PARSERS = "collector.extract.formats.parsers"

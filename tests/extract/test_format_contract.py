@@ -19,7 +19,9 @@ SAMPLES = {
     "text": ("n=Zoë\nn=Bo\n", "n=.+", "=(.+)"),
 }
 ROWS = [{"name": "Zoë"}, {"name": "Bo"}]
-every_format = pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
+# test_workbooks.py and test_documents.py hold the binary ones to the same.
+TEXT_FORMATS = {name: format for name, format in FORMATS.items() if not format.is_binary}
+every_format = pytest.mark.parametrize("format", TEXT_FORMATS.values(), ids=TEXT_FORMATS)
 
 
 def sample(format, with_each=True):
@@ -29,7 +31,8 @@ def sample(format, with_each=True):
 
 
 def test_the_schema_lists_the_same_formats():
-    assert set(load_schema("spider")["properties"]["format"]["enum"]) == set(FORMATS) == set(SAMPLES)
+    assert set(load_schema("spider")["properties"]["format"]["enum"]) == set(FORMATS)
+    assert set(TEXT_FORMATS) == set(SAMPLES)
 
 
 def test_the_loader_imports_no_parser():

@@ -29,9 +29,7 @@ def open_zip(content: bytes | Path, noun: str) -> Iterator[zipfile.ZipFile]:
 def blocks_of(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]:
     """No more than the size that the archive declares for it."""
     if member.flag_bits & 1:
-        raise FormatError(
-            "The archive is encrypted. Unpack it yourself, and read it with `files`.", ""
-        )
+        raise FormatError("The archive is encrypted. Unpack it yourself, and read it with `files`.", "")
     if member.compress_type not in METHODS:
         cure = "Unpack it with another program, and read the files with `files`."
         raise FormatError(f"It is packed with an unusual method, such as Deflate64 or bzip2. {cure}", "")
