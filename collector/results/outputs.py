@@ -9,7 +9,7 @@ from collector.results.collect import RunResults
 from collector.results.report import Report
 from collector.results.streams import StreamSender
 from collector.spider.definition import Spider
-from collector.store.runs import Run, Verdict
+from collector.store.runs import Run, RunVerdict
 from collector.store.store import Store
 
 
@@ -38,10 +38,10 @@ class OutputWriter:
             if output_name(adapter) not in self.blocked:
                 sender.thread.start()
 
-    def write_all(self, results: RunResults, report: Report, verdict: Verdict | None = None) -> list[str]:
+    def write_all(self, results: RunResults, report: Report, verdict: RunVerdict | None = None) -> list[str]:
         """Name the outputs that did not fail. The places written, and what went wrong, go into the report."""
         errors, failed = [], set()
-        verdict = verdict or Verdict()
+        verdict = verdict or RunVerdict()
         is_good = verdict.published or (report["ok"] and report["status"] == "completed")
         # Outputs may share a file, so what exists is settled before any is written.
         existing = list(filter(_may_exist, self.adapters))

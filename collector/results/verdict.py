@@ -18,7 +18,7 @@ from collector.results.spool import Spool
 from collector.results.watermark import greatest
 from collector.spider.definition import Expect, Spider
 from collector.store.history import load_watermark
-from collector.store.runs import Run, Verdict
+from collector.store.runs import Run, RunVerdict
 from collector.store.store import Ending, Store
 from collector.text import counted
 
@@ -60,7 +60,7 @@ class Judge:
             return Ending(run.verdict)
         gaps = list(self._gaps())
         if run.verdict and run.verdict.published:
-            verdict, whole = Verdict(published=True), True
+            verdict, whole = RunVerdict(published=True), True
         else:
             verdict = self._compare(gaps, crawled)
             whole = not gaps and not verdict.withheld
@@ -76,7 +76,7 @@ class Judge:
         report["warnings"][:0] = map(warning, self._warnings)
         return ending
 
-    def _compare(self, gaps: list[str], crawled: bool) -> Verdict:
+    def _compare(self, gaps: list[str], crawled: bool) -> RunVerdict:
         run, report, max_drop = self._run, self.report, self.spider.expect.max_drop
         lost = list(self._drops())
         shrank, before = bool(lost), self._before
@@ -98,7 +98,7 @@ class Judge:
                 f"This run is withheld{why}: outputs that were already there are as they were. If its "
                 f"records are right, accept them with `{self.command('publish')}`."
             )
-        return Verdict(shrank, withheld)
+        return RunVerdict(shrank, withheld)
 
     def _drops(self) -> Iterator[str]:
         run, spider = self._run, self.spider

@@ -118,7 +118,7 @@ class Counts:
 
 
 @dataclass
-class Verdict:
+class RunVerdict:
     """How a run that has ended compares with its baseline."""
 
     shrank: bool = False
@@ -170,7 +170,7 @@ class Run:
     sessions: RunSessions = field(default_factory=RunSessions)
     seeds_digest: str | None = None  # format 1 has neither digest
     vars_digest: str | None = None
-    verdict: Verdict | None = None  # None until the crawl has ended, and in format 1
+    verdict: RunVerdict | None = None  # None until the crawl has ended, and in format 1
     history: History = field(default_factory=History)
     reuses_from: int | None = None  # --reuse: it reads the good responses of this run and later ones
     reuses_since: str | None = None  # when that run began
@@ -348,7 +348,7 @@ def decode_run(text: str) -> Run:
         counts=Counts(facts["admitted"], facts["waiting"], facts["done"], facts["failed"], facts["records"]),
         seeds_digest=seeds_digest,
         vars_digest=vars_digest,
-        verdict=Verdict(*facts["verdict"]) if "verdict" in facts else None,
+        verdict=RunVerdict(*facts["verdict"]) if "verdict" in facts else None,
         history=History(*facts.get("history", ())),
         reuses_from=facts.get("reuses_from"),
         reuses_since=facts.get("reuses_since"),

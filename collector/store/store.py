@@ -26,8 +26,8 @@ from collector.store.runs import (
     Run,
     RunLayout,
     RunSettings,
+    RunVerdict,
     Status,
-    Verdict,
     load_run,
     load_runs,
     save_run,
@@ -45,7 +45,7 @@ RANGED_TABLES = {"requests": "id", "results": "id", "tasks": "id", "calls": "req
 class Ending:
     """What is stored with a run's report."""
 
-    verdict: Verdict | None
+    verdict: RunVerdict | None
     whole: bool = False  # it missed nothing, so later runs may start from it
     watermark: tuple[str, Mark] | None = None  # the field, and its greatest value
     owed: list[str] | None = None  # as Run.owed
@@ -251,7 +251,7 @@ class Store:
     def publish(self, number: int) -> None:
         """Accept a run. It is unfinished until its outputs are written."""
         with locked_run(self.db, number) as frontier:
-            frontier.run.verdict, frontier.run.finished = Verdict(published=True), False
+            frontier.run.verdict, frontier.run.finished = RunVerdict(published=True), False
             frontier.run.owed = []
             mark_withheld(self.db, frontier.run)
 
