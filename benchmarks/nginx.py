@@ -32,6 +32,8 @@ http {{
         listen 127.0.0.2:{port};
         root "{root}";
         location /any/ {{ return 200 '<h1>$uri</h1>'; }}
+        location /visit/ {{ add_header Set-Cookie "last=$uri; Path=/"; return 200 '<a href="/last">.</a>'; }}
+        location = /last {{ return 200 '<h1>$cookie_last</h1>'; }}
         location /busy/ {{ add_header Retry-After 86400 always; return 429; }}
     }}
 }}
@@ -40,7 +42,10 @@ http {{
 
 @dataclass
 class Nginx:
-    """Beside the folder's files, any path under /any/ is a tiny page, and /busy/ asks for a long pause."""
+    """Beside the folder's files, any path under /any/ is a tiny page, and /busy/ asks for a long pause.
+
+    A page under /visit/ sets a cookie, and links to /last, which shows it.
+    """
 
     port: int
     log: Path

@@ -46,6 +46,27 @@ def seeds(folder: Path, scale: float) -> None:
     _tenfold(folder, round(MILLION * scale), crawl)
 
 
+def sessions(folder: Path, scale: float) -> None:
+    """100,000 seeds with a session each, whose second page shows the cookie that the first one set."""
+
+    def crawl(folder: Path, count: int) -> Measured:
+        with serve(folder / "site") as server:
+            urls = (f"{server.url}/visit/{number}" for number in range(count))
+            seeds = [{"urls_from": "urls.txt", "session": "own", "page": "first"}]
+            _list_spider(
+                folder, urls, seeds=seeds, pages={"first": {"follow": {"links": "a", "page": "start"}}}
+            )
+            measured = _run(folder, count)
+        with (folder / "records.jsonl").open() as lines:
+            if any(json.loads(line)["title"] != f"/visit/{number}" for number, line in enumerate(lines)):
+                raise SystemExit("A session was sent another's cookie.")
+        return measured
+
+    small, large = _tenfold(folder, round(100_000 * scale), crawl)
+    growth = large.peak / small.peak
+    print(f"  {growth:.2f}x the memory (target 1.3x: {verdict(growth <= 1.3)})")
+
+
 def paused(folder: Path, scale: float) -> None:
     """5,000 pages of one host, alone and with a million URLs queued for a host that has asked for a pause."""
     count = max(100, round(5000 * scale))
@@ -199,14 +220,14 @@ def _tenfold(folder: Path, size: int, job: Callable[[Path, int], Measured]) -> t
     return small, large
 
 
-MEASURES = {job.__name__: job for job in (pages, seeds, paused, export, chain, hosts, resume)}
+MEASURES = {job.__name__: job for job in (pages, seeds, sessions, paused, export, chain, hosts, resume)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.scale",
         description=__doc__,
-        epilog="\n".join(f"{name:8}{job.__doc__}" for name, job in MEASURES.items()),
+        epilog="\n".join(f"{name:10}{job.__doc__}" for name, job in MEASURES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help="by default, all of those below")

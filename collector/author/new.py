@@ -9,6 +9,8 @@ import trio
 
 from collector.author.next_page import try_paginators
 from collector.errors import UsageError
+from collector.extract.formats.html import parse_html
+from collector.extract.login_page import is_login_page
 from collector.fetch.http.client import Client
 from collector.fetch.single import PageLoader
 from collector.infer.doubts import Doubt
@@ -87,4 +89,11 @@ def _page(url: str, answer: Response | Failure) -> SourcePage:
         raise InferenceError(f"Could not fetch {url}: {answer.error}")
     if not 200 <= answer.status < 300:
         raise InferenceError(f"Could not fetch {url}: the server answered {answer.status}.")
+    if b"assword" in answer.body:
+        root = parse_html(answer.body.decode(errors="replace"))
+        if is_login_page(root, answer.url, url, has_data=False):
+            raise InferenceError(
+                f"{answer.url} is a login page. To read what is behind it, write a spider with `login` "
+                "and your own account."
+            )
     return SourcePage(answer)

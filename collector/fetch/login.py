@@ -60,6 +60,7 @@ class LoginFlow:
         self.origins = frozenset([origin_of(url), *spider.auth.origins])
         self.call: Call = self._call_here
         self._sending = trio.Lock()
+        self._began = time.time()
         self._refusal: str | None = None
         self._tokens: list[str] = []
         self._useless, self._logged_in_at = 0, -math.inf
@@ -142,7 +143,9 @@ class LoginFlow:
         if redirects.is_redirect(response):
             return self._redirected(state, response)
         if state.step == "form":
-            may_be_in = state.count > 0 and not self._login.token
+            # A run with --reuse starts with the cookies of the run before.
+            was_in = state.count > 0 or any(cookie.created < self._began for cookie in session.cookies)
+            may_be_in = was_in and not self._login.token
             form = await self._read(pages.read_form, response, may_be_in, state.hops > 0)
             if form is not None:
                 return replace(state, step="send", request=form, hops=0, form_url=response.url)
