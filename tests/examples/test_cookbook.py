@@ -17,7 +17,20 @@ from collector.demo.catalogue import redesigned, restocked
 from collector.demo.server import DemoSite
 
 ROOT = Path(__file__).parents[2]
-RECIPES = ["shop", "api", "table", "sitemap", "search", "lookup", "related", "feed", "changed", "watch"]
+RECIPES = [
+    "shop",
+    "api",
+    "table",
+    "sitemap",
+    "search",
+    "lookup",
+    "related",
+    "members",
+    "register",
+    "feed",
+    "changed",
+    "watch",
+]
 
 
 @pytest.fixture
