@@ -22,7 +22,7 @@ from collector.store.codec import pack_response, unpack_response, unpack_variant
 from collector.store.health import MAX_RECHECKS, is_refusal
 from collector.store.work import Claim, HostFeedback, Outcome, ParseResult, StoredResponse, Verdict
 from collector.text import timestamp
-from collector.urls import resolve, without_parameters, without_session_id
+from collector.urls import without_parameters, without_session_id
 
 READ_PAGE = "collector.crawl.parsers.jobs:read_page"
 NOT_CACHED = Failure("not_cached", "No response is stored for this page. Run without --offline to fetch it.")
@@ -120,7 +120,7 @@ class PageHandler:
         outcome.feedback = self._apply_backoff(claim, answer)
         if isinstance(hop := self._policy.redirect(attempt, answer), Request):
             outcome.redirects_to = hop.url
-        if hop:
+        if hop or (self._spider.login and answer.status == 401):  # the next page will log in again
             done(ParseResult(None, None))
         else:  # only the page type can tell a challenge page from a good one
             self._parsers.submit(done, READ_PAGE, self._run, attempt.visit, None, answer, False, [])
@@ -198,7 +198,7 @@ class PageHandler:
                 self._pause_host(claim.host, 0)  # the session may hold this form's answer only until the next
         elif isinstance(hop, Skip):
             outcome.verdict, outcome.skip = Verdict.SKIPPED, hop.reason
-            outcome.redirects_to = resolve(response.header("location") or "", response.url)
+            outcome.redirects_to = hop.target
         else:
             outcome.failure = hop
         self._finish(outcome, response)

@@ -151,9 +151,9 @@ def _content(
     else:
         source = [as_string(page.root)] if page.type.has_rows else []
     if strict:
-        source += page.cache.memoize("filtered links", list[str])
+        source += page.filtered_links
     size = len(rows) if has_many_rows else len({one.request.url for one in found})
-    return PageContent(values, source, size, bool(page.cache.memoize("filtered links", list[str])))
+    return PageContent(values, source, size, bool(page.filtered_links))
 
 
 def _are_telling(rows: list[ParsedRow], compiled: CompiledPageType, page: Page) -> bool:

@@ -85,7 +85,7 @@ def find_requests(rules: list[CompiledRule], row: Any, context: RowContext) -> l
         try:
             for source, request in compiled.requests(row, context):
                 if compiled.filters and not isinstance(request, str) and not rule.filter.allows(request.url):
-                    context.page.cache.memoize("filtered links", list[str]).append(request.url)
+                    context.page.filtered_links.append(request.url)
                     request = "filtered"
                 elif rule.links and not isinstance(request, str) and is_trap(request.url, context.page):
                     context.page.warn(TRAP_WARNING, request.url)

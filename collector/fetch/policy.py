@@ -39,6 +39,7 @@ class Skip(Failure):
     """A link that is not followed. It is counted under `reason`, and is not listed as a failure."""
 
     reason: str = ""
+    target: str | None = None  # of a redirect out of scope
 
 
 class FetchPolicy:
@@ -163,7 +164,7 @@ class FetchPolicy:
         elif self._in_scope(role, hop.url):
             return hop
         elif role is Role.PAGE:
-            return Skip("redirects", "The link redirects out of scope.", reason="scope")
+            return Skip("redirects", "The link redirects out of scope.", reason="scope", target=hop.url)
         else:
             error = f"It redirects to {hop.url}, which is out of scope. Widen `scope` to follow it."
         return Failure("redirects", error, response.status)
