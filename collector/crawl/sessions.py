@@ -50,6 +50,8 @@ class SessionHandler:
         session, stored = self._sessions.get(claim.visit.session), claim.session or StoredSession()
         if claim.visit.session:
             session.cookies.restore(stored.cookies)
+            if stored.login.count != session.login.count:
+                session.token = None  # another worker has logged in since
             session.login = stored.login
         elif not self._has_token and stored.login.version > session.login.version:
             session.login = stored.login

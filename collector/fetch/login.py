@@ -26,7 +26,7 @@ from collector.spider.definition import Login, Spider
 from collector.spider.requests import build_request, fill_secrets
 from collector.spider.templates.template import TemplateError
 from collector.text import printable, shorten, timestamp
-from collector.urls import identity, origin_of, resolve
+from collector.urls import identity_in_chain, origin_of, resolve
 
 UNAVAILABLE = (502, 503, 504)  # the password did not reach the application
 PAGES_REMEMBERED = 50
@@ -202,9 +202,9 @@ class LoginFlow:
 
     def renew(self, attempt: Attempt, session: Session, sent_with: LoginState, status: int) -> Failure | None:
         """Call for a new login, unless another page has. The page fails if one was already made for it."""
-        page, state = identity(attempt.visit.request).hex()[:12], session.login
-        is_recent = time.monotonic() - self._logged_in_at < USELESS_INTERVAL
-        if not is_recent:
+        visit, state = attempt.visit, session.login
+        page = identity_in_chain(visit.request, visit.chain).hex()[:12]
+        if visit.session or time.monotonic() - self._logged_in_at > USELESS_INTERVAL:
             self._useless = 0
         if state.version != sent_with.version:
             return None

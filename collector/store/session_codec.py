@@ -29,6 +29,8 @@ class RunSessions:
 
     def reopen(self, idle: float) -> None:
         """A new command may have a new password. A recent login is kept, as queued forms may belong to it."""
+        if self.login.renewed_for:  # a replayed page may cause a new login again
+            self.login = replace(self.login, version=self.login.version + 1, renewed_for=())
         if self.refusal or idle > LOGIN_LIFETIME:
             self.accepted, self.refusal = False, None
             if (login := self.login).version:
