@@ -95,6 +95,7 @@ def test_pruning_gives_the_space_back(project, site):
     state = project.folder / "runs/spider/state.db"
     project.run()
     assert state.stat().st_size > 2_000_000
+    project.run()  # the first run is its baseline, and is kept
     project.run()
     assert state.stat().st_size < 300_000
 
