@@ -1,6 +1,7 @@
 """What kinds of value a dataset's columns hold. Types are chosen from all of them, never from a sample."""
 
 import re
+from datetime import UTC, date, datetime
 from enum import IntEnum, auto
 from typing import Any
 
@@ -9,6 +10,7 @@ from collector.output import Dataset
 EXACT_IN_A_FLOAT = range(-(2**53), 2**53 + 1)
 INT64 = range(-(2**63), 2**63)
 NUMERAL = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*", re.ASCII)
+ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d:\d\d)?)?", re.ASCII)
 
 
 class ValueKind(IntEnum):
@@ -36,6 +38,17 @@ def kind_of(value: Any) -> ValueKind:
             return ValueKind.INTEGER
         return ValueKind.LONG if value in INT64 else ValueKind.NUMERAL
     return ValueKind.FLOAT if isinstance(value, float) else ValueKind.JSON
+
+
+def as_moment(text: str) -> date | None:
+    """The date or time that a text spells in ISO 8601, and nothing else. A time with a zone is in UTC."""
+    if not (match := ISO_TIME.fullmatch(text)):
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+        return (moment.astimezone(UTC) if moment.tzinfo else moment) if match[1] else moment.date()
+    except (ValueError, OverflowError):
+        return None
 
 
 def column_kinds(dataset: Dataset) -> dict[str, set[ValueKind]]:
