@@ -54,7 +54,9 @@ class XlsxAdapter(Adapter):
         with output_errors(path):
             require_plain_file(path)
             with TemporaryDirectory(ignore_cleanup_errors=True) as scratch, replacing(path) as file:
-                workbook = Workbook(file.buffer, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+                workbook = Workbook(
+                    file.buffer, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+                )
                 workbook.set_properties({"created": CREATED})
                 writer = SheetWriter(workbook)
                 for dataset in taken or [EmptyDataset()]:

@@ -105,6 +105,7 @@ class Adapter(ABC):
 
     files: Sequence[Path] = ()  # those it will write, so that a clash is refused before the crawl
     shares_files = False  # when true, outputs of this kind that take different datasets may use one file
+    warnings: Sequence[str] = ()  # sentences that `write` sets, on what the destination could not hold
 
     def __init__(self, destination: Destination) -> None:
         """Called before the crawl. Raise UsageError for bad options, and change nothing yet."""

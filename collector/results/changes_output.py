@@ -11,6 +11,7 @@ from collector.errors import UsageError
 from collector.output import Adapter, StreamAdapter
 from collector.results.destinations import open_adapters
 from collector.results.diff import ChangeCounts, ChangeKind, RunDiff
+from collector.results.outputs import say_warnings
 from collector.results.spool import Spool
 from collector.spider.definition import DatasetLayout, Spider
 from collector.store.codec import to_unicode_json
@@ -60,4 +61,5 @@ def write_changes(difference: RunDiff, adapters: Sequence[Adapter]) -> tuple[Cha
         for dataset in datasets:
             dataset.flush()
         places = [place for adapter in adapters for place in adapter.write(datasets)]
+    say_warnings(adapters)
     return ChangeCounts.of(kinds), places

@@ -11,6 +11,7 @@ from typing import Any
 from collector.errors import UsageError
 from collector.model import RunTimes
 from collector.output import Adapter, Destination, StreamAdapter
+from collector.results.s3_output import S3Output, is_s3
 from collector.spider.definition import Spider
 from collector.spider.templates.template import TemplateError
 
@@ -20,8 +21,9 @@ SCHEME_ALIASES = {"postgres": "postgresql"}
 NOT_FILES = frozenset({"stdout", "streamer", "elasticsearch", "postgresql"})
 RUN_FILES = ("state.db", "lock", "report.json", "failures.json")  # the first two mark a run directory
 KINDS_OF_OUTPUT = (
-    "Give a path that ends in .json, .jsonl, .csv, .tsv, .db or .sqlite, a postgresql:// URL, or - for "
-    "standard output. Other destinations go in the spider's outputs, as {adapter: NAME, ...}."
+    "Give a path or s3:// URL that ends in .json, .jsonl, .csv, .tsv, .xlsx, .parquet, .db or .sqlite, "
+    "a postgresql:// URL, or - for standard output. Other destinations go in the spider's outputs, as "
+    "{adapter: NAME, ...}."
 )
 
 Entry = str | Path | Mapping[str, Any]
@@ -52,6 +54,8 @@ def _own_entries(spider: Spider, run: RunTimes | None) -> list[Entry]:
 
 def _open(spider: Spider, entry: Entry) -> Adapter:
     options = dict(entry) if isinstance(entry, Mapping) else _as_options(entry)
+    if is_s3(options.get("path")):
+        options["url"] = options.pop("path")
     name = str(options.pop("adapter", None) or _adapter_for(options))
     dataset = options.get("dataset")
     if dataset is not None and dataset not in list(spider.datasets):
@@ -61,7 +65,10 @@ def _open(spider: Spider, entry: Entry) -> Adapter:
         )
     if not isinstance(options.get("ordered", True), bool):
         raise UsageError(f'"ordered" in the {name} output must be true or false.')
-    return _load(name)(Destination(options, spider.name, tuple(spider.datasets), name))
+    destination = Destination(options, spider.name, tuple(spider.datasets), name)
+    # Another package's adapter that is named s3 takes these URLs itself.
+    is_upload = is_s3(options.get("url")) and name not in (*NOT_FILES, "s3")
+    return S3Output(destination, _load(name)) if is_upload else _load(name)(destination)
 
 
 def _as_options(entry: object) -> dict[str, Any]:
@@ -74,6 +81,8 @@ def _as_options(entry: object) -> dict[str, Any]:
 
 def _adapter_for(options: Mapping[str, Any]) -> str:
     """An installed adapter also answers to its name as a URL's scheme or a file's suffix."""
+    if is_s3(options.get("url")) and "s3" not in entry_points(group=GROUP).names:
+        return _adapter_for({"path": options["url"].rpartition("/")[2]})
     if "url" in options:
         scheme = str(options["url"]).partition("://")[0].lower()
         name = SCHEME_ALIASES.get(scheme, scheme)
@@ -124,6 +133,8 @@ def _same_file(first: Path, second: Path) -> bool:
 def _clash(first: Adapter, second: Adapter) -> str | None:
     if isinstance(first, StreamAdapter) and isinstance(second, StreamAdapter) and first.label == second.label:
         return first.label
+    if isinstance(first, S3Output) and isinstance(second, S3Output):
+        return next((url for url in first.urls if url in second.urls), None)
     one, other = first.destination, second.destination
     overlap = any(one.takes(name) and other.takes(name) for name in one.datasets)
     if first.shares_files and type(first) is type(second) and not overlap:

@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from collector import logs
 from collector.errors import CollectorError, OutputError
 from collector.output import Adapter, StreamAdapter
 from collector.results.collect import RunResults
 from collector.results.report import Report
+from collector.results.s3_output import S3Output
 from collector.results.streams import StreamSender
+from collector.results.verdict import warning
 from collector.spider.definition import Spider
 from collector.store.runs import Run, RunVerdict
 from collector.store.store import Store
+from collector.text import printable
 
 
 class OutputWriter:
@@ -44,12 +48,13 @@ class OutputWriter:
         verdict = verdict or RunVerdict()
         is_good = verdict.published or (report["ok"] and report["status"] == "completed")
         # Outputs may share a file, so what exists is settled before any is written.
-        existing = list(filter(_may_exist, self.adapters))
+        existing = list(filter(_may_exist, self.adapters)) if verdict.withheld or not results.found else []
         for adapter in self.adapters:
             is_stream = isinstance(adapter, StreamAdapter) and (adapter in self.senders or not adapter.files)
             keep = (not results.found and not is_good) or (verdict.withheld and not is_stream)
             try:
                 report["outputs"] += self._write(adapter, results, keep and adapter in existing)
+                report["warnings"] += map(warning, adapter.warnings)
                 continue
             except CollectorError as error:
                 errors.append(str(error))
@@ -73,6 +78,12 @@ class OutputWriter:
         return [] if keep else adapter.write(list(results.spool.datasets.values()))
 
 
+def say_warnings(adapters: Sequence[Adapter]) -> None:
+    """For the commands that write outputs and show no report."""
+    for message in (message for adapter in adapters for message in adapter.warnings):
+        logs.say(f"Warning: {printable(message)}", "warning")
+
+
 def output_name(adapter: Adapter) -> str:
     """Tells an output from a spider's others, without its options, which may hold a secret."""
     place = ", ".join(map(str, adapter.files)) or getattr(adapter, "label", "")
@@ -80,6 +91,8 @@ def output_name(adapter: Adapter) -> str:
 
 
 def _may_exist(adapter: Adapter) -> bool:
+    if isinstance(adapter, S3Output):
+        return adapter.may_exist()
     return not adapter.files or any(path.exists() for path in adapter.files)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from collector.errors import OutputError, UsageError
 from collector.results.collect import RunResults, collect_results
 from collector.results.destinations import open_adapters
-from collector.results.outputs import OutputWriter
+from collector.results.outputs import OutputWriter, say_warnings
 from collector.results.report import Report, build_report
 from collector.spider.definition import Spider
 from collector.store.opening import no_run_yet
@@ -57,6 +57,7 @@ def export(store: Store, spider: Spider, outputs: Sequence[str], number: int | N
     ):
         report = report_now(store, spider, results)
         output_writer.write_all(results, report)
+    say_warnings(adapters)
     if report["error"]:
         raise OutputError(report["error"])
     return report

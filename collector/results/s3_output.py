@@ -48,7 +48,9 @@ class S3Output(Adapter):
         self.label = ", ".join(self.urls)
         has_half = bool(os.environ.get("AWS_ACCESS_KEY_ID")) != bool(os.environ.get("AWS_SECRET_ACCESS_KEY"))
         if has_half or not any(map(os.environ.get, CREDENTIALS)):
-            raise UsageError(f"{self.label} needs credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
+            raise UsageError(
+                f"{self.label} needs credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+            )
 
     def may_exist(self) -> bool:
         """True as well if S3 cannot say, so that a bad run never replaces an object."""

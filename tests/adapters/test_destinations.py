@@ -49,7 +49,7 @@ def test_two_datasets_may_share_a_database(opened):
 @pytest.mark.parametrize(
     ("entries", "message"),
     [
-        (["x.xlsx"], r"x\.xlsx.*\.csv"),
+        (["x.docx"], r"x\.docx.*\.csv"),
         ([""], "empty"),
         (["mysql://me:hunter2@127.0.0.1/x"], "mysql://"),
         ([{"adapter": "parquet"}], 'no adapter named "parquet"'),
