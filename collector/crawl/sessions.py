@@ -87,4 +87,6 @@ def must_ask_again(spider: Spider, claim: Claim, stored: StoredResponse) -> bool
     if stored.from_this_run or claim.session is None or claim.session.from_cache:
         return False
     page_type = spider.pages.get(claim.visit.page_type)
+    if stored.status >= 300 or claim.visit.request.method != "GET":
+        return True
     return page_type is None or bool(page_type.follow or page_type.pagination)

@@ -41,7 +41,9 @@ def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
         if row := found.get(claim.cache_key):
             number, replay, good, status, fetched_at, packed, empty, withheld = row
             from_this_run = number == run.number and replay == run.replay.count
-            reusable = bool(good) and run.reuses_from is not None and number >= run.reuses_from
+            # An own session that lacks any page begins again, so its redirects need not be asked for.
+            usable = bool(good) or (bool(claim.visit.session) and 300 <= status < 400)
+            reusable = usable and run.reuses_from is not None and number >= run.reuses_from
             claim.stored = StoredResponse(
                 bool(good), status, fetched_at, packed, from_this_run, bool(empty), bool(withheld), reusable
             )

@@ -107,8 +107,13 @@ def restart_session(frontier: Frontier, name: str) -> None:
     ):
         if rank == 0 and state in (DONE, FAILED):
             requeue(frontier, id, key, url, state, counted, mark=1)
-        elif rank and state in (PARKED, QUEUED, DONE, FAILED):
-            db.query("UPDATE requests SET refetch = ?, turn = 0 WHERE id = ?", STALE, id)
+        elif rank and state in (DONE, FAILED):
+            db.query("UPDATE requests SET refetch = ? WHERE id = ?", STALE, id)
+        elif rank and state in (PARKED, QUEUED, BLOCKED):
+            # It may hold a token of the old session. The page that led to it will say, or be a failure.
+            db.query(f"UPDATE requests SET refetch = ?, state = {DONE} WHERE id = ?", STALE, id)
+            if counted:
+                run.counts.done += 1
 
 
 def requeue_stale(frontier: Frontier, requests: Iterable[NewRequest]) -> None:

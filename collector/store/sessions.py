@@ -15,7 +15,7 @@ SAVE = """INSERT INTO sessions (name, state) VALUES (?, ?)
 
 def attach_sessions(db: Database, claims: Sequence[Claim]) -> None:
     names = [claim.visit.session for claim in claims if claim.visit.session]
-    found = dict(db.query_among("SELECT name, state FROM sessions WHERE name IN (?)", names))
+    found: dict[str, str] = dict(db.query_among("SELECT name, state FROM sessions WHERE name IN (?)", names))
     for claim in claims:
         if text := found.get(claim.visit.session):
             claim.session = decode_session(text)
