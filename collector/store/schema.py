@@ -22,7 +22,8 @@ SKIPPED: Final = 6
 PARKED: Final = -1  # behind another request of its own session
 
 # `turn` marks the one request of an own session that may be in the queue (see turns.py).
-NEWLY_QUEUED: Final = f"session IS NOT NULL AND turn = 0 AND state = {QUEUED}"
+# With `session IS NOT NULL`, SQLite would walk the index of all sessions in place of the small one.
+NEWLY_QUEUED: Final = f"length(session) > 0 AND turn = 0 AND state = {QUEUED}"
 TURN_ENDED: Final = f"turn = 1 AND state <> {QUEUED} AND state <> {LEASED}"
 
 FORMAT_1 = f"""
@@ -150,7 +151,7 @@ CREATE TABLE sessions (name TEXT PRIMARY KEY, state TEXT NOT NULL);
 ALTER TABLE requests ADD COLUMN session TEXT;
 ALTER TABLE requests ADD COLUMN turn SMALLINT NOT NULL DEFAULT 0;
 CREATE INDEX requests_session ON requests (session, state, ready_at, id) WHERE session IS NOT NULL;
-CREATE INDEX requests_newly_queued ON requests (id) WHERE session IS NOT NULL AND turn = 0 AND state = 1;
+CREATE INDEX requests_newly_queued ON requests (id) WHERE length(session) > 0 AND turn = 0 AND state = 1;
 CREATE INDEX requests_turn_ended ON requests (id) WHERE turn = 1 AND state <> 1 AND state <> 2;
 
 ALTER TABLE hosts ADD COLUMN worked TEXT;

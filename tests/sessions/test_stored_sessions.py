@@ -1,7 +1,13 @@
 """The stored shapes of sessions, which later releases must read."""
 
+import sqlite3
+from contextlib import closing
+
+import pytest
+
 from collector.fetch.sessions import LoginState
 from collector.model import Request
+from collector.store.schema import MIGRATIONS, NEWLY_QUEUED, TURN_ENDED
 from collector.store.session_codec import (
     LOGIN_LIFETIME,
     RunSessions,
@@ -36,3 +42,12 @@ def test_a_later_command_keeps_a_recent_login_only():
     assert (sessions.awaits_login, sessions.login.renewed_for) == (False, ())
     sessions.reopen(idle=LOGIN_LIFETIME + 1)
     assert sessions.awaits_login
+
+
+@pytest.mark.parametrize(("condition", "index"), [(NEWLY_QUEUED, "newly_queued"), (TURN_ENDED, "turn_ended")])
+def test_a_commit_reads_only_the_sessions_that_changed(condition, index):
+    with closing(sqlite3.connect(":memory:")) as database:
+        for step in MIGRATIONS:
+            database.executescript(step.format(blob="BLOB", id="INTEGER"))
+        plan = database.execute(f"EXPLAIN QUERY PLAN SELECT id, session FROM requests WHERE {condition}")
+        assert f"requests_{index}" in str(plan.fetchall())
