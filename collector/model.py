@@ -1,5 +1,6 @@
 """The values that pass between the layers. They cross process boundaries, so all of them pickle."""
 
+import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
@@ -8,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 Record = dict[str, Any]
 Pairs = tuple[tuple[str, str], ...]
+Slot = tuple[str | int, ...]  # the way to a value in a record
 
 FailureKind = Literal[
     "http_status",
@@ -88,6 +90,13 @@ class Response(FastPickle):
         """The whole body. One that is in a file is read each time."""
         return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
 
+    @property
+    def sha256(self) -> str:
+        if isinstance(self.content, bytes):
+            return hashlib.sha256(self.content).hexdigest()
+        with self.content.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
     def header(self, name: str) -> str | None:
         """The values of a header, named in lower case, joined by commas."""
         values = [value for key, value in self.headers if key.lower() == name]
@@ -109,6 +118,7 @@ class Role(StrEnum):
     SEED = "seed"  # named by the spider: scope does not apply, and a robots.txt ban is a failure
     SITEMAP = "sitemap"  # lists pages and is not one
     PROBE = "probe"  # a link out of scope, fetched only to see that it works
+    DOWNLOAD = "download"  # a file that a field names. A seed that is downloaded is still a SEED.
 
 
 class More(IntEnum):
@@ -148,6 +158,7 @@ class Visit(FastPickle):
     seed: Record | None = None  # for a sitemap: what is needed to turn its entries into visits
     seed_names: Record | None = None  # its seed's `row` and `for` values, where a later template reads one
     session: str = ""  # names its seed's own session, by what the seed holds; "" is the shared one
+    download: str = ""  # the path that its body is saved under, in place of being parsed
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,11 +214,15 @@ class PageCall(NamedTuple):
 class Link:
     visit: Visit
     rule: str = ""  # where the spider asks for it, such as "pages.list.follow[0]"
+    slot: Slot = ()  # for a download: where its row holds the path
 
 
 @dataclass(frozen=True, slots=True)
 class HeldRow:
-    """A merged row or a `carry: row` seed. Its `record` is written only if its links lead to no record."""
+    """A merged row, a `carry: row` seed or a row with downloads.
+
+    Its `record` is written only if its links lead to no record, and once its downloads have ended.
+    """
 
     record: Record
     dataset: str

@@ -49,7 +49,9 @@ class PageResult:
 
 def links_of(extracted: ExtractResult) -> list[Link]:
     """In the order in which a run follows them."""
-    from_rows = [link for row in extracted.rows if isinstance(row, HeldRow) for link in row.links]
+    from_rows = [
+        link for row in extracted.rows if isinstance(row, HeldRow) for link in row.links if not link.slot
+    ]
     return from_rows + extracted.links
 
 
@@ -70,7 +72,7 @@ def read_page(
     extracted.links = [link for link in extracted.links if in_scope(link.visit)]
     for index, row in enumerate(extracted.rows):
         if isinstance(row, HeldRow):
-            links = tuple(link for link in row.links if in_scope(link.visit))
+            links = tuple(link for link in row.links if link.slot or in_scope(link.visit))
             extracted.rows[index] = replace(row, links=links)
     if extracted.next and not in_scope(extracted.next):
         extracted.next, extracted.chain_end = None, "scope"

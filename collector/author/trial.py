@@ -43,6 +43,10 @@ async def try_page(spider: Spider, target: str | None, page_type: str | None) ->
     run = RunTimes(timestamp(time.time()))
     seeds = list(leading_seeds(spider, run))
     if not seeds and not (target and _is_url(target)):
+        if all(seed.download for seed in spider.seeds):
+            raise UsageError(
+                f"{spider.path.name} only downloads files, so it has no page to try. Use `collector run`."
+            )
         raise UsageError(f"The seeds of {spider.path.name} give no URL. Name a URL to try.")
     default_type = seeds[0].page_type if seeds else spider.seeds[0].page
     if target is not None and not _is_url(target):

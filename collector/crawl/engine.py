@@ -6,18 +6,22 @@ Whatever is only in this process's memory is also leased in the store, so a kill
 import math
 import time
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import TYPE_CHECKING
 
 import trio
 from trio.to_thread import run_sync
 
+from collector.crawl.files.scratch import Scratch
 from collector.crawl.page_handler import PageHandler
 from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.throttle import Throttle
 from collector.errors import CollectorError, LoginError
+from collector.fetch.http.bodies import writing
 from collector.fetch.http.client import Client
 from collector.spider.definition import Spider
 from collector.store.claims import PREFETCH, Capacity
+from collector.store.large import load_body
 from collector.store.runs import Run
 from collector.store.scheduler import ClaimBatch
 from collector.store.store import Store
@@ -34,10 +38,17 @@ MAX_INLINE_WEIGHT = 2000  # links and rows: a commit with more would hold up the
 
 class Engine:
     def __init__(
-        self, spider: Spider, store: Store, run: Run, client: Client, only: Collection[str] | None = None
+        self,
+        spider: Spider,
+        store: Store,
+        run: Run,
+        client: Client,
+        scratch: Scratch,
+        only: Collection[str] | None = None,
     ) -> None:
         """With `only`, it works those processors' queues and fetches nothing."""
         self.spider, self.store, self.run, self._client, self._only = spider, store, run, client, only
+        self._scratch = scratch
         self._scheduler = store.scheduler(spider, run.number)
         self._throttle = Throttle(client.concurrency, self._release, store.lease if store.db.shared else None)
         self._claims: dict[tuple[int, int], Claim] = {}
@@ -60,7 +71,13 @@ class Engine:
                 trio.open_nursery() as self._nursery,
             ):
                 self._handler = PageHandler(
-                    spider, self.run.number, client, self._parsers, self._page_done, self._throttle.pause
+                    spider,
+                    self.run.number,
+                    client,
+                    self._parsers,
+                    self._page_done,
+                    self._throttle.pause,
+                    self._scratch,
                 )
                 self._start_processors()
                 self._nursery.start_soon(self._run_timer)
@@ -117,12 +134,20 @@ class Engine:
         batch.cookies += self._client.cookies.take_changes()
         self._forget(batch)
         capacity = self._capacity()
-        if self.store.db.shared or batch.weight > MAX_INLINE_WEIGHT:
-            return await run_sync(self._scheduler.commit_and_claim, batch, capacity)
-        # A light commit to SQLite takes less than handing it to a thread, and the GIL back and forth.
-        began = time.monotonic()
-        claimed = self._scheduler.commit_and_claim(batch, capacity)
-        self._parsers.discount_stall(time.monotonic() - began)
+        has_files = self._scratch.is_in_use and batch.has_files
+        if self.store.db.shared or has_files or batch.weight > MAX_INLINE_WEIGHT:
+            claimed = await run_sync(self._scheduler.commit_and_claim, batch, capacity)
+        else:  # a light commit to SQLite takes less than handing it to a thread, and the GIL back and forth
+            began = time.monotonic()
+            claimed = self._scheduler.commit_and_claim(batch, capacity)
+            self._parsers.discount_stall(time.monotonic() - began)
+        self._scratch.release(batch.pages)
+        for claim in claimed.claims:
+            if claim.stored and claim.stored.in_parts:
+                db, file = self.store.db, self._scratch.folder_for(claim) / "stored"
+                with writing(file):
+                    await run_sync(db.read, partial(load_body, db, claim.cache_key, file))
+                claim.stored = claim.stored._replace(file=file)
         return claimed
 
     def _forget(self, batch: CommitBatch) -> None:

@@ -8,11 +8,15 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from collector import logs
+from collector.crawl.files.downloader import Downloader
+from collector.crawl.files.scratch import Scratch
 from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.processor_calls import attach_processor_input
 from collector.crawl.sessions import SessionHandler, must_ask_again
+from collector.fetch.http.bodies import SpillingReceiver
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy, Skip
 from collector.fetch.retries import backoff, host_pause, spoken_wait
@@ -44,7 +48,9 @@ class PageHandler:
         parsers: ParserPool,
         on_outcome: Callable[[Outcome], None],
         pause_host: Callable[[str, float], None],
+        scratch: Scratch,
     ) -> None:
+        self._scratch, self._downloader = scratch, Downloader(spider, scratch)
         self._spider, self._run, self._client, self._parsers = spider, run, client, parsers
         self._on_outcome, self._pause_host = on_outcome, pause_host
         self._policy = FetchPolicy(spider, client)
@@ -74,7 +80,15 @@ class PageHandler:
         revalidate = self._spider.cache and stored and stored.good and stored.status == 200
         logs.debug("Requesting", method=request.method, url=request.url, attempt=claim.attempts + 1)
         send = self._sessions.send if self._spider.login or claim.visit.session else self._policy.send
-        answer = await send(claim, _unpack(claim, stored) if stored and revalidate else None)
+        if claim.download:
+            self._on_download(*await self._downloader.fetch(claim, claim.download, send))
+            return
+        receiver = None
+        if self._streams(claim):
+            receiver = SpillingReceiver(
+                partial(self._scratch.folder_for, claim), self._spider.limits.max_body
+            )
+        answer = await send(claim, _unpack(claim, stored) if stored and revalidate else None, receiver)
         if isinstance(answer, Outcome):
             self._on_outcome(answer)
             return
@@ -88,6 +102,23 @@ class PageHandler:
             feedback = self._apply_backoff(claim, answer)
             self._on_response(Outcome(claim, Verdict.DONE, feedback=feedback), answer, warnings)
 
+    def _streams(self, claim: Claim) -> bool:
+        """Whether a large body goes through a file, and its rows in batches."""
+        page_type = self._spider.pages.get(claim.visit.page_type)
+        return bool(page_type and page_type.format.streamer) and claim.visit.role in (Role.PAGE, Role.SEED)
+
+    def _on_download(self, outcome: Outcome, response: Response | None) -> None:
+        claim, self._masked = outcome.claim, self._client.masked
+        if response:
+            outcome.feedback = self._apply_backoff(claim, response)
+        if outcome.verdict is Verdict.RELEASED:
+            outcome.session = outcome.session or claim.session
+            self._on_outcome(outcome)
+        elif response and (hop := self._policy.redirect(claim, response)):
+            self._on_redirect(Outcome(claim, Verdict.DONE, feedback=outcome.feedback), response, hop)
+        else:
+            self._finish(outcome, response)
+
     def resolve(self, claim: Claim) -> None:
         """Handle a claim that needs no network. robots.txt limits requests, not the reuse of a response."""
         blocked = None if self._can_reuse(claim) else self._policy.check_robots(claim, offline=claim.offline)
@@ -95,6 +126,8 @@ class PageHandler:
             self._on_outcome(self._skip_disallowed(claim, blocked))
         elif claim.host_down and not self._can_reuse(claim):
             self._finish(Outcome(claim, Verdict.FAILED, failure=claim.host_down), None)
+        elif not blocked and claim.download:
+            self._finish(self._downloader.resolve(claim, claim.download), None)
         elif not blocked and claim.stored:
             self._on_response(Outcome(claim, Verdict.DONE), _unpack(claim, claim.stored), [])
         else:
@@ -140,6 +173,8 @@ class PageHandler:
         return variant is None or variant == self._client.variant(headers, self._policy.sends_secrets(claim))
 
     def _can_reuse(self, claim: Claim) -> bool:
+        if claim.download:
+            return self._downloader.is_settled(claim, claim.download)
         stored = claim.stored
         if stored and claim.visit.session and must_ask_again(self._spider, claim, stored):
             return False
@@ -182,8 +217,9 @@ class PageHandler:
         if hop is None:
             reply = partial(self._on_parsed, outcome, response)
             arguments = (self._run, visit, claim.request if claim.hops else None, response, keep, warnings)
+            folder = self._scratch.folder_for(claim) if self._streams(claim) else None
             # The next page cannot be requested until this one is parsed, so pagination goes first.
-            self._parsers.submit(reply, READ_PAGE, *arguments, urgent=visit.chain is not None)
+            self._parsers.submit(reply, READ_PAGE, *arguments, folder, urgent=visit.chain is not None)
             return
         if keep:
             good, packed = response.status in PERMANENT, pack_response(replace(response, content=b""))
@@ -205,11 +241,15 @@ class PageHandler:
 
     def _on_parsed(self, outcome: Outcome, response: Response, result: ParseResult | Failure) -> None:
         if isinstance(result, Failure):
-            packed = pack_response(response) if outcome.claim.needs_network and self._spider.cache else None
+            packed = (
+                pack_response(response)
+                if outcome.claim.needs_network and outcome.claim.host and self._spider.cache
+                else None
+            )
             result = ParseResult(None, replace(result, status=response.status), packed=packed)
         if result.refresh:
             if result.packed:  # like a temporary redirect, it is kept for --offline but not for `revisit`
-                outcome.response = StoredResponse(False, response.status, response.fetched_at, result.packed)
+                outcome.response = _to_store(False, response, result.packed)
             self._on_redirect(
                 outcome, response, self._policy.refresh(outcome.claim, response, result.refresh)
             )
@@ -218,9 +258,7 @@ class PageHandler:
         outcome.reused_empty = result.empty
         if result.packed:
             good = result.failure is None and response.status < 300
-            outcome.response = StoredResponse(
-                good, response.status, response.fetched_at, result.packed, empty=result.empty
-            )
+            outcome.response = _to_store(good, response, result.packed, result.empty)
             outcome.keeps_good_response = result.encoded_result is None and response.status not in GONE
         self._finish(outcome, response, result.retry)
 
@@ -258,4 +296,12 @@ def announce_pause(host: str, seconds: float, why: str = "Pausing before the nex
 
 
 def _unpack(claim: Claim, stored: StoredResponse) -> Response:
-    return unpack_response(claim.request.url, stored.status, stored.fetched_at, stored.packed)
+    response = unpack_response(claim.request.url, stored.status, stored.fetched_at, stored.packed)
+    return replace(response, content=stored.file) if stored.file else response
+
+
+def _to_store(good: bool, response: Response, packed: bytes, empty: bool = False) -> StoredResponse:
+    file = response.content if isinstance(response.content, Path) else None
+    return StoredResponse(
+        good, response.status, response.fetched_at, packed, empty=empty, in_parts=file is not None, file=file
+    )

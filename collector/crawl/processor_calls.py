@@ -12,7 +12,8 @@ from collector.urls import identity_in_chain
 def _receives(processor: Processor, visit: Visit) -> bool:
     if visit.role is Role.PROBE:
         return processor.validate
-    return visit.role is not Role.SITEMAP and (processor.pages is None or visit.page_type in processor.pages)
+    is_page = visit.role is not Role.SITEMAP and not visit.download
+    return is_page and (processor.pages is None or visit.page_type in processor.pages)
 
 
 def attach_processor_input(spider: Spider, outcome: Outcome, answer: Response | Failure) -> None:

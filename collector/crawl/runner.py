@@ -14,6 +14,8 @@ from typing import Any
 
 from collector import logs
 from collector.crawl.engine import Engine
+from collector.crawl.files.saving import replace_changed_files
+from collector.crawl.files.scratch import Scratch
 from collector.crawl.handle import RunHandle
 from collector.crawl.live_report import LiveReport
 from collector.crawl.page_handler import announce_pause
@@ -238,8 +240,11 @@ class Runner:
         if not self.options.offline:
             for host, seconds in self.store.pauses():
                 announce_pause(host, seconds)
-        with LiveReport(self.spider, self.store.db, self.handle, self.directory):
-            self.handle.crawl(Engine(self.spider, self.store, run, client), self.began)
+        with (
+            LiveReport(self.spider, self.store.db, self.handle, self.directory),
+            Scratch(self.directory, leads=True) as scratch,
+        ):
+            self.handle.crawl(Engine(self.spider, self.store, run, client, scratch), self.began)
         if self.handle.interrupted:
             return "interrupted"
         return "limited" if self.store.has_pending(run.number) else "completed"
@@ -268,10 +273,13 @@ class Runner:
 
     def _finish(self, number: int, status: Status, writer: OutputWriter, crawled: bool = True) -> Report:
         self.store.stop(number, status)
+        Scratch(self.directory).sweep(partials_too=status == "completed")
         with collect_results(self.store, number) as results:
             report = build_report(self.spider, results)
             ending = Judge(self.store, self.spider, results, report, self.callbacks.command).decide(crawled)
             if status != "interrupted":
+                if not (ending.verdict and ending.verdict.withheld):
+                    replace_changed_files(self.store.db, number, self.directory)
                 done = writer.write_all(results, report, ending.verdict)
                 if report["error"]:
                     report["status"], report["ended"], ending.owed = "interrupted", None, done

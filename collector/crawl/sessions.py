@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from collector import logs
 from collector.crawl.parsers.pool import ParserPool
+from collector.fetch.http.bodies import Receiver
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy
 from collector.fetch.sessions import LoginState, Session
@@ -26,7 +27,9 @@ class SessionHandler:
         if self._login:
             self._login.call = parsers.call
 
-    async def send(self, claim: Claim, stored: Response | None) -> Response | Failure | Outcome:
+    async def send(
+        self, claim: Claim, stored: Response | None, receiver: Receiver | None = None
+    ) -> Response | Failure | Outcome:
         """The page's answer, or the claim's outcome if the page must be asked for later."""
         if claim.session and claim.session.from_cache:
             return Outcome(claim, Verdict.RELEASED, restarts_session=True)
@@ -34,7 +37,7 @@ class SessionHandler:
         if login and login.is_needed(session):
             return await self._log_in(claim, session)
         sent_with = session.login
-        answer = await self._policy.send(claim, stored)
+        answer = await self._policy.send(claim, stored, receiver)
         if login and isinstance(answer, Response) and await login.has_expired(claim, answer, sent_with):
             if failure := login.renew(claim, session, sent_with, answer.status):
                 answer = failure

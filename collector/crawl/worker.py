@@ -6,13 +6,14 @@ from pathlib import Path
 
 from collector import logs
 from collector.crawl.engine import Engine
+from collector.crawl.files.scratch import Scratch
 from collector.crawl.handle import RunHandle
 from collector.crawl.runner import client_for
 from collector.errors import StateError, UsageError
 from collector.processors.pool import check_processors
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
-from collector.store.opening import no_run_yet, open_store
+from collector.store.opening import no_run_yet, open_store, run_directory
 from collector.store.runs import Run
 from collector.store.store import Store
 
@@ -32,7 +33,7 @@ def join_run(
     require_env(spider, ["processors"] if only else spider.env_names.keys() - {"outputs"})
     check_processors(spider, allow_programs=allow_programs, only=only)
     began = time.monotonic()
-    with open_store(spider, Path(), state) as store:
+    with open_store(spider, Path(), state) as store, Scratch(run_directory(spider, None)) as scratch:
         while True:
             run = await_run(store, spider, wait)
             check_spider(spider, run)
@@ -41,12 +42,14 @@ def join_run(
                 return run
             store.db.read(store.db.register_worker)
             logs.say(f"Joined run {run.number} of {spider.name}.")
-            engine = Engine(spider, store, run, client_for(spider, run, offline=bool(only)), only)
+            engine = Engine(spider, store, run, client_for(spider, run, offline=bool(only)), scratch, only)
             try:
                 handle.crawl(engine, began, lambda run: check_spider(spider, run))  # a replay may change it
             except StateError:
                 if not handle.interrupted:  # a stop ends the wait for the database
                     raise
+            if not handle.interrupted and not store.has_pending(run.number):
+                scratch.drop_partials = True
             if handle.interrupted or not engine.run.finished or engine.run.status != "interrupted":
                 return engine.run
             logs.say(f"Run {run.number} was set aside by --restart.")

@@ -29,6 +29,7 @@ class CompiledPageType:
 
         self.template_names = _template_names(page_type)
         declared = page_type.fields or {}
+        self.downloads = _has_download(declared)
         # The fields that tell one page's rows from another's.
         self.own_fields = [
             name for name, selectors in declared.items() if _reads_the_row(selectors, page_type)
@@ -63,6 +64,10 @@ def _template_names(page_type: PageType) -> frozenset[str]:
     for rule in page_type.follow:
         templates += [*rule.request.templates, *rule.carry.values()]
     return frozenset(name for template in templates if template for name in template.names)
+
+
+def _has_download(fields: dict[str, Selectors]) -> bool:
+    return any(one.download or _has_download(one.fields or {}) for each in fields.values() for one in each)
 
 
 def _reads_the_row(selectors: Selectors, page_type: PageType) -> bool:

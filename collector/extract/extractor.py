@@ -1,6 +1,6 @@
 """A response becomes rows, links and the next page, or a failure.
 
-`extract` does no I/O and reads no clock, so a page that is read again after a kill gives the same result.
+`extract` uses no network and no clock, so a page that is read again after a kill gives the same result.
 Nothing that a page holds makes it raise: one bad page must cost that page, and not the run.
 """
 
@@ -9,6 +9,7 @@ from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
+from collector.extract.batches import BatchSink, is_read_in_batches, read_in_batches
 from collector.extract.compiled import CompiledPageType, compile_page_type
 from collector.extract.conditions import rejection_reason, retry_reason
 from collector.extract.context import RowContext
@@ -34,13 +35,25 @@ TELLING_ROWS = 5  # this many different rows do not come again in the same order
 
 
 def extract(
-    spider: Spider, visit: Visit, response: Response, run: RunTimes, *, misses: SelectorLog | None = None
+    spider: Spider,
+    visit: Visit,
+    response: Response,
+    run: RunTimes,
+    *,
+    misses: SelectorLog | None = None,
+    sink: BatchSink | None = None,
 ) -> ExtractResult:
-    """Read a final response of any status. `misses` records what each selector found."""
+    """Read a final response of any status. `misses` records what each selector found.
+
+    With a `sink`, the rows and links of a large page go there, and are not in the result.
+    """
     page = Page(spider, visit, response, run, misses)
     compiled = compile_page_type(spider, visit.page_type)
     try:
-        extracted = _check_status(page, compiled) or _read(page, compiled)
+        extracted = _check_status(page, compiled)
+        if extracted is None and sink and is_read_in_batches(page, compiled):
+            extracted = read_in_batches(page, compiled, sink)
+        extracted = extracted or _read(page, compiled)
     except ExtractionError as error:
         if isinstance(error, FormatError) and (url := refresh_target(page)):
             return ExtractResult(refresh=url)
@@ -68,7 +81,7 @@ def _check_status(page: Page, compiled: CompiledPageType) -> ExtractResult | Non
     if status in page.type.allow_status:
         return _without_content(page, "allow_status")
     if not 200 <= status < 300:
-        return _failed(page, "http_status", f"The server answered {_status_line(status)}.")
+        return _failed(page, "http_status", f"The server answered {status_line(status)}.")
     if not page.type.reads_body:
         if page.type.each:
             page.warn("Rows make no records, since their page type has no `fields`. Add them.")
@@ -206,7 +219,7 @@ def _explain(error: ExtractionError, page: Page) -> str:
     return f'{message} It begins: "{opening}"' if opening else f"{message} The body is empty."
 
 
-def _status_line(status: int) -> str:
+def status_line(status: int) -> str:
     try:
         return f"{status} {HTTPStatus(status).phrase}"
     except ValueError:

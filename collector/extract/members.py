@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from collector.extract.documents.zips import read_members
 from collector.extract.page import Page
 
 
 class MemberPage(Page):
-    def __init__(self, archive: Page, name: str, content: bytes) -> None:
+    def __init__(self, archive: Page, name: str, content: bytes | Path) -> None:
         response = replace(archive.response, content=content, headers=())
         super().__init__(archive.spider, archive.visit, response, archive.run, archive.misses)
         self.member = name
@@ -16,9 +17,10 @@ class MemberPage(Page):
         self.names = {**archive.names, "page": {**archive.names["page"], "member": name}}
 
 
-def member_pages(archive: Page) -> Iterator[Page]:
+def member_pages(archive: Page, file: Path | None = None) -> Iterator[Page]:
+    """Each member in turn is unpacked to `file`, or else into memory."""
     pattern, limit = archive.type.unzip or "*", archive.spider.limits.max_body
-    for name, content in read_members(archive.response.content, pattern, limit):
+    for name, content in read_members(archive.response.content, pattern, limit, file):
         archive.open_member = MemberPage(archive, name, content)
         yield archive.open_member
         archive.open_member = None

@@ -3,7 +3,6 @@
 The body is decoded and parsed on first use, so a page type that only describes responses accepts any file.
 """
 
-import hashlib
 import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -148,7 +147,7 @@ class Page:
                 (key.lower(), response.header(key.lower()) or "") for key, _ in response.headers
             ),
             "fetched_at": timestamp(response.fetched_at),
-            "sha256": hashlib.sha256(response.body).hexdigest(),
+            "sha256": response.sha256,
             "member": None,
         }
         run = {"began": self.run.began, "previous": self.run.previous, "watermark": self.run.watermark}

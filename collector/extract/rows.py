@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 from collector.extract.compiled import CompiledPageType
 from collector.extract.context import RowContext
+from collector.extract.downloads import take_downloads
 from collector.extract.formats.parsers import Lines
 from collector.extract.links import LinkCollector, find_requests
 from collector.extract.merging import without
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.tables import TableRow
-from collector.model import Failure, HeldRow, Record
+from collector.model import Failure, HeldRow, Link, Record
 from collector.text import counted
 from collector.urls import digest, identity_in_chain
 
@@ -27,13 +28,13 @@ class ParsedRow(NamedTuple):
     context: RowContext
 
 
-def read_rows(page: Page, compiled: CompiledPageType) -> list[ParsedRow]:
-    """Every row with its fields, before any is dropped."""
+def read_rows(page: Page, compiled: CompiledPageType, first: int = 0) -> list[ParsedRow]:
+    """Every row with its fields, before any is dropped. `first` counts the rows of earlier batches."""
     root = page.root
     own_rows = root if isinstance(root, Lines) else [root]
     items = compiled.each.items(root, RowContext(page)) if compiled.each else own_rows
     rows = []
-    for ordinal, item in enumerate(items):
+    for ordinal, item in enumerate(items, first):
         if item is None and (compiled.each or isinstance(root, Lines)):
             page.result.skipped["null_row"] += 1
             continue
@@ -44,7 +45,7 @@ def read_rows(page: Page, compiled: CompiledPageType) -> list[ParsedRow]:
         elif page.type.whole_rows:
             context.fields = _whole_row(item, page)
         rows.append(ParsedRow(item, context))
-    if rows and page.type.whole_rows:
+    if rows and page.type.whole_rows and not first:
         _check_key(rows, page)
         for name in compiled.template_names:  # an API leaves out the keys that have no value
             if any(name in row.context.fields for row in rows):
@@ -63,41 +64,65 @@ def _check_key(rows: list[ParsedRow], page: Page) -> None:
             page.warn(message, f"The columns: {', '.join(rows[0].context.fields)}")
 
 
+class RowFilter:
+    """Passes rows, in one batch or many. `report` counts the others, and fails the page for `required`."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._rows = self._wanted = self._complete = 0
+        self._missing: dict[str, None] = {}
+
+    def keep(self, rows: list[ParsedRow]) -> list[ParsedRow]:
+        where, room = self._page.type.where, max(0, self._page.type.max_results - self._complete)
+        wanted = rows if where is None else [row for row in rows if row.context.render(where)]
+        complete = [row for row in wanted if not row.context.missing]
+        if len(complete) < len(wanted):
+            self._missing.update(dict.fromkeys(name for row in wanted for name in row.context.missing))
+        self._rows += len(rows)
+        self._wanted += len(wanted)
+        self._complete += len(complete)
+        return complete[:room]
+
+    def report(self) -> None:
+        page, limit = self._page, self._page.type.max_results
+        if self._complete == self._rows <= limit:
+            return
+        lacking, cut = self._wanted - self._complete, max(0, self._complete - limit)
+        page.result.skipped += Counter(where=self._rows - self._wanted, required=lacking, max_results=cut)
+        if lacking:
+            listed = ", ".join(f'"{name}"' for name in self._missing)
+            error = (
+                f"Dropped {lacking:,} of {counted(self._wanted, 'row')} "
+                f"for lack of the required field{'s' if len(self._missing) > 1 else ''} {listed}."
+            )
+            page.result.failure = Failure("required", error, page.response.status)
+        if cut:
+            message = f"A page had more rows than its max_results of {limit:,}, so it was cut."
+            page.warn(message, page.response.url)
+
+
 def keep_rows(rows: list[ParsedRow], page: Page) -> list[ParsedRow]:
-    """The rows that pass. Those that do not are counted, and a missing required field fails the page."""
-    where, limit = page.type.where, page.type.max_results
-    wanted = rows if where is None else [row for row in rows if row.context.render(where)]
-    complete = [row for row in wanted if not row.context.missing]
-    if len(complete) == len(rows) <= limit:
-        return rows
-    kept = complete[:limit]
-    dropped = {"where": len(rows) - len(wanted), "required": len(wanted) - len(complete)}
-    page.result.skipped += Counter({**dropped, "max_results": len(complete) - len(kept)})
-    if dropped["required"]:
-        names = dict.fromkeys(name for row in wanted for name in row.context.missing)
-        listed = ", ".join(f'"{name}"' for name in names)
-        error = (
-            f"Dropped {dropped['required']:,} of {counted(len(wanted), 'row')} "
-            f"for lack of the required field{'s' if len(names) > 1 else ''} {listed}."
-        )
-        page.result.failure = Failure("required", error, page.response.status)
-    if len(kept) < len(complete):
-        message = f"A page had more rows than its max_results of {limit:,}, so it was cut."
-        page.warn(message, page.response.url)
+    row_filter = RowFilter(page)
+    kept = row_filter.keep(rows)
+    row_filter.report()
     return kept
 
 
 def build_record(row: ParsedRow, compiled: CompiledPageType, collector: LinkCollector) -> Record | HeldRow:
-    """The row as it is written, or as it waits for the pages that it is merged into."""
+    """The row as it is written, or as it waits for its downloads and the pages that it is merged into."""
     page = row.context.page
     values = _merged(page.visit.carried, row.context.fields)
+    files: list[Link] = []
+    if compiled.downloads:
+        values = take_downloads(values, files)
     if compiled.holder is None:
-        return without(values, compiled.helpers)
+        record = without(values, compiled.helpers)
+        return HeldRow(record, page.type.dataset, tuple(files)) if files else record
     found = find_requests(compiled.merging, row.item, row.context)
     lineage = digest(
         page.cache.memoize("lineage", lambda: _page_lineage(page)), str(row.context.ordinal)
     ).hex()
-    return compiled.holder.hold(values, collector.links(found, values, lineage))
+    return compiled.holder.hold(values, files + collector.links(found, values, lineage))
 
 
 def _merged(carried: Record, own: Record) -> Record:

@@ -198,6 +198,8 @@ class LoginFlow:
             return False
         if response.status == 401:
             return True
+        if not isinstance(response.content, bytes):  # too large for a login page
+            return False
         return bool(self._login.expired_if) and await self.call(pages.is_expired, response) is True
 
     def renew(self, attempt: Attempt, session: Session, sent_with: LoginState, status: int) -> Failure | None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from collector.fetch import redirects, retries
 from collector.fetch.fetcher import Fetcher
+from collector.fetch.http.bodies import Receiver
 from collector.fetch.http.client import Client
 from collector.fetch.local import FileFetcher
 from collector.fetch.robots import Robots, robots_text
@@ -54,14 +55,18 @@ class FetchPolicy:
 
             self.login = login.LoginFlow(spider, spider.login, client, self._send_login)
 
-    async def send(self, attempt: Attempt, stored: Response | None = None) -> Response | Failure:
-        """Send the request with its page type's fetcher. Sitemaps and probes are always plain HTTP."""
+    async def send(
+        self, attempt: Attempt, stored: Response | None = None, receiver: Receiver | None = None
+    ) -> Response | Failure:
+        """Send the request with its page type's fetcher. Sitemaps, probes and downloads are plain HTTP."""
         if attempt.request.url.startswith(LOCAL_ORIGIN):
             return await self._files.send_for(attempt)
         is_page = attempt.visit.role in (Role.PAGE, Role.SEED)
         fetcher = self.fetchers.get(attempt.visit.page_type, self._client) if is_page else self._client
         send = fetcher.send
-        if attempt.visit.role is Role.SITEMAP:
+        if receiver and (attempt.visit.download or fetcher is self._client):
+            send = partial(self._client.send, receiver=receiver)
+        elif attempt.visit.role is Role.SITEMAP:
             from collector.seeds.sitemap_formats import max_sitemap_size
 
             send = partial(self._client.send, max_body=max_sitemap_size(self._spider.limits))
@@ -132,7 +137,7 @@ class FetchPolicy:
         """A disallowed link is skipped, a seed fails. Offline, an unreadable robots.txt stops nothing."""
         file, agent = attempt.origin.robots, self._client.user_agent
         if file and file.text and not _parse_robots(file.text, agent).allows(attempt.request.url):
-            is_link = attempt.visit.role in (Role.PAGE, Role.PROBE)
+            is_link = attempt.visit.role in (Role.PAGE, Role.PROBE, Role.DOWNLOAD)
             return Skip("robots", DISALLOWED, reason="robots") if is_link else Failure("robots", DISALLOWED)
         return file.failure if file and not offline else None
 
@@ -176,7 +181,7 @@ class FetchPolicy:
             at_home = self.scope_sites is None or bool(scope.domains) or site_of(url) in self.scope_sites
             return at_home and within_domains(scope, url) and filter_allows(scope.filter, url, "scope")
         exclusions = UrlFilter(exclude=scope.filter.exclude)
-        excluded = role is Role.SEED and not filter_allows(exclusions, url, "scope")
+        excluded = role in (Role.SEED, Role.DOWNLOAD) and not filter_allows(exclusions, url, "scope")
         return role is Role.PROBE or (within_domains(scope, url) and not excluded)
 
     def retry_delay(self, attempt: Attempt, failure: Failure, retry_if: bool = False) -> float | None:

@@ -8,9 +8,11 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
 
 from collector.errors import UsageError
+from collector.fetch.http.bodies import blocks_of, rewrite
 from collector.fetch.settings import RenderedSettings
 from collector.model import Response
 from collector.spider.definition import Spider
@@ -86,10 +88,36 @@ class Secrets:
         if not self._in_pages:
             return response
         values = _utf8("\n".join(value for _, value in response.headers))
-        if not self.found_in(values) and not self.found_in(response.body):
+        content = response.content
+        in_body = self._mask_file(content) if isinstance(content, Path) else self.found_in(content)
+        if not self.found_in(values) and not in_body:
             return response
         headers = tuple((name, self._masked(_utf8(value)).decode()) for name, value in response.headers)
-        return replace(response, headers=headers, content=self._masked(response.body))
+        return replace(
+            response, headers=headers, content=content if isinstance(content, Path) else self._masked(content)
+        )
+
+    def _mask_file(self, path: Path) -> bool:
+        """Whether it held a secret."""
+        found = any(map(self.found_in, self._whole_secrets(blocks_of(path))))
+        if found:
+            rewrite(path, map(self._masked, self._whole_secrets(blocks_of(path))))
+        return found
+
+    def _whole_secrets(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        """The same bytes, in blocks that do not end inside a secret."""
+        secrets, rest = self._in_pages, b""
+        for block in blocks:
+            data = rest + block
+            end, before = max(0, len(data) - len(secrets[0])), None
+            while end != before:
+                before = end
+                for secret in secrets:
+                    start = data.find(secret, max(0, end - len(secret) + 1), end + len(secret) - 1)
+                    end = start if 0 <= start < end else end
+            yield data[:end]
+            rest = data[end:]
+        yield rest
 
     def _masked(self, data: bytes) -> bytes:
         for secret in self._in_pages:

@@ -18,6 +18,8 @@ SKIPS = {
     "no_form": "The submit selector matched something that is not a form.",
     "no_button": "The form has no button that click matches.",
     "bad_row": "A line of a seed file could not be read.",
+    "null_path": "A value in the path of a seed's download was null.",
+    "allow_status": "The download had one of the statuses in allow_status.",
     "template": "A seed's values did not suit its templates.",
 }
 
@@ -44,7 +46,7 @@ FAILURES = {
     "connection": "The server could not be reached, or its answer broke off.",
     "tls": "No secure connection could be made. For a private certificate, set http.ca_bundle.",
     "redirects": "The redirects looped, led nowhere or outnumbered http.max_redirects.",
-    "too_large": "The answer was larger than limits.max_body.",
+    "too_large": "The answer was larger than limits.max_body, or limits.max_download.",
     "robots": "The site's robots.txt disallows the page, or answered with a server error.",
     "blocked_address": "The host has a private address, and the spider does not name it.",
     "not_cached": "The run was offline, and the page had never been stored.",
@@ -53,7 +55,7 @@ FAILURES = {
     "rejected": "The page matched the spider's fail_if or retry_if.",
     "processor": "A processor failed on the page. The other results of the page were kept.",
     "crash": "Reading the page crashed, or took longer than limits.extract_timeout.",
-    "file": "A file on this machine could not be read or written.",
+    "file": "A file on this machine could not be read or written, or was in a download's way.",
     "host_down": "The page was not asked for, because its host had stopped giving pages.",
 }
 

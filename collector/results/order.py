@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import NamedTuple
 
+from collector.results.missing_files import MissingFile, skip_warning, without_missing
 from collector.results.stats import Stats
 from collector.store.codec import decode_lines, decode_visit, to_unicode_json
 from collector.store.encoder import OWN, LinkKind, rank_after
@@ -45,6 +46,7 @@ class OrderedWalk:
         self.repeated = view.repeated_pages()
         self.first_copies: dict[bytes, tuple[int, int]] = {}
         self.own_records = self.processor_records = self.unfinished_pages = 0
+        self._missing: list[MissingFile] = []  # of the held rows whose links are being walked
 
     def run(self) -> None:
         stack = [self._seeds()]
@@ -69,7 +71,7 @@ class OrderedWalk:
     def _visit(self, step: Step) -> Traversal:
         page, edge, _ = step
         rank, asked = self.ranks[edge.target], self.passwords.requested(edge.spelling or page.url)
-        if page.state not in (DONE, SKIPPED) or page.tasks:
+        if (page.state not in (DONE, SKIPPED) or page.tasks) and not edge.slot:
             self.unfinished_pages += 1
         links: list[tuple[int, str, list[Edge]]] = []
         repeats = False
@@ -91,7 +93,9 @@ class OrderedWalk:
                 if result.id <= self.view.run.replay.older_results:
                     self.stats.older_records += len(lines)
         self.stats.add_page(page, asked, step.found_on, repeats, paginated=edge.step == LinkKind.NEXT)
-        if edge.step != LinkKind.NEXT:
+        if edge.slot and page.state == SKIPPED:
+            self.stats.warn(skip_warning(page.skip or ""), str(edge.slot[0]), asked, url=step.found_on)
+        if edge.step != LinkKind.NEXT and not edge.slot:
             self.stats.redirects.add(page, edge.rule)
         if not links:
             return None
@@ -129,6 +133,8 @@ class OrderedWalk:
             self.own_records += len(lines)
         else:
             self.processor_records += len(lines)
+        if self._missing and source == OWN:
+            lines = without_missing(lines, self._missing)
         if lines:
             self.sink(dataset, self.passwords.lines(with_source_url(lines, url)))
 
@@ -155,14 +161,28 @@ class OrderedWalk:
         pages: dict[int, StoredPage],
     ) -> Iterator[Step]:
         records, unfinished, held = self._record_count(), self.unfinished_pages, self.stats.held_records
+        outer = self._missing
+        if files := [edge for edge in edges if edge.slot]:
+            self._missing = outer + self._missing_among(files, pages)
         yield from self._steps(edges, rank, url, pages)
+        missing, self._missing = self._missing, outer
         if self.unfinished_pages > unfinished:
             # A held row further down was merged from this one, and has been counted.
             self.stats.held_records = max(self.stats.held_records, held + 1)
         elif self._record_count() == records:
             self.own_records += 1
-            lines = with_source_url([line], url or self._seed_url(edges, pages))
+            lines = without_missing([line], missing) if missing else [line]
+            lines = with_source_url(lines, url or self._seed_url(edges, pages))
             self.unmerged_sink(dataset, self.passwords.lines(lines))
+
+    def _missing_among(self, files: list[Edge], loaded: dict[int, StoredPage]) -> list[MissingFile]:
+        ids = [self.root + edge.target for edge in files]
+        loaded.update(self.view.pages([id for id in ids if id not in loaded]))
+        return [
+            MissingFile(edge.slot, decode_visit(page.url, page.role, page.visit).download)
+            for edge, page in zip(files, map(loaded.__getitem__, ids), strict=True)
+            if page.state != DONE
+        ]
 
     def _record_count(self) -> int:
         return self.own_records + (0 if self.view.run.layout.makes_records else self.processor_records)

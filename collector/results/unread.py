@@ -76,7 +76,7 @@ def _unread_urls(
     hidden_types: set[str] = set()
     for page in unfinished:
         is_new = page.key not in read_before
-        if page.role is Role.PROBE or (is_new and page.is_dead_end):
+        if page.role in (Role.PROBE, Role.DOWNLOAD) or (is_new and page.is_dead_end):
             continue
         if page.role is Role.SITEMAP or (page.role is Role.SEED and is_new):
             hidden_types.add(page.page_type)

@@ -6,12 +6,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
-from collector.extract.merging import RowHolder
+from collector.extract.merging import RowHolder, helper_names, without
 from collector.extract.pagination import open_chain
-from collector.model import ExtractResult, ExtractWarning, Link, Record, Request, Role, RunTimes, Visit
-from collector.spider.definition import RequestTemplate, Spider, UrlFilter
+from collector.model import (
+    ExtractResult,
+    ExtractWarning,
+    HeldRow,
+    Link,
+    Record,
+    Request,
+    Role,
+    RunTimes,
+    Visit,
+)
+from collector.spider.definition import FILE, RequestTemplate, Spider, UrlFilter
+from collector.spider.paths import download_path
 from collector.spider.regexes import filter_allows
 from collector.spider.requests import build_request
+from collector.spider.templates.template import Template
 from collector.text import shorten
 from collector.urls import digest, identity, resolve
 
@@ -19,6 +31,7 @@ CAUSES = {
     "bad_url": "is not an http or https URL",
     "null_url": "has no value for its URL",
     "bad_row": "is not JSON",
+    "null_path": "has a null value in its download's path",
     "template": "made a template fail",
 }
 RENAMED = ExtractWarning(
@@ -70,6 +83,8 @@ class SeedBuilder:
             self.extracted.skipped["filtered"] += 1
             return None
         carried = self._carried(names) if seed.carry or seed.carry_row else {}
+        if seed.download:
+            return self._add_download(seed.download, request, names, carried)
         links = []
         if isinstance(request, Request):
             later = {name: names[name] for name in sorted(seed.later_names)} if seed.later_names else None
@@ -88,6 +103,24 @@ class SeedBuilder:
         else:
             self.extracted.links += links
         return request if isinstance(request, str) else None
+
+    def _add_download(
+        self, template: Template, request: Request | str, names: Names, carried: Record
+    ) -> str | None:
+        path, links = None, []
+        if isinstance(request, Request):
+            session = self._session_name(request, names) if self.seed.session == "own" else ""
+            if path := download_path(template, {**carried, **names}, request, session):
+                role = Role.SEED if self._role is Role.SEED else Role.DOWNLOAD
+                visit = Visit(request, self.seed.page, role, session=session, download=path)
+                links.append(Link(visit, self.rule, (FILE,)))
+                self.added += 1
+        if links or self.seed.carry_row:
+            record = without(carried | {FILE: path}, helper_names(self._spider))
+            self.extracted.rows.append(
+                HeldRow(record, self._spider.pages[self.seed.page].dataset, tuple(links))
+            )
+        return request if isinstance(request, str) else None if links else "null_path"
 
     def _session_name(self, request: Request, names: Names) -> str:
         """By content and not by place, since the cache must still fit once a file's rows have moved."""

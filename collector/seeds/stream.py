@@ -23,7 +23,7 @@ def stream_seeds(spider: Spider, run: RunTimes, size: int = 1000) -> Iterator[Ex
     """Each chunk has about `size` seeds, all in `.rows` or all in `.links`. Raises UsageError."""
     chunk = ExtractResult()
     for index, seed in enumerate(spider.seeds):
-        if chunk.links if seed.carry_row and not seed.sitemap else chunk.rows:
+        if chunk.links if (seed.carry_row or seed.download) and not seed.sitemap else chunk.rows:
             yield chunk
             chunk = ExtractResult()
         source = _SeedSource(spider, index, run)

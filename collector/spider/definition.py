@@ -15,6 +15,7 @@ from collector.version import VERSION
 
 START = "start"
 RECORDS = "records"
+FILE = "file"  # the field of the record that a downloaded seed makes
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Selector:
     join: str | None = None
     trim: bool = True
     fields: "dict[str, Selectors] | None" = None
+    download: Template | None = None
 
 
 Selectors = tuple[Selector, ...]  # alternatives: the first that finds something counts
@@ -107,6 +109,7 @@ class Seed:
     where: Template | None = None
     carry: dict[str, Template] = field(default_factory=dict)
     carry_row: bool = False
+    download: Template | None = None
     session: Literal["own", "shared"] | None = None  # None is shared too, and may be warned of
     later_names: frozenset[str] = frozenset()  # of `row` and its `for` names, those that later pages read
     shares_pages: bool = True  # false where later pages are read once for each of its seeds
@@ -240,6 +243,7 @@ class Limits:
     max_depth: int | None = None
     max_time: float | None = None
     max_body: int = 32 * 1024 * 1024
+    max_download: int = 2 * 1024**3
     extract_timeout: float = 30
 
 

@@ -6,17 +6,18 @@ from dataclasses import replace
 from collector.model import Request, RobotsFile, Visit
 from collector.store.backends.database import Database, Row
 from collector.store.codec import decode_robots, encode_robots
+from collector.store.large import save_body
 from collector.store.runs import Run
 from collector.store.work import Claim, Outcome, StoredResponse
 from collector.urls import digest, identity, identity_in_chain
 
 ROBOTS_LIFETIME = 24 * 3600
 SAVE = """
-    INSERT INTO responses (key, run, replay, good, status, fetched_at, packed, empty)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO responses (key, run, replay, good, status, fetched_at, packed, empty, in_parts)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (key) DO UPDATE SET run = excluded.run, replay = excluded.replay, good = excluded.good,
         status = excluded.status, fetched_at = excluded.fetched_at, packed = excluded.packed,
-        empty = excluded.empty, withheld = 0
+        empty = excluded.empty, in_parts = excluded.in_parts, withheld = 0
 """
 REUSED = -1  # in place of a replay's number: the run read this response, but did not fetch it
 
@@ -32,20 +33,28 @@ def cache_key(visit: Visit, request: Request) -> bytes:
 
 def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
     rows = db.query_among(
-        """SELECT key, run, replay, good, status, fetched_at, packed, empty, withheld
+        """SELECT key, run, replay, good, status, fetched_at, packed, empty, withheld, in_parts
            FROM responses WHERE key IN (?)""",
         [claim.cache_key for claim in claims],
     )
     found = {key: rest for key, *rest in rows}
     for claim in claims if found else ():
         if row := found.get(claim.cache_key):
-            number, replay, good, status, fetched_at, packed, empty, withheld = row
+            number, replay, good, status, fetched_at, packed, empty, withheld, in_parts = row
             from_this_run = number == run.number and replay == run.replay.count
             # An own session that lacks any page begins again, so its redirects need not be asked for.
             usable = bool(good) or (bool(claim.visit.session) and 300 <= status < 400)
             reusable = usable and run.reuses_from is not None and number >= run.reuses_from
             claim.stored = StoredResponse(
-                bool(good), status, fetched_at, packed, from_this_run, bool(empty), bool(withheld), reusable
+                bool(good),
+                status,
+                fetched_at,
+                packed,
+                from_this_run,
+                bool(empty),
+                bool(withheld),
+                reusable,
+                bool(in_parts),
             )
 
 
@@ -57,7 +66,16 @@ def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
         claim, response = outcome.claim, outcome.response
         if response:
             answer = (int(response.good), response.status, response.fetched_at, response.packed)
-            row = (claim.cache_key, run.number, run.replay.count, *answer, int(response.empty))
+            row = (
+                claim.cache_key,
+                run.number,
+                run.replay.count,
+                *answer,
+                int(response.empty),
+                int(response.in_parts),
+            )
+            if response.file and not (outcome.keeps_good_response and _has_good(db, claim.cache_key)):
+                save_body(db, claim.cache_key, response.file)
             (unless_good if outcome.keeps_good_response else always).append(row)
         elif claim.stored and not claim.needs_network:
             reused.append((run.number, int(outcome.reused_empty), claim.cache_key, run.number))
@@ -66,6 +84,10 @@ def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
     db.execute_each(
         f"UPDATE responses SET run = ?, replay = {REUSED}, empty = ? WHERE key = ? AND run < ?", reused
     )
+
+
+def _has_good(db: Database, key: bytes) -> bool:
+    return bool(db.value("SELECT good FROM responses WHERE key = ?", key))
 
 
 def mark_withheld(db: Database, run: Run) -> None:

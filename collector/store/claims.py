@@ -16,6 +16,7 @@ from collector.spider.scope import site_of
 from collector.store.backends.database import Database
 from collector.store.cache import attach_responses, cache_key, is_stale, load_robots
 from collector.store.codec import decode_request, decode_visit
+from collector.store.downloads import attach_downloads
 from collector.store.health import FailureStreak, diagnose
 from collector.store.runs import Run
 from collector.store.schema import LEASED, QUEUED
@@ -159,6 +160,8 @@ class Claimer:
             host.due = queued[-1].ready_at if len(queued) > host.share else None
         claims = [claim for host in hosts for _, claim in host.candidates]
         attach_responses(self._db, run, claims)
+        if downloads := [claim for claim in claims if claim.visit.download]:
+            attach_downloads(self._db, run, downloads)
         if run.sessions.has_own:
             attach_sessions(self._db, claims)
         names = [origin_of(claim.request.url) for claim in claims]

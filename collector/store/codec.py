@@ -28,7 +28,13 @@ from collector.model import (
 )
 
 EMPTY_NOTES = '{"empty":true'  # how the notes of a page without rows begin
-ROLES = {"page": Role.PAGE, "seed": Role.SEED, "sitemap": Role.SITEMAP, "probe": Role.PROBE}
+ROLES = {
+    "page": Role.PAGE,
+    "seed": Role.SEED,
+    "sitemap": Role.SITEMAP,
+    "probe": Role.PROBE,
+    "download": Role.DOWNLOAD,
+}
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 to_unicode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -108,6 +114,8 @@ def encode_visit(visit: Visit) -> str:
         values["carried"] = visit.carried
     if visit.session:
         values["session"] = visit.session
+    if visit.download:
+        values["download"] = visit.download
     if visit.lineage:
         values["lineage"] = visit.lineage
     if chain := visit.chain:
@@ -132,6 +140,7 @@ def decode_visit(url: str, role: str, text: str) -> Visit:
         carried=values.get("carried", {}),
         lineage=values.get("lineage", ""),
         session=values.get("session", ""),
+        download=values.get("download", ""),
         chain=chain_from(values["chain"], values.get("progress")) if "chain" in values else None,
         seed=values.get("seed"),
         seed_names=values.get("seed_names"),
@@ -240,8 +249,10 @@ def compress(data: bytes) -> bytes:
 
 
 def pack_response(response: Response) -> bytes:
+    """A body that is in a file is left out, and is stored in parts (see large.py)."""
+    body = response.content if isinstance(response.content, bytes) else b""
     variant = [] if response.variant is None else [response.variant]
-    return compress(to_json([response.headers, response.duration, *variant]).encode() + b"\n" + response.body)
+    return compress(to_json([response.headers, response.duration, *variant]).encode() + b"\n" + body)
 
 
 def unpack_variant(packed: bytes) -> tuple[Pairs, Pairs | None]:

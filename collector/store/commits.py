@@ -10,6 +10,7 @@ from collector.spider.scope import site_of
 from collector.store.backends.database import Database, Row
 from collector.store.cache import save_responses, save_robots
 from collector.store.codec import encode_failure, encode_request
+from collector.store.downloads import save_downloads
 from collector.store.encoder import OWN
 from collector.store.frontier import Frontier
 from collector.store.health import update_health
@@ -63,6 +64,7 @@ class PageCommit:
         store_results(self.frontier, results)
         queue_tasks(self.frontier, current)
         save_responses(self.db, self.run, current)
+        save_downloads(self.db, self.run, current)
         update_health(self.db, current)
         update_rate_limits(self.db, self.run, outcomes, self.now)
 

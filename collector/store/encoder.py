@@ -3,10 +3,12 @@
 from dataclasses import replace
 from enum import IntEnum
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from collector.model import ExtractResult, HeldRow, Link, Record, Role, Visit
-from collector.spider.definition import START, Scope
+from collector.model import ExtractResult, HeldRow, Link, Record, Role, Slot, Visit
+from collector.spider.definition import START, Scope, UrlFilter
+from collector.spider.regexes import filter_allows
 from collector.spider.scope import site_of, within_domains, within_scope
 from collector.store.codec import encode_lines, encode_notes, encode_visit, to_json
 from collector.urls import digest, host_of, identity_in_chain, without_parameters, without_session_id
@@ -22,13 +24,14 @@ class LinkKind(IntEnum):
     LINK = 0
     NEXT = 1
     SEED = 2
+    DOWNLOAD = 3  # part of its row, so it adds no depth
 
 
 def rank_after(rank: int, step: int) -> int:
     """Twice the depth, plus one by pagination. A page stands under the parent that gives it the lowest."""
     if step == LinkKind.LINK:
         return (rank | 1) + 1
-    return rank | 1 if step == LinkKind.NEXT else 0
+    return 0 if step == LinkKind.SEED else rank | 1
 
 
 class NewRequest(NamedTuple):
@@ -48,6 +51,7 @@ class NewRequest(NamedTuple):
     # Its key without `scope.ignore_params`, and without a session id as well. None if it has neither.
     plain_keys: tuple[bytes, bytes] | None = None
     session: str = ""
+    slot: Slot = ()
 
 
 class RecordChunk(NamedTuple):
@@ -65,6 +69,7 @@ class EncodedResult(NamedTuple):
     parts: list[RecordChunk]
     links: list[NewRequest]
     notes: str | None
+    batches: Path | None = None  # a file with the rest of a large page's rows, as further results
 
     @property
     def requests(self) -> list[NewRequest]:
@@ -72,7 +77,7 @@ class EncodedResult(NamedTuple):
 
     @property
     def leads_on(self) -> bool:
-        return bool(self.links or self.parts[0].held)
+        return bool(self.links or self.parts[0].held or self.batches)
 
 
 @lru_cache(maxsize=64)
@@ -84,6 +89,8 @@ def key_of(run: int, visit: Visit) -> bytes:
     kind = visit.page_type if visit.role in (Role.PAGE, Role.SEED) else f"{visit.role}\0{visit.page_type}"
     if visit.role is Role.SITEMAP:
         kind += to_json(visit.seed)
+    if visit.download:
+        kind = f"{Role.DOWNLOAD}\0{visit.download}"
     request = identity_in_chain(visit.request, visit.chain)
     if visit.session:
         request = digest(request.hex(), visit.session)
@@ -108,6 +115,10 @@ class ResultEncoder:
             site, outside = None if self.scope.domains else site_of(url), not within_scope(self.scope, url)
         elif checked and visit.role is Role.SITEMAP:
             site, outside = None if self.scope.domains else site_of(url), not within_domains(self.scope, url)
+        elif visit.role is Role.DOWNLOAD:  # `match` describes pages, and files are often on another host
+            allowed = filter_allows(UrlFilter(exclude=self.scope.filter.exclude), url, "scope")
+            outside = not (allowed and within_domains(self.scope, url))
+            step = LinkKind.DOWNLOAD if step is LinkKind.LINK else step
         key, role, text = key_of(self.run, visit), visit.role.value, encode_visit(visit)
         may_follow = bool(visit.lineage)
         where, plain_keys = (key, url, host_of(url)), self._plain_keys(visit)
@@ -123,12 +134,13 @@ class ResultEncoder:
             None,
             plain_keys,
             session=visit.session,
+            slot=link.slot,
         )
 
     def _plain_keys(self, visit: Visit) -> tuple[bytes, bytes] | None:
         trimmed = without_parameters(visit.request.url, self.scope.ignore_params)
         plain = without_session_id(trimmed)
-        if plain == visit.request.url:
+        if plain == visit.request.url or visit.download:
             return None
         first, second = (replace(visit, request=replace(visit.request, url=url)) for url in (trimmed, plain))
         return key_of(self.run, first), key_of(self.run, second)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from collector.model import Slot
 from collector.store.codec import to_json
 from collector.store.encoder import NewRequest
 
@@ -14,6 +15,7 @@ class Edge(NamedTuple):
     step: int
     rule: str
     spelling: str | None  # the URL as this page gave it, where that is not how the request spells it
+    slot: Slot = ()  # for a download: where its row holds the path
 
 
 @dataclass(slots=True)
@@ -41,7 +43,11 @@ def encode_outlinks(
         for request in requests:
             target, url = targets[request.key]
             edge = (target, request.step, rules.setdefault(request.rule, len(rules)))
-            encoded.append(edge if url == request.url else (*edge, request.url))
+            spelling = None if url == request.url else request.url
+            if request.slot:
+                encoded.append((*edge, spelling, *request.slot))
+            else:
+                encoded.append((*edge, spelling) if spelling else edge)
         return encoded
 
     rows = [(position, dataset, edges(requests)) for position, dataset, requests in held]
@@ -55,8 +61,14 @@ def decode_outlinks(text: str | None) -> Outlinks:
 
     def edges(encoded: list[list[Any]]) -> list[Edge]:
         return [
-            Edge(target=target, step=step, rule=rules[rule], spelling=url[0] if url else None)
-            for target, step, rule, *url in encoded
+            Edge(
+                target=target,
+                step=step,
+                rule=rules[rule],
+                spelling=rest[0] if rest else None,
+                slot=tuple(rest[1:]),
+            )
+            for target, step, rule, *rest in encoded
         ]
 
     held = {position: (dataset, edges(row)) for position, dataset, row in rows}

@@ -70,6 +70,7 @@ class RunLayout:
             for name, page in spider.pages.items()
         }
         makes_records = any(page.has_rows for page in spider.pages.values())
+        makes_records = makes_records or any(seed.download for seed in spider.seeds)
         tags = [processor.tag for processor in spider.processors]
         return cls(spider.datasets, fields, makes_records, tags, spider.incremental, spider.parts)
 

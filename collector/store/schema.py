@@ -157,6 +157,22 @@ CREATE INDEX requests_turn_ended ON requests (id) WHERE turn = 1 AND state <> 1 
 ALTER TABLE hosts ADD COLUMN worked TEXT;
 ALTER TABLE hosts ADD COLUMN failing TEXT;
 
+CREATE TABLE downloads (
+    path TEXT PRIMARY KEY,
+    run BIGINT NOT NULL,
+    owner TEXT NOT NULL,
+    saved TEXT,
+    changed TEXT,
+    saved_by BIGINT NOT NULL DEFAULT 0
+);
+ALTER TABLE responses ADD COLUMN in_parts SMALLINT NOT NULL DEFAULT 0;
+CREATE TABLE bodies (
+    key {blob} NOT NULL,
+    part INTEGER NOT NULL,
+    data {blob} NOT NULL,
+    PRIMARY KEY (key, part)
+);
+
 ALTER TABLE requests ADD COLUMN seed BIGINT;
 CREATE TABLE aliases (alias {blob} PRIMARY KEY, key {blob} NOT NULL)
 """

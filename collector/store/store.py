@@ -20,6 +20,7 @@ from collector.store.cache import expire_robots, mark_withheld
 from collector.store.encoder import EncodedResult
 from collector.store.frontier import Frontier
 from collector.store.history import Mark, history_after, save_watermark
+from collector.store.large import prune_bodies
 from collector.store.results import ResultToStore, store_results
 from collector.store.reuse import may_change_records
 from collector.store.runs import (
@@ -277,3 +278,4 @@ class Store:
         """Forget the responses that no run has read since the one with this number."""
         for table in ("responses", "robots"):
             self.db.query(f"DELETE FROM {table} WHERE run < ?", before)
+        prune_bodies(self.db)

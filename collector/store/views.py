@@ -12,8 +12,9 @@ from collector.store.schema import SKIPPED
 
 SCAN = 20_000
 SMALL = 200  # larger results are loaded when their turn comes, not with their neighbours
+IS_SMALL = f"count <= {SMALL} AND part = 0"
 RESULT = f"""id, request, hop, source, part, page, count, retrieved, dataset, url, notes,
-             CASE WHEN count <= {SMALL} THEN outline END, CASE WHEN count <= {SMALL} THEN records END"""
+             CASE WHEN {IS_SMALL} THEN outline END, CASE WHEN {IS_SMALL} THEN records END"""
 
 
 class StoredResult(NamedTuple):

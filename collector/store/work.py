@@ -6,6 +6,7 @@ process that stalled past its lease cannot store a page a second time.
 
 from dataclasses import dataclass, field
 from enum import Enum
+from pathlib import Path
 from typing import NamedTuple
 
 from collector.model import Attempt, Failure, PageCall, Request, RobotsFile, Visit
@@ -22,6 +23,30 @@ class StoredResponse(NamedTuple):
     empty: bool = False  # it gave no row and no link, so `revisit` asks again
     withheld: bool = False  # a withheld run fetched it, so `revisit` asks again
     reusable: bool = False  # the run was started with --reuse, and takes it without asking
+    in_parts: bool = False  # its body is large, and is not in `packed`
+    file: Path | None = None  # that body, on its way to or from the store
+
+
+class SavedFile(NamedTuple):
+    """A version of a downloaded file."""
+
+    source: str  # see spider.paths.source_of
+    url: str  # the final one, without its query: the validators hold only there
+    sha256: str
+    size: int
+    modified: int  # the file's own time, in nanoseconds
+    etag: str | None
+    last_modified: str | None
+    checked_at: float
+
+
+class DownloadState(NamedTuple):
+    """What is stored of a download's path."""
+
+    owner: str  # the source that this run found first for it
+    saved: SavedFile | None  # what this spider last wrote there
+    changed: SavedFile | None  # a new version, which waits for its run's verdict
+    reusable: bool  # the run was started with --reuse, and takes `saved` without asking
 
 
 @dataclass(slots=True)
@@ -45,6 +70,7 @@ class Claim(Attempt):
     # What decides between the network and the cache.
     cache_key: bytes
     stored: StoredResponse | None = None
+    download: DownloadState | None = None
     follower: bool = False  # another visit to this page came first
     refetch: bool = False  # a replay asked for it
     offline: bool = False
@@ -113,6 +139,7 @@ class Outcome:
     response: StoredResponse | None = None
     reused_empty: bool = False  # the stored response that was read gave no row and no link
     keeps_good_response: bool = False  # `response` must not replace a good one in the cache
+    download: DownloadState | None = None
     robots: RobotsFile | None = None
     session: StoredSession | None = None
     logged_in: bool = False
@@ -155,6 +182,14 @@ class CommitBatch:
 
     def __len__(self) -> int:
         return len(self.pages) + len(self.tasks)
+
+    @property
+    def has_files(self) -> bool:
+        """Whether a large body, or a large page's rows, must be read from a file."""
+        return any(
+            (page.response and page.response.file) or (page.encoded_result and page.encoded_result.batches)
+            for page in self.pages
+        )
 
     @property
     def weight(self) -> int:

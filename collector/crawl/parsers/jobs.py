@@ -1,8 +1,11 @@
 """The jobs of parser processes: from a response, or a processor's reply, to a result ready to commit."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from collector.extract.batches import BatchSink
 from collector.extract.extractor import extract
 from collector.extract.merging import helper_names, without
 from collector.extract.pagination import open_chain
@@ -22,8 +25,11 @@ from collector.model import (
 from collector.spider.definition import Spider
 from collector.store.codec import pack_response
 from collector.store.encoder import EncodedResult, ResultEncoder, key_of
+from collector.store.large import append_batch
 from collector.store.work import ParseResult
 from collector.urls import WEB_SCHEMES, absolute, canonical, digest, without_parameters
+
+progress_listeners: list[Callable[[], None]] = []  # told whenever a large page has got further
 
 
 def read_page(
@@ -35,8 +41,14 @@ def read_page(
     response: Response,
     pack: bool,
     warnings: list[str],
+    folder: Path | None = None,
 ) -> ParseResult:
-    extracted = _extract_visit(spider, times, visit, response)
+    """`folder` is for temporary files, and lets a large page be read in batches."""
+    batches = folder and BatchFile(
+        folder, ResultEncoder(run, spider.scope), visit, _page_key(run, visit, hop, response), response
+    )
+    extracted = _extract_visit(spider, times, visit, response, batches.sink if batches else None)
+    batch_file = batches.path if batches and batches.path.exists() else None
     if extracted.refresh:
         return ParseResult(
             None, None, packed=pack_response(response) if pack else None, refresh=extracted.refresh
@@ -46,15 +58,36 @@ def read_page(
     if extracted.failure is None or extracted.failure.kind == "required":
         page = _page_key(run, visit, hop, response)
         page_type = spider.pages[visit.page_type]
-        has_rows = page_type.has_rows and bool(extracted.rows or extracted.empty or extracted.skipped)
+        has_rows = page_type.has_rows and bool(
+            extracted.rows or extracted.empty or extracted.skipped or batch_file
+        )
         notes = {"rows": True} if has_rows and visit.role in (Role.PAGE, Role.SEED) else {}
         if extracted.next and extracted.next.chain and extracted.next.chain.more:
             notes["more"] = True
         encoder = ResultEncoder(run, spider.scope)
         encoded = encoder.page(extracted, visit, page, response.url, response.fetched_at, **notes)
+        if batch_file:
+            encoded = encoded._replace(batches=batch_file)
     packed = pack_response(response) if pack else None
-    empty = encoded is not None and _gave_nothing(spider, visit, extracted)
+    empty = encoded is not None and not batch_file and _gave_nothing(spider, visit, extracted)
     return ParseResult(encoded, extracted.failure, extracted.retry, packed, empty)
+
+
+class BatchFile:
+    """A large page's rows and links, encoded, until they are committed with the page."""
+
+    def __init__(
+        self, folder: Path, encoder: ResultEncoder, visit: Visit, key: bytes, response: Response
+    ) -> None:
+        self.path, self.sink = folder / "rows", BatchSink(folder, self._append)
+        self._encoder, self._about = encoder, (visit, key, response.url, response.fetched_at)
+        self.path.unlink(missing_ok=True)
+
+    def _append(self, batch: ExtractResult) -> None:
+        if batch.rows or batch.links:
+            append_batch(self.path, self._encoder.page(batch, *self._about))
+        for listener in progress_listeners:
+            listener()
 
 
 def _gave_nothing(spider: Spider, visit: Visit, extracted: ExtractResult) -> bool:
@@ -71,7 +104,9 @@ def _gave_nothing(spider: Spider, visit: Visit, extracted: ExtractResult) -> boo
     return isinstance(row, dict) and all(row.get(name) in (None, "", []) for name in page_type.fields)
 
 
-def _extract_visit(spider: Spider, times: RunTimes, visit: Visit, response: Response) -> ExtractResult:
+def _extract_visit(
+    spider: Spider, times: RunTimes, visit: Visit, response: Response, sink: BatchSink | None
+) -> ExtractResult:
     if visit.page_type not in spider.pages:
         error = f'The spider no longer has the page type "{visit.page_type}". Put it back, or use --restart.'
         return ExtractResult(failure=Failure("parse", error, response.status))
@@ -83,7 +118,7 @@ def _extract_visit(spider: Spider, times: RunTimes, visit: Visit, response: Resp
         error = f"The server answered with status {response.status}."
         failure = Failure("http_status", error, response.status) if response.status >= 400 else None
         return ExtractResult(failure=failure)
-    return extract(spider, visit, response, times)
+    return extract(spider, visit, response, times, sink=sink)
 
 
 def _page_key(run: int, visit: Visit, hop: Request | None, response: Response) -> bytes:
@@ -92,8 +127,9 @@ def _page_key(run: int, visit: Visit, hop: Request | None, response: Response) -
     key = key_of(run, replace(visit, request=hop))
     if visit.request.method == "GET":
         return key
+    body = response.content
     # Different forms often redirect to one URL that shows each its own answer.
-    return key + digest(response.body.decode("latin-1"))
+    return key + digest(body.decode("latin-1") if isinstance(body, bytes) else response.sha256)
 
 
 def read_reply(

@@ -144,6 +144,9 @@ class ParserProcess:
             end = LENGTH.size + LENGTH.unpack_from(self._received)[0]
             if len(self._received) < end:
                 return
+            if end == LENGTH.size:  # STILL_WORKING: that it came has restarted the timeout
+                del self._received[:end]
+                continue
             result = pickle.loads(self._received[LENGTH.size : end])
             del self._received[:end]
             if not self.ready_at:

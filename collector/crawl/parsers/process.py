@@ -15,6 +15,8 @@ from collector.model import Failure
 
 LENGTH = struct.Struct("!Q")
 
+STILL_WORKING = LENGTH.pack(0)  # an empty frame
+
 _find_function = cache(resolve_name)
 
 
@@ -37,7 +39,7 @@ def serve() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     posix.exit_with_parent()  # an idle process sees stdin close, but a busy one does not
     gc.disable()
-    import collector.crawl.parsers.jobs  # noqa: F401  (so that no page's time limit pays for it)
+    import collector.crawl.parsers.jobs  # so that no page's time limit pays for it
 
     # Under PYTHONUNBUFFERED, sys.stdout would write only part of a frame when a signal arrives.
     source, sink = sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb")
@@ -45,6 +47,13 @@ def serve() -> None:
     spider, run_times = _receive(source)
     # What is parsed here must leave the main process room to decode and write it, further down its stack.
     sys.setrecursionlimit(sys.getrecursionlimit() - 100)
+
+    def extend_time() -> None:
+        posix.die_after_cpu_seconds(spider.limits.extract_timeout + 5)
+        sink.write(STILL_WORKING)
+        sink.flush()
+
+    collector.crawl.parsers.jobs.progress_listeners.append(extend_time)
     gc.freeze()
     gc.enable()
     try:

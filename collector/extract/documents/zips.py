@@ -1,4 +1,4 @@
-"""The members of a zip archive. They are unpacked in memory, so a member's name is never a path."""
+"""The members of a zip archive. A member's name is never used as a path."""
 
 import lzma
 import zipfile
@@ -38,8 +38,10 @@ def blocks_of(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[byt
             yield block
 
 
-def read_members(content: bytes | Path, pattern: str, limit: int) -> Iterator[tuple[str, bytes]]:
-    """The name and bytes of each member that matches the glob, in name order."""
+def read_members(
+    content: bytes | Path, pattern: str, limit: int, file: Path | None = None
+) -> Iterator[tuple[str, bytes | Path]]:
+    """The name and bytes of each member that matches the glob, in name order. `file` takes the bytes."""
     if not opening(content).startswith(ZIP_MAGIC):
         raise FormatError("It is not a zip archive, and its page type has `unzip`.")
     with open_zip(content, "archive") as archive:
@@ -54,7 +56,10 @@ def read_members(content: bytes | Path, pattern: str, limit: int) -> Iterator[tu
         if sum(member.file_size for member in wanted) > limit:
             raise TooLargeError(f"Unpacked, it is larger than {limit:,} bytes.", "Raise limits.max_body.")
         for member in wanted:
-            yield member.filename, b"".join(blocks_of(archive, member))
+            if file:
+                with file.open("wb") as out:
+                    out.writelines(blocks_of(archive, member))
+            yield member.filename, file or b"".join(blocks_of(archive, member))
 
 
 def _is_file(member: zipfile.ZipInfo) -> bool:

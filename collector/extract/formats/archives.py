@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from collections.abc import Iterator
 
 from collector.extract.errors import FormatError, TooLargeError
 
@@ -18,17 +19,20 @@ def gunzip(body: bytes, limit: int) -> bytes:
 
         try:
             with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
-                body = b"".join(_blocks(file, limit))
+                body = b"".join(blocks_within(file, limit))
         except (OSError, EOFError, zlib.error) as error:
-            raise FormatError("Its gzip data is damaged or cut short.", f"({error})") from None
+            raise damaged_gzip(error) from None
     return body
 
 
-def _blocks(file: io.BufferedIOBase, limit: int) -> list[bytes]:
-    blocks, size = [], 0
+def damaged_gzip(error: Exception) -> FormatError:
+    return FormatError("Its gzip data is damaged or cut short.", f"({error})")
+
+
+def blocks_within(file: io.BufferedIOBase, limit: int) -> Iterator[bytes]:
+    size = 0
     while block := file.read(1 << 20):
         size += len(block)
         if size > limit:
             raise TooLargeError(f"Unpacked, it is larger than {limit:,} bytes.", "Raise limits.max_body.")
-        blocks.append(block)
-    return blocks
+        yield block

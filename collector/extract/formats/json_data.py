@@ -33,9 +33,9 @@ def parse_json(text: str, warn: Warn) -> Any:
         raise FormatError("Its JSON is nested too deeply, or holds a number too long to read.") from None
 
 
-def parse_json_lines(text: str, warn: Warn) -> list[Any]:
+def parse_json_lines(text: str, warn: Warn, first_line: int = 1) -> list[Any]:
     values = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):  # U+2028 may stand in a string
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), first_line):  # U+2028 may stand in a string
         if line := line.strip(" \t\ufeff\x1e"):
             try:
                 values.append(parse_json(line, warn))

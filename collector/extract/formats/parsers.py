@@ -2,11 +2,11 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
 from collector.extract.errors import FormatError
-from collector.extract.formats.csv_rows import CsvReader
+from collector.extract.formats.csv_rows import CsvReader, CsvRow
 from collector.extract.formats.html import parse_html
 from collector.extract.formats.json_data import Warn, parse_json, parse_json_lines
 from collector.extract.formats.xml_names import XmlNames
@@ -56,25 +56,41 @@ def read_json_lines(text: str, content_type: str, warn: Warn) -> Parsed:
 
 
 def read_csv(text: str, content_type: str, warn: Warn) -> Parsed:
-    _refuse_binary(text, "CSV")
-    if MARKUP.match(text) or JSON_DATA.match(text):
-        raise FormatError(f"It is {'markup' if MARKUP.match(text) else 'JSON'}, not CSV.")
-    reader = CsvReader(io.StringIO(text, newline=""))
+    reader = open_csv(io.StringIO(text, newline=""), text)
     rows = Lines(reader, text)
+    warn_of_layout(reader, next(iter(rows), None), warn)
+    warn_of_odd_rows(rows, warn)
+    if reader.delimiter != ";":
+        return Parsed(rows)
+    marks = decimal_marks(text)
+    return Parsed(rows, marks.pop() if len(marks) == 1 else "")
+
+
+def open_csv(lines: Iterable[str], start: str) -> CsvReader:
+    _refuse_binary(start, "CSV")
+    if MARKUP.match(start) or JSON_DATA.match(start):
+        raise FormatError(f"It is {'markup' if MARKUP.match(start) else 'JSON'}, not CSV.")
+    return CsvReader(lines)
+
+
+def warn_of_layout(reader: CsvReader, first: CsvRow | None, warn: Warn) -> None:
+    """Call it once all the rows have been read."""
     for title in reader.titles:
         if len(title) > 1:
             warn("A line above the CSV header was taken for a title.", reader.delimiter.join(title))
     for _ in range(reader.ragged_count):
         message = "A CSV row has more or fewer cells than the header. Extra cells are named column_N."
         warn(message, f"line {reader.first_ragged_line}")
-    if not reader.has_header:
+    if first is not None and not reader.has_header:
         message = "A CSV file has no header, so its first row is data and its columns are named column_N."
-        warn(message, reader.delimiter.join(rows[0].untrimmed))
+        warn(message, reader.delimiter.join(first.untrimmed))
+
+
+def warn_of_odd_rows(rows: Iterable[CsvRow], warn: Warn) -> None:
     for row in rows:
         if row.looks_like:
             message = f"A CSV row looks like {row.looks_like}, and was read as a row. `where` can drop it."
             warn(message, next(filter(None, row.values())))
-    return Parsed(rows, _decimal_mark(text) if reader.delimiter == ";" else None)
 
 
 def read_text(text: str, content_type: str, warn: Warn) -> Parsed:
@@ -91,11 +107,10 @@ def _refuse_binary(text: str, expected: str) -> None:
         raise FormatError(f"It is a binary file, not {expected}.")
 
 
-def _decimal_mark(text: str) -> str:
-    """The mark that a semicolon file's cells use where it cannot be a thousands separator."""
+def decimal_marks(text: str, but: Container[str] = ()) -> set[str]:
+    """The marks that a semicolon file's cells use where they cannot be thousands separators."""
     cell = (
         r"(?:^|;)[^\w;\n]*(?:\d+{0}(?:\d\d?|\d{{4,}})|0{0}\d+|[\d{1} ]+[{1} ]\d{{3}}{0}\d+)[^\d;\n]*(?:;|$)"
     )
-    pairs = ((",", "."), (".", ","))
-    marks = [mark for mark, other in pairs if re.search(cell.format(re.escape(mark), other), text, re.M)]
-    return marks[0] if len(marks) == 1 else ""
+    pairs = (pair for pair in ((",", "."), (".", ",")) if pair[0] not in but)
+    return {mark for mark, other in pairs if re.search(cell.format(re.escape(mark), other), text, re.M)}

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from turbohtml import Element, Node
 
 from collector.extract.context import RowContext
+from collector.extract.downloads import plan_download
 from collector.extract.errors import ExtractionError, FormatError
 from collector.extract.formats.html import text_of
 from collector.extract.formats.json_data import STARTS_JSON
@@ -41,6 +42,7 @@ class Pipeline:
         self._on_text, self._on_json = self._order_stages(finders)
         self._transforms = steps.transforms(selector, field_name(place))
         self._fields = None if selector.fields is None else Fields(selector.fields, place)
+        self._field = field_name(place)
         self._is_shared = (selector.from_page or selector.metadata is not None) and selector.value is None
 
     def items(self, row: Any, context: RowContext) -> list[Any]:
@@ -52,6 +54,9 @@ class Pipeline:
         return [item for one in found for item in (one if isinstance(one, list) else [one])]
 
     def value(self, row: Any, context: RowContext) -> Any:
+        if download := self.selector.download:
+            urls = self._value_of(self._found(row, context), context)
+            return plan_download(urls, download, context, self._field)
         if self._is_shared and not self._fields:
             cache = context.page.cache
             return cache.memoize((self, "value"), lambda: self._value_of(self._found(row, context), context))

@@ -13,12 +13,14 @@ from typing import Self
 from urllib.parse import quote_from_bytes, unquote
 
 import trio
+from trio.to_thread import run_sync
 
 from collector.fetch import redirects
 from collector.fetch.auth import Credentials, basic_header, bearer_header
 from collector.fetch.cookies import CookieJar
 from collector.fetch.fetcher import FetchError
 from collector.fetch.http import compression, messages
+from collector.fetch.http.bodies import Read, Receiver
 from collector.fetch.http.failures import NETWORK_ERRORS, fetch_error
 from collector.fetch.http.messages import BadMessage, Message, encode_headers, message_for
 from collector.fetch.http.pool import Pool, Route
@@ -80,11 +82,14 @@ class Client:
         session: Session | None = None,
         mask: bool = True,
         max_body: int | None = None,
+        receiver: Receiver | None = None,
     ) -> Response | Failure:
         """See Fetcher.send. `max_body` stands in for the spider's limit. Only a login may turn `mask` off."""
         try:
             message = self._message(request, send_secrets, allow_private)
-            message.max_body = max_body
+            message.max_body, message.receiver = max_body, receiver
+            if receiver:
+                message.headers.update(encode_headers(receiver.headers.items()))
             if session:
                 _add_session(message, session)
             conditional = stored is not None and messages.add_validators(message, stored)
@@ -93,7 +98,10 @@ class Client:
             return replace(error.failure, error=self.secrets.mask(error.failure.error))
         except (BadMessage, TemplateError) as error:
             return Failure("rejected", self.secrets.mask(f"The request was not sent. {error}"))
-        masked = self.secrets.mask_response(response) if mask else response
+        if mask and isinstance(response.content, Path):
+            masked = await run_sync(self.secrets.mask_response, response)
+        else:
+            masked = self.secrets.mask_response(response) if mask else response
         if masked is not response:
             self.masked += 1
         if stored and conditional and masked.status == 304:
@@ -143,16 +151,21 @@ class Client:
         if (message.cookies or self.cookies) and (cookie := self._cookie_header(message, target)):
             headers["cookie"] = (b"Cookie", cookie)
         began = time.monotonic()
-        with trio.CancelScope(relative_deadline=self._timeout):
+        with trio.CancelScope(relative_deadline=self._timeout) as deadline:
             route = (f"{scheme}//{host}", message.allow_private)
-            status, raw_headers, body = await self._transfer(route, message, target, list(headers.values()))
+            status, raw_headers, body = await self._transfer(
+                route, message, target, list(headers.values()), deadline
+            )
             return Response(url, status, _as_text(raw_headers), body, time.time(), time.monotonic() - began)
         error = f"No whole answer came from {host} within {self._timeout:g} s (http.timeout)."
+        if message.receiver and message.receiver.times_silence:
+            error = f"Nothing came from {host} for {self._timeout:g} s (http.timeout)."
         raise FetchError("timeout", error)
 
     async def _transfer(
-        self, route: Route, message: Message, target: str, headers: RawHeaders
-    ) -> tuple[int, RawHeaders, bytes]:
+        self, route: Route, message: Message, target: str, headers: RawHeaders, deadline: trio.CancelScope
+    ) -> tuple[int, RawHeaders, bytes | Path]:
+        body: bytes | Path
         connection, head = self._pool.acquire(route), None
         outgoing = (message.method, target.encode(), headers, message.body)
         try:
@@ -171,6 +184,11 @@ class Client:
             limit = message.max_body or limit
             if status in redirects.STATUSES and any(name.lower() == b"location" for name, _ in raw_headers):
                 body = await _read_redirect_body(connection, limit)
+            elif (receiver := message.receiver) and 200 <= status < 300 and message.method != "HEAD":
+                answer = Response(message.url, status, _as_text(raw_headers), b"", 0)
+                silence = self._timeout if receiver.times_silence else None
+                body = await receiver.receive(answer, codings, _chunks(connection, deadline, silence))
+                codings = []
             elif length > limit and not codings and message.method != "HEAD" and status != 304:
                 raise compression.too_large(limit)
             else:
@@ -185,12 +203,9 @@ class Client:
         await self._pool.release(route, connection)
         if status == 206 and "range" not in message.headers:
             _require_whole(raw_headers)
-        try:
-            return status, raw_headers, await _decoded(body, codings, limit) if codings else body
-        except FetchError:
-            if status not in redirects.STATUSES:
-                raise
-            return status, raw_headers, b""  # browsers never read it, so servers get away with a wrong label
+        if codings and isinstance(body, bytes):
+            body = await _decoded(body, codings, limit, status)
+        return status, raw_headers, body
 
     def _read_headers(self, headers: RawHeaders, message: Message, target: str) -> tuple[list[str], int]:
         """Takes the cookies, and returns the body's codings and its announced length."""
@@ -239,8 +254,19 @@ def _add_userinfo(message: Message) -> None:
         message.headers.update(encode_headers(basic_header(unquote(user), unquote(password)).items()))
 
 
+def _chunks(connection: Connection, deadline: trio.CancelScope, silence: float | None) -> Read:
+    """With `silence`, the deadline starts afresh for each wait."""
+
+    async def read() -> bytes:
+        if silence:
+            deadline.relative_deadline = silence
+        return await connection.read()
+
+    return read
+
+
 async def _read_body(connection: Connection, limit: int, *, compressed: bool) -> bytes:
-    remaining = limit + limit // 100 + 1024 if compressed else limit  # compression can add a little
+    remaining = compression.with_overhead(limit) if compressed else limit
     chunks = []
     while chunk := await connection.read():
         remaining -= len(chunk)
@@ -265,10 +291,15 @@ def _require_whole(headers: RawHeaders) -> None:
         raise FetchError("connection", f"The server sent only a part of the body ({content_range}).")
 
 
-async def _decoded(body: bytes, codings: list[str], limit: int) -> bytes:
-    if len(body) >= DECODE_IN_THREAD or (body and len(codings) > 1):
-        return await trio.to_thread.run_sync(compression.decode, body, codings, limit, abandon_on_cancel=True)
-    return compression.decode(body, codings, limit) if body else body
+async def _decoded(body: bytes, codings: list[str], limit: int, status: int) -> bytes:
+    try:
+        if len(body) >= DECODE_IN_THREAD or (body and len(codings) > 1):
+            return await run_sync(compression.decode, body, codings, limit, abandon_on_cancel=True)
+        return compression.decode(body, codings, limit) if body else body
+    except FetchError:
+        if status not in redirects.STATUSES:
+            raise
+        return b""  # browsers never read it, so servers get away with a wrong label
 
 
 def _as_text(headers: Iterable[tuple[bytes, bytes]]) -> Pairs:

@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 from collector.fetch.fetcher import FetchError
 from collector.spider.encodings import codec_for
@@ -21,6 +22,19 @@ class DecompressionError(Exception):
     """The compressed data is cut or corrupt."""
 
 
+class Sliceable(Protocol):
+    """Bytes, or a file that is read like them."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, part: slice, /) -> bytes: ...
+
+
+def with_overhead(limit: int) -> int:
+    """The most that is read of a compressed body, since compression can add a little."""
+    return limit + limit // 100 + 1024
+
+
 def too_large(limit: int) -> FetchError:
     return FetchError(
         "too_large", f"The body is larger than {limit:,} bytes. Raise limits.max_body to read it."
@@ -36,16 +50,24 @@ def codings_in(header: str) -> list[str]:
 
 def decode(body: bytes, codings: list[str], limit: int) -> bytes:
     """Undo the codings, which are listed in the order that the server applied them."""
+    for name in decoding_order(codings):
+        body = _join_within(decode_pieces(body, name), limit)
+    return body
+
+
+def decoding_order(codings: Sequence[str]) -> Sequence[str]:
     if len(codings) > MAX_STACKED:
         raise FetchError("connection", f"The body is compressed {len(codings)} times over.")
-    for name in reversed(codings):
-        if name not in DECODERS:
-            raise FetchError("connection", f"The body is in the unknown content coding {name[:40]!r}.")
-        try:
-            body = _join_within(DECODERS[name](body), limit)
-        except (DecompressionError, zlib.error) as error:
-            raise FetchError("connection", f"The {name} body is cut short or damaged.") from error
-    return body
+    return codings[::-1]
+
+
+def decode_pieces(data: Sliceable, name: str) -> Iterator[bytes]:
+    if name not in DECODERS:
+        raise FetchError("connection", f"The body is in the unknown content coding {name[:40]!r}.")
+    try:
+        yield from DECODERS[name](data)
+    except (DecompressionError, zlib.error) as error:
+        raise FetchError("connection", f"The {name} body is cut short or damaged.") from error
 
 
 def _join_within(pieces: Iterator[bytes], limit: int) -> bytes:
@@ -58,7 +80,7 @@ def _join_within(pieces: Iterator[bytes], limit: int) -> bytes:
     return b"".join(kept)
 
 
-def _inflate(data: bytes, window_bits: int) -> Iterator[bytes]:
+def _inflate(data: Sliceable, window_bits: int) -> Iterator[bytes]:
     """Input goes in by slices, because zlib copies what it leaves unread: once for each gzip member."""
     position = 0
     while True:
@@ -78,31 +100,33 @@ def _inflate(data: bytes, window_bits: int) -> Iterator[bytes]:
             return  # padding after the last member is ignored, as gzip itself does
 
 
-def _gzip(data: bytes) -> Iterator[bytes]:
+def _gzip(data: Sliceable) -> Iterator[bytes]:
     return _inflate(data, 16 + zlib.MAX_WBITS)
 
 
-def _deflate(data: bytes) -> Iterator[bytes]:
-    has_header = len(data) > 1 and data[0] & 0x8F == zlib.DEFLATED and int.from_bytes(data[:2]) % 31 == 0
+def _deflate(data: Sliceable) -> Iterator[bytes]:
+    start = data[:2]
+    has_header = len(start) > 1 and start[0] & 0x8F == zlib.DEFLATED and int.from_bytes(start) % 31 == 0
     return _inflate(data, zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
 
 
-def _brotli(data: bytes) -> Iterator[bytes]:
+def _brotli(data: Sliceable) -> Iterator[bytes]:
     import brotli
 
-    stream = brotli.Decompressor()
+    stream, position = brotli.Decompressor(), 0
     try:
         while not stream.is_finished():
-            output = stream.process(data, output_buffer_limit=STEP)
-            if not (data or output or stream.is_finished()):
+            piece = data[position : position + STEP] if stream.can_accept_more_data() else b""
+            position += len(piece)
+            output = stream.process(piece, output_buffer_limit=STEP)
+            if not (piece or output or stream.is_finished()):
                 raise DecompressionError
-            data = b""
             yield output
     except brotli.error as error:
         raise DecompressionError from error
 
 
-def _zstd(data: bytes) -> Iterator[bytes]:
+def _zstd(data: Sliceable) -> Iterator[bytes]:
     """The library cannot bound its output, so input goes in by slices that give 8 MB at the most."""
     import zstandard
 
@@ -121,7 +145,7 @@ def _zstd(data: bytes) -> Iterator[bytes]:
         raise DecompressionError from error
 
 
-DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {
+DECODERS: dict[str, Callable[[Sliceable], Iterator[bytes]]] = {
     "gzip": _gzip,
     "x-gzip": _gzip,
     "deflate": _deflate,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import quote_plus
 
 from collector.fetch.cookies import CookieJar
+from collector.fetch.http.bodies import Receiver
 from collector.fetch.referrers import source_headers
 from collector.model import Pairs, Request, Response
 from collector.text import with_crlf
@@ -35,6 +36,7 @@ class Message:
     allow_private: bool = False
     cookies: CookieJar | None = None  # its session's; None is the shared jar
     max_body: int | None = None  # in place of limits.max_body
+    receiver: Receiver | None = None
 
 
 def encode_headers(pairs: Iterable[tuple[str, str]]) -> Headers:

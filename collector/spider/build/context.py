@@ -103,6 +103,17 @@ class BuildContext:
             self.problems.add(node["where"], '"where" must be one {{ }}. Write it as "{{ price > 0 }}".')
         return where
 
+    def download(self, node: Node, scope: TemplateScope) -> Template | None:
+        if "download" in node and not node.get("download").strip():
+            self.problems.add(node["download"], '"download" is empty. Give it a path, such as files/.')
+        elif str(node.get("download")).lower() in ("true", "false", "yes") or "://" in node.get(
+            "download", ""
+        ):
+            self.problems.add(
+                node["download"], '"download" is where to save the file. Give it a path, such as files/.'
+            )
+        return self.optional(node, "download", scope)
+
     def request(self, node: Node, scope: TemplateScope) -> RequestTemplate:
         secret = replace(scope, env=True)
         if "form" in node:

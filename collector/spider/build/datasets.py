@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from collector.spider.build.context import BuildContext, CarriedNames
-from collector.spider.definition import DatasetLayout, PageType, Seed, Watermark
+from collector.spider.definition import FILE, DatasetLayout, PageType, Seed, Watermark
 from collector.spider.hints import did_you_mean, one_of
 from collector.spider.yaml.nodes import Node
 from collector.spider.yaml.scalars import seconds
@@ -30,7 +30,7 @@ def carried_values(seeds: Iterable[Seed], pages: Pages) -> dict[str, CarriedName
     """For each page type, the values that seeds and follow rules can bring to it."""
     carried = {name: CarriedNames() for name in pages}
     for seed in seeds:
-        if seed.page in pages:
+        if seed.page in pages and not seed.download:
             _add(carried[seed.page], seed.carry, seed.carry_row)
     waiting = list(pages)
     while waiting:
@@ -61,7 +61,7 @@ def _reachable(pages: Pages, names: Iterable[str]) -> list[PageType]:
 
 def with_later_names(build: BuildContext, seed: Seed, pages: Pages) -> Seed:
     """The seed with those of its names that the pages reached from it read, and that nothing else gives."""
-    if not seed.names:
+    if not seed.names or seed.download:
         return seed
     carried = carried_values([seed], pages)
     sent = {name for template in filter(build.is_valid, seed.request.templates) for name in template.names}
@@ -107,13 +107,17 @@ def plan_datasets(
         for page_type in pages.values()
         if page_type.has_rows and not _leads_to_rows(pages, (r.page for r in page_type.follow if r.merge))
     ]
-    held = (seed.page for seed in seeds if seed.carry_row and seed.page in pages)
+    held = (seed.page for seed in seeds if seed.carry_row and seed.page in pages and not seed.download)
     writers += [pages[name] for name in held if not _leads_to_rows(pages, [name])]
     datasets = {page_type.dataset: DatasetColumns() for page_type in writers}
     for page_type in writers:
         _add(datasets[page_type.dataset], carried[page_type.name].names, carried[page_type.name].open_ended)
     for page_type in writers:
         _add(datasets[page_type.dataset], page_type.fields or (), page_type.whole_rows)
+    for seed in seeds:
+        if seed.download and seed.page in pages:
+            columns = datasets.setdefault(pages[seed.page].dataset, DatasetColumns())
+            _add(columns, [*seed.carry, FILE], seed.carry_row)
     return datasets
 
 

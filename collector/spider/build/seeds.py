@@ -43,7 +43,10 @@ def build_seed(build: BuildContext, node: Node) -> Seed:
         filter=build.url_filter(node),
         where=build.condition(node, scope),
         session=node.get("session"),
+        download=build.download(node, scope),
     )
+    if seed.download:
+        build.forbid(node, ["files"], 'are on this machine already. Remove "download".')
     for key, template in (("url", seed.request.url), ("sitemap", seed.sitemap)):
         if template and build.is_valid(template):
             _check_url(build, node[key], template)

@@ -42,6 +42,7 @@ CONFLICTS = {
     "pairs": ("attr",),
     "table": ("attr", "regex", "jmespath", "replace", "split", "map", "type", "join"),
     "fields": ("join",),
+    "download": ("fields", "join", "pairs", "table"),
 }
 
 
@@ -54,8 +55,13 @@ class SelectorContext:
     scope: TemplateScope
 
 
-def build_selectors(build: BuildContext, node: Node, key: str, context: SelectorContext) -> Selectors:
+def build_selectors(
+    build: BuildContext, node: Node, key: str, context: SelectorContext, *, is_field: bool = False
+) -> Selectors:
     items = node.get_list(key)
+    for item in items:
+        if not is_field and isinstance(item.value, dict):
+            build.forbid(item, ["download"], 'works only in a field or a seed. Move it under "fields".')
     if len(items) == 1 and context.row == "css" and _is_unquoted_attribute_test(items[0], node[key]):
         whole = quoted(f"[{items[0].value}]")
         build.problems.add(
@@ -76,7 +82,7 @@ def build_fields(build: BuildContext, node: Node, context: SelectorContext) -> d
     fields: dict[str, Selectors] = dict.fromkeys(node.invalid, ())
     for position, name in enumerate(names):
         scope = replace(context.scope.with_names(fields), later=tuple(names[position:]))
-        fields[name] = build_selectors(build, node, name, replace(context, scope=scope))
+        fields[name] = build_selectors(build, node, name, replace(context, scope=scope), is_field=True)
         for item in node.get_list(name) if context.row == "css" else ():
             if isinstance(item.value, dict):
                 build.forbid(item, ["column"], 'needs the rows of a table. Add "each: {table: ...}".')
@@ -112,8 +118,11 @@ def _selector(build: BuildContext, node: Node, context: SelectorContext) -> Sele
     steps |= {key: build.checked(node[key], check) for key, check in CHECKS.items() if key in node}
     steps |= node.pick(*PLAIN_STEPS)
     steps["css"] = steps.get("css", "").strip() or None
+    if "download" in node and steps.setdefault("type", "url") != "url":
+        build.problems.add(node["type"], '"download" reads the value as a URL. Remove "type".')
     selector = Selector(
         **steps,
+        download=build.download(node, context.scope),
         from_page="from" in node,
         value=build.optional(node, "value", context.scope),
         replace=tuple(_replacement(build, *entry) for entry in node.section("replace").entries()),

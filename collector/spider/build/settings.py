@@ -91,11 +91,11 @@ def _origin(build: BuildContext, node: Node) -> str:
 
 
 def build_limits(build: BuildContext, node: Node) -> Limits:
-    max_body = byte_count(node.get("max_body", Limits.max_body))
-    if not max_body:
-        build.problems.add(node["max_body"], '"max_body" cannot be 0. Give it a size such as 32MB.')
+    sizes = {key: byte_count(node.get(key, getattr(Limits, key))) for key in ("max_body", "max_download")}
+    for key in (key for key, size in sizes.items() if not size):
+        build.problems.add(node[key], f'"{key}" cannot be 0. Give it a size such as 32MB.')
     durations = _durations(build, node, "max_time", "extract_timeout")
-    return Limits(**node.pick("max_pages", "max_depth"), **durations, max_body=max_body)
+    return Limits(**node.pick("max_pages", "max_depth"), **durations, **sizes)
 
 
 def build_processors(

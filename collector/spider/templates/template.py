@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from collector.spider.templates.lookups import LookupTemplate, compile_lookups
-from collector.spider.templates.values import Reference, TemplateError, UndefinedName, as_text
+from collector.spider.templates.values import Chunk, Reference, TemplateError, UndefinedName, as_text
 
 if TYPE_CHECKING:
     from collector.spider.templates.sandbox import JinjaTemplate
@@ -66,6 +66,15 @@ class Template:
         for chunk in chunks:
             url += quote(chunk.text, safe="", errors="replace") if chunk.is_value and url else chunk.text
         return url
+
+    def render_chunks(self, names: Mapping[str, Any]) -> list[Chunk] | None:
+        """Its own text and its values, in order. None if a value is null."""
+        if not is_template(self.source):
+            return [Chunk(as_text(self.source), is_value=False)]
+        if (compiled := _compile(self.source)).is_expression:
+            text = self.render_text(names)
+            return None if text is None else [Chunk(text, is_value=True)]
+        return compiled.chunks(self._with_env(names))
 
     def _with_env(self, names: Mapping[str, Any]) -> Mapping[str, Any]:
         if not self.env_names:
