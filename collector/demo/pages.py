@@ -10,12 +10,14 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from collector.demo.catalogue import Plant, Shop
+from collector.demo.documents import MINUTES, STORIES, make_pdf, sales_archive, stock_workbook
 from collector.model import Record
 
 PER_PAGE = 8
 PER_API_PAGE = 10
 FORM_TOKEN = "7f3a9c"
 CONTENT_TYPES = {".html": "text/html", ".xml": "application/xml", ".txt": "text/plain", ".css": "text/css"}
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -36,7 +38,7 @@ class DemoRequest:
 
 @dataclass(frozen=True)
 class DemoResponse:
-    text: str
+    content: str | bytes
     content_type: str
     status: int = 200
 
@@ -108,6 +110,20 @@ def api_item(plant: Plant) -> Record:
     return {"sku": plant.sku, "name": plant.name, "kind": plant.kind, "price": price, "stock": plant.stock}
 
 
+def minutes(request: DemoRequest) -> DemoResponse:
+    items = MINUTES.get(request.path.removeprefix("/documents/").removesuffix(".pdf"))
+    return DemoResponse(make_pdf(items), "application/pdf") if items else not_found(request)
+
+
+def story_page(request: DemoRequest) -> DemoResponse:
+    name = request.path.removeprefix("/news/")
+    return (
+        render(request, "story.html", name=name, story=STORIES[name])
+        if name in STORIES
+        else not_found(request)
+    )
+
+
 ROUTES: dict[str, View] = {
     "/": template_view("home.html"),
     "/robots.txt": template_view("robots.txt"),
@@ -122,6 +138,12 @@ ROUTES: dict[str, View] = {
     "/search": template_view("search.html", token=FORM_TOKEN, found=None),
     "/search/results": search_results,
     "/feed.xml": template_view("feed.xml"),
+    "/documents/": template_view("documents.html", months=MINUTES),
+    r"/documents/\w+\.pdf": minutes,
+    "/documents/stock.xlsx": lambda request: DemoResponse(stock_workbook(request.shop), XLSX),
+    "/documents/sales.zip": lambda request: DemoResponse(sales_archive(), "application/zip"),
+    "/news/": template_view("news.html", stories=STORIES),
+    "/news/.+": story_page,
     "/guides/": template_view("guides.html"),
     "/guides/planting": template_view("planting.html"),
     "/guides/watering": template_view("watering.html"),

@@ -54,13 +54,15 @@ class DemoHandler(BaseHTTPRequestHandler):
         form = self.rfile.read(int(length)).decode(errors="replace")
         parameters = dict(parse_qsl(f"{query}&{form}"))
         page = dispatch(DemoRequest(self.server.shop, self.server.url, path, parameters))
-        body = page.text.encode()
+        body, content_type = page.content, page.content_type
+        if isinstance(body, str):
+            body, content_type = body.encode(), f"{content_type}; charset=utf-8"
         tag = f'"{sha256(body).hexdigest()[:16]}"'
         unchanged = page.status == HTTPStatus.OK and self.headers.get("If-None-Match") == tag
         self.send_response(HTTPStatus.NOT_MODIFIED if unchanged else page.status)
         self.send_header("ETag", tag)
         if not unchanged:
-            self.send_header("Content-Type", f"{page.content_type}; charset=utf-8")
+            self.send_header("Content-Type", content_type)
             self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         if not unchanged and self.command != "HEAD":
