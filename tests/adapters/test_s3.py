@@ -11,7 +11,7 @@ from pathlib import Path
 
 import boto3
 import pytest
-from local_site import Reply, json_reply
+from local_site import Reply, Responder, json_reply
 from moto.server import ThreadedMotoServer
 from output_parts import Rows
 from pyarrow import parquet
@@ -105,6 +105,7 @@ def test_an_object_appears_whole_or_not_at_all(bucket, site, monkeypatch):
         started = "<InitiateMultipartUploadResult><UploadId>1</UploadId></InitiateMultipartUploadResult>"
         return Reply(started, headers={"ETag": "1"})
 
+    monkeypatch.setattr(Responder, "do_DELETE", Responder.do_GET, raising=False)
     site.pages["*"] = refuse_the_second_part
     monkeypatch.setenv("AWS_ENDPOINT_URL", site.url)
     with pytest.raises(OutputError, match="Quota used up"):

@@ -19,7 +19,7 @@ ARCHIVE = zipped({"b.csv": "n\n2\n3\n", "README": "x", "a.csv": "n\n1\n"})
 
 
 def test_a_pdf_is_text_with_a_form_feed_between_pages(read):
-    assert read(PDF_TEXT, PDF).rows == [{"text": "Le café\fPage two"}]
+    assert read(PDF_TEXT, PDF).rows == [{"text": "Le café\n\f\nPage two"}]
     pages = read('format: pdf\neach: {split: "\\f"}\nfields: {word: "^\\\\w+"}', PDF)
     assert (pages.rows, pages.warnings) == ([{"word": "Le"}, {"word": "Page"}], [])
 
@@ -71,7 +71,7 @@ def test_a_glob_matches_in_any_folder_and_case(read, glob, members, tmp_path, mo
 
 
 def test_members_may_be_documents(read):
-    assert read(f"unzip: '*'\n{PDF_TEXT}", zipped({"a.pdf": PDF})).rows == [{"text": "Le café\fPage two"}]
+    assert read(f"unzip: '*'\n{PDF_TEXT}", zipped({"a.pdf": PDF})).rows == [{"text": "Le café\n\f\nPage two"}]
     assert read("unzip: '*'\nformat: xlsx", zipped({"a.xlsx": xlsx([["n"], [1]])})).rows == [{"n": 1}]
 
 

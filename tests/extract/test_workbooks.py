@@ -159,7 +159,7 @@ def test_a_missing_sheet_lists_the_others(read):
 def test_fields_name_columns_and_convert_cells(read):
     fields = "fields: {a: name, b: {column: Units, type: text}, c: {column: Price, type: number}}"
     assert read(SPIDER + fields, CLEAN).rows[0] == {"a": "Elm", "b": "3", "c": 1.5}
-    assert "Name, Units, Price" in read(SPIDER + "fields: {a: Cost}", CLEAN).failure.error
+    assert "Name, Units, Price" in messages(read(SPIDER + "fields: {a: Cost}", CLEAN))
 
 
 def test_ods_and_a_gzipped_workbook_are_read(read):

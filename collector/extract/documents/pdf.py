@@ -14,6 +14,7 @@ from collector.spider.definition import PageType
 
 # PDFium puts U+0002 or U+FFFE for a hyphen that ends a line.
 CLEANING = str.maketrans({"\x02": "-\n", "\ufffe": "-\n", "\r": "\n", "\f": "\n", "\0": None})
+PAGE_BREAK = "\n\f\n"  # on a line of its own, or `.*` would run on from one page into the next
 NO_TEXT = "A PDF has no text, so it is probably a scan. Put it through an OCR program first."
 SCANNED_PAGE = "A page of a PDF has pictures and no text, so it may be a scan. It was read as empty."
 
@@ -31,10 +32,11 @@ def read_pdf(content: bytes | Path, page_type: PageType, max_body: int, warn: Wa
         raise FormatError("The PDF is damaged or cut short.", "") from None
     if not any(text for text, _ in pages):
         warn(NO_TEXT, "")
-    else:
-        for number in (number for number, (_, is_scan) in enumerate(pages, 1) if is_scan):
+        return Parsed("")
+    for number, (_, is_scan) in enumerate(pages, 1):
+        if is_scan:
             warn(SCANNED_PAGE, f"page {number}")
-    return Parsed("\f".join(text for text, _ in pages))
+    return Parsed(PAGE_BREAK.join(text for text, _ in pages))
 
 
 def _read_page(page: pypdfium2.PdfPage) -> tuple[str, bool]:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -12,7 +13,7 @@ ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"  # xls, and any Office file that has a password
 PDF_MAGIC = b"%PDF-"
 DOCUMENT_MAGIC = (*ZIP_MAGIC, OFFICE_MAGIC, PDF_MAGIC)
-WORKBOOK_PART = re.compile(rb"xl/workbook\.|opendocument\.spreadsheet")
+WORKBOOK_PARTS = frozenset({"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml"})
 CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 
 
@@ -50,9 +51,12 @@ def opening(content: bytes | Path, size: int = 1024) -> bytes:
 def binary_kind(content: bytes | Path) -> BodyKind | None:
     start = opening(content)
     if start.startswith(ZIP_MAGIC):
-        with open_content(content) as file:
-            file.seek(max(0, file.seek(0, io.SEEK_END) - 2**18))  # the members are listed at the end
-            return WORKBOOK if WORKBOOK_PART.search(start + file.read()) else ARCHIVE
+        import zipfile
+
+        with suppress(zipfile.BadZipFile, ValueError, NotImplementedError), open_content(content) as file:
+            if WORKBOOK_PARTS.intersection(zipfile.ZipFile(file).namelist()):
+                return WORKBOOK
+        return ARCHIVE
     if start.startswith(OFFICE_MAGIC):
         return WORKBOOK
     return BodyKind("a PDF", PDF) if start.startswith(PDF_MAGIC) else None
