@@ -14,7 +14,7 @@ from collector.spider.schema import load_schema
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^ *```ya?ml\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
-INPUT_FILE = re.compile(r"""(?:urls|rows)_from: ["']?([\w./-]+)""")
+INPUT_FILE = re.compile(r"""(?:urls_from|rows_from|files): ["']?([\w./-]+)""")
 
 
 def blocks():
@@ -29,7 +29,7 @@ def blocks():
 def test_an_example_is_valid(text, tmp_path):
     if not re.search("^seeds:", text, re.MULTILINE):
         text += "seeds: https://example.com/\n"
-    for name in INPUT_FILE.findall(text):
+    for name in INPUT_FILE.findall(text.replace("*", "x")):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert parse_spider(text, tmp_path / "example.yaml").seeds
