@@ -34,9 +34,10 @@ class PostingAdapter(StreamAdapter):
 
     own_options: tuple[str, ...] = ()
 
-    def __init__(self, destination: Destination) -> None:
+    def __init__(self, destination: Destination, *other_options: str) -> None:
+        """`other_options` are allowed too, but are no part of the label, and so of the cursor's name."""
         super().__init__(destination)
-        destination.allow("url", "headers", *self.own_options)
+        destination.allow("url", "headers", *self.own_options, *other_options)
         owner = f"the {destination.adapter} output"
         if destination.options.get("ordered"):
             raise UsageError(f'Remove "ordered" from {owner}: it sends records as they are committed.')

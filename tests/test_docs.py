@@ -14,7 +14,7 @@ from collector.spider.schema import load_schema
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^ *```ya?ml\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
-INPUT_FILE = re.compile(r"""(?:urls_from|rows_from|files): ["']?([\w./-]+)""")
+INPUT_FILE = re.compile(r"""(?:extends|urls_from|rows_from|files): ["']?([\w./-]+)""")
 
 
 def blocks():

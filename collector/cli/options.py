@@ -23,14 +23,23 @@ def assignment_option(flag: str, name: str, metavar: str, help: str) -> Callable
     return click.option(flag, name, multiple=True, metavar=metavar, callback=assignments, help=help)
 
 
+def spider_arguments(command: Command) -> Command:
+    arguments = (
+        click.argument("file", metavar="SPIDER", type=click.Path(path_type=Path)),
+        assignment_option("--var", "variables", "NAME=VALUE", "Set one of the vars."),
+        assignment_option("--set", "settings", "KEY=VALUE", "Override a setting, such as http.rate=5."),
+        click.option("-v", "--verbose", count=True, help="Log each page; twice, each request."),
+        click.option("--log-json", is_flag=True, help="Write logs and the summary as JSON lines."),
+    )
+    for add in reversed(arguments):
+        command = add(command)
+    return command
+
+
 def with_spider(command: Command, **load_options: bool) -> Command:
     """Add the spider file and its overrides, and pass the command the loaded `spider`."""
 
-    @click.argument("file", metavar="SPIDER", type=click.Path(path_type=Path))
-    @assignment_option("--var", "variables", "NAME=VALUE", "Set one of the vars.")
-    @assignment_option("--set", "settings", "KEY=VALUE", "Override a setting, such as http.rate=5.")
-    @click.option("-v", "--verbose", count=True, help="Log each page; twice, each request.")
-    @click.option("--log-json", is_flag=True, help="Write logs and the summary as JSON lines.")
+    @spider_arguments
     @wraps(command)
     def wrapper(
         file: Path,

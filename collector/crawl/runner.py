@@ -26,6 +26,7 @@ from collector.model import ExtractResult, Record
 from collector.output import Adapter
 from collector.results.collect import Layouts, collect_results
 from collector.results.destinations import open_adapters
+from collector.results.notices.notifier import Notifier
 from collector.results.outputs import OutputWriter
 from collector.results.owed import OwedOutputs, is_overdue, outputs_need_other_vars
 from collector.results.pruning import prune
@@ -80,6 +81,7 @@ class Runner:
         self.last = self.store.last_run()
         self.seeds: Iterator[ExtractResult] | None = None
         self.owed = OwedOutputs(self.store, self.spider, self.callbacks.command, self.callbacks.say)
+        self.notifier = Notifier(self.store, self.spider, self.directory, self.options.offline)
 
     def run(self, restart: bool = False, full: bool = False, reuse: bool = False) -> Report:
         last = self.last
@@ -192,6 +194,7 @@ class Runner:
     def _prepare(self, run: Run, datasets: Layouts) -> tuple[Client, list[Adapter]]:
         """Check the environment, the processors and the outputs, before the state is touched."""
         require_env(self.spider, ["outputs", "processors"] if self.options.offline else None)
+        self.notifier.check()
         if self.spider.processors:
             from collector.processors.pool import check_processors
 
@@ -287,6 +290,7 @@ class Runner:
                 report["ok"] = False
                 report["warnings"].insert(0, warning(self.owed.error))
             write_reports(self.directory, self.store, self.spider, report, results, self.callbacks.command)
+            self.notifier.record(results, report, self.owed.error)
         written = report["status"] != "interrupted"
         self.handle.busy = True  # the run is over, and must not be called interrupted
         self.handle.run = self.store.finish(number, report, ending)
@@ -316,4 +320,6 @@ def open_runner(
 ) -> Iterator[Runner]:
     directory = run_directory(spider, options.directory)
     with open_store(spider, directory, options.state, create=create) as store:
-        yield Runner(spider, options, callbacks, handle, store, directory)
+        runner = Runner(spider, options, callbacks, handle, store, directory)
+        with runner.notifier.watching():
+            yield runner

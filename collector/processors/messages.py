@@ -2,10 +2,12 @@
 
 import json
 import math
-from base64 import b64encode
+import re
+from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote as percent_encode
 
 from collector.model import Pairs
 from collector.text import printable, shorten
@@ -15,6 +17,8 @@ MAX_REPLY = 64 * 1024 * 1024
 MAX_NESTING = 100
 QUOTE_WIDTH = 200
 REPLY_SHAPE = 'A reply is one JSON object: {"data": ..., "urls": [...]}.'
+NOT_IN_RFC_3986 = re.compile(r"[^A-Za-z0-9._~!$&'()*+,;=:@/?#%-]|%(?![0-9A-Fa-f]{2})")
+FIXED_SPELLINGS = {"location": "Location", "x-robots-tag": "X-Robots-Tag"}  # as Isoxya's plugins look them up
 
 Quote = Callable[[bytes], str]  # makes what a processor wrote fit for an error: short, and without secrets
 
@@ -57,13 +61,19 @@ def origin_with_port(url: str) -> str:
     return f"{scheme}://{hostname}{port}"
 
 
+def site_href(origin: str) -> str:
+    return f"/site/{urlsafe_b64encode(origin.encode()).decode().rstrip('=')}"
+
+
 def with_port(url: str) -> str:
-    return f"{origin_with_port(url)}/{''.join(url.split('/', 3)[3:])}"
+    """Isoxya's plugins parse by RFC 3986, which lacks some characters that browsers leave in a URL."""
+    rest = NOT_IN_RFC_3986.sub(lambda found: percent_encode(found[0]), "".join(url.split("/", 3)[3:]))
+    return f"file:///{rest}" if url.startswith("file:") else f"{origin_with_port(url)}/{rest}"
 
 
 def header_object(headers: Pairs) -> dict[str, str]:
     """A repeated header's values are joined, under its first spelling."""
-    spellings: dict[str, str] = {}
+    spellings = dict(FIXED_SPELLINGS)
     values: dict[str, list[str]] = {}
     for name, value in headers:
         values.setdefault(spellings.setdefault(name.lower(), name), []).append(value)

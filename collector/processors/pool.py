@@ -67,6 +67,10 @@ class ProcessorSettings:
     def _owner(self) -> str:
         return f'the processor "{self.processor.tag}"'
 
+    @property
+    def _folder(self) -> Path:
+        return self.processor.folder or self.spider.path.parent
+
     def render(self, template: Template | None) -> Any:
         try:
             return template.render({"vars": self.spider.vars}) if template else None
@@ -83,13 +87,13 @@ class ProcessorSettings:
             return host_command(self.processor.python)
         values = map(self.render, self.processor.command)
         words = [value if isinstance(value, str) else json.dumps(value) for value in values]
-        return _resolve_command(words, self.spider.path.parent, self._owner)
+        return _resolve_command(words, self._folder, self._owner)
 
     def transport(self) -> Transport:
         """A transport opens no process or connection until its first call."""
         processor = self.processor
         if not processor.url:
-            command, folder, built_in = self._command(), self.spider.path.parent, bool(processor.use)
+            command, folder, built_in = self._command(), self._folder, bool(processor.use)
             return CommandTransport(command, folder, processor.timeout, self._quote, heartbeat=built_in)
         from collector.processors.transports import endpoints
 
@@ -99,7 +103,7 @@ class ProcessorSettings:
         return endpoints.EndpointTransport(url, headers, processor.timeout, self._quote)
 
     def check(self) -> None:
-        processor, folder = self.processor, self.spider.path.parent
+        processor, folder = self.processor, self._folder
         config = self.render(processor.config)
         self.transport()
         if processor.use:

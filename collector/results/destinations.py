@@ -114,7 +114,7 @@ def _load(name: str) -> type[Adapter]:
 
 def _protect_inputs(spider: Spider, adapters: Sequence[Adapter]) -> None:
     seed_files = (path for seed in spider.seeds for path in (seed.urls_from, seed.rows_from) if path)
-    inputs = [spider.path, *(spider.path.parent / path for path in seed_files)]
+    inputs = [spider.path, *spider.bases, *(spider.path.parent / path for path in seed_files)]
     inputs += [path for seed in spider.seeds for path in seed.local_files()]
     for path in (path for adapter in adapters for path in adapter.files):
         if any(_same_file(path, source) for source in inputs):

@@ -212,7 +212,8 @@ class Http:
     obey_robots: bool = True
     headers: dict[str, Template] = field(default_factory=dict)
     proxy: Template | None = None
-    ca_bundle: Template | None = None  # relative to the spider file
+    ca_bundle: Template | None = None  # relative to `ca_folder`
+    ca_folder: Path = Path()  # of the file that names the bundle
     max_redirects: int = 10
     legacy_tls: bool = False
     give_up_after: int = 50  # 0: never
@@ -276,6 +277,15 @@ class Processor:
     timeout: float = 30
     pages: frozenset[str] | None = None
     validate: bool = False  # crawler-html's `config.validate`
+    folder: Path | None = None  # of the file that holds it, where its program is looked for and runs
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """An entry of `notify`."""
+
+    url: Template
+    when: frozenset[str] = frozenset({"changed", "broken", "recovered"})
 
 
 @dataclass(frozen=True)
@@ -305,6 +315,8 @@ class Spider:
     expect: Expect = field(default_factory=Expect)
     processors: tuple[Processor, ...] = ()
     outputs: tuple[Template, ...] = ()  # each renders to a path, a URL or {adapter, ...options}
+    notify: tuple[Recipient, ...] = ()
+    bases: tuple[Path, ...] = ()  # the files that it extends, nearest first; absolute
     datasets: dict[str, DatasetLayout] = field(default_factory=dict)  # all that it can write, processors' too
     env_names: dict[str, frozenset[str]] = field(default_factory=dict)  # `env` names by top-level key
     fingerprint: str = ""  # of everything that may not change during a run

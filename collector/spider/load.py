@@ -7,6 +7,7 @@ before any request. A Spider that is returned needs no further checks.
 import io
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,14 @@ from collector.spider.build.assemble import assemble
 from collector.spider.build.variables import read_vars, render_at_load, with_setting
 from collector.spider.definition import Spider
 from collector.spider.encodings import open_text
+from collector.spider.extends import with_bases
 from collector.spider.hints import closest_file
 from collector.spider.schema import load_schema
 from collector.spider.yaml.nodes import Node, Position, Problems
 from collector.spider.yaml.reader import MAX_CHARACTERS, read_yaml
 from collector.spider.yaml.validate import Validator, check_with_jsonschema
 
-ENV_SECTIONS = frozenset({"auth", "login", "http", "outputs", "processors"})
+ENV_SECTIONS = frozenset({"auth", "login", "http", "outputs", "processors", "notify"})
 SUFFIXES = (".yaml", ".yml", ".json")
 
 Overrides = Mapping[str, str] | None
@@ -31,6 +33,10 @@ Overrides = Mapping[str, str] | None
 
 def load_spider(path: str | Path, **options: Any) -> Spider:
     """`parse_spider` for a file. Raises UsageError if it cannot be read."""
+    return parse_spider(_read_text(path), path, **options)
+
+
+def _read_text(path: str | Path) -> str:
     try:
         with open(path, "rb") as file:  # perhaps a pipe, or far too large: a character has up to 4 bytes
             decoded, garbling = open_text(io.BytesIO(file.read(4 * (MAX_CHARACTERS + 2))))
@@ -41,7 +47,7 @@ def load_spider(path: str | Path, **options: Any) -> Spider:
         raise UsageError(f"Cannot read the spider {path}: {error.strerror}. {hint}") from None
     if garbling:
         logs.say(f"Warning: {path}:{garbling.line}: this line {garbling.message}.", "warning")
-    return parse_spider(decoded.read(), path, **options)
+    return decoded.read()
 
 
 def parse_spider(
@@ -52,11 +58,13 @@ def parse_spider(
     settings: Overrides = None,
     reads_seeds: bool = True,
     run_jsonschema: bool = False,
+    within: Path | None = None,
 ) -> Spider:
     """Raises SpiderError with every mistake. The path names the spider and locates its input files.
 
     `vars` are text. `settings` map dotted keys, such as "http.rate", to YAML. Unless the caller
     `reads_seeds`, seed files need not exist. `run_jsonschema` is optional because its import is slow.
+    `extends` may name no file outside the folder `within`.
     """
     problems = Problems()
     root = text if isinstance(text, Node) else read_yaml(text, Position(str(path)), problems)
@@ -67,7 +75,11 @@ def parse_spider(
         )
     if hhy.is_hhy(root):
         root = hhy.as_spider(root, problems)
-    for setting, value in (settings or {}).items():
+    settings = dict(settings or {})
+    if "extends" in settings:
+        root = with_setting(root, "extends", settings.pop("extends"), problems)
+    root, bases = with_bases(root, _read_text, problems, within)
+    for setting, value in settings.items():
         root = with_setting(root, setting, value, problems)
 
     schema = load_schema("spider")
@@ -82,7 +94,7 @@ def parse_spider(
     problems.raise_any()
     if run_jsonschema:
         check_with_jsonschema(typed, schema)
-    return spider
+    return replace(spider, bases=tuple(bases))
 
 
 def require_env(spider: Spider, sections: Iterable[str] | None = None) -> None:

@@ -154,6 +154,14 @@ CREATE INDEX requests_session ON requests (session, state, ready_at, id) WHERE s
 CREATE INDEX requests_newly_queued ON requests (id) WHERE length(session) > 0 AND turn = 0 AND state = 1;
 CREATE INDEX requests_turn_ended ON requests (id) WHERE turn = 1 AND state <> 1 AND state <> 2;
 
+CREATE TABLE notified (state TEXT NOT NULL);
+CREATE TABLE notices (
+    id BIGINT PRIMARY KEY,
+    recipient TEXT NOT NULL,
+    recipients TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+
 ALTER TABLE hosts ADD COLUMN worked TEXT;
 ALTER TABLE hosts ADD COLUMN failing TEXT;
 

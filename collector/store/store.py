@@ -263,6 +263,10 @@ class Store:
                 run.owed = None
                 save_run(self.db, run)
 
+    @transactional
+    def save_report(self, number: int, report: Mapping[str, object]) -> None:
+        self.db.query("UPDATE runs SET report = ? WHERE number = ?", json.dumps(report), number)
+
     def report(self, number: int) -> Any:
         text = self.db.read(lambda: self.db.value("SELECT report FROM runs WHERE number = ?", number))
         return json.loads(text) if text else None

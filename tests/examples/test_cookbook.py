@@ -36,6 +36,7 @@ RECIPES = [
     "feed",
     "changed",
     "watch",
+    "alerts",
 ]
 
 

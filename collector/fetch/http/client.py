@@ -50,7 +50,8 @@ class Client:
         settings = RenderedSettings(spider, run)
         ca_bundle = settings.text(spider.http.ca_bundle, "http.ca_bundle")
         trust = TrustStore(
-            spider.path.parent / Path(ca_bundle).expanduser() if ca_bundle else None, spider.http.legacy_tls
+            spider.http.ca_folder / Path(ca_bundle).expanduser() if ca_bundle else None,
+            spider.http.legacy_tls,
         )
         proxies = Proxies(settings.text(spider.http.proxy, "http.proxy"))
         self.sessions = Sessions(size=64 + 4 * spider.http.concurrency)

@@ -10,6 +10,7 @@ from collector.spider.build import datasets as flow
 from collector.spider.build import settings
 from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.build.login import build_login
+from collector.spider.build.notify import build_recipients
 from collector.spider.build.page_types import build_page_type
 from collector.spider.build.seeds import build_seed
 from collector.spider.build.syntax import locale_problem
@@ -18,7 +19,7 @@ from collector.spider.definition import START, Expect, Spider
 from collector.spider.templates.template import Template
 from collector.spider.yaml.nodes import Node, Problems
 
-MAY_CHANGE = frozenset({"http", "auth", "login", "limits", "expect", "outputs", "description"})
+MAY_CHANGE = frozenset({"http", "auth", "login", "limits", "expect", "outputs", "description", "notify"})
 ORDER_MATTERS = frozenset({"fields", "for", "replace", "carry", "query", "form"})
 MAX_NAME_BYTES = 63  # of a PostgreSQL identifier
 
@@ -66,6 +67,7 @@ def assemble(
         expect=Expect(**root.section("expect").data),
         processors=processors,
         outputs=tuple(_output(build, node) for node in root.get_list("outputs")),
+        notify=build_recipients(build, root.get_list("notify")),
         datasets={name: columns.layout for name, columns in datasets.items()},
         env_names=build.env_names,
         fingerprint=_digest(fixed),

@@ -1,5 +1,6 @@
 """State shared by the builders of a spider's parts: problems, page types, and the names templates read."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,7 +19,7 @@ BUILT_IN_KEYS = {
     "page": ("url", "status", "headers", "fetched_at", "sha256", "member"),
 }
 MAPPING_METHODS = ("get", "items", "keys", "values")
-ENV_KEYS = "auth, login, http, outputs, processors, or a request's headers, form or json"
+ENV_KEYS = "auth, login, http, outputs, processors, notify, or a request's headers, form or json"
 JSON_TEXT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 OTHER_OPERATORS = re.compile(r"got '='|unexpected char '[&!]'|got '\|'")
 
@@ -67,6 +68,11 @@ class BuildContext:
         if problem := comment_error(node) if node.comment else check(node.value):
             self.problems.add(node, problem)
         return str(node.value)
+
+    @staticmethod
+    def folder_of(node: Node) -> Path:
+        """What a path in this value is relative to: the folder of the file that holds it."""
+        return Path(os.path.abspath(node.position.file)).parent
 
     def optional_text(self, node: Node, key: str, check: SyntaxCheck) -> str | None:
         return self.checked(node[key], check) if key in node else None

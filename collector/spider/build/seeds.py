@@ -97,7 +97,7 @@ def _check_url(build: BuildContext, node: Node, template: Template) -> None:
 def _input_file(build: BuildContext, node: Node, key: str) -> Path | None:
     if key not in node:
         return None
-    path = build.path.parent / str(node.get(key))
+    path = build.folder_of(node[key]) / str(node.get(key))
     if path.suffix.lower() == ".numbers":
         build.problems.add(node[key], f'"{path.name}" is a Numbers workbook. Export it as .xlsx or CSV.')
     elif path.suffix.lower() in WORKBOOKS and key == "urls_from":
@@ -114,7 +114,7 @@ def _files(build: BuildContext, node: Node) -> tuple[Path, str] | None:
     if "files" not in node:
         return None
     build.forbid(node, REQUEST_KEYS, 'has no effect with "files", which sends no request. Remove it.')
-    folder, pattern = build.path.parent, str(node.get("files"))
+    folder, pattern = build.folder_of(node["files"]), str(node.get("files"))
     if build.reads_seeds and not matching_files(folder, pattern):
         hint = f"Give a path or glob relative to {folder}."
         if os.path.isdir(folder / pattern):

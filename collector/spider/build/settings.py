@@ -50,6 +50,8 @@ def build_http(build: BuildContext, node: Node) -> Http:
         "concurrency", "per_host", "rate", "retries", "max_redirects", "legacy_tls", "give_up_after"
     )
     values |= {key: build.template(node[key], scope) for key in texts}
+    if "ca_bundle" in node:
+        values["ca_folder"] = build.folder_of(node["ca_bundle"])
     return Http(
         **values,
         **_durations(build, node, "timeout"),
@@ -124,6 +126,7 @@ def _processor(build: BuildContext, node: Node, tag: str) -> Processor:
         build.forbid(node, ["headers"], 'are sent only to a processor that has a "url". Remove them.')
     processor = Processor(
         tag=tag,
+        folder=build.folder_of(node.value.get("command") or node.value.get("python") or node),
         **node.pick("use", "python", "channels"),
         **_durations(build, node, "timeout"),
         url=build.optional(node, "url", scope),

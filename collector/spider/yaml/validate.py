@@ -42,7 +42,7 @@ NULLS = ("", "null", "~")
 # Keys that are left behind, with nothing after them, when their text is deleted or commented out.
 MAY_BE_EMPTY = frozenset(
     {"description", "name", "locale", "outputs", "processors", "follow", "pagination", "headers", "query"}
-    | {"carry", "exclude", "allow_status"}
+    | {"carry", "exclude", "allow_status", "notify"}
 )
 INHERITED = ("x-read", "x-template")
 

@@ -1,0 +1,1 @@
+"""`notify`: telling people that a run changed, broke or recovered."""
