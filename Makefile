@@ -17,10 +17,11 @@ run: $(VENV)/.installed  ## Run a spider: make run SPIDER=path [ARGS="-o out.csv
 test: $(VENV)/.installed-dev  ## Run the tests
 	$(BIN)/python -m pytest -n 3 $(ARGS)
 
-lint: $(VENV)/.installed-dev  ## Run ruff on all code, and strict mypy on the source
+lint: $(VENV)/.installed-dev .ci/web/node_modules  ## Run ruff, strict mypy, and tsc and Biome on the web app (needs node)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	npm --prefix .ci/web run --silent lint
 
 test-opensearch: $(VENV)/.installed-dev  ## Test the elasticsearch output against a real OpenSearch
 	$(BIN)/python -m pytest tests/opensearch/check_*.py
@@ -35,7 +36,11 @@ bench-workers: $(VENV)/.installed-postgres  ## Time one process against four (ne
 	$(BIN)/python -m benchmarks.distributed $(ARGS)
 
 clean:  ## Remove the virtual environment and what builds and the demo left
-	rm -rf $(VENV) build dist *.egg-info demo-output .mypy_cache .pytest_cache .ruff_cache
+	rm -rf $(VENV) build dist *.egg-info demo-output .mypy_cache .pytest_cache .ruff_cache .ci/web/node_modules
+
+.ci/web/node_modules: .ci/web/package-lock.json
+	npm --prefix .ci/web ci --silent --no-audit --no-fund
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,1 @@
+"""`collector serve`: the API, the queue of runs and the web app."""
