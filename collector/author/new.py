@@ -18,9 +18,10 @@ from collector.infer.errors import InferenceError
 from collector.infer.examples import Example, fold
 from collector.infer.propose import propose
 from collector.infer.source_page import SourcePage, records_of
-from collector.infer.spider_text import no_template, scalar, spider_text
+from collector.infer.spider_text import no_template, spider_text
 from collector.model import ExtractWarning, Failure, Record, Request, Response
 from collector.spider.load import parse_spider, require_env
+from collector.spider.yaml.writing import scalar
 from collector.urls import resolve
 
 

@@ -10,10 +10,9 @@ from typing import Any
 from collector.formats import FORMATS, HTML
 from collector.infer.proposal import Proposal, Steps
 from collector.spider.build.variables import LOOKS_TEMPLATED
+from collector.spider.yaml.writing import flow, scalar
 from collector.text import counted
 
-PLAIN = re.compile(r"(?:[^\W\d]|\.[^\W\d]|/)[\w./()=*+>~-]*(?: [\w./()=*+>~-]+)*")
-KEYWORDS = frozenset(["true", "false", "null", "yes", "no", "on", "off", "y", "n", ".inf", ".nan"])
 COMMENT_WIDTH = 50
 
 
@@ -31,20 +30,20 @@ def spider_text(
         lines.append(f"locale: {scalar(proposal.locale)}  # how the page writes numbers and dates")
     if proposal.each is not None:
         lines += ["", f"# Each match is a row. The page had {counted(rows, 'row')}."]
-        lines.append(f"each: {_flow(_short(proposal.each, language))}")
+        lines.append(f"each: {flow(shorthand(proposal.each, language))}")
         language = _row_language(proposal.each, language)
     if proposal.fields:
         lines += ["", "# What to read from each row." if rows > 1 else "# What to read.", "fields:"]
     for name, alternatives in proposal.fields.items():
-        short = [_short(steps, language) for steps in alternatives]
-        line = f"  {scalar(name)}: {_flow(short if len(short) > 1 else short[0])}"
-        lines.append(line if first.get(name) in (None, "") else f"{line}  # {_comment(first[name])}")
+        short = [shorthand(steps, language) for steps in alternatives]
+        line = f"  {scalar(name)}: {flow(short if len(short) > 1 else short[0])}"
+        lines.append(line if first.get(name) in (None, "") else f"{line}  # {example_comment(first[name])}")
     if proposal.where:
         lines += ["", "# Only the rows for which this holds are kept.", f"where: {scalar(proposal.where)}"]
     if pagination:
-        block = {key: _short(value, format.language) for key, value in pagination.items()}
+        block = {key: shorthand(value, format.language) for key, value in pagination.items()}
         lines += ["", "# How to reach the next page. Add max_pages to stop early."]
-        lines.append(f"pagination: {_flow(block)}")
+        lines.append(f"pagination: {flow(block)}")
     lines += ["", "# A run that loses over half of the records fails, and leaves the outputs as they were."]
     lines.append("expect: {max_drop: 0.5}")
     return "\n".join(lines) + "\n"
@@ -60,7 +59,7 @@ def no_template(url: str) -> str:
     return re.sub(r"\{(?=[{%#])", "%7B", url)
 
 
-def _short(steps: Any, language: str) -> Any:
+def shorthand(steps: Any, language: str) -> Any:
     """A selector in its shorthand form where it has one, with template braces escaped."""
     if not isinstance(steps, dict):
         return steps
@@ -71,26 +70,6 @@ def _short(steps: Any, language: str) -> Any:
     return steps[language] if list(steps) == [language] and inert == steps else inert
 
 
-def _flow(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{scalar(key)}: {_flow(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
-    return scalar(value) if isinstance(value, str) else str(value).lower()
-
-
-def scalar(text: str) -> str:
-    if PLAIN.fullmatch(text) and text.lower() not in KEYWORDS:
-        return text
-    if text.isprintable() and re.search(r'["\\]', text):
-        return "'" + text.replace("'", "''") + "'"
-    return '"' + "".join(map(_escaped, text)) + '"'
-
-
-def _escaped(char: str) -> str:
-    return f"\\{char}" if char in '"\\' else char if char.isprintable() else f"\\U{ord(char):08x}"
-
-
-def _comment(value: Any) -> str:
+def example_comment(value: Any) -> str:
     text = "".join(filter(str.isprintable, " ".join(str(value)[: COMMENT_WIDTH * 4].split())))
     return "e.g. " + (text if len(text) <= COMMENT_WIDTH else text[: COMMENT_WIDTH - 1] + "…")
