@@ -13,7 +13,7 @@ from collector.extract.batches import BatchSink, is_read_in_batches, read_in_bat
 from collector.extract.compiled import CompiledPageType, compile_page_type
 from collector.extract.conditions import rejection_reason, retry_reason
 from collector.extract.context import RowContext
-from collector.extract.documents.sniffing import binary_kind, format_hint, is_readable
+from collector.extract.documents.sniffing import binary_kind, format_hint, is_readable, refuse_data
 from collector.extract.endings import end_chain
 from collector.extract.errors import ExtractionError, FormatError, TooLargeError
 from collector.extract.formats.parsers import is_binary
@@ -127,8 +127,12 @@ def _read(whole: Page, compiled: CompiledPageType) -> ExtractResult:
         page.result.links = collector.links(found, page.visit.carried, page.visit.lineage)
     if paginator := compiled.paginator:
         paginator.advance(context, _content(page, compiled, rows, found, paginator.follows_links))
-    if not (found or gives_something(page, compiled, rows)) and (url := refresh_target(page)):
-        return ExtractResult(refresh=url)
+    if not (found or gives_something(page, compiled, rows)):
+        if url := refresh_target(page):
+            return ExtractResult(refresh=url)
+        is_first = page.visit.chain is None or page.visit.chain.position == 1
+        if is_first and page.type.format.is_html and page.type.has_rows and page.root is not None:
+            refuse_data(page.decoded.text, page.content_type, page.member or page.response.url)
     return page.result
 
 

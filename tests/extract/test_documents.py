@@ -133,6 +133,13 @@ def test_a_body_of_another_format_names_the_format_to_use(read, actual, declared
     assert (failure.kind, f"`format: {actual}`" in failure.error) == ("parse", True), failure.error
 
 
+@pytest.mark.parametrize(("format", "content_type"), [("json", "text/plain"), ("csv", "text/csv")])
+def test_data_that_is_read_as_html_fails_unless_something_is_found(read, format, content_type):
+    response = {"body": BODIES[format], "headers": {"Content-Type": content_type}}
+    assert f"`format: {format}`" in read("fields: {x: h1}", **response).failure.error
+    assert read("fields: {x: {regex: '1'}}", **response).rows == [{"x": "1"}]
+
+
 def test_a_type_that_only_follows_links_passes_over_documents(read):
     for body in (PDF, ARCHIVE, b"\xd0\xcf\x11\xe0" + b"x" * 600):
         assert read("follow: {links: a}", body).failure is None

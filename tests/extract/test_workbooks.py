@@ -148,6 +148,13 @@ def test_a_hidden_sheet_is_found_only_by_name(read):
     assert (read(SPIDER, body).rows, read(SPIDER + "sheet: Lists", body).rows) == ([{"n": 2}], [{"n": 1}])
 
 
+def test_a_first_sheet_that_looks_like_a_cover_is_a_warning(read):
+    cover, table = [["Exported today"], ["By the stock system"]], [HEADER, ELM]
+    assert "The others: Data" in messages(read(SPIDER, xlsx(About=cover, Data=table)))
+    assert not read(SPIDER + "sheet: 1", xlsx(About=cover, Data=table)).warnings
+    assert not read(SPIDER, xlsx(Data=table, About=cover)).warnings
+
+
 def test_a_missing_sheet_lists_the_others(read):
     failure = read(SPIDER + "sheet: June", xlsx(April=[], May=[])).failure
     assert (failure.kind, failure.error) == (

@@ -33,7 +33,7 @@ TEXT_KINDS = (
     (r"<[?\w]", "XML", XML),
     (r"\{.*\}\s*\n\{", "JSON lines", JSONL),
     (r'\{\s*["}]|\[\s*[\[{\]]', "JSON", JSON),
-    (r"[^\n<{]*([,;\t]).*\n.*\1", "CSV", CSV),
+    (r"[^\n<{,;\t]*[,;\t].*\n.*[,;\t]", "CSV", CSV),
 )
 
 
@@ -74,8 +74,21 @@ def wrong_binary(kind: BodyKind, expected: str) -> FormatError:
 
 def format_hint(text: str, expected: Format | None) -> str:
     """A sentence that names the text's own format, if that is not the expected one."""
-    start = text[:20_000].lstrip()
-    for pattern, noun, format in TEXT_KINDS:
-        if re.match(pattern, start):
-            return "" if format == expected else f" If it is meant to be {noun}, use `format: {format.name}`."
-    return ""
+    noun, format = _text_kind(text)
+    return (
+        f" If it is meant to be {noun}, use `format: {format.name}`." if format and format != expected else ""
+    )
+
+
+def refuse_data(text: str, content_type: str, name: str) -> None:
+    """Any text parses as HTML, so this is asked only of a page in which nothing was found."""
+    noun, format = _text_kind(text)
+    is_called_csv = "csv" in content_type or name.partition("?")[0].lower().endswith((".csv", ".tsv"))
+    if format and (format in (JSON, JSONL) or (format == CSV and is_called_csv)):
+        raise FormatError(f"It is {noun}, not HTML. Give its page type `format: {format.name}`.")
+
+
+def _text_kind(text: str) -> BodyKind:
+    start = text[:4000].lstrip()
+    kinds = (BodyKind(noun, format) for pattern, noun, format in TEXT_KINDS if re.match(pattern, start))
+    return next(kinds, BodyKind("text", None))

@@ -28,6 +28,7 @@ from collector.extract.formats.parsers import Lines, Parsed
 from collector.spider.definition import PageType
 from collector.spider.templates.template import as_text
 
+COVER = "A workbook's first sheet was read, and may be only a cover. Set `sheet` to the one that you want."
 ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 
 
@@ -55,20 +56,28 @@ def open_sheet(content: bytes | Path, sheet: str | int | None, max_body: int, wa
             if is_zip:
                 check_sheet(content, name, max_body, warn)
             loaded = workbook.get_sheet_by_name(name)
+            others = [other for other in _sheet_names(workbook)[1] if other != name]
     except BaseException as error:  # a panic of its Rust code is no Exception
         if not isinstance(error, CalamineError | OSError) and type(error).__name__ != "PanicException":
             raise
         if isinstance(error, PasswordError) or ENCRYPTED_PACKAGE in opening(content, max_body):
             raise encrypted() from None
         raise FormatError("The workbook is damaged, or is another kind of Office file.", "") from None
+    if sheet is None and others and (loaded.height < 2 or (loaded.width < 2 and loaded.height < 10)):
+        warn(COVER, f"The others: {', '.join(others)}")
     return SheetReader(loaded, warn)
+
+
+def _sheet_names(workbook: CalamineWorkbook) -> tuple[list[str], list[str]]:
+    """All of them, and those that a spreadsheet program shows."""
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    return names, [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
 
 
 def _choose_sheet(workbook: CalamineWorkbook, wanted: str | int | None) -> str:
     """Sheets are counted as a spreadsheet program shows them: a hidden one is found only by its name."""
-    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names = [sheet.name for sheet in sheets]
-    shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+    names, shown = _sheet_names(workbook)
     text = str(wanted or 1)
     by_name = [name for name in names if name == text] or [name for name in names if fold(name) == fold(text)]
     by_number = [name for number, name in enumerate(shown, 1) if str(number) == text]
