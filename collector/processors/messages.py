@@ -57,6 +57,8 @@ def quoted(output: bytes, mask: Callable[[str], str] = str) -> str:
 def origin_with_port(url: str) -> str:
     """Isoxya spells out even a default port."""
     scheme, hostname = url.partition(":")[0], hostname_of(url)
+    if not hostname:  # a local file
+        return f"{scheme}://"
     port = host_of(url).removeprefix(hostname) or (":443" if scheme == "https" else ":80")
     return f"{scheme}://{hostname}{port}"
 

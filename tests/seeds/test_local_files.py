@@ -9,6 +9,7 @@ from workbooks import xlsx, zipped
 from collector.demo.documents import make_pdf
 from collector.fetch.local import FileFetcher
 from collector.model import Attempt, Request, Role, Visit
+from collector.processors.messages import with_port
 from collector.spider.load import parse_spider
 from collector.store.runs import seed_files_digest
 
@@ -73,6 +74,10 @@ async def test_the_fetcher_reads_only_what_a_seed_names(tmp_path):
     refused = [await send("b.txt"), await send("a.html", Role.PAGE), await send("a.html", hops=1)]
     (tmp_path / "a.html").unlink()
     assert [answer.kind for answer in (*refused, await send("a.html"))] == ["file"] * 4
+
+
+def test_a_processor_is_told_a_files_own_url():
+    assert with_port("file:///saved/a.html") == "file:///saved/a.html"
 
 
 def test_another_set_of_files_is_a_changed_seed_file(tmp_path):

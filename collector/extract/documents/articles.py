@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 from typing import Any
 
 from collector.extract.formats.json_data import Warn
@@ -20,7 +21,8 @@ def parts_read(expression: str) -> tuple[str, ...]:
 
 
 def read_article(html: str, parts: tuple[str, ...], warn: Warn) -> dict[str, Any]:
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # urllib3's, about a downloader that is not used
+        import trafilatura
 
     for library in ("trafilatura", "htmldate"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
