@@ -73,6 +73,7 @@ directory_option = click.option(
 state_option = click.option(
     "--state",
     metavar="URL",
+    envvar="COLLECTOR_STATE",
     help="Keep the run in PostgreSQL (postgresql://...) so that workers can join it.",
 )
 programs_option = click.option(

@@ -8,6 +8,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from collector import confinement
+from collector.confinement import Place
 from collector.errors import UsageError
 from collector.model import RunTimes
 from collector.output import Adapter, Destination, StreamAdapter
@@ -33,8 +35,9 @@ def open_adapters(
     spider: Spider, entries: Sequence[Entry] | None, default: Path, *, run: RunTimes | None = None
 ) -> list[Adapter]:
     """`entries` replace the spider's outputs and are taken as typed. Nothing is written yet."""
-    chosen = entries or _own_entries(spider, run) or [default]
-    adapters = [_open(spider, entry) for entry in chosen]
+    own = [] if entries else _own_entries(spider, run)
+    adapters = [_open_own(spider, entry) for entry in own]
+    adapters = adapters or [_open(spider, entry) for entry in entries or [default]]
     _protect_inputs(spider, adapters)
     for first, second in combinations(adapters, 2):
         if place := _clash(first, second):
@@ -50,6 +53,28 @@ def _own_entries(spider: Spider, run: RunTimes | None) -> list[Entry]:
         return [output.render(names) for output in spider.outputs]
     except TemplateError as error:
         raise UsageError(f"{spider.path.name}: an output cannot be worked out. {error}") from None
+
+
+def place_of(entry: Entry) -> Place | None:
+    """The file, database or bucket that an output names. An http URL is none: a spider may send anywhere."""
+    options = entry if isinstance(entry, Mapping) else _as_options(entry)
+    path, url = str(options.get("path", "")), str(options.get("url", ""))
+    is_http = url.lower().startswith(("http://", "https://")) and options.get("adapter") != "postgresql"
+    if is_s3(path) or (url and not is_http):
+        return Place("connect", path if is_s3(path) else url)
+    return Place("write", path) if path else None
+
+
+def _open_own(spider: Spider, entry: Entry) -> Adapter:
+    """A dataset's file lies beside the path that is named, and may be a link of its own."""
+    bounds, place = confinement.current(), place_of(entry)
+    if bounds and place:
+        bounds.require(place)
+    adapter = _open(spider, entry)
+    if bounds and not (place and place.access == "write" and bounds.is_granted(place)):
+        for path in adapter.files:
+            bounds.require(Place("write", str(path)))
+    return adapter
 
 
 def _open(spider: Spider, entry: Entry) -> Adapter:

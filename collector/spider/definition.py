@@ -263,6 +263,12 @@ class Watermark:
 
 
 @dataclass(frozen=True)
+class Schedule:
+    cron: str  # five parts
+    zone: str | None = None  # None: the server's own
+
+
+@dataclass(frozen=True)
 class Processor:
     """Exactly one of `use`, `url`, `command` and `python` is set."""
 
@@ -316,6 +322,7 @@ class Spider:
     processors: tuple[Processor, ...] = ()
     outputs: tuple[Template, ...] = ()  # each renders to a path, a URL or {adapter, ...options}
     notify: tuple[Recipient, ...] = ()
+    schedule: Schedule | None = None
     bases: tuple[Path, ...] = ()  # the files that it extends, nearest first; absolute
     datasets: dict[str, DatasetLayout] = field(default_factory=dict)  # all that it can write, processors' too
     env_names: dict[str, frozenset[str]] = field(default_factory=dict)  # `env` names by top-level key

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from trio.to_thread import run_sync
 
+from collector import confinement
 from collector.crawl.files import saving
 from collector.crawl.files.scratch import Scratch
 from collector.crawl.files.transfer import Transfer, without_query
@@ -37,8 +38,8 @@ class Downloader:
         self._spider, self._scratch = spider, scratch
 
     def is_settled(self, claim: Claim, state: DownloadState) -> bool:
-        """Whether no request is needed: the path is another download's, or the saved file will do."""
-        if _is_taken(claim, state):
+        """Whether no request is needed: the path is not this download's, or the saved file will do."""
+        if _is_taken(claim, state) or _objection(claim):
             return True
         saved, page_type = state.saved, self._spider.pages.get(claim.visit.page_type)
         if saved is None or saved.source != _source(claim) or claim.refetch or claim.hops or claim.attempts:
@@ -50,6 +51,8 @@ class Downloader:
     def resolve(self, claim: Claim, state: DownloadState) -> Outcome:
         """The outcome of a download that is settled, or of an offline one."""
         path = claim.visit.download
+        if objection := _objection(claim):
+            return _failed(claim, Failure("file", f"It was not saved: {objection}. {confinement.CURE}"))
         if _is_taken(claim, state):
             return _failed(claim, Failure("file", f"Another URL is also to be saved as {path}. {OWN_NAME}"))
         saved = saving.recognize(landing_place(path), state.saved)
@@ -149,6 +152,11 @@ def _refuse_overwrite(path: str, old: SavedFile | None, new: SavedFile) -> None:
     else:
         return
     raise FetchError("file", f"{path} {cause}, so it was left as it is. Move it away, or change `download`.")
+
+
+def _objection(claim: Claim) -> str | None:
+    bounds = confinement.current()
+    return bounds.objection(confinement.Place("write", claim.visit.download)) if bounds else None
 
 
 def _source(claim: Claim) -> str:

@@ -15,6 +15,7 @@ from urllib.parse import quote_from_bytes, unquote
 import trio
 from trio.to_thread import run_sync
 
+from collector import confinement
 from collector.fetch import redirects
 from collector.fetch.auth import Credentials, basic_header, bearer_header
 from collector.fetch.cookies import CookieJar
@@ -49,10 +50,10 @@ class Client:
     def __init__(self, spider: Spider, run: RunTimes | None = None) -> None:
         settings = RenderedSettings(spider, run)
         ca_bundle = settings.text(spider.http.ca_bundle, "http.ca_bundle")
-        trust = TrustStore(
-            spider.http.ca_folder / Path(ca_bundle).expanduser() if ca_bundle else None,
-            spider.http.legacy_tls,
-        )
+        ca_path = spider.http.ca_folder / Path(ca_bundle).expanduser() if ca_bundle else None
+        if ca_path and (bounds := confinement.current()):
+            bounds.require(confinement.Place("read", str(ca_path)))
+        trust = TrustStore(ca_path, spider.http.legacy_tls)
         proxies = Proxies(settings.text(spider.http.proxy, "http.proxy"))
         self.sessions = Sessions(size=64 + 4 * spider.http.concurrency)
         self.cookies = self.sessions.shared.cookies

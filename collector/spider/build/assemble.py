@@ -12,6 +12,7 @@ from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.build.login import build_login
 from collector.spider.build.notify import build_recipients
 from collector.spider.build.page_types import build_page_type
+from collector.spider.build.schedule import build_schedule
 from collector.spider.build.seeds import build_seed
 from collector.spider.build.syntax import locale_problem
 from collector.spider.changes import part_digests
@@ -19,7 +20,9 @@ from collector.spider.definition import START, Expect, Spider
 from collector.spider.templates.template import Template
 from collector.spider.yaml.nodes import Node, Problems
 
-MAY_CHANGE = frozenset({"http", "auth", "login", "limits", "expect", "outputs", "description", "notify"})
+MAY_CHANGE = frozenset(
+    {"http", "auth", "login", "limits", "expect", "outputs", "description", "notify", "schedule"}
+)
 ORDER_MATTERS = frozenset({"fields", "for", "replace", "carry", "query", "form"})
 MAX_NAME_BYTES = 63  # of a PostgreSQL identifier
 
@@ -66,6 +69,7 @@ def assemble(
         limits=settings.build_limits(build, root.section("limits")),
         expect=Expect(**root.section("expect").data),
         processors=processors,
+        schedule=build_schedule(build, root),
         outputs=tuple(_output(build, node) for node in root.get_list("outputs")),
         notify=build_recipients(build, root.get_list("notify")),
         datasets={name: columns.layout for name, columns in datasets.items()},

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from collector.confinement import env_objection
 from collector.spider.templates.lookups import LookupTemplate, compile_lookups
 from collector.spider.templates.values import Chunk, Reference, TemplateError, UndefinedName, as_text
 
@@ -79,6 +80,8 @@ class Template:
     def _with_env(self, names: Mapping[str, Any]) -> Mapping[str, Any]:
         if not self.env_names:
             return names
+        if objection := env_objection(self.env_names):
+            raise TemplateError(objection)
         if unset := sorted(name for name in self.env_names if name not in os.environ):
             raise TemplateError(f"The environment variable {unset[0]} is not set.")
         return {**names, "env": {name: os.environ[name] for name in self.env_names}}
