@@ -89,6 +89,10 @@ def run_command(
         display.close()
         os._exit(interruption.exit_code)
 
+    if job := os.environ.pop("COLLECTOR_JOB", None):
+        from collector.server.job_process import as_job
+
+        action = as_job(job, spider, action)
     gc.freeze()  # what was imported stays, so the garbage collector need not look at it again
     display, callbacks = ProgressDisplay(), RunCallbacks(next_command, logs.say, show_summary)
     with (

@@ -1,1 +1,1 @@
-"""`collector serve`: the API, the queue of runs and the web app."""
+"""`collector serve`: the spiders of a folder, a queue of their runs, an HTTP API and the web app."""

@@ -1,0 +1,1 @@
+"""The routes under /api, and /metrics. openapi.yaml describes them."""
