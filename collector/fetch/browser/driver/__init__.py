@@ -1,0 +1,1 @@
+"""The child process that drives Chromium. It runs on asyncio, as Playwright must, and has no network."""
