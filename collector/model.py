@@ -28,6 +28,7 @@ FailureKind = Literal[
     "crash",
     "host_down",
     "file",
+    "browser",
 ]
 
 
@@ -71,6 +72,7 @@ class Request(FastPickle):
     form_charset: str = "utf-8"
     secrets: tuple[SecretTemplate, ...] = ()
     submission: Submission | None = None
+    body: bytes | None = None  # as a page's script gave it. Such a request is never stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +160,8 @@ class Visit(FastPickle):
     seed: Record | None = None  # for a sitemap: what is needed to turn its entries into visits
     seed_names: Record | None = None  # its seed's `row` and `for` values, where a later template reads one
     session: str = ""  # names its seed's own session, by what the seed holds; "" is the shared one
+    # If a browser loads it: a digest of what is done there, then the URL's fragment if it has one.
+    browser: str = ""
     download: str = ""  # the path that its body is saved under, in place of being parsed
 
 

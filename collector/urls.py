@@ -32,6 +32,12 @@ def resolve(reference: str, base: str | None = None) -> str | None:
     return url.partition("#")[0] if url and url.startswith(WEB_SCHEMES) else None
 
 
+def route_of(reference: str) -> str:
+    """The fragment, if it may tell a script what to show (#/items/3, #!list, #page=2) and is no mere anchor."""
+    fragment = reference.strip().partition("#")[2]
+    return f"#{fragment}" if re.search("[/!=]", fragment) and fragment not in ("/", "!", "!/") else ""
+
+
 def host_of(url: str) -> str:
     """The host of a resolved URL, with its port unless that is the default."""
     return url.split("/", 3)[2].rpartition("@")[2]

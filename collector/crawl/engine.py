@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import trio
 from trio.to_thread import run_sync
 
+from collector.crawl.browser_hosts import StoredHosts
 from collector.crawl.files.scratch import Scratch
 from collector.crawl.page_handler import PageHandler
 from collector.crawl.parsers.pool import ParserPool
@@ -57,6 +58,7 @@ class Engine:
         self._queues: dict[str, ProcessorQueue] = {}
         self._sleep, self._timer = trio.CancelScope(), trio.CancelScope()
         self._backlog = False
+        self._hosts = StoredHosts(store.db, lambda: self._sleep.cancel())
         self._starting = 0  # requests that the throttle has let through, whose tasks have yet to run
         self._stop_at = math.inf  # set once it is draining
         self._renewed_at = time.monotonic()
@@ -78,6 +80,7 @@ class Engine:
                     self._page_done,
                     self._throttle.pause,
                     self._scratch,
+                    self._hosts,
                 )
                 self._start_processors()
                 self._nursery.start_soon(self._run_timer)
@@ -112,6 +115,8 @@ class Engine:
     async def _loop(self, on_progress: Callable[[Run], None]) -> None:
         while True:
             self._sleep = trio.CancelScope()
+            if self._hosts.calls:
+                await self._hosts.serve()
             claimed = await self._commit_and_claim()
             self._accept(claimed)
             on_progress(claimed.run)

@@ -16,6 +16,8 @@ from collector.crawl.files.scratch import Scratch
 from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.processor_calls import attach_processor_input
 from collector.crawl.sessions import SessionHandler, must_ask_again
+from collector.extract.renderings import at_rendered_url
+from collector.fetch.fetcher import HostDirectory
 from collector.fetch.http.bodies import SpillingReceiver
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy, Skip
@@ -49,11 +51,14 @@ class PageHandler:
         on_outcome: Callable[[Outcome], None],
         pause_host: Callable[[str, float], None],
         scratch: Scratch,
+        hosts: HostDirectory,
     ) -> None:
         self._scratch, self._downloader = scratch, Downloader(spider, scratch)
         self._spider, self._run, self._client, self._parsers = spider, run, client, parsers
         self._on_outcome, self._pause_host = on_outcome, pause_host
-        self._policy = FetchPolicy(spider, client)
+        self._policy = FetchPolicy(spider, client, hosts=hosts)
+        if self._policy.browser:
+            self._policy.browser.screenshots = scratch.directory / "screenshots"
         self._masked = 0
         self._sessions = SessionHandler(spider, client, self._policy, parsers)
 
@@ -297,6 +302,8 @@ def announce_pause(host: str, seconds: float, why: str = "Pausing before the nex
 
 def _unpack(claim: Claim, stored: StoredResponse) -> Response:
     response = unpack_response(claim.request.url, stored.status, stored.fetched_at, stored.packed)
+    if claim.visit.browser:
+        return at_rendered_url(response)
     return replace(response, content=stored.file) if stored.file else response
 
 

@@ -199,6 +199,10 @@ class Runner:
             from collector.processors.pool import check_processors
 
             check_processors(self.spider, allow_programs=self.options.allow_programs)
+        if self.spider.uses_browser and not self.options.offline:
+            from collector.fetch.browser.chromium import find_browser
+
+            find_browser()
         return client_for(self.spider, run, self.options.offline), self._adapters(run, datasets)
 
     def _adapters(self, run: Run, datasets: Layouts) -> list[Adapter]:

@@ -22,7 +22,7 @@ from collector.urls import host_of
 class SessionHandler:
     def __init__(self, spider: Spider, client: Client, policy: FetchPolicy, parsers: ParserPool) -> None:
         self._sessions, self._policy, self._login = client.sessions, policy, policy.login
-        self._has_token = bool(spider.login and spider.login.token)
+        self._has_token = bool(spider.login and (spider.login.token or spider.login.browser))
         self._logging_in = False  # to the shared session
         if self._login:
             self._login.call = parsers.call
@@ -54,7 +54,7 @@ class SessionHandler:
         if claim.visit.session:
             session.cookies.restore(stored.cookies)
             if stored.login.count != session.login.count:
-                session.token = None  # another worker has logged in since
+                session.token = session.storage = None  # another worker has logged in since
             session.login = stored.login
         elif not self._has_token and stored.login.version > session.login.version:
             session.login = stored.login

@@ -22,6 +22,7 @@ from collector.extract.login_page import warn_of_login_page
 from collector.extract.loops import PageContent, source_of
 from collector.extract.page import Page
 from collector.extract.refresh import gives_something, refresh_target
+from collector.extract.renderings import view_pages
 from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
 from collector.extract.selector_log import SelectorLog
 from collector.extract.selectors.items import as_string, has_value
@@ -62,7 +63,7 @@ def extract(
         )
     except (RecursionError, TemplateError):  # the second comes from turning a value into text
         return _failed(page, "parse", "Its data is too large, or nested too deeply, to be read.")
-    warn_of_login_page(page)
+    warn_of_login_page(page.open_view or page)
     extracted.dataset = page.type.dataset
     extracted.warnings = page.warnings
     return extracted
@@ -111,7 +112,7 @@ def _read(whole: Page, compiled: CompiledPageType) -> ExtractResult:
             return ExtractResult(chain_end="no_next" if compiled.paginator else None)
         if compiled.fail_if and (reason := rejection_reason(compiled.fail_if, page.root, page)):
             return _failed(page, "rejected", reason)
-        own = read_rows(page, compiled) if uses_rows else []
+        own = page.new_rows(read_rows(page, compiled)) if uses_rows else []
         # Where the page is one row, its rules and pagination can use that row's fields.
         context = own[0].context if len(own) == 1 and not compiled.each else RowContext(page)
         found += find_requests(compiled.per_page, page.root, context)
@@ -137,6 +138,8 @@ def _read(whole: Page, compiled: CompiledPageType) -> ExtractResult:
 
 
 def _parts(page: Page) -> Iterable[Page]:
+    if page.type.browser:
+        return view_pages(page)
     if not page.type.unzip:
         return (page,)
     from collector.extract.members import member_pages
@@ -212,6 +215,8 @@ def _failed(page: Page, kind: FailureKind, error: str) -> ExtractResult:
 def _explain(error: ExtractionError, page: Page) -> str:
     if member := page.open_member:
         return f"In {printable(shorten(member.member or ''))}: {_explain(error, member)}"
+    if view := page.open_view:
+        return _explain(error, view)
     if error.sample is not None:
         return printable(f"{error.message} {shorten(error.sample, 300)}".rstrip())
     text, message = page.decoded.text, error.message

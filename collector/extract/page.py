@@ -51,6 +51,7 @@ class Headers(dict[str, str]):
 
 class Page:
     member: str | None = None  # its name, if it is a file of an archive
+    open_view: "Page | None" = None  # the last that was read of what a browser saw
     open_member: "Page | None" = None  # the file of this archive that is being read
 
     def __init__(
@@ -71,6 +72,10 @@ class Page:
         """Warnings with one message and field are counted together, with the first sample."""
         first, so_far = self._warnings.get((message, field)) or (sample and shorten(sample, 120), 0)
         self._warnings[message, field] = (first, so_far + count)
+
+    def new_rows(self, rows: list[T]) -> list[T]:
+        """Those that an earlier part of the same page did not have."""
+        return rows
 
     def discard(self) -> None:
         """Drop what was read: the page adds nothing to its chain."""

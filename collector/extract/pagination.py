@@ -1,19 +1,24 @@
 """A chain's first request, and where its counter or cursor goes in a request."""
 
+import json
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl
 
 from collector.model import Chain, Request, Visit
-from collector.spider.definition import Pagination, Spider
+from collector.spider.definition import Browser, Pagination, Spider
 from collector.spider.requests import header_value, with_query
 from collector.spider.templates.template import as_text
+from collector.urls import digest
 
 
-def open_chain(spider: Spider, visit: Visit) -> Visit:
-    """The visit as the first page of its type's pagination, if that has any."""
-    pagination = spider.pages[visit.page_type].pagination
+def open_chain(spider: Spider, visit: Visit, fragment: str = "") -> Visit:
+    """The visit as the first page of its type's pagination, if that has any, and with its browser's digest."""
+    page_type = spider.pages[visit.page_type]
+    if page_type.browser:
+        visit = replace(visit, browser=browser_digest(spider, page_type.browser, visit) + fragment)
+    pagination = page_type.pagination
     if pagination is None or visit.chain is not None:
         return visit
     request, start = visit.request, pagination.start
@@ -23,6 +28,17 @@ def open_chain(spider: Spider, visit: Visit) -> Visit:
     if pagination.kind == "cursor" and start is not None:
         request = with_parameter(request, pagination, start)
     return replace(visit, request=request, chain=Chain())
+
+
+def browser_digest(spider: Spider, browser: Browser, visit: Visit) -> str:
+    """One URL is another page when something else is done there. It is part of stored keys, so must not change."""
+    names = {**(visit.seed_names or {}), **visit.carried, "vars": spider.vars}
+    actions = []
+    for action in browser.actions:
+        reads = sorted(action.value.names) if action.value else []
+        actions.append([action.kind, action.target, action.value and action.value.source, [names.get(n) for n in reads]])
+    steps = [actions, browser.wait_for, browser.capture, browser.click, browser.scroll, browser.max_pages]
+    return digest(json.dumps(steps, sort_keys=True, default=str)).hex()[:16]
 
 
 def with_parameter(request: Request, pagination: Pagination, value: Any) -> Request:

@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from turbohtml import Element
 
@@ -84,7 +84,7 @@ class ViewPage(Page):
         self.result, self._warnings, self.names = whole.result, whole._warnings, whole.names
         self._view, self._history = view, history
 
-    def new_rows(self, rows: list[ParsedRow]) -> list[ParsedRow]:
+    def new_rows(self, rows: list[Any]) -> list[Any]:
         return self._history.new_rows(self._view.request, rows)
 
 

@@ -33,6 +33,7 @@ class Cookie:
     expires: float | None
     created: float
     secret: bool = False  # it echoes a credential: never stored, and sent only where secrets go
+    http_only: bool = False  # a page's scripts may not see it
 
     @property
     def key(self) -> str:
@@ -50,11 +51,13 @@ class Cookie:
 def encode_cookie(cookie: Cookie) -> str:
     """The order of the values is the stored format."""
     rules = [cookie.host_only, cookie.secure, cookie.expires, cookie.created, cookie.secret]
+    if cookie.http_only:
+        rules.append(True)
     return json.dumps([cookie.domain, cookie.path, cookie.name, cookie.value, *rules])
 
 
 def decode_cookie(text: str) -> Cookie:
-    domain, path, name, value, host_only, secure, expires, created, secret = json.loads(text)
+    domain, path, name, value, host_only, secure, expires, created, secret, *http_only = json.loads(text)
     return Cookie(
         domain=domain,
         path=path,
@@ -65,6 +68,7 @@ def decode_cookie(text: str) -> Cookie:
         expires=expires,
         created=created,
         secret=secret,
+        http_only=any(http_only),
     )
 
 
@@ -125,6 +129,11 @@ class CookieJar:
             holds_secret = secret is not None and secret in unquote(cookie.value)
             self._keep(replace(cookie, secret=cookie.secret or holds_secret), time.time())
 
+    def of_host(self, host: str) -> list[Cookie]:
+        """The cookies that the host is sent on any path."""
+        held = (cookie for domain in _domains_of(host) for cookie in self._domains.get(domain, {}).values())
+        return [one for one in held if (one.domain == host or not one.host_only) and not one.expired(time.time())]
+
     def matching(self, host: str, path: str, *, secure: bool, send_secrets: bool) -> list[Cookie]:
         """The cookies to send, in the order to send them."""
         now = time.time()
@@ -167,6 +176,7 @@ class CookieJar:
             expires=_expiry(attributes, now),
             created=old.created if old else now,
             secret=secret,
+            http_only="httponly" in attributes,
         )
         if cookie.expired(now):
             self._discard(old)

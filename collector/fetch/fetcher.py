@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from collector.fetch.sessions import Session
-from collector.model import Failure, FailureKind, Request, Response
+from collector.model import Failure, FailureKind, Origin, Request, Response
 
 
 class Fetcher(Protocol):
@@ -22,6 +22,19 @@ class Fetcher(Protocol):
         `stored`: a cached response, which is returned, refreshed, if the server says that it still holds.
         `session`: the cookies and the token to use, by default the shared session's.
         """
+
+
+class HostDirectory(Protocol):
+    """What the requests that a page makes need to know of the crawl. Each method is given a URL."""
+
+    async def look_up(self, url: str) -> Origin:
+        """Whether it is on a seed's site and origin."""
+
+    async def has_site(self, url: str) -> bool:
+        """Whether its site is in the default scope."""
+
+    async def reserve(self, url: str, gap: float) -> float:
+        """Take its host's next turn, and keep `gap` seconds free after it. Returns the seconds until then."""
 
 
 class FetchError(Exception):

@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import parse_qsl, urlsplit
 
 import trio
@@ -27,6 +27,9 @@ from collector.spider.requests import build_request, fill_secrets
 from collector.spider.templates.template import TemplateError
 from collector.text import printable, shorten, timestamp
 from collector.urls import identity_in_chain, origin_of, resolve
+
+if TYPE_CHECKING:
+    from collector.fetch.browser.fetcher import BrowserFetcher
 
 UNAVAILABLE = (502, 503, 504)  # the password did not reach the application
 PAGES_REMEMBERED = 50
@@ -47,7 +50,8 @@ class _Refused(Exception):
 
 
 class LoginFlow:
-    def __init__(self, spider: Spider, login: Login, client: Client, send: Send) -> None:
+    def __init__(self, spider: Spider, login: Login, client: Client, send: Send, browser: "BrowserFetcher | None") -> None:
+        self._browser = browser if login.browser else None
         self._spider, self._login, self._client, self._send = spider, login, client, send
         self._names = {"vars": spider.vars}
         try:
@@ -69,6 +73,8 @@ class LoginFlow:
         return function(self._spider, RunTimes(timestamp(time.time())), *arguments)
 
     def is_needed(self, session: Session) -> bool:
+        if self._login.browser and session.storage is None:
+            return True
         return not session.login.done or (bool(self._login.token) and session.token is None)
 
     def withholds_token(self, url: str) -> bool:
@@ -79,7 +85,7 @@ class LoginFlow:
         state = session.login
         if state.step in ("start", "done"):
             state = self._first_step(state)
-        if state.step == "form":
+        if state.step == "form" and not self._browser:
             state, pause = await self._step(attempt, session, state)
         else:
             async with self._sending:
@@ -98,10 +104,14 @@ class LoginFlow:
         if self._refusal:
             return replace(state, refusal=self._refusal), 0
         # A cookie may hold the token, so none is kept until the answer has been read.
-        trial = Session(session.cookies.copy())
+        # The browser begins without any, or the site might not show its form.
+        trial = Session() if self._browser else Session(session.cookies.copy())
         try:
             request = self._with_values(state.request) if state.step == "send" else state.request
-            answer = await self._send(attempt, request, trial)
+            if self._browser:
+                state, answer = await self._send_in_browser(self._browser, attempt, state, trial)
+            else:
+                answer = await self._send(attempt, request, trial)
             if (pause := self._retry_delay(state, answer)) is not None:
                 again: Literal["start", "answer"] = "answer" if state.step == "answer" else "start"
                 return replace(state, step=again, attempts=state.attempts + 1), pause
@@ -113,7 +123,27 @@ class LoginFlow:
             self._refusal = printable(self._client.secrets.mask(message))
             return replace(state, refusal=self._refusal), 0
         session.cookies.update(trial.cookies, secret=session.token)
+        session.storage = trial.storage
         return state, 0
+
+    async def _send_in_browser(
+        self, browser: "BrowserFetcher", attempt: Attempt, state: LoginState, session: Session
+    ) -> tuple[LoginState, Response | Failure]:
+        from collector.fetch.browser import login
+
+        limit = self._spider.http.max_redirects
+        form = await login.fetch_form(self.url, limit, lambda request: self._send(attempt, request, session))
+        if isinstance(form, Failure) or retries.is_transient(Failure("http_status", "", form.status)):
+            return state, form if isinstance(form, Failure) else Failure("http_status", _status(form), form.status)
+        if form.status >= 300:
+            raise _Refused(f"{_status(form)} Check login.url.")
+        try:
+            actions = login.login_actions(self._spider, self._login, self.origins)
+        except TemplateError as error:
+            raise _Refused(str(error)) from None
+        answer = await login.send_form(browser, self._login, attempt, form, actions, session)
+        login.hide_tokens(session.storage or {}, self._client.secrets)
+        return replace(state, step="send", form_url=form.url), answer
 
     def _with_values(self, request: Request) -> Request:
         if (origin := origin_of(request.url)) not in self.origins:
@@ -191,8 +221,7 @@ class LoginFlow:
             return False
         if redirects.is_redirect(response):
             hop = redirects.next_request(attempt.request, response, frozenset())
-            login_pages = filter(None, (self.url, state.form_url))
-            return isinstance(hop, Request) and any(_is_page(hop.url, url) for url in login_pages)
+            return isinstance(hop, Request) and self.is_login_page(hop.url, state)
         by_cookie = attempt.origin.seed_site and not self._login.token
         if not by_cookie and origin_of(response.url) not in self.origins:
             return False
@@ -201,6 +230,9 @@ class LoginFlow:
         if not isinstance(response.content, bytes):  # too large for a login page
             return False
         return bool(self._login.expired_if) and await self.call(pages.is_expired, response) is True
+
+    def is_login_page(self, url: str, state: LoginState) -> bool:
+        return any(_is_page(url, known) for known in (self.url, state.form_url) if known)
 
     def renew(self, attempt: Attempt, session: Session, sent_with: LoginState, status: int) -> Failure | None:
         """Call for a new login, unless another page has. The page fails if one was already made for it."""
@@ -216,6 +248,10 @@ class LoginFlow:
         renewed_for = (*state.renewed_for, page)[-PAGES_REMEMBERED:]
         session.login = replace(state, version=state.version + 1, step="start", renewed_for=renewed_for)
         return None
+
+
+def _status(form: Response) -> str:
+    return f"Its page answered {form.status}."
 
 
 def _is_page(url: str, login_url: str) -> bool:

@@ -11,20 +11,21 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from collector.fetch import redirects, retries
-from collector.fetch.fetcher import Fetcher
+from collector.fetch.fetcher import HostDirectory
 from collector.fetch.http.bodies import Receiver
 from collector.fetch.http.client import Client
 from collector.fetch.local import FileFetcher
 from collector.fetch.robots import Robots, robots_text
 from collector.fetch.secrets import secret_parameters
 from collector.fetch.sessions import Session
-from collector.model import Attempt, Failure, Origin, Request, Response, RobotsFile, Role
+from collector.model import Attempt, Failure, Origin, Request, Response, RobotsFile, Role, Visit
 from collector.spider.definition import Spider, UrlFilter
 from collector.spider.regexes import filter_allows
 from collector.spider.scope import names_host, site_of, within_domains
 from collector.urls import LOCAL_ORIGIN, absolute, origin_of
 
 if TYPE_CHECKING:
+    from collector.fetch.browser.fetcher import BrowserFetcher
     from collector.fetch.login import LoginFlow
 
 ROBOTS_REDIRECTS = 5  # past this many, RFC 9309 lets the file count as absent
@@ -44,16 +45,20 @@ class Skip(Failure):
 
 
 class FetchPolicy:
-    def __init__(self, spider: Spider, client: Client, scope_sites: set[str] | None = None) -> None:
+    def __init__(self, spider: Spider, client: Client, scope_sites: set[str] | None = None, hosts: HostDirectory | None = None) -> None:
         """`scope_sites` is the default scope. A run has it in the store, which checks a hop on commit."""
         self._spider, self._client, self.scope_sites = spider, client, scope_sites
-        self.fetchers: dict[str, Fetcher] = dict.fromkeys(spider.pages, client)  # by page type
+        self.browser: BrowserFetcher | None = None
+        if hosts and spider.uses_browser:
+            from collector.fetch.browser import fetcher
+
+            self.browser = fetcher.BrowserFetcher(spider, client, self, hosts)
         self._files = FileFetcher(spider)
         self.login: LoginFlow | None = None
         if spider.login:
             from collector.fetch import login
 
-            self.login = login.LoginFlow(spider, spider.login, client, self._send_login)
+            self.login = login.LoginFlow(spider, spider.login, client, self._send_login, self.browser)
 
     async def send(
         self, attempt: Attempt, stored: Response | None = None, receiver: Receiver | None = None
@@ -61,10 +66,10 @@ class FetchPolicy:
         """Send the request with its page type's fetcher. Sitemaps, probes and downloads are plain HTTP."""
         if attempt.request.url.startswith(LOCAL_ORIGIN):
             return await self._files.send_for(attempt)
-        is_page = attempt.visit.role in (Role.PAGE, Role.SEED)
-        fetcher = self.fetchers.get(attempt.visit.page_type, self._client) if is_page else self._client
-        send = fetcher.send
-        if receiver and (attempt.visit.download or fetcher is self._client):
+        if self.browser and self._needs_browser(attempt.visit):
+            return await self.browser.send_for(attempt, stored)
+        send = self._client.send
+        if receiver:
             send = partial(self._client.send, receiver=receiver)
         elif attempt.visit.role is Role.SITEMAP:
             from collector.seeds.sitemap_formats import max_sitemap_size
@@ -73,10 +78,15 @@ class FetchPolicy:
         return await send(
             attempt.request,
             send_secrets=self.sends_secrets(attempt),
-            allow_private=self._allows_private(attempt),
+            allow_private=self.allows_private(attempt),
             stored=stored,
             session=self._client.sessions.get(attempt.visit.session),
         )
+
+    def _needs_browser(self, visit: Visit) -> bool:
+        page_type = self._spider.pages.get(visit.page_type)
+        is_page = visit.role in (Role.PAGE, Role.SEED) and not visit.download
+        return is_page and page_type is not None and page_type.browser is not None
 
     async def _send_login(self, page: Attempt, request: Request, session: Session) -> Response | Failure:
         """The spider names the login's origins, so as for a seed, scope and the address guard let them be."""
@@ -88,7 +98,7 @@ class FetchPolicy:
         return await self._client.send(
             request,
             send_secrets=self.sends_secrets(own),
-            allow_private=self._allows_private(own),
+            allow_private=self.allows_private(own),
             session=session,
             mask=False,
         )
@@ -97,7 +107,7 @@ class FetchPolicy:
         origins = self._spider.auth.origins
         return origin_of(attempt.request.url) in origins if origins else attempt.origin.seed_origin
 
-    def _allows_private(self, attempt: Attempt) -> bool:
+    def allows_private(self, attempt: Attempt) -> bool:
         scope = self._spider.scope
         return attempt.origin.seed_site or scope.private or names_host(scope, attempt.request.url)
 
@@ -112,7 +122,7 @@ class FetchPolicy:
         )
         own = Attempt(attempt.visit, request, file.hops, file.attempts, origin)
         answer = await self._client.send(
-            request, send_secrets=self.sends_secrets(own), allow_private=self._allows_private(own)
+            request, send_secrets=self.sends_secrets(own), allow_private=self.allows_private(own)
         )
         if isinstance(answer, Failure):
             failure, pause = answer, 0.0
@@ -166,7 +176,7 @@ class FetchPolicy:
             return hop
         if attempt.hops >= limit:
             error = f"There were more than {limit} redirects (http.max_redirects); the last was to {hop.url}."
-        elif self._in_scope(role, hop.url):
+        elif self.in_scope(role, hop.url):
             return hop
         elif role is Role.PAGE:
             return Skip("redirects", "The link redirects out of scope.", reason="scope", target=hop.url)
@@ -174,7 +184,7 @@ class FetchPolicy:
             error = f"It redirects to {hop.url}, which is out of scope. Widen `scope` to follow it."
         return Failure("redirects", error, response.status)
 
-    def _in_scope(self, role: Role, url: str) -> bool:
+    def in_scope(self, role: Role, url: str) -> bool:
         """A seed need not fit `scope.match`, so neither need the page it has moved to."""
         scope = self._spider.scope
         if role is Role.PAGE:

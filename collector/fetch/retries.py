@@ -17,6 +17,8 @@ MAX_RETRY_AFTER = 365 * 86400.0  # keeps an absurd header a number that clocks a
 def is_transient(failure: Failure) -> bool:
     if failure.kind == "http_status":
         return failure.status is not None and (failure.status in (408, 429) or 500 <= failure.status < 600)
+    if failure.kind == "browser":
+        return failure.status is None  # a crash or a hang, as opposed to a page that lacks something
     return failure.kind in ("connection", "timeout")
 
 

@@ -39,6 +39,8 @@ class Session:
     login: LoginState = LoginState()
     token: str | None = None
     token_origins: frozenset[str] = frozenset()
+    # What a login in the browser left in web storage, by origin. Like a token, it is never stored.
+    storage: dict[str, dict[str, dict[str, str]]] | None = None
 
 
 class Sessions:

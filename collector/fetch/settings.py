@@ -14,7 +14,8 @@ from collector.text import timestamp
 class RenderedSettings:
     def __init__(self, spider: Spider, run: RunTimes | None = None) -> None:
         self.spider = spider
-        self._names = {"vars": spider.vars, "run": asdict(run or RunTimes(timestamp(time.time())))}
+        self.run = run or RunTimes(timestamp(time.time()))
+        self._names = {"vars": spider.vars, "run": asdict(self.run)}
 
     def text(self, template: Template | None, setting: str) -> str | None:
         try:

@@ -33,19 +33,19 @@ class PageLoader:
     def __init__(self, spider: Spider, client: Client, seed_urls: Collection[str]) -> None:
         self.seed_sites = set(map(site_of, seed_urls))
         self.scope_sites = set(self.seed_sites)  # also those that seeds redirect to
-        self.policy = FetchPolicy(spider, client, self.scope_sites)
+        self.policy = FetchPolicy(spider, client, self.scope_sites, self)
         self._spider, self._sessions = spider, client.sessions
         self._seed_origins = set(map(origin_of, seed_urls))
         self._robots: dict[str, RobotsFile] = {}
         self._last_start: dict[str, float] = {}
 
-    async def get(self, request: Request) -> Response | Failure:
+    async def get(self, request: Request, browser: str = "") -> Response | Failure:
         """The final response, whatever its status, for a caller that has no page type to parse it with."""
 
         async def check_status(response: Response) -> ExtractResult:
             return ExtractResult(failure=Failure("http_status", "", response.status))
 
-        answer, _ = await self.load(Visit(request, START, Role.SEED), check_status)
+        answer, _ = await self.load(Visit(request, START, Role.SEED, browser=browser), check_status)
         return answer
 
     async def load(self, visit: Visit, parse: Parse) -> tuple[Response | Failure, ExtractResult]:
@@ -101,9 +101,20 @@ class PageLoader:
             return login.renew(attempt, session, session.login, answer.status)
         return answer
 
+    async def look_up(self, url: str) -> Origin:
+        return Origin(site_of(url) in self.seed_sites, origin_of(url) in self._seed_origins)
+
+    async def has_site(self, url: str) -> bool:
+        return site_of(url) in self.scope_sites
+
+    async def reserve(self, url: str, gap: float) -> float:
+        name, now = origin_of(url), trio.current_time()
+        self._last_start[name] = start = max(now, self._last_start.get(name, -gap) + gap)
+        return start - now
+
     async def _load_origin(self, attempt: Attempt) -> None:
         name = origin_of(attempt.request.url)
-        attempt.origin = Origin(site_of(name) in self.seed_sites, name in self._seed_origins)
+        attempt.origin = await self.look_up(name)
         if self._spider.http.obey_robots and name != LOCAL_ORIGIN:
             file = self._robots.get(name) or RobotsFile(f"{name}/robots.txt")
             while file.pending:

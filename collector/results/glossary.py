@@ -17,6 +17,7 @@ SKIPS = {
     "max_results": "The row came after the page's max_results.",
     "no_form": "The submit selector matched something that is not a form.",
     "no_button": "The form has no button that click matches.",
+    "refused_request": "A page in the browser made a request that was not sent.",
     "bad_row": "A line of a seed file could not be read.",
     "null_path": "A value in the path of a seed's download was null.",
     "allow_status": "The download had one of the statuses in allow_status.",
@@ -34,9 +35,12 @@ PAGINATION_ENDINGS = {
     "empty_page": "A page had neither rows nor links.",
     "empty_pages": "Too many pages in a row had neither rows nor links. The site may have more.",
     "error_page": "The last page reported an error. The site may have more.",
-    "more_expected": "There was no way to go on, although the while condition said that there is more.",
+    "more_expected": "There was no way to go on, although the page showed that there is more.",
     "not_found": "The page after the last one was a 404.",
     "allow_status": "A page had one of the statuses in allow_status.",
+    "button_gone": "The button had gone, or was disabled.",
+    "no_more_button": "The page had no button to press. If it should have, check pagination.click.",
+    "nothing_new": "Scrolling brought nothing new.",
     "no_form": "The last page had no form to send.",
 }
 
@@ -56,6 +60,7 @@ FAILURES = {
     "processor": "A processor failed on the page. The other results of the page were kept.",
     "crash": "Reading the page crashed, or took longer than limits.extract_timeout.",
     "file": "A file on this machine could not be read or written, or was in a download's way.",
+    "browser": "An element never came or could not be used, or the browser crashed or hung.",
     "host_down": "The page was not asked for, because its host had stopped giving pages.",
 }
 

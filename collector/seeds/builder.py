@@ -25,7 +25,7 @@ from collector.spider.regexes import filter_allows
 from collector.spider.requests import build_request
 from collector.spider.templates.template import Template
 from collector.text import shorten
-from collector.urls import digest, identity, resolve
+from collector.urls import route_of, digest, identity, resolve
 
 CAUSES = {
     "bad_url": "is not an http or https URL",
@@ -61,6 +61,7 @@ class SeedBuilder:
         self._subject = subject
         self._holder = RowHolder(spider, [seed.page]) if seed.carry_row else None
         self._paginates = spider.pages[seed.page].pagination is not None and not seed.files
+        self._in_browser = spider.pages[seed.page].browser is not None and not seed.files
         self._filters = seed.filter != UrlFilter()
         self._reads_file = bool(seed.urls_from or seed.rows_from)
         self._is_bare = seed.request == RequestTemplate()
@@ -94,7 +95,11 @@ class SeedBuilder:
             )
             if seed.session == "own":
                 visit = replace(visit, session=self._session_name(request, names))
-            links.append(Link(open_chain(self._spider, visit) if self._paginates else visit, self.rule))
+            if self._in_browser:
+                visit = open_chain(self._spider, visit, self._fragment(names, url))
+            elif self._paginates:
+                visit = open_chain(self._spider, visit)
+            links.append(Link(visit, self.rule))
             self.added += 1
             if self._reads_file and UNSEEN.search(request.url):
                 self.warn(f"{self._subject} {HOLDS_UNSEEN}", request.url)
@@ -103,6 +108,10 @@ class SeedBuilder:
         else:
             self.extracted.links += links
         return request if isinstance(request, str) else None
+
+    def _fragment(self, names: Names, url: str | None) -> str:
+        template = self.seed.request.url
+        return route_of(url or (template and template.render_url(names)) or "")
 
     def _add_download(
         self, template: Template, request: Request | str, names: Names, carried: Record

@@ -158,6 +158,25 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Action:
+    kind: str  # click, fill, select, press or wait_for
+    target: str  # CSS, or the key to press
+    value: Template | None = None
+
+
+@dataclass(frozen=True)
+class Browser:
+    """How a page is loaded in a browser. Pagination by click or scroll is here, since it stays on the page."""
+
+    actions: tuple[Action, ...] = ()
+    wait_for: str | None = None
+    capture: str | None = None
+    click: str | None = None
+    scroll: bool = False
+    max_pages: int | None = None
+
+
+@dataclass(frozen=True)
 class PageType:
     name: str
     format: Format = HTML
@@ -177,6 +196,7 @@ class PageType:
     revisit: float | None = None  # seconds for which a stored response is reused; `never` is infinity
     pagination: Pagination | None = None
     follow: tuple[Rule, ...] = ()
+    browser: Browser | None = None
 
     @property
     def has_rows(self) -> bool:
@@ -236,6 +256,7 @@ class Login:
     success: dict[str, Selectors] = field(default_factory=dict)
     token: dict[str, Selectors] = field(default_factory=dict)
     expired_if: dict[str, Selectors] = field(default_factory=dict)
+    browser: bool = False
 
 
 @dataclass(frozen=True)
@@ -330,3 +351,7 @@ class Spider:
     parts: dict[str, str] = field(default_factory=dict)  # a digest of each of those things, by dotted name
     seeds_digest: str = ""  # of `seeds` as written
     vars_digest: str = ""
+
+    @property
+    def uses_browser(self) -> bool:
+        return bool(self.login and self.login.browser) or any(page.browser for page in self.pages.values())

@@ -24,6 +24,8 @@ REUSED = -1  # in place of a replay's number: the run read this response, but di
 
 def cache_key(visit: Visit, request: Request) -> bytes:
     """Where a form redirects to may depend on what was sent, so that is part of the key."""
+    if visit.browser:
+        return digest(visit.browser, cache_key(replace(visit, browser=""), request).hex())
     if visit.session:
         return digest(visit.session, cache_key(replace(visit, session=""), request).hex())
     if request is visit.request or visit.request.method == "GET":

@@ -114,6 +114,8 @@ def encode_visit(visit: Visit) -> str:
         values["carried"] = visit.carried
     if visit.session:
         values["session"] = visit.session
+    if visit.browser:
+        values["browser"] = visit.browser
     if visit.download:
         values["download"] = visit.download
     if visit.lineage:
@@ -141,6 +143,7 @@ def decode_visit(url: str, role: str, text: str) -> Visit:
         lineage=values.get("lineage", ""),
         session=values.get("session", ""),
         download=values.get("download", ""),
+        browser=values.get("browser", ""),
         chain=chain_from(values["chain"], values.get("progress")) if "chain" in values else None,
         seed=values.get("seed"),
         seed_names=values.get("seed_names"),

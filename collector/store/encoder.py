@@ -94,6 +94,8 @@ def key_of(run: int, visit: Visit) -> bytes:
     request = identity_in_chain(visit.request, visit.chain)
     if visit.session:
         request = digest(request.hex(), visit.session)
+    if visit.browser:
+        request = digest(request.hex(), visit.browser)
     page = run.to_bytes(4) + request + type_key(kind)
     return page + digest(visit.lineage)[:12] if visit.lineage else page
 

@@ -14,14 +14,15 @@ from collector.extract.renderings import HEADER, Rendering, View, with_rendering
 from collector.fetch.browser.cookies import cookies_for_scripts, keep_cookies
 from collector.fetch.browser.hosts import HostLimits
 from collector.fetch.browser.jobs import document_for, is_web_page, page_action, row_finder
-from collector.fetch.browser.messages import RenderJob, RenderResult
+from collector.fetch.browser.messages import RenderJob, RenderResult, WebStorage
 from collector.fetch.browser.process import BrowserPool
 from collector.fetch.browser.router import DataRequest, PageRouter, RouterServices
+from collector.fetch.http.bodies import writing
 from collector.fetch.http.client import Client
 from collector.fetch.http.compression import too_large
-from collector.fetch.policy import FetchPolicy, HostDirectory
+from collector.fetch.fetcher import HostDirectory
+from collector.fetch.policy import FetchPolicy
 from collector.fetch.sessions import Session
-from collector.files import replacing_bytes
 from collector.model import Attempt, Failure, Origin, Request, Response, Role, Visit
 from collector.spider.definition import START, Browser, Spider
 from collector.spider.scope import site_of
@@ -98,16 +99,14 @@ class BrowserFetcher:
         return answer
 
     async def send_login(
-        self, attempt: Attempt, document: Response, session: Session, **settings: Any
-    ) -> tuple[Response | Failure, RenderResult]:
+        self, attempt: Attempt, document: Response, session: Session, settings: dict[str, Any]
+    ) -> tuple[Response | Failure, WebStorage]:
         """Fill in and send a login page. `settings` are those of a RenderJob."""
         router = PageRouter(self._services, attempt, session, is_login=True, keeps_data=False)
         result = await self._render(attempt, document, session, router, settings)
-        refused = "".join(f" {message.partition('. Rows')[0]}: {url}." for message, url in router.warnings.items())
         if result.error:
-            return replace(self._failure(attempt, document, result), error=result.error + refused), result
-        result.warnings = [(refused, "")]
-        return self._drawn(router.last_document or document, result, Rendering()), result
+            return self._failure(attempt, document, router, result), {}
+        return self._drawn(router.last_document or document, result, Rendering()), result.storage
 
     def _settings_for(self, attempt: Attempt) -> dict[str, Any]:
         spider, visit = self._spider, attempt.visit
@@ -163,9 +162,7 @@ class BrowserFetcher:
         if result.error:
             if not result.views and "browser.capture" in result.error and router.data_urls:
                 result.error += f" It asked for: {', '.join(list(router.data_urls)[:LISTED_URLS])}."
-            refusals = (f" {message.partition('. Rows')[0]}: {url}" for message, url in router.warnings.items())
-            result.error += next(refusals, "")
-            return self._failure(attempt, document, result)
+            return self._failure(attempt, document, router, result)
         warnings, chain_end = [*router.warnings.items(), *result.warnings], result.chain_end
         if has_paged and router.failure and self._is_own_failure(attempt, router):
             chain_end = "error_page"
@@ -196,13 +193,15 @@ class BrowserFetcher:
             return too_large(self._spider.limits.max_body).failure
         return secrets.mask_response(response) if first else response
 
-    def _failure(self, attempt: Attempt, document: Response, result: RenderResult) -> Failure:
+    def _failure(self, attempt: Attempt, document: Response, router: PageRouter, result: RenderResult) -> Failure:
         """A crash has no status, which makes it worth a retry."""
-        error = printable(shorten(self._client.secrets.mask(result.error or ""), 1000))
+        causes = (f" {message.partition('. Rows')[0]} ({url})." for message, url in router.warnings.items())
+        error = printable(shorten(self._client.secrets.mask(f"{result.error}{next(causes, '')}"), 1000))
         if result.screenshot and self.screenshots:
             name = digest(attempt.request.url, attempt.visit.browser, attempt.visit.session).hex()[:16]
             path = self.screenshots / f"{name}.png"
-            with replacing_bytes(path) as file:
-                file.write(result.screenshot)
+            with writing(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(result.screenshot)
             error += f" What the browser saw is in {path}"
         return Failure("browser", error, None if result.is_crash else document.status)

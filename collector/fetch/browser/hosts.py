@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 import trio
 
-from collector.fetch.policy import FetchPolicy, HostDirectory
+from collector.fetch.fetcher import HostDirectory
+from collector.fetch.policy import FetchPolicy
 from collector.model import Attempt, Origin, Request, RobotsFile
 from collector.spider.definition import Http
 from collector.urls import host_of, origin_of

@@ -18,7 +18,8 @@ from collector.fetch.browser.cookies import keep_cookies
 from collector.fetch.browser.hosts import MAX_PAUSE, HostLimits
 from collector.fetch.browser.messages import BrowserRequest, Reply
 from collector.fetch.http.client import Client
-from collector.fetch.policy import FetchPolicy, HostDirectory
+from collector.fetch.fetcher import HostDirectory
+from collector.fetch.policy import FetchPolicy
 from collector.fetch.sessions import Session
 from collector.model import Attempt, Failure, Request, Response, Role
 from collector.spider.definition import Spider
@@ -109,7 +110,7 @@ class PageRouter:
 
     async def _is_refused(self, asked: BrowserRequest, attempt: Attempt, obeys_robots: bool) -> bool:
         url, login, reason = attempt.request.url, self._policy.login, None
-        if asked.kind == "navigation" and login and not self._is_login and login.is_login_page(url, self._session):
+        if asked.kind == "navigation" and login and not self._is_login and login.is_login_page(url, self._session.login):
             self.login_demand = Response(self._page.request.url, 302, (("Location", url),), b"", 0)
             return True
         if not self._is_trusted(attempt) and self._holds_secret(attempt.request):

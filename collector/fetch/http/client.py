@@ -5,7 +5,7 @@ A response is whole, within the timeout and the size limit, or it is a failure: 
 
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -58,6 +58,8 @@ class Client:
         self.sessions = Sessions(size=64 + 4 * spider.http.concurrency)
         self.cookies = self.sessions.shared.cookies
         self.secrets = Secrets(spider)
+        self.run = settings.run
+        self.on_close: list[Callable[[], Awaitable[None]]] = []  # what lives as long as the client
         self.masked = 0  # responses in which the server echoed a secret
         self._credentials = Credentials(settings)
         self.user_agent = self._credentials.user_agent
@@ -72,6 +74,8 @@ class Client:
         return self
 
     async def __aexit__(self, *error: object) -> None:
+        for close in self.on_close:
+            await close()
         await self._pool.close()
 
     async def send(

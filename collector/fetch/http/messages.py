@@ -71,6 +71,8 @@ def _add_body(message: Message, request: Request) -> None:
     elif request.json is not None:
         message.body = json.dumps(request.json, separators=(",", ":")).encode()
         message.headers.setdefault("content-type", (b"Content-Type", b"application/json"))
+    elif request.body:
+        message.body = request.body
     if message.body or request.method in ("POST", "PUT", "PATCH"):
         message.headers["content-length"] = (b"Content-Length", b"%d" % len(message.body))
 

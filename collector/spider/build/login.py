@@ -18,10 +18,12 @@ def build_login(build: BuildContext, node: Node) -> Login | None:
     if not node.was_given("form") and not node.was_given("json"):
         build.problems.add(node, 'this login has no values. Add "form", or "json" for an API.')
     if "json" in node:
-        build.forbid(node, ["submit", "click"], 'is for a login with "form". Remove it.')
+        build.forbid(node, ["submit", "click", "browser"], 'is for a login with "form". Remove it.')
     if "{" not in (url := node.get("url")) and resolve(url) is None:
         advice = "Give one whole URL, starting with https:// or http://."
         build.problems.add(node["url"], f'"{url}" is not a URL to fetch. {advice}')
+    if node.get("browser"):
+        build.forbid(node, ["submit", "headers"], 'has no effect with "browser". Remove it.')
     request = build.request(node, SCOPE)
     assert request.url is not None
     usual = JSON.language if "json" in node else HTML.language
@@ -29,6 +31,7 @@ def build_login(build: BuildContext, node: Node) -> Login | None:
         url=request.url,
         request=RequestTemplate(headers=request.headers, form=request.form, json=request.json),
         submit=build_selectors(build, node, "submit", SelectorContext("css", "css", SELECTOR_SCOPE)),
+        browser=node.get("browser", False),
         click=build.optional_text(node, "click", css_problem),
         success=_by_language(build, node, "success", usual),
         token=_by_language(build, node, "token", usual),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from collector.formats import FORMATS, HTML, XLSX, Format
+from collector.spider.build.browser import build_browser
 from collector.spider.build.context import BuildContext, TemplateScope
 from collector.spider.build.selectors import (
     UNKNOWN,
@@ -64,6 +65,7 @@ def build_page_type(build: BuildContext, name: str, node: Node) -> PageType:
         allow_status=frozenset(node.get("allow_status", ())),
         fail_if=build_selectors(build, node, "fail_if", page),
         retry_if=build_selectors(build, node, "retry_if", page),
+        browser=build_browser(build, node, name, format),
         revisit=None if revisit is None else seconds(revisit),
         pagination=_pagination(build, node["pagination"], page) if "pagination" in node else None,
         follow=tuple(_rule(build, rule, f"{prefix}follow[{index}]", page, row) for index, rule in rules),
