@@ -38,7 +38,9 @@ class StoredHosts:
         return Origin(names[0] in seeded, names[1] in seeded)
 
     async def has_site(self, url: str) -> bool:
-        return bool(await self._call(lambda: self._db.value("SELECT 1 FROM seeded WHERE name = ?", site_of(url))))
+        return bool(
+            await self._call(lambda: self._db.value("SELECT 1 FROM seeded WHERE name = ?", site_of(url)))
+        )
 
     async def reserve(self, url: str, gap: float) -> float:
         """The turn comes from the same schedule as those of pages, so the rate holds over both, and workers."""

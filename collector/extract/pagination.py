@@ -36,7 +36,9 @@ def browser_digest(spider: Spider, browser: Browser, visit: Visit) -> str:
     actions = []
     for action in browser.actions:
         reads = sorted(action.value.names) if action.value else []
-        actions.append([action.kind, action.target, action.value and action.value.source, [names.get(n) for n in reads]])
+        actions.append(
+            [action.kind, action.target, action.value and action.value.source, [names.get(n) for n in reads]]
+        )
     steps = [actions, browser.wait_for, browser.capture, browser.click, browser.scroll, browser.max_pages]
     return digest(json.dumps(steps, sort_keys=True, default=str)).hex()[:16]
 

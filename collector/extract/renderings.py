@@ -101,7 +101,14 @@ class _RowHistory:
             return rows
         before, now = self._last.get(request, []), list(map(_signature, rows))
         self._last[request] = now
-        overlap = next((n for n in range(min(len(before), len(now)), 0, -1) if before[-n] == now[0] and before[-n:] == now[:n]), 0)
+        overlap = next(
+            (
+                n
+                for n in range(min(len(before), len(now)), 0, -1)
+                if before[-n] == now[0] and before[-n:] == now[:n]
+            ),
+            0,
+        )
         unmatched = Counter(before)
         if overlap > 1 or (overlap and self._slides):
             rows = rows[overlap:]
@@ -121,7 +128,9 @@ def _take(counts: Counter[str], key: str) -> bool:
 def _signature(row: ParsedRow) -> str:
     """Its text, links and fields, but not its markup, in which a list may keep each row's position."""
     item = row.item.element if isinstance(row.item, TableRow) else row.item
-    links = [link.attr("href") for link in (item, *item.select("[href]"))] if isinstance(item, Element) else []
+    links = (
+        [link.attr("href") for link in (item, *item.select("[href]"))] if isinstance(item, Element) else []
+    )
     return repr((as_string(item), links, row.context.fields))
 
 

@@ -132,7 +132,9 @@ class CookieJar:
     def of_host(self, host: str) -> list[Cookie]:
         """The cookies that the host is sent on any path."""
         held = (cookie for domain in _domains_of(host) for cookie in self._domains.get(domain, {}).values())
-        return [one for one in held if (one.domain == host or not one.host_only) and not one.expired(time.time())]
+        return [
+            one for one in held if (one.domain == host or not one.host_only) and not one.expired(time.time())
+        ]
 
     def matching(self, host: str, path: str, *, secure: bool, send_secrets: bool) -> list[Cookie]:
         """The cookies to send, in the order to send them."""

@@ -50,7 +50,9 @@ class _Refused(Exception):
 
 
 class LoginFlow:
-    def __init__(self, spider: Spider, login: Login, client: Client, send: Send, browser: "BrowserFetcher | None") -> None:
+    def __init__(
+        self, spider: Spider, login: Login, client: Client, send: Send, browser: "BrowserFetcher | None"
+    ) -> None:
         self._browser = browser if login.browser else None
         self._spider, self._login, self._client, self._send = spider, login, client, send
         self._names = {"vars": spider.vars}
@@ -134,7 +136,9 @@ class LoginFlow:
         limit = self._spider.http.max_redirects
         form = await login.fetch_form(self.url, limit, lambda request: self._send(attempt, request, session))
         if isinstance(form, Failure) or retries.is_transient(Failure("http_status", "", form.status)):
-            return state, form if isinstance(form, Failure) else Failure("http_status", _status(form), form.status)
+            return state, form if isinstance(form, Failure) else Failure(
+                "http_status", _status(form), form.status
+            )
         if form.status >= 300:
             raise _Refused(f"{_status(form)} Check login.url.")
         try:

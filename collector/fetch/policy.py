@@ -45,7 +45,13 @@ class Skip(Failure):
 
 
 class FetchPolicy:
-    def __init__(self, spider: Spider, client: Client, scope_sites: set[str] | None = None, hosts: HostDirectory | None = None) -> None:
+    def __init__(
+        self,
+        spider: Spider,
+        client: Client,
+        scope_sites: set[str] | None = None,
+        hosts: HostDirectory | None = None,
+    ) -> None:
         """`scope_sites` is the default scope. A run has it in the store, which checks a hop on commit."""
         self._spider, self._client, self.scope_sites = spider, client, scope_sites
         self.browser: BrowserFetcher | None = None

@@ -25,7 +25,7 @@ from collector.spider.regexes import filter_allows
 from collector.spider.requests import build_request
 from collector.spider.templates.template import Template
 from collector.text import shorten
-from collector.urls import route_of, digest, identity, resolve
+from collector.urls import digest, identity, resolve, route_of
 
 CAUSES = {
     "bad_url": "is not an http or https URL",

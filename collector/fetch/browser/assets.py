@@ -41,7 +41,9 @@ class AssetCache:
         is_personal = session and PERSONAL.search(f"{answer.header('cache-control')} {answer.header('vary')}")
         # The tab may then keep it too, which saves passing it to the browser for every page.
         lifetime = ("Cache-Control", "no-store" if is_personal else "max-age=86400")
-        answer = replace(answer, headers=(*(h for h in answer.headers if h[0].lower() not in FRESHNESS), lifetime))
+        answer = replace(
+            answer, headers=(*(h for h in answer.headers if h[0].lower() not in FRESHNESS), lifetime)
+        )
         without_cookies = tuple(pair for pair in answer.headers if pair[0].lower() != "set-cookie")
         self._keep((url, session if is_personal else ""), replace(answer, headers=without_cookies))
         return answer

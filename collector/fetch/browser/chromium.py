@@ -71,7 +71,9 @@ def _usual_places() -> list[str]:
         for folder in ("/Applications", Path.home() / "Applications"):
             places += [f"{folder}/{name}.app/Contents/MacOS/{name}" for name in MACOS_APPLICATIONS]
     elif sys.platform == "win32":
-        folders = list(filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"))))
+        folders = list(
+            filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")))
+        )
         places += [str(Path(folder, program)) for program in WINDOWS_PROGRAMS for folder in folders]
     return places
 

@@ -17,10 +17,10 @@ from collector.fetch.browser.jobs import document_for, is_web_page, page_action,
 from collector.fetch.browser.messages import RenderJob, RenderResult, WebStorage
 from collector.fetch.browser.process import BrowserPool
 from collector.fetch.browser.router import DataRequest, PageRouter, RouterServices
+from collector.fetch.fetcher import HostDirectory
 from collector.fetch.http.bodies import writing
 from collector.fetch.http.client import Client
 from collector.fetch.http.compression import too_large
-from collector.fetch.fetcher import HostDirectory
 from collector.fetch.policy import FetchPolicy
 from collector.fetch.sessions import Session
 from collector.model import Attempt, Failure, Origin, Request, Response, Role, Visit
@@ -65,7 +65,9 @@ class BrowserFetcher:
         session: Session | None = None,
     ) -> Response | Failure:
         """See Fetcher.send. It has the top-level page type's settings."""
-        attempt = Attempt(Visit(request, START, Role.SEED), request, origin=Origin(allow_private, send_secrets))
+        attempt = Attempt(
+            Visit(request, START, Role.SEED), request, origin=Origin(allow_private, send_secrets)
+        )
         return await self.send_for(attempt, stored, session)
 
     async def send_for(
@@ -90,12 +92,16 @@ class BrowserFetcher:
         try:
             settings = self._settings_for(attempt)
         except TemplateError as error:
-            return Failure("browser", f"A value under browser.actions cannot be worked out. {error}", document.status)
+            return Failure(
+                "browser", f"A value under browser.actions cannot be worked out. {error}", document.status
+            )
         router = PageRouter(self._services, attempt, session, is_login=False, keeps_data=self.keeps_last)
         result = await self._render(attempt, document, session, router, settings)
         answer = self._answer(attempt, document, router, result)
         if self.keeps_last:
-            self.last = BrowserPage(answer, [router.data[id] for id in sorted(router.data)], result.screenshot)
+            self.last = BrowserPage(
+                answer, [router.data[id] for id in sorted(router.data)], result.screenshot
+            )
         return answer
 
     async def send_login(
@@ -112,7 +118,12 @@ class BrowserFetcher:
         spider, visit = self._spider, attempt.visit
         page_type = spider.pages[visit.page_type]
         browser = page_type.browser or Browser()
-        names = {**(visit.seed_names or {}), **visit.carried, "vars": spider.vars, "run": asdict(self._client.run)}
+        names = {
+            **(visit.seed_names or {}),
+            **visit.carried,
+            "vars": spider.vars,
+            "run": asdict(self._client.run),
+        }
         own = [origin_of(attempt.request.url)] if attempt.origin.seed_origin else []
         origins = frozenset(spider.auth.origins or own)
         return {
@@ -126,7 +137,12 @@ class BrowserFetcher:
         }
 
     async def _render(
-        self, attempt: Attempt, document: Response, session: Session, router: PageRouter, settings: dict[str, Any]
+        self,
+        attempt: Attempt,
+        document: Response,
+        session: Session,
+        router: PageRouter,
+        settings: dict[str, Any],
     ) -> RenderResult:
         spider, visit = self._spider, attempt.visit
         page_type = spider.pages.get(visit.page_type)
@@ -193,7 +209,9 @@ class BrowserFetcher:
             return too_large(self._spider.limits.max_body).failure
         return secrets.mask_response(response) if first else response
 
-    def _failure(self, attempt: Attempt, document: Response, router: PageRouter, result: RenderResult) -> Failure:
+    def _failure(
+        self, attempt: Attempt, document: Response, router: PageRouter, result: RenderResult
+    ) -> Failure:
         """A crash has no status, which makes it worth a retry."""
         causes = (f" {message.partition('. Rows')[0]} ({url})." for message, url in router.warnings.items())
         error = printable(shorten(self._client.secrets.mask(f"{result.error}{next(causes, '')}"), 1000))

@@ -58,11 +58,15 @@ class HostLimits:
                     await trio.sleep(pause if file.pending else 0)
                 attempt.origin = attempt.origin._replace(robots=file)
             # A robots.txt that could not be read is asked for again by the next page that needs it.
-            host.origins[name] = attempt.origin._replace(robots=None) if file and file.failure else attempt.origin
+            host.origins[name] = (
+                attempt.origin._replace(robots=None) if file and file.failure else attempt.origin
+            )
         return attempt
 
     @asynccontextmanager
-    async def slot(self, attempt: Attempt, *, needs_turn: bool, is_rated: bool) -> AsyncIterator[Callable[[], None]]:
+    async def slot(
+        self, attempt: Attempt, *, needs_turn: bool, is_rated: bool
+    ) -> AsyncIterator[Callable[[], None]]:
         """One of the host's `per_host` places, and a function that gives it up early."""
         host, is_held = self._host(attempt.request.url), False
 

@@ -25,7 +25,9 @@ def document_for(response: Response, encoding: str | None) -> Reply:
     if encoding or not HEADER_CHARSET.search(kind):
         charset = decode(reply.body, encoding=encoding, format="html", url=response.url).charset
         headers = (pair for pair in reply.headers if pair[0].lower() != "content-type")
-        return reply._replace(headers=(*headers, ("Content-Type", f"{kind.partition(';')[0]}; charset={charset}")))
+        return reply._replace(
+            headers=(*headers, ("Content-Type", f"{kind.partition(';')[0]}; charset={charset}"))
+        )
     return reply
 
 

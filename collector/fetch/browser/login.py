@@ -30,7 +30,11 @@ def login_actions(spider: Spider, login: Login, origins: frozenset[str]) -> tupl
 def _field(name: str) -> str:
     """A scripted form often gives its inputs no name, so an id or CSS will do."""
     quoted = json.dumps(name, ensure_ascii=False)
-    return f":is(input, textarea, select):is([name={quoted}], [id={quoted}])" if FIELD_NAME.fullmatch(name) else name
+    return (
+        f":is(input, textarea, select):is([name={quoted}], [id={quoted}])"
+        if FIELD_NAME.fullmatch(name)
+        else name
+    )
 
 
 async def fetch_form(

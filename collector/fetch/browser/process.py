@@ -82,12 +82,19 @@ class DriverProcess:
         try:
             async with trio.open_nursery() as requests:
                 while self.is_alive and result is None:
-                    with trio.move_on_after(SLOWEST_STEP + 4 * job.timeout) as silence, suppress(trio.EndOfChannel):
+                    with (
+                        trio.move_on_after(SLOWEST_STEP + 4 * job.timeout) as silence,
+                        suppress(trio.EndOfChannel),
+                    ):
                         if isinstance(message := await inbox.receive(), RenderResult):
                             result = message
                         else:
                             requests.start_soon(self._answer, message, route)
-                    if silence.cancelled_caught and not requests.child_tasks and not (job.click or job.scroll):
+                    if (
+                        silence.cancelled_caught
+                        and not requests.child_tasks
+                        and not (job.click or job.scroll)
+                    ):
                         await self.close()
                 requests.cancel_scope.cancel()
         finally:

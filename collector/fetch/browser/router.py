@@ -17,8 +17,8 @@ from collector.fetch.browser.assets import AssetCache
 from collector.fetch.browser.cookies import keep_cookies
 from collector.fetch.browser.hosts import MAX_PAUSE, HostLimits
 from collector.fetch.browser.messages import BrowserRequest, Reply
-from collector.fetch.http.client import Client
 from collector.fetch.fetcher import HostDirectory
+from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy
 from collector.fetch.sessions import Session
 from collector.model import Attempt, Failure, Request, Response, Role
@@ -67,7 +67,8 @@ def as_reply(response: Response) -> Reply:
     headers = tuple(
         (name, value)
         for name, value in response.headers
-        if name.lower() not in NOT_PASSED_ON and not (name.lower() == "set-cookie" and HTTP_ONLY.search(value))
+        if name.lower() not in NOT_PASSED_ON
+        and not (name.lower() == "set-cookie" and HTTP_ONLY.search(value))
     )
     return Reply(response.status, headers, response.body)
 
@@ -110,7 +111,12 @@ class PageRouter:
 
     async def _is_refused(self, asked: BrowserRequest, attempt: Attempt, obeys_robots: bool) -> bool:
         url, login, reason = attempt.request.url, self._policy.login, None
-        if asked.kind == "navigation" and login and not self._is_login and login.is_login_page(url, self._session.login):
+        if (
+            asked.kind == "navigation"
+            and login
+            and not self._is_login
+            and login.is_login_page(url, self._session.login)
+        ):
             self.login_demand = Response(self._page.request.url, 302, (("Location", url),), b"", 0)
             return True
         if not self._is_trusted(attempt) and self._holds_secret(attempt.request):
@@ -187,7 +193,8 @@ class PageRouter:
             answer = await services.client.send(
                 request,
                 send_secrets=is_own and self._policy.sends_secrets(attempt),
-                allow_private=self._policy.allows_private(attempt) or (self._is_login and self._is_trusted(attempt)),
+                allow_private=self._policy.allows_private(attempt)
+                or (self._is_login and self._is_trusted(attempt)),
                 session=self._session if has_session else Session(),
                 mask=not self._is_login,
             )

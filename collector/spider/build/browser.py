@@ -13,21 +13,33 @@ ACTIONS = ("click", "fill", "select", "press", "wait_for")
 
 
 def pages_in_browser(pagination: Node) -> bool:
-    return pagination.was_given("scroll") or (pagination.was_given("click") and not pagination.was_given("submit"))
+    return pagination.was_given("scroll") or (
+        pagination.was_given("click") and not pagination.was_given("submit")
+    )
 
 
 def build_browser(build: BuildContext, page: Node, name: str, format: Format) -> Browser | None:
     pagination = page.section("pagination")
     if "browser" not in page or page["browser"].value is False:
         if pages_in_browser(pagination) and "browser" not in page.invalid:
-            build.forbid(pagination, ["click", "scroll"], 'needs a browser. Add "browser: true" to this page type.')
+            build.forbid(
+                pagination, ["click", "scroll"], 'needs a browser. Add "browser: true" to this page type.'
+            )
         return None
     node = page["browser"] if isinstance(page["browser"].value, dict) else page["browser"].with_value({})
     build.forbid(page, ["unzip"], 'cannot be used with "browser". Read the archive with another page type.')
-    if node.was_given("capture") and (format.is_binary or "format" not in page) and "format" not in page.invalid:
-        build.forbid(node, ["capture"], 'reads what the page fetched. Add "format: json", or another text format.')
+    if (
+        node.was_given("capture")
+        and (format.is_binary or "format" not in page)
+        and "format" not in page.invalid
+    ):
+        build.forbid(
+            node, ["capture"], 'reads what the page fetched. Add "format: json", or another text format.'
+        )
     elif not node.was_given("capture") and not format.is_html:
-        build.forbid(page, ["format"], 'is not what a browser draws. Remove it, or add "capture" under "browser".')
+        build.forbid(
+            page, ["format"], 'is not what a browser draws. Remove it, or add "capture" under "browser".'
+        )
     scope = TemplateScope("browser", page_type=name, env=True)
     browser = Browser(
         actions=tuple(filter(None, (_action(build, item, scope) for item in node.get_list("actions")))),

@@ -19,7 +19,9 @@ BUILT_IN_KEYS = {
     "page": ("url", "status", "headers", "fetched_at", "sha256", "member"),
 }
 MAPPING_METHODS = ("get", "items", "keys", "values")
-ENV_KEYS = "auth, login, http, outputs, processors, a browser's with, notify, or a request's headers, form or json"
+ENV_KEYS = (
+    "auth, login, http, outputs, processors, a browser's with, notify, or a request's headers, form or json"
+)
 JSON_TEXT = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 OTHER_OPERATORS = re.compile(r"got '='|unexpected char '[&!]'|got '\|'")
 

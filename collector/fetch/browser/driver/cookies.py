@@ -39,4 +39,6 @@ class CookieWatcher:
             if cookie != before.get(key) and self._from_server.pop(cookie["name"], None) != cookie["value"]
         ]
         removed = (before[key] for key in before.keys() - self._known.keys())
-        return changed + [cookie | {"expires": 0} for cookie in removed if cookie["name"] not in self._from_server]
+        return changed + [
+            cookie | {"expires": 0} for cookie in removed if cookie["name"] not in self._from_server
+        ]

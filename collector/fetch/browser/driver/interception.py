@@ -117,7 +117,9 @@ class Interceptor:
                 self._open[id] = (render, answer)
                 headers = tuple(request["headers"].items())
                 self._send(
-                    BrowserRequest(render.job.id, id, kind, url, method, headers, body, started.is_poll, cookies)
+                    BrowserRequest(
+                        render.job.id, id, kind, url, method, headers, body, started.is_poll, cookies
+                    )
                 )
                 if reply := await answer:
                     render.cookies.note(reply)

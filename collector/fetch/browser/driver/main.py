@@ -113,7 +113,9 @@ class Driver:
         with open(sys.stdin.fileno(), "rb", closefd=False) as pipe, suppress(RuntimeError):
             with suppress(EOFError, pickle.UnpicklingError):
                 while length := pipe.read(LENGTH_BYTES):
-                    loop.call_soon_threadsafe(self._on_message, pickle.loads(pipe.read(int.from_bytes(length))))
+                    loop.call_soon_threadsafe(
+                        self._on_message, pickle.loads(pipe.read(int.from_bytes(length)))
+                    )
             loop.call_soon_threadsafe(self._over.set)
         threading.Event().wait(EXIT_TIMEOUT)
         self._kill_browser()

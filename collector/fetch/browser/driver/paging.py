@@ -15,7 +15,9 @@ from collector.fetch.browser.messages import RenderJob
 MAX_STEPS = 10_000
 CLICKS = 2  # the first may have come before the button's script was ready
 MAX_IDLE_SCROLLS = 200
-STUCK = 'Pagination ended with "%s" still there, because pressing it brought nothing new. Rows may be missing.'
+STUCK = (
+    'Pagination ended with "%s" still there, because pressing it brought nothing new. Rows may be missing.'
+)
 CIRCLE = "Pagination came back to rows that it had read already, and ended there."
 TOO_MUCH = "Pagination stopped because the page had grown to limits.max_body. Rows may be missing."
 

@@ -88,9 +88,7 @@ class PageRender:
             result.chain_end = await pager.run()
         result.views = pager.views if job.capture is None else self.traffic.captures
         if not result.views:
-            raise ActionError(
-                f'No answer to a request of the page matched browser.capture, "{job.capture}".'
-            )
+            raise ActionError(f'No answer to a request of the page matched browser.capture, "{job.capture}".')
 
     async def _screenshot(self) -> bytes | None:
         with suppress(PlaywrightError):

@@ -81,7 +81,9 @@ class Tab:
 
     async def _set_cookie(self, cookie: BrowserCookie) -> None:
         with suppress(PlaywrightError):  # one that Chromium refuses is still sent by the client
-            await self._root.send("Storage.setCookies", {"cookies": [cookie], "browserContextId": self.context_id})
+            await self._root.send(
+                "Storage.setCookies", {"cookies": [cookie], "browserContextId": self.context_id}
+            )
 
     async def cookies(self) -> list[BrowserCookie]:
         found = await self._root.send("Storage.getCookies", {"browserContextId": self.context_id})
@@ -102,7 +104,9 @@ class Tab:
             async with asyncio.timeout(timeout):
                 answer = await self.devtools.send("Runtime.evaluate", options)
         except TimeoutError:
-            raise TabError(f"The page's scripts kept the tab busy for {timeout:g} s (http.timeout).") from None
+            raise TabError(
+                f"The page's scripts kept the tab busy for {timeout:g} s (http.timeout)."
+            ) from None
         except PlaywrightError as error:
             if self.page.is_closed() or "crashed" in error.message:
                 raise TabError("The browser's tab crashed.") from None

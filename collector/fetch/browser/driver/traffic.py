@@ -14,7 +14,9 @@ from hashlib import blake2b
 
 from collector.fetch.browser.messages import Reply, RequestKind
 
-CACHE_BUSTER = re.compile(rb"(?<![\d.])(?:1\d{9}(?:\d{3})?(?:\.\d+)?|0\.\d{8,})(?![\d.])")  # a time, or random
+CACHE_BUSTER = re.compile(
+    rb"(?<![\d.])(?:1\d{9}(?:\d{3})?(?:\.\d+)?|0\.\d{8,})(?![\d.])"
+)  # a time, or random
 LIST_WITH_ITEMS = re.compile(rb"\[\s*[^\]\s]|<\w")
 SAME_BURST = 0.03  # seconds between requests that were made together
 MAX_REPEATS = 2

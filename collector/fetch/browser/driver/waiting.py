@@ -19,7 +19,9 @@ LONG_TIMER = 10.0  # waited for only while what is expected has not come
 LOOK_INTERVAL = 0.25
 GRACE = 1.0  # for what is expected and has not come, although the page is quiet
 
-STILL_BUSY = "A page was read while it was still loading or changing. Rows may be missing; `wait_for` can help."
+STILL_BUSY = (
+    "A page was read while it was still loading or changing. Rows may be missing; `wait_for` can help."
+)
 UNANSWERED = "A page was read while one of its requests was still unanswered. Rows may be missing."
 
 
@@ -36,7 +38,9 @@ class Waiter:
         while time.monotonic() < deadline:
             try:
                 finder = self._job.finder._asdict()
-                return await self._tab.call(name, self._job.timeout + LOOK_INTERVAL, finder=finder, **arguments)
+                return await self._tab.call(
+                    name, self._job.timeout + LOOK_INTERVAL, finder=finder, **arguments
+                )
             except Navigated:
                 await self._traffic.wait(self._job.timeout, for_overdue=True)
         raise TabError("The page kept moving to other pages.")
