@@ -33,7 +33,7 @@ def resolve(reference: str, base: str | None = None) -> str | None:
 
 
 def route_of(reference: str) -> str:
-    """The fragment, if it may tell a script what to show (#/items/3, #!list, #page=2) and is no mere anchor."""
+    """The fragment, if it may tell a script what to show (#/items/3, #!list, #page=2) and is no anchor."""
     fragment = reference.strip().partition("#")[2]
     return f"#{fragment}" if re.search("[/!=]", fragment) and fragment not in ("/", "!", "!/") else ""
 

@@ -22,7 +22,7 @@ class RenderedPage:
 async def render(
     spider: Spider, url: str, browser: Browser | None = None, *, screenshot: bool = False
 ) -> RenderedPage | Failure:
-    """The URL counts as a seed. Raises UsageError if there is no browser, which `has_browser` can tell first."""
+    """The URL counts as a seed. Raises UsageError if there is no browser: see `has_browser`."""
     find_browser()
     spider = replace(spider, pages={START: PageType(START, browser=browser or Browser())})
     async with Client(spider) as client:

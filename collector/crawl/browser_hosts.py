@@ -43,7 +43,7 @@ class StoredHosts:
         )
 
     async def reserve(self, url: str, gap: float) -> float:
-        """The turn comes from the same schedule as those of pages, so the rate holds over both, and workers."""
+        """Pages take their turns from the same schedule, so the rate holds over both, in all workers."""
         db, host = self._db, host_of(url)
 
         def take_turn() -> float:

@@ -14,7 +14,7 @@ from collector.urls import digest
 
 
 def open_chain(spider: Spider, visit: Visit, fragment: str = "") -> Visit:
-    """The visit as the first page of its type's pagination, if that has any, and with its browser's digest."""
+    """The visit as the first page of its type's pagination, if any, and with its browser's digest."""
     page_type = spider.pages[visit.page_type]
     if page_type.browser:
         visit = replace(visit, browser=browser_digest(spider, page_type.browser, visit) + fragment)
@@ -31,7 +31,7 @@ def open_chain(spider: Spider, visit: Visit, fragment: str = "") -> Visit:
 
 
 def browser_digest(spider: Spider, browser: Browser, visit: Visit) -> str:
-    """One URL is another page when something else is done there. It is part of stored keys, so must not change."""
+    """One URL is another page when something else is done there. Keys hold it, so it must not change."""
     names = {**(visit.seed_names or {}), **visit.carried, "vars": spider.vars}
     actions = []
     for action in browser.actions:

@@ -166,7 +166,7 @@ class Action:
 
 @dataclass(frozen=True)
 class Browser:
-    """How a page is loaded in a browser. Pagination by click or scroll is here, since it stays on the page."""
+    """How a page is loaded in a browser. Pagination by click or scroll is here, as it stays on one page."""
 
     actions: tuple[Action, ...] = ()
     wait_for: str | None = None

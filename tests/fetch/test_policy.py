@@ -43,7 +43,7 @@ async def test_a_page_goes_to_the_fetcher_of_its_type_and_a_sitemap_does_not(spi
     spider, request = spider_with(), Request(site.url + "/")
     async with Client(spider) as client:
         policy = FetchPolicy(spider, client)
-        policy.fetchers["start"] = Canned()
+        policy.browser = Canned()
         for role, body in {Role.SEED: b"canned", Role.SITEMAP: b"served"}.items():
             attempt = Attempt(Visit(request, "start", role), request, origin=Origin(seed_site=True))
             assert (await policy.send(attempt)).body == body

@@ -155,7 +155,7 @@ class PageRouter:
     async def _send(
         self, asked: BrowserRequest, attempt: Attempt, on_overdue: Callable[[], None]
     ) -> Response | Failure:
-        """The answer, after retries. A request that changes something is repeated only if it was not taken."""
+        """The answer, after retries. A POST is repeated only if the server turned it away."""
         while True:
             answer, was_overdue = await self._send_once(asked, attempt, on_overdue)
             failure = answer if isinstance(answer, Failure) else Failure("http_status", "", answer.status)
@@ -214,10 +214,10 @@ class PageRouter:
             self.data_urls[answer.url.partition("?")[0]] = None
             if self._keeps_data:
                 self.data[asked.id] = DataRequest(attempt.request, answer)
-        login = self._policy.login
-        if login and not self._is_login and asked.kind == "data" and answer.status in (401, 302, 303):
-            if await login.has_expired(attempt, answer, self._session.login):
-                self.login_demand = replace(answer, url=self._page.request.url)
+        login = None if self._is_login or asked.kind != "data" else self._policy.login
+        may_be_expired = answer.status in (401, 302, 303)
+        if login and may_be_expired and await login.has_expired(attempt, answer, self._session.login):
+            self.login_demand = replace(answer, url=self._page.request.url)
         if answer.status >= 400:
             self._fail(asked, Failure("http_status", f"The server answered {answer.status}.", answer.status))
 

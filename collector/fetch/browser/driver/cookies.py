@@ -1,4 +1,4 @@
-"""Noticing the cookies that a page's scripts set or remove. Those of a server are in the run's jar already."""
+"""The cookies that a page's scripts set or remove. Those of a server are in the run's jar already."""
 
 import asyncio
 
