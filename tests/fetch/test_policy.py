@@ -1,11 +1,14 @@
 """`try` and `run` send the same requests and come to the same end."""
 
+from dataclasses import replace
+
 import pytest
 from local_site import Reply, redirect
 
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy
 from collector.model import Attempt, Origin, Request, Response, Role, Visit
+from collector.spider.definition import Browser, PageType
 
 BUSY, PAGE = Reply(status=503), "<p>here</p>"
 
@@ -36,11 +39,12 @@ def test_try_and_run_agree(project, site, answers, keys, paths, error):
 
 async def test_a_page_goes_to_the_fetcher_of_its_type_and_a_sitemap_does_not(spider_with, site):
     class Canned:
-        async def send(self, request, **permissions):
-            return Response(request.url, 200, (), b"canned", 0)
+        async def send_for(self, attempt, stored):
+            return Response(attempt.request.url, 200, (), b"canned", 0)
 
     site.pages["/"] = "served"
     spider, request = spider_with(), Request(site.url + "/")
+    spider = replace(spider, pages={"start": PageType("start", browser=Browser())})
     async with Client(spider) as client:
         policy = FetchPolicy(spider, client)
         policy.browser = Canned()
