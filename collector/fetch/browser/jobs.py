@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from collector.extract.formats.charsets import HEADER_CHARSET, decode
-from collector.fetch.browser.messages import PageAction, Reply, RowFinder
+from collector.fetch.browser.messages import BrowserReply, PageAction, RowFinder
 from collector.fetch.browser.router import as_reply
 from collector.model import Response
 from collector.spider.definition import Action, PageType, Selector
@@ -19,7 +19,7 @@ def is_web_page(response: Response) -> bool:
     return 200 <= response.status < 300 and response.status not in (204, 205) and "html" in kind.lower()
 
 
-def document_for(response: Response, encoding: str | None) -> Reply:
+def document_for(response: Response, encoding: str | None) -> BrowserReply:
     """The page in the charset that it would be read in without a browser."""
     reply, kind = as_reply(response), response.header("content-type") or "text/html"
     if encoding or not HEADER_CHARSET.search(kind):

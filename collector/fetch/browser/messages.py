@@ -23,7 +23,7 @@ class Launched(NamedTuple):
     error: str | None = None
 
 
-class Reply(NamedTuple):
+class BrowserReply(NamedTuple):
     """The answer to a request of the browser."""
 
     status: int
@@ -49,7 +49,7 @@ class RowFinder(NamedTuple):
 class RenderJob:
     id: int
     url: str
-    document: Reply
+    document: BrowserReply
     timeout: float
     max_size: int
     cookies: list[BrowserCookie] = field(default_factory=list)
@@ -83,7 +83,7 @@ class BrowserRequest(NamedTuple):
 
 class Answered(NamedTuple):
     request: int
-    reply: Reply | None  # None refuses it
+    reply: BrowserReply | None  # None refuses it
 
 
 class Overdue(NamedTuple):

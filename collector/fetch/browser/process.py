@@ -16,13 +16,13 @@ from collector.fetch.browser.chromium import HOW_TO_GET, find_browser
 from collector.fetch.browser.messages import (
     LENGTH_BYTES,
     Answered,
+    BrowserReply,
     BrowserRequest,
     CancelJob,
     Launched,
     Overdue,
     RenderJob,
     RenderResult,
-    Reply,
     frame,
 )
 from collector.text import printable, shorten
@@ -40,7 +40,7 @@ NO_SANDBOX = (
 )
 
 # Answers a request. It calls its second argument if the server is slow.
-Router = Callable[[BrowserRequest, Callable[[], None]], Awaitable[Reply | None]]
+Router = Callable[[BrowserRequest, Callable[[], None]], Awaitable[BrowserReply | None]]
 
 
 class DriverProcess:

@@ -16,7 +16,7 @@ from collector.fetch import retries
 from collector.fetch.browser.assets import AssetCache
 from collector.fetch.browser.cookies import keep_cookies
 from collector.fetch.browser.hosts import MAX_PAUSE, HostLimits
-from collector.fetch.browser.messages import BrowserRequest, Reply
+from collector.fetch.browser.messages import BrowserReply, BrowserRequest
 from collector.fetch.fetcher import HostDirectory
 from collector.fetch.http.client import Client
 from collector.fetch.policy import FetchPolicy
@@ -62,7 +62,7 @@ class RouterServices:
     assets: AssetCache = field(default_factory=AssetCache)
 
 
-def as_reply(response: Response) -> Reply:
+def as_reply(response: Response) -> BrowserReply:
     """HttpOnly cookies stay in the run's jar, where the client finds them."""
     headers = tuple(
         (name, value)
@@ -70,7 +70,7 @@ def as_reply(response: Response) -> Reply:
         if name.lower() not in NOT_PASSED_ON
         and not (name.lower() == "set-cookie" and HTTP_ONLY.search(value))
     )
-    return Reply(response.status, headers, response.body)
+    return BrowserReply(response.status, headers, response.body)
 
 
 class PageRouter:
@@ -88,7 +88,7 @@ class PageRouter:
         self.data: dict[int, DataRequest] = {}
         self.data_urls: dict[str, None] = {}
 
-    async def answer(self, asked: BrowserRequest, on_overdue: Callable[[], None]) -> Reply | None:
+    async def answer(self, asked: BrowserRequest, on_overdue: Callable[[], None]) -> BrowserReply | None:
         services = self._services
         keep_cookies(self._session.cookies, asked.cookies, services.client.secrets)
         if (url := resolve(asked.url)) is None:

@@ -3,7 +3,7 @@
 import asyncio
 
 from collector.fetch.browser.driver.tab import Tab
-from collector.fetch.browser.messages import BrowserCookie, Reply
+from collector.fetch.browser.messages import BrowserCookie, BrowserReply
 
 
 def _by_key(cookies: list[BrowserCookie]) -> dict[tuple[str, str, str], BrowserCookie]:
@@ -21,7 +21,7 @@ class CookieWatcher:
     async def start(self) -> None:
         self._known, self._header = _by_key(await self._tab.cookies()), None
 
-    def note(self, reply: Reply) -> None:
+    def note(self, reply: BrowserReply) -> None:
         for header, text in reply.headers:
             if header.lower() == "set-cookie":
                 name, _, value = text.partition(";")[0].partition("=")

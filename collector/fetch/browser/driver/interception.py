@@ -14,7 +14,7 @@ from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
 from collector.fetch.browser.driver.rendering import PageRender
-from collector.fetch.browser.messages import Answered, BrowserRequest, Reply, RequestKind
+from collector.fetch.browser.messages import Answered, BrowserReply, BrowserRequest, RequestKind
 from collector.urls import origin_of
 
 NOT_LOADED = frozenset({"Image", "Media", "Font", "TextTrack", "Manifest", "CSPViolationReport"})
@@ -47,7 +47,7 @@ class Interceptor:
     ) -> None:
         self._root, self._renders, self._send = root, renders, send
         self._ids = count()
-        self._open: dict[int, tuple[PageRender, asyncio.Future[Reply | None]]] = {}
+        self._open: dict[int, tuple[PageRender, asyncio.Future[BrowserReply | None]]] = {}
         self._frames: dict[str, PageRender] = {}
         self._captured_redirects: set[str] = set()
 
@@ -78,7 +78,7 @@ class Interceptor:
             # A navigation that is aborted leaves the page where it is.
             await self._root.send("Fetch.failRequest", id | {"errorReason": "Aborted"})
 
-    async def _reply_to(self, event: Event) -> Reply | None:
+    async def _reply_to(self, event: Event) -> BrowserReply | None:
         request = event["request"]
         headers = {name.lower(): value for name, value in request["headers"].items()}
         if event["resourceType"] in NOT_LOADED or headers.get("accept", "").startswith("image/"):
@@ -102,7 +102,9 @@ class Interceptor:
             render.tab.is_reusable = False  # that origin's storage would stay behind
         return await self._ask(render, kind, event, headers.get("cookie", ""))
 
-    async def _ask(self, render: PageRender, kind: RequestKind, event: Event, cookie: str) -> Reply | None:
+    async def _ask(
+        self, render: PageRender, kind: RequestKind, event: Event, cookie: str
+    ) -> BrowserReply | None:
         id, request = next(self._ids), event["request"]
         url, method, body = request["url"], request["method"], _body_of(request)
         was_captured = event.get("redirectedRequestId") in self._captured_redirects
@@ -158,7 +160,7 @@ class Interceptor:
         return None
 
 
-def _as_devtools(reply: Reply) -> Event:
+def _as_devtools(reply: BrowserReply) -> Event:
     return {
         "responseCode": reply.status,
         "responsePhrase": "OK" if reply.status == 200 else "-",  # Chromium knows only some statuses by name

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from collector.fetch.browser.messages import Reply, RequestKind
+from collector.fetch.browser.messages import BrowserReply, RequestKind
 
 CACHE_BUSTER = re.compile(
     rb"(?<![\d.])(?:1\d{9}(?:\d{3})?(?:\.\d+)?|0\.\d{8,})(?![\d.])"
@@ -89,7 +89,7 @@ class Traffic:
             self._notify()
         return request
 
-    def end(self, id: int, kind: RequestKind, reply: Reply | None) -> None:
+    def end(self, id: int, kind: RequestKind, reply: BrowserReply | None) -> None:
         request = self._open.pop(id)
         if request.is_captured and reply and 200 <= reply.status < 300 and reply.body:
             request.body = reply.body
