@@ -65,6 +65,12 @@ class FieldSearch:
                 break
         return max(choices, key=net_score, default=None)
 
+    def selectors(self) -> Iterator[str]:
+        """Every selector that finds the target first in its row, the plainest first."""
+        candidates = dict.fromkeys(css for _, css in sorted(set(self._candidates())))
+        own = (css for css in candidates if next(self.find(self.row, css), None) == self.target)
+        return (css for css in own if not self._contains_value(css))
+
     def covering(self, siblings: list[Element]) -> list[str]:
         """The plainest selector that finds just these siblings of the target, if there is one."""
         selectors = sorted(set(self._candidates()))

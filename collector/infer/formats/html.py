@@ -92,6 +92,10 @@ class WebPage:
         if len(details) > 1 or not self.is_scripted([]):
             yield from self._single_record(find_matches(self.parsed, details), every_field=False)
 
+    def single_record(self, examples: Sequence[Example]) -> Proposal | None:
+        """The page as one record, even where a list holds the values."""
+        return next(self._single_record(find_matches(self.parsed, examples)), None)
+
     def texts(self) -> Iterator[str]:
         for element in self.parsed.document.select("body *"):
             if element.tag not in NON_TEXT_TAGS and len(element.text) < 2000:

@@ -1,0 +1,1 @@
+"""`collector repair`: compare sample pages with an earlier run, and rewrite the selectors that broke."""
