@@ -13,7 +13,7 @@ from collector.fetch.single import PageLoader
 from collector.model import ExtractResult, Failure, Response, RunTimes, Visit
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
-from collector.spider.scope import site_of
+from collector.spider.scope import site_of, within_scope
 
 MAX_PAGES = 40  # in one walk: someone is waiting
 SECTIONS_SENT = ("seeds", "pages", "follow", "pagination", "http", "auth", "login")
@@ -32,7 +32,7 @@ class Explorer:
     async def fetch(self, visit: Visit) -> PageResult:
         """Fetch a page that the user named. Like a seed, it may be on a private address."""
         self._loader.seed_sites.add(site_of(visit.request.url))
-        return await self._load(visit)
+        return await self.load(visit)
 
     async def walk(
         self, frontier: SampleFrontier, next_type: Callable[[], str | None]
@@ -42,12 +42,18 @@ class Explorer:
         for _ in range(MAX_PAGES):
             if (page_type := next_type()) is None:
                 return
-            page = await self._load(frontier.take(page_type))
+            page = await self.load(frontier.take(page_type))
             if not isinstance(page.extracted.failure, Skip):
                 frontier.follow(page)
                 yield page
 
-    async def _load(self, visit: Visit) -> PageResult:
+    def is_in_scope(self, url: str) -> bool:
+        scope = self.spider.scope
+        return (bool(scope.domains) or site_of(url) in self._loader.scope_sites) and within_scope(scope, url)
+
+    async def load(self, visit: Visit) -> PageResult:
+        """Fetch a page that the spider leads to."""
+
         async def parse(response: Response) -> ExtractResult:
             return (await parse_response(self.parsers, visit, response, self._loader.scope_sites)).extracted
 

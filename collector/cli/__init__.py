@@ -18,6 +18,7 @@ MODULES = {
     "export": "status:export",
     "diff": "diff:command",
     "new": "new:command",
+    "repair": "repair:command",
     "try": "trial:try_",
     "test": "trial:test",
     "check": "check:check",

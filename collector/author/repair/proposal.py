@@ -20,7 +20,7 @@ from collector.spider.load import parse_spider
 from collector.spider.yaml.in_place import KeyPath, typed_value
 from collector.spider.yaml.writing import flow
 from collector.store.runs import Run
-from collector.text import timestamp
+from collector.text import counted, timestamp
 
 MAX_SEEDS = 2000
 
@@ -115,8 +115,8 @@ def _by_hand(text: str, spider: Spider, name: str, fixes: list[Fix]) -> Iterator
         if base and typed_value(text, full_path(name, fix.path)) is None:
             where = f"It is in {base}, which this spider extends and others may too, so change it there"
         selector = flow(new_value(text, spider.pages[name], fix))
-        count = f"{fix.given_back} of {fix.known}"
-        yield Breakage(_place(name, fix.path), f"{where}. This gives back {count} known values: {selector}")
+        count = f"{fix.given_back:,} of {counted(fix.known, f'known {fix.unit}')}"
+        yield Breakage(_place(name, fix.path), f"{where}. This gives back {count}: {selector}")
 
 
 def _place(page_type: str, path: KeyPath) -> str:

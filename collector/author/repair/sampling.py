@@ -36,8 +36,11 @@ class Sampler:
     def add(self, visits: Iterable[Visit]) -> None:
         """Offer pages that the seeds or today's links lead to."""
         for visit in visits:
-            if visit.role in (Role.SEED, Role.PAGE):
+            if visit.role is Role.SEED or (visit.role is Role.PAGE and self.is_in_scope(visit.request.url)):
                 self._found[visit.page_type].append(visit)
+
+    def is_in_scope(self, url: str) -> bool:
+        return self._explorer.is_in_scope(url)
 
     async def load(self, visit: Visit) -> PageResult:
         key = (identity_in_chain(visit.request, visit.chain), visit.session)
@@ -52,6 +55,7 @@ class Sampler:
         most = LIST_PAGES if is_list else OTHER_PAGES
         familiar = [visit for visit in self._found[name] if self._earlier(visit)]
         stored = [page.visit for page in known] if self._revisits else []
+        stored = [visit for visit in stored if visit.role is Role.SEED or self.is_in_scope(visit.request.url)]
         groups = [familiar + stored, self._found[name]]
         samples: dict[bytes, SamplePage] = {}
         tried, problem = set(), None

@@ -30,7 +30,7 @@ class LinkMender:
     def __init__(
         self, page_type: PageType, rule: Rule, samples: Sequence[SamplePage], known: set[str]
     ) -> None:
-        """`known`: every address that the rule gave, and where those that were tried now redirect to."""
+        """`known`: every address that the rule gave."""
         self._rule, self._known = rule, set(map(self._plain, known))
         self._shapes = set(map(_shape, known))
         in_rows = rule.merge or rule.carry or any(one.column for one in rule.links)

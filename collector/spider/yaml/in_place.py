@@ -19,6 +19,8 @@ from collector.spider.yaml.writing import Unquoted, flow
 
 KeyPath = tuple[str | int, ...]
 
+NOT_TEXT = re.compile(r"true|false|null|~|[-+]?\.?\d[\w.+-]*")
+
 
 @dataclass
 class Span:
@@ -72,7 +74,7 @@ def _typed(node: Node) -> Any:
         return {key: _typed(child) for key, child in node.value.items()}
     if isinstance(node.value, list):
         return [_typed(child) for child in node.value]
-    return Unquoted(node.value) if node.plain else node.value
+    return Unquoted(node.value) if node.plain and NOT_TEXT.fullmatch(node.value) else node.value
 
 
 def _is_same(typed: Any, value: Any) -> bool:
