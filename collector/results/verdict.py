@@ -139,6 +139,7 @@ class Judge:
         if baseline:
             export = self.command("export", "--run", str(baseline.number), "-o", "OUT")
             text += f" `{export}` {'writes the earlier records' if withheld else 'restores an output'}."
+            text += f" After a redesign, `{self.command('repair')}` finds new selectors."
         if not withheld and max_drop is None:
             text += " Set expect.max_drop to keep such a run out of the outputs."
         elif max_drop is None:

@@ -152,7 +152,9 @@ def test_columns_that_changed_places_are_put_right(project, site):
 
 def test_links_of_a_page_without_rows_and_a_list_field(project, site):
     site.pages["/"] = "<nav><a href=/help>Help</a></nav>" + listed(CARD, PLANTS)
-    site.pages["*"] = lambda seen: f"<h1>{seen.path}</h1><i class=tag>{seen.path[3:]}</i><i class=tag>tree</i>"
+    site.pages["*"] = lambda seen: (
+        f"<h1>{seen.path}</h1><i class=tag>{seen.path[3:]}</i><i class=tag>tree</i>"
+    )
     project.spider("""
         seeds: [SITE/]
         follow: [{links: .card a, page: item}]
@@ -161,7 +163,9 @@ def test_links_of_a_page_without_rows_and_a_list_field(project, site):
     project.run()
     before = project.records()
     site.pages["/"] = "<nav><a href=/help>Help</a></nav>" + listed(TILE, PLANTS)
-    site.pages["*"] = lambda seen: f"<h1>{seen.path}</h1><b class=chip>{seen.path[3:]}</b><b class=chip>tree</b>"
+    site.pages["*"] = lambda seen: (
+        f"<h1>{seen.path}</h1><b class=chip>{seen.path[3:]}</b><b class=chip>tree</b>"
+    )
     repair(project, "--write")
     project.run()
     assert project.records() == before

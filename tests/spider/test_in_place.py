@@ -28,7 +28,12 @@ PRICE = ("fields", "price")
         ("f:\n- a\n- b\ng: c\n", ("f",), "d", "f:\n  d\ng: c\n"),
         ("f:\n  - a\n  - b\n", ("f",), ["c"], "f:\n  - c\n"),
         ("follow: {links: a}", ("follow", 0, "links"), "b", "follow: {links: b}"),
-        ("follow:\n- links: a\n- links: b\n", ("follow", 1, "links"), "c", "follow:\n- links: a\n- links: c\n"),
+        (
+            "follow:\n- links: a\n- links: b\n",
+            ("follow", 1, "links"),
+            "c",
+            "follow:\n- links: a\n- links: c\n",
+        ),
         ("a: &s {x: p, z: q}\nb: *s\n", ("b", "x"), "r", "a: &s {x: p, z: q}\nb: {x: r, z: q}\n"),
         ("a: &s p\nb: *s\n", ("a",), "r", "a: &s r\nb: *s\n"),
         ("a: &s {x: p}\nb:\n  <<: *s\n", ("b", "x"), "r", "a: &s {x: p}\nb:\n  <<: *s\n  x: r\n"),

@@ -142,7 +142,9 @@ class TypeMender:
                 return
         # A list that has become short enough for one page is not broken.
         later = [one for one in self.samples if first.known and one.visit.request.url == first.known.next_url]
-        has_more = any(_adds_to(self._read(self.spider, one), self._read(self.spider, first)) for one in later)
+        has_more = any(
+            _adds_to(self._read(self.spider, one), self._read(self.spider, first)) for one in later
+        )
         if has_more or (first.web and has_pager(first.web.parsed)):
             reason = "It no longer reaches a second page, although the list goes on."
             self.unmended.append(Unmended(("pagination",), reason))

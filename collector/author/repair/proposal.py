@@ -64,7 +64,9 @@ async def propose_repair(
     file = SpiderFile.read(spider.path)
     run = RunTimes(timestamp(time.time()))
     seeds = list(islice(leading_seeds(spider, run), MAX_SEEDS))
-    names = [name for name in reachable_types(spider, (seed.page for seed in spider.seeds)) if known.get(name)]
+    names = [
+        name for name in reachable_types(spider, (seed.page for seed in spider.seeds)) if known.get(name)
+    ]
     unchecked = [name for name in names if spider.pages[name].unzip]
     text, changes, unmended = file.text, list[SelectorChange](), list[Breakage]()
     async with open_explorer(spider, run, seeds) as explorer:

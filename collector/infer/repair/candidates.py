@@ -134,7 +134,9 @@ class _RowSearch:
         found.sort(key=lambda one: (one in outer, bool(regions and regions.around(one)), one.tag == "title"))
         if self._old[0].attr is None:
             yield from ((one, None) for one in found)
-        names = dict.fromkeys(name for one in elements for name in one.attrs if name not in IGNORED_ATTRIBUTES)
+        names = dict.fromkeys(
+            name for one in elements for name in one.attrs if name not in IGNORED_ATTRIBUTES
+        )
         for name in sorted(names, key=lambda name: name != self._old[0].attr):
             holders = [one for one in elements if one.attr(name)]
             hits = self._read(holders, replace(self._cleaning, attr=name))

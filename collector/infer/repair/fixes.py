@@ -65,5 +65,9 @@ def _attribute(key: str) -> str:
 
 
 def _attributes(steps: Steps) -> dict[str, Any]:
-    special = {"replace": tuple(steps.get("replace", {}).items()), "from": True, "css": steps.get("css") or None}
+    special = {
+        "replace": tuple(steps.get("replace", {}).items()),
+        "from": True,
+        "css": steps.get("css") or None,
+    }
     return {_attribute(key): special.get(key, value) for key, value in steps.items()}

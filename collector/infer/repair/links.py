@@ -97,7 +97,9 @@ class LinkMender:
         elif sample.web and hasattr(top, "select"):
             own = [top] if isinstance(top, Element) and top.attr("href") else []
             links = [*own, *top.select("a[href]")]
-            for link in sorted(links, key=lambda one: bool(sample.web and sample.web.parsed.regions.around(one))):
+            for link in sorted(
+                links, key=lambda one: bool(sample.web and sample.web.parsed.regions.around(one))
+            ):
                 if url := sample.page.absolute(link.attr("href") or ""):
                     holders = islice(elements([link, *link.ancestors]), 3)
                     kind = (_shape(url), *((one.tag, one.attr("class")) for one in holders))

@@ -98,7 +98,9 @@ class RowMender:
                 reading.replacements[name], reading.columns[name] = choice
         return reading
 
-    def _options(self, reading: Reading, name: str, proposals: list[Proposal]) -> list[tuple[Replacement, Column]]:
+    def _options(
+        self, reading: Reading, name: str, proposals: list[Proposal]
+    ) -> list[tuple[Replacement, Column]]:
         old = self._fields[name]
         each = reading.each.alternatives[0] if reading.each else _steps_of(self._type.each)
         own = [one for one in proposals if name in one.fields and one.each == each]
@@ -151,7 +153,9 @@ class RowMender:
         """The values that a column has where the record had none."""
         filled = self._known.is_filled
         pairs = ((one, value) for one, value in zip(reading.matched, column, strict=True) if one)
-        return sum(name in one and filled(name, value) and not filled(name, one[name]) for one, value in pairs)
+        return sum(
+            name in one and filled(name, value) and not filled(name, one[name]) for one, value in pairs
+        )
 
     def _comparable(self, reading: Reading, name: str) -> int:
         return sum(self._known.is_filled(name, record.get(name)) for record in reading.matched if record)
@@ -178,7 +182,9 @@ class RowMender:
 
     @property
     def _drops_rows(self) -> bool:
-        was_blank = any(not any(self._known.is_filled(*item) for item in one.items()) for one in self._earlier)
+        was_blank = any(
+            not any(self._known.is_filled(*item) for item in one.items()) for one in self._earlier
+        )
         return was_blank or self._type.where is not None
 
     def _blank_rows(self, reading: Reading) -> int:
