@@ -31,7 +31,8 @@ class LinkMender:
         self, page_type: PageType, rule: Rule, samples: Sequence[SamplePage], known: set[str]
     ) -> None:
         """`known`: every address that the rule gave."""
-        self._rule, self._known = rule, set(map(self._plain, known))
+        self._rule = rule
+        self._known = set(map(self._plain, known))
         self._shapes = set(map(_shape, known))
         in_rows = rule.merge or rule.carry or any(one.column for one in rule.links)
         self._rows = [(one, row) for one in samples for row in one.rows(page_type.each if in_rows else ())]
