@@ -151,7 +151,7 @@ class TypeMender:
 
     def _next_candidates(self, first: SamplePage, kind: str) -> Iterator[Steps]:
         if kind == "next" and first.web and (link := next_link(first.web.parsed, [])):
-            yield link
+            yield {key: value for key, value in link.items() if (key, value) != ("attr", "href")}
         for proposal in list_proposals(first, self.known, self.known.filled_names):
             if found := next((one.block[kind] for one in proposal.pagings if kind in one.block), None):
                 yield from [found] if isinstance(found, dict) else []

@@ -7,7 +7,7 @@ from collector.infer.proposal import Steps
 from collector.spider.definition import Selector, Selectors
 from collector.spider.yaml.in_place import KeyPath
 
-FINDING = tuple("from column css xpath before label pairs table until metadata attr jmespath".split())
+FINDING = tuple(["from", "column", "css", "xpath", "before", "label", "pairs", "table", "until", "metadata", "attr", "jmespath"])
 CUTTING = ("regex", "replace", "pattern")
 FIT_THE_SPELLING = (*CUTTING, "locale")  # steps that depend on how the page writes a value
 

@@ -5,7 +5,7 @@ where no other does better is left alone: the values have changed, and the marku
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import Any
 
@@ -109,9 +109,11 @@ class RowMender:
         for sample, rows in pages[: SEARCHED_PAGES if self._is_list else None]:
             found += field_candidates(sample, each, rows, self._known, name, old)
         found += [candidate for one in proposals for candidate in from_steps(one.fields.get(name, []))]
-        distinct = {(repr(one.alternatives), one.keeps_cutting): one for one in found if one.alternatives}
-        read = ((one, self._column(reading, one.selectors(old))) for one in distinct.values())
-        return [(one, column) for one, column in read if self._known.distinct_hits(name, column)]
+        distinct = {repr(one): one for one in found if one.alternatives}
+        read = [(one, self._column(reading, one.selectors(old))) for one in distinct.values()]
+        struck = [column for one, column in read if one.is_struck]
+        useful = ((one, column) for one, column in read if self._known.distinct_hits(name, column))
+        return [(replace(one, is_struck=column in struck), column) for one, column in useful]
 
     def _choose(
         self, reading: Reading, name: str, options: list[tuple[Replacement, Column]]
