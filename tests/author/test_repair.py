@@ -36,7 +36,7 @@ def item(markup):
 
 
 def redesign(site, plants=PLANTS, row=TILE):
-    site.pages["/"] = f"<ul>{listed(row, plants[:-2])}</ul><a class=onward href=/two>Next page</a>"
+    site.pages["/"] = f"<ul>{listed(row, plants[:-2])}</ul><a class=pager-next href=/two>Next page</a>"
     site.pages["/two"] = f"<ul>{listed(row, plants[-2:])}</ul>"
     site.pages["*"] = item("<p class=ref>SKU {}</p><p class=state>{}</p>")
 
@@ -74,10 +74,10 @@ def test_every_kind_of_selector_is_mended_among_rows_that_changed(shop, site):
     assert "fields.price: the replacement gives back 4 of 5 known records" in shown.stderr
     assert path.read_bytes() == before
     repair(shop, "--write")
-    changes = {".card": ".tile", "h2 a": ".title", "h2": ".title", ".price": ".cost", "a.next": ".onward"}
+    changes = {".card": ".tile", "h2 a": ".title", "h2": ".title", ".price": ".cost", "a.next": "a.pager-next"}
     for old, new in (changes | {".sku": ".ref", ".stock": ".state"}).items():
         before = before.replace(old.encode(), new.encode())
-    assert path.read_bytes() == before
+    assert path.read_bytes().decode() == before.decode()
     shop.run()
     assert shop.records() == expected(plants)
 

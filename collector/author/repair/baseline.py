@@ -42,7 +42,7 @@ def read_baseline(store: Store, spider: Spider) -> tuple[Run, KnownPages]:
     if best is None or not _working_selectors(best[1], spider):
         raise UsageError(
             f"{spider.name} has no good run, so there are no known values to look for. "
-            "`collector try` shows what its selectors find, and `collector new` writes a spider from examples."
+            "`collector try` shows what its selectors find, and `collector new` writes new ones."
         )
     return best
 

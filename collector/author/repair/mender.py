@@ -164,7 +164,7 @@ class TypeMender:
         return response is not None and _adds_to(read_sample(spider, self._run, visit, response), page)
 
     def _check_templates(self) -> None:
-        """A helper's values are not stored, so a broken one shows only in the fields that are made from it."""
+        """A helper's values are not stored, so a broken one shows only in the fields made from it."""
         records = [record for one in self.samples for record in self._read(self.spider, one).records]
         for name, selectors in (self._type.fields or {}).items():
             is_computed = any(one.value is not None for one in selectors)

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from collector.infer.proposal import Steps
+from collector.spider.build.selectors import MARKUP_FINDERS
 from collector.spider.definition import Selector, Selectors
 from collector.spider.yaml.in_place import KeyPath
 
-FINDING = tuple(["from", "column", "css", "xpath", "before", "label", "pairs", "table", "until", "metadata", "attr", "jmespath"])
+FINDING = ("from", *MARKUP_FINDERS, "until", "metadata", "attr", "jmespath")
 CUTTING = ("regex", "replace", "pattern")
 FIT_THE_SPELLING = (*CUTTING, "locale")  # steps that depend on how the page writes a value
 
@@ -24,8 +25,8 @@ class Replacement:
         dropped = (*FINDING, *(() if self.keeps_cutting else CUTTING))
         mappings = [item if isinstance(item, dict) else {} for item in items]
         kept = {key: value for key, value in mappings[0].items() if key not in dropped}
-        for key in ("default", "required"):  # they hold for the whole list, wherever they stand
-            kept |= {key: item[key] for item in reversed(mappings) if key in item}
+        for item in reversed(mappings):
+            kept |= only(item, ("default", "required"))  # they hold for the whole list, wherever they stand
         return [steps | {key: kept[key] for key in kept if key not in steps} for steps in self.alternatives]
 
     def selectors(self, old: Selectors) -> Selectors:
