@@ -74,7 +74,13 @@ def test_every_kind_of_selector_is_mended_among_rows_that_changed(shop, site):
     assert "fields.price: the replacement gives back 4 of 5 known records" in shown.stderr
     assert path.read_bytes() == before
     repair(shop, "--write")
-    changes = {".card": ".tile", "h2 a": ".title", "h2": ".title", ".price": ".cost", "a.next": "a.pager-next"}
+    changes = {
+        ".card": ".tile",
+        "h2 a": ".title",
+        "h2": ".title",
+        ".price": ".cost",
+        "a.next": "a.pager-next",
+    }
     for old, new in (changes | {".sku": ".ref", ".stock": ".state"}).items():
         before = before.replace(old.encode(), new.encode())
     assert path.read_bytes().decode() == before.decode()
