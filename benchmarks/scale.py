@@ -1,7 +1,9 @@
 """How time and memory grow with the size of a crawl. Peak memory is listed by process, the command first."""
 
 import argparse
+import csv
 import json
+import shutil
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -15,6 +17,8 @@ from benchmarks.slow_hosts import most_ahead, slow_hosts
 
 MILLION = 1_000_000
 MEMORY_LIMIT = 300  # MB in any one process
+FILE_MEMORY_LIMIT = 200  # likewise, for one large file
+MB = 2**20
 LINEAR = 11  # times as long for ten times the size
 RUN = (*COLLECTOR, "run", "spider.yaml", "-o", "records.jsonl")
 FAST = {"rate": 0, "concurrency": 16, "per_host": 16}
@@ -170,6 +174,58 @@ def resume(folder: Path, scale: float) -> None:
     print(f"(target 2x: {verdict(wait <= 2 * fresh.seconds)})")
 
 
+def rows(folder: Path, scale: float) -> None:
+    """One CSV file of 200 MB and one of JSON lines, each read, cached and written out."""
+    size = round(200 * MB * scale)
+    (folder / "site").mkdir()
+    for format in ("csv", "jsonl"):
+        path = folder / f"site/rows.{format}"
+        count = _write_rows(path, size)
+        with serve(folder / "site") as server:
+            keys = {"format": format, "max_results": count, "limits": {"max_body": 2 * size}}
+            _list_spider(folder / format, [f"{server.url}/{path.name}"], fields=None, **keys)
+            print(
+                f"  {count:,} rows of {format}: {_within_file_limit(_run(folder / format, count))}",
+                flush=True,
+            )
+        path.unlink()
+        shutil.rmtree(folder / format)
+
+
+def download(folder: Path, scale: float) -> None:
+    """One download of 2 GB."""
+    size = round(2048 * MB * scale)
+    (folder / "site").mkdir()
+    with (folder / "site/large.bin").open("wb") as file:
+        file.truncate(size)
+    with serve(folder / "site") as server:
+        seeds = [{"url": f"{server.url}/large.bin", "download": "large.bin"}]
+        _list_spider(folder, seeds=seeds, limits={"max_download": size})
+        print(f"  {_within_file_limit(_run(folder, 1))}")
+    if (folder / "large.bin").stat().st_size != size:
+        raise SystemExit("The file is not whole.")
+
+
+def _write_rows(path: Path, size: int) -> int:
+    """Returns how many rows it took."""
+    with path.open("w", newline="") as file:
+        writer, count = csv.DictWriter(file, list(shop.record(0))), 0
+        if path.suffix == ".csv":
+            writer.writeheader()
+        while file.tell() < size:
+            records = [shop.record(number) for number in range(count, count + 1000)]
+            count += len(records)
+            if path.suffix == ".csv":
+                writer.writerows(records)
+            else:
+                file.writelines(json.dumps(record) + "\n" for record in records)
+    return count
+
+
+def _within_file_limit(measured: Measured) -> str:
+    return f"{measured} (target {FILE_MEMORY_LIMIT}: {verdict(measured.peak < FILE_MEMORY_LIMIT)})"
+
+
 def _queue_and_stop(folder: Path, server: Nginx, count: int) -> None:
     """Seeds are queued in order, so all are in once the last, on another host, has been asked for."""
     urls = (f"{server.url}/any/{number}" for number in range(count))
@@ -184,7 +240,8 @@ def _list_spider(folder: Path, *lists: Iterable[str], **keys: Any) -> None:
     with (folder / "urls.txt").open("w") as listing:
         listing.writelines(f"{url}\n" for urls in lists for url in urls)
     spider = {"seeds": [{"urls_from": "urls.txt"}], "fields": {"title": "h1"}, "http": FAST, **keys}
-    (folder / "spider.yaml").write_text(json.dumps(spider))
+    given = {key: value for key, value in spider.items() if value is not None}
+    (folder / "spider.yaml").write_text(json.dumps(given))
 
 
 def _run(folder: Path, records: int) -> Measured:
@@ -220,7 +277,10 @@ def _tenfold(folder: Path, size: int, job: Callable[[Path, int], Measured]) -> t
     return small, large
 
 
-MEASURES = {job.__name__: job for job in (pages, seeds, sessions, paused, export, chain, hosts, resume)}
+MEASURES = {
+    job.__name__: job
+    for job in (pages, seeds, sessions, paused, export, chain, hosts, resume, rows, download)
+}
 
 
 def main() -> None:
