@@ -1,11 +1,8 @@
-# Saving files: the PDF minutes that a list links to, each named after its meeting.
-vars: {base: "https://council.example"}
-seeds: ["{{ vars.base }}/meetings"]
-each: .meeting
+# Saving files: the PDF minutes that a list links to, each named after its month.
+vars: {base: "http://127.0.0.1:8765"}
+seeds: ["{{ vars.base }}/documents/"]
+each: .minutes li
 fields:
-  committee: h2
-  date: {css: time, type: date}
-  minutes:                                      # its value is the path, or null
-    css: 'a[href$=".pdf"]'
-    download: "minutes/{{ committee }}/{{ date }}.pdf"
+  month: b
+  file: {css: a, download: "minutes/{{ month }}.pdf"}     # or just minutes/, to keep the site's names
 outputs: [minutes.csv]

@@ -1,8 +1,14 @@
 """The cookbook's recipes for saving files and for a large CSV."""
 
+import csv
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+
+from project import Project
+
+from collector.demo.documents import MINUTES
+from collector.demo.server import DemoSite
 
 SPIDERS = Path(__file__).parents[2] / "spiders"
 
@@ -11,18 +17,14 @@ def run(project, name):
     project.run("run", str(SPIDERS / name), "--var", f"base={project.site.url}", "--set", "http.rate=0")
 
 
-def test_save_minutes(project, site):
-    meeting = "<div class=meeting><h2>{}</h2><time>4 March 2026</time>{}</div>"
-    site.pages["/meetings"] = meeting.format("Parks/Trees", "<a href=1.pdf>PDF</a>") + meeting.format(
-        "Roads", ""
-    )
-    site.pages["/1.pdf"] = "%PDF-1.4"
-    run(project, "save-minutes.yaml")
-    assert (project.folder / "minutes/Parks_Trees/2026-03-04.pdf").read_text() == "%PDF-1.4"
-    assert (project.folder / "minutes.csv").read_text(encoding="utf-8-sig").splitlines()[1:] == [
-        f"Parks/Trees,2026-03-04,minutes/Parks_Trees/2026-03-04.pdf,{site.url}/meetings",
-        f"Roads,2026-03-04,,{site.url}/meetings",
+def test_save_minutes(tmp_path):
+    with DemoSite() as demo:
+        run(Project(tmp_path, demo), "save-minutes.yaml")
+    rows = list(csv.DictReader((tmp_path / "minutes.csv").read_text(encoding="utf-8-sig").splitlines()))
+    assert [(row["month"], row["file"]) for row in rows] == [
+        (name, f"minutes/{name}.pdf") for name in MINUTES
     ]
+    assert all((tmp_path / row["file"]).read_bytes().startswith(b"%PDF-") for row in rows)
 
 
 def test_large_csv(project, site):

@@ -4,9 +4,8 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
-from typing import TextIO
 
 from collector.extract.documents.sniffing import (
     DOCUMENT_MAGIC,
@@ -44,35 +43,37 @@ def gunzip_to(folder: Path, content: Content, limit: int) -> Content:
 
 
 def stream_csv(page: Page, content: Content) -> Iterator[Parsed]:
-    with _open_text(page, content) as file:
-        reader = parsers.open_csv(file, page.decoded.text)
-        mark = None
-        if reader.delimiter == ";" and page.type.fields:
-            marks: set[str] = set()
-            with _open_text(page, content) as again:
-                while lines := again.readlines(BATCH_BYTES):
-                    marks |= parsers.decimal_marks("".join(lines), but=marks)
-                    yield Parsed(Lines((), ""))  # no rows yet, but it shows progress
-            mark = marks.pop() if len(marks) == 1 else ""
-        rows, first, start = Lines((), ""), None, 0
-        for row in reader:
-            first = first or row
-            rows.append(row)
-            if file.buffer.tell() - start > BATCH_BYTES:
-                parsers.warn_of_odd_rows(rows, page.warn)
-                yield Parsed(rows, mark)
-                rows, start = Lines((), ""), file.buffer.tell()
-        parsers.warn_of_layout(reader, first, page.warn)
+    _find_charset(page, content)
+    blocks_read = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal blocks_read
+        for block in _text_blocks(page, content):
+            blocks_read += 1
+            yield from io.StringIO(block, newline="")
+
+    reader, mark = parsers.open_csv(lines(), page.decoded.text), None
+    if reader.delimiter == ";" and page.type.fields:
+        marks: set[str] = set()
+        for block in _text_blocks(page, content):
+            marks |= parsers.decimal_marks(block, but=marks)
+            yield Parsed(Lines((), ""))  # no rows yet, but it shows progress
+        mark = marks.pop() if len(marks) == 1 else ""
+    first = None
+    for _, batch in groupby(reader, lambda _: blocks_read):
+        rows = Lines(batch, "")
+        first = first or rows[0]
         parsers.warn_of_odd_rows(rows, page.warn)
         yield Parsed(rows, mark)
+    parsers.warn_of_layout(reader, first, page.warn)
 
 
 def stream_json_lines(page: Page, content: Content) -> Iterator[Parsed]:
-    with _open_text(page, content) as file:
-        number = 1
-        while lines := file.readlines(BATCH_BYTES):
-            yield Parsed(Lines(parse_json_lines("".join(lines), page.warn, number), ""))
-            number += len(lines)
+    _find_charset(page, content)
+    number = 1
+    for block in _text_blocks(page, content):
+        yield Parsed(Lines(parse_json_lines(block, page.warn, number), ""))
+        number += block.count("\n") or block.count("\r")
 
 
 def stream_sheet(page: Page, content: Content) -> Iterator[Parsed]:
@@ -84,19 +85,25 @@ def stream_sheet(page: Page, content: Content) -> Iterator[Parsed]:
         yield Parsed(batch)
 
 
-def _open_text(page: Page, content: Content) -> TextIO:
-    """Also gives the page, as its text, the sample that its charset was found from."""
-    format, url = page.type.format, page.response.url
+def _find_charset(page: Page, content: Content) -> None:
+    """Gives the page, as its text, the sample that its charset was found from."""
+    url = page.response.url
     if opening(content, 8).startswith(DOCUMENT_MAGIC) and (kind := binary_kind(content)):
-        raise wrong_binary(kind, format.name.upper())
-    if "decoded" not in vars(page):
-        page.decoded = decode(
-            _sample(content), content_type=page.content_type, encoding=page.type.encoding, url=url
-        )
-        if page.decoded.warning:
-            page.warn(page.decoded.warning, url)
-    codec = codec_for(page.decoded.charset) or UTF8
-    return io.TextIOWrapper(open_content(content), codec, "replace", newline="")
+        raise wrong_binary(kind, page.type.format.name.upper())
+    sample = _sample(content)
+    page.decoded = decode(sample, content_type=page.content_type, encoding=page.type.encoding, url=url)
+    if page.decoded.warning:
+        page.warn(page.decoded.warning, url)
+
+
+def _text_blocks(page: Page, content: Content) -> Iterator[str]:
+    """Whole lines. A browser's codecs cannot stream, so lines are split as Latin-1, which keeps each byte."""
+    charset = page.decoded.charset
+    is_wide = charset.startswith(("utf-16", "utf-32"))
+    splits_as = "latin-1" if not is_wide else f"{charset}-le" if charset in ("utf-16", "utf-32") else charset
+    with io.TextIOWrapper(open_content(content), splits_as, "replace", newline="") as file:
+        while block := "".join(file.readlines(BATCH_BYTES)):
+            yield block if is_wide else block.encode("latin-1").decode(codec_for(charset) or UTF8, "replace")
 
 
 def _sample(content: Content) -> bytes:
