@@ -1,13 +1,12 @@
 """Reading a large page of rows in batches, each of which is handed on before the next is read."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
 from collector.extract.compiled import CompiledPageType
 from collector.extract.documents.sniffing import ZIP_MAGIC, opening
-from collector.extract.formats.archives import GZIP_MAGIC
+from collector.extract.formats.archives import GZIP_MAGIC, Keep, gunzip_into
 from collector.extract.formats.trees import PageCache
 from collector.extract.links import LinkCollector, find_requests
 from collector.extract.page import Page
@@ -20,7 +19,7 @@ LARGE_IF_PACKED = 1 << 16
 
 
 class BatchSink(NamedTuple):
-    folder: Path  # for files that are unpacked; it may not be there yet
+    keep: Keep  # takes what is unpacked
     take: Callable[[ExtractResult], None]  # a batch's rows and links. They count only if the page succeeds.
 
 
@@ -37,13 +36,10 @@ def is_read_in_batches(page: Page, compiled: CompiledPageType) -> bool:
 
 def read_in_batches(whole: Page, compiled: CompiledPageType, sink: BatchSink) -> ExtractResult:
     """The result has the page's counts and failure. Its rows and links have gone to the sink."""
-    from collector.extract.formats.row_streams import gunzip_to
-
-    sink.folder.mkdir(parents=True, exist_ok=True)
     stream, row_filter = resolve_name(whole.type.format.streamer), RowFilter(whole)
     whole.result.empty = True
-    for page in _files(whole, sink.folder):
-        content = gunzip_to(sink.folder, page.response.content, page.spider.limits.max_body)
+    for page in _files(whole, sink.keep):
+        content = gunzip_into(sink.keep, page.response.content, page.spider.limits.max_body)
         first, unseen = 0, _allow_absent_keys(page, compiled)
         for parsed in stream(page, content):
             page.parsed, page.cache = parsed, PageCache()
@@ -62,10 +58,10 @@ def read_in_batches(whole: Page, compiled: CompiledPageType, sink: BatchSink) ->
     return whole.result
 
 
-def _files(page: Page, folder: Path) -> Iterator[Page]:
+def _files(page: Page, keep: Keep) -> Iterator[Page]:
     from collector.extract.members import member_pages
 
-    return member_pages(page, folder / "member") if page.type.unzip else iter([page])
+    return member_pages(page, keep) if page.type.unzip else iter([page])
 
 
 def _allow_absent_keys(page: Page, compiled: CompiledPageType) -> set[str]:

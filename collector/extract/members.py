@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from collector.extract.documents.zips import read_members
+from collector.extract.formats.archives import Keep
 from collector.extract.page import Page
 
 
@@ -17,10 +18,9 @@ class MemberPage(Page):
         self.names = {**archive.names, "page": {**archive.names["page"], "member": name}}
 
 
-def member_pages(archive: Page, file: Path | None = None) -> Iterator[Page]:
-    """Each member in turn is unpacked to `file`, or else into memory."""
+def member_pages(archive: Page, keep: Keep = b"".join) -> Iterator[Page]:
     pattern, limit = archive.type.unzip or "*", archive.spider.limits.max_body
-    for name, content in read_members(archive.response.content, pattern, limit, file):
+    for name, content in read_members(archive.response.content, pattern, limit, keep):
         archive.open_member = MemberPage(archive, name, content)
         yield archive.open_member
         archive.open_member = None

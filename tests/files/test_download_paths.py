@@ -37,7 +37,9 @@ def path_for(template, url="http://a.test/x.pdf", **names):
 
 
 def assert_portable(name):
-    assert name and not name.endswith((".", " ")) and len(name.encode()) <= 255
+    assert name
+    assert not name.endswith((".", " "))
+    assert len(name.encode()) <= 255
     assert not re.search(r'[\x00-\x1f<>:"/\\|?*]', name)
     assert name.partition(".")[0].strip().upper() not in DEVICES
 
@@ -52,7 +54,8 @@ def assert_portable(name):
 )
 def test_values_add_no_folder_and_make_portable_names(template, a, b):
     path = path_for(template, a=a, b=b)
-    assert path.count("/") == template.count("/") and not path.startswith("~")
+    assert path.count("/") == template.count("/")
+    assert not path.startswith("~")
     for name in path.split("/"):
         assert_portable(name)
 
@@ -70,7 +73,8 @@ def test_names():
     assert re.fullmatch(r"d/a b-\w{10}\.tar\.gz", path_for("d/", "http://a.test/x/a%20b.tar.gz?v=1"))
     assert path_for("d/", "http://a.test/x.pdf?v=1") != path_for("d/", "http://a.test/x.pdf?v=2")
     first, second = (path_for("{{ a }}.pdf", a="x" * 300 + end) for end in "12")
-    assert first != second and first.endswith(".pdf")
+    assert first != second
+    assert first.endswith(".pdf")
 
 
 @pytest.mark.parametrize(

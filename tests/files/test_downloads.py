@@ -61,7 +61,8 @@ def test_a_file_is_saved_once_and_then_only_checked(project, site, other_site, s
     project.spider(SPIDER + "    scope: {private: true}\n    limits: {max_depth: 0}")
     project.run("run", "spider.yaml", *state, exits=1)
     assert [row["file"] for row in project.records()] == ["out/a.pdf", None, "out/c.pdf", None]
-    assert project.failures == {"/gone": "http_status"} and project.report["stats"]["held_records"] == 0
+    assert project.failures == {"/gone": "http_status"}
+    assert project.report["stats"]["held_records"] == 0
 
     site.pages["/gone"] = file(b"B")
     project.run("replay", "spider.yaml", *state)
@@ -71,11 +72,14 @@ def test_a_file_is_saved_once_and_then_only_checked(project, site, other_site, s
     project.run("run", "spider.yaml", "--reuse", *state)
     (project.folder / "out/b.pdf").unlink()
     project.run("run", "spider.yaml", "--offline", *state, exits=1)
-    assert project.failures == {"/gone": "not_cached"} and site.paths == []
+    assert project.failures == {"/gone": "not_cached"}
+    assert site.paths == []
 
     project.run("run", "spider.yaml", *state)
     conditional = {seen.path for seen in site.log + other_site.log if seen.headers["If-None-Match"]}
-    assert conditional == {"/a", "/c"} and len(saved(project)) == 3 and leftovers(project) == []
+    assert conditional == {"/a", "/c"}
+    assert len(saved(project)) == 3
+    assert leftovers(project) == []
 
 
 def test_a_killed_download_goes_on_where_it_was(project, site, state):
@@ -90,7 +94,8 @@ def test_a_killed_download_goes_on_where_it_was(project, site, state):
     assert saved(project) == {}
     project.run("run", "spider.yaml", *state)
     assert site.log[-1].headers["Range"] == f"bytes={len(BIG) // 2 - 1}-"
-    assert saved(project) == {"a.pdf": BIG} and leftovers(project) == []
+    assert saved(project) == {"a.pdf": BIG}
+    assert leftovers(project) == []
 
 
 def test_two_versions_are_never_joined(project, site):
@@ -126,12 +131,14 @@ def test_a_new_version_waits_for_a_good_run(project, site, state):
     project.run("run", "spider.yaml", *state)
     site.pages |= {"/": listing(a="/a"), "*": file(b"new")}
     project.run("run", "spider.yaml", *state, exits=1)
-    assert project.report["withheld"] and saved(project)["a.pdf"] == b"old"
+    assert project.report["withheld"]
+    assert saved(project)["a.pdf"] == b"old"
     project.run("publish", "spider.yaml", *state)
     assert saved(project)["a.pdf"] == b"new"
     site.pages["*"] = file(b"newer")
     project.run("run", "spider.yaml", *state)
-    assert saved(project)["a.pdf"] == b"newer" and leftovers(project) == []
+    assert saved(project)["a.pdf"] == b"newer"
+    assert leftovers(project) == []
 
 
 def test_a_path_belongs_to_the_first_url_however_slow(project, site):
@@ -143,10 +150,12 @@ def test_a_path_belongs_to_the_first_url_however_slow(project, site):
     project.spider(SPIDER)
     project.run(exits=1)
     assert [row["file"] for row in project.records()] == ["out/a.pdf", None, "out/a.pdf"]
-    assert project.failures == {"/2": "file"} and site.paths == ["/", "/1"]
+    assert project.failures == {"/2": "file"}
+    assert site.paths == ["/", "/1"]
     site.pages["/"] = listing(a="/2")
     project.run(exits=1)
-    assert project.failures == {"/2": "file"} and saved(project) == {"a.pdf": b"1"}
+    assert project.failures == {"/2": "file"}
+    assert saved(project) == {"a.pdf": b"1"}
 
 
 def test_robots_and_the_address_guard_hold(project, site, other_site):
@@ -156,8 +165,10 @@ def test_robots_and_the_address_guard_hold(project, site, other_site):
     }
     project.spider(SPIDER)
     assert "robots.txt disallows it" in project.run(exits=1).stderr
-    assert project.failures == {f"{other_site.url}/b": "blocked_address"} and other_site.log == []
-    assert [row["file"] for row in project.records()] == [None, None] and site.paths == ["/"]
+    assert project.failures == {f"{other_site.url}/b": "blocked_address"}
+    assert other_site.log == []
+    assert [row["file"] for row in project.records()] == [None, None]
+    assert site.paths == ["/"]
 
 
 def test_merged_and_nested_values_are_null_where_their_file_failed(project, site):
@@ -167,13 +178,17 @@ def test_merged_and_nested_values_are_null_where_their_file_failed(project, site
         seeds: [SITE/]
         each: li
         fields:
-          photos: {css: img, all: true, fields: {src: {attr: src}, file: {attr: src, download: "out/x{{ src }}"}}}
+          photos:
+            css: img
+            all: true
+            fields: {src: {attr: src}, file: {attr: src, download: "out/x{{ src }}"}}
         follow: {links: a, page: detail, merge: true}
         pages: {detail: {fields: {title: h1}}}
     """)
     project.run(exits=1)
     photos = [{"src": "/1.png", "file": None}, {"src": "/2.png", "file": "out/x_2.png"}]
-    assert project.records() == [{"photos": photos, "title": "D"}] and saved(project) == {"x_2.png": b"two"}
+    assert project.records() == [{"photos": photos, "title": "D"}]
+    assert saved(project) == {"x_2.png": b"two"}
 
 
 def test_seeds_are_downloaded_behind_a_login(project, site):
@@ -205,7 +220,8 @@ def test_try_and_test_write_no_file(project, site):
     assert "out/a.pdf" in project.run("try", "spider.yaml", "--json").stdout
     project.run("test", "spider.yaml", "--record")
     project.run("test", "spider.yaml")
-    assert set(site.paths) == {"/"} and not (project.folder / "out").exists()
+    assert set(site.paths) == {"/"}
+    assert not (project.folder / "out").exists()
 
 
 def test_the_timeout_is_the_longest_silence(project, site):
@@ -225,4 +241,5 @@ def test_the_timeout_is_the_longest_silence(project, site):
         }
         project.spider(SPIDER + "    http: {rate: 0, timeout: 2, retries: 0, robots: ignore}")
         project.run(exits=1)
-    assert project.failures == {"/b": "timeout"} and saved(project) == {"a.pdf": b"x" * 30}
+    assert project.failures == {"/b": "timeout"}
+    assert saved(project) == {"a.pdf": b"x" * 30}

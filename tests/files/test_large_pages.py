@@ -92,11 +92,14 @@ def test_batches_give_what_the_whole_page_gives(tmp_path, monkeypatch, name):
         Response(url, 200, (), body, 0),
         RunTimes(""),
     )
-    whole, streamed = extract(*page), extract(*page, sink=batches.BatchSink(tmp_path / "t", taken.append))
-    assert streamed.rows == [] and streamed.skipped == whole.skipped and streamed.failure == whole.failure
+    whole, streamed = extract(*page), extract(*page, sink=batches.BatchSink(b"".join, taken.append))
+    assert streamed.rows == []
+    assert streamed.skipped == whole.skipped
+    assert streamed.failure == whole.failure
     assert set(streamed.warnings) == set(whole.warnings)
     if not whole.failure or whole.failure.kind == "required":
-        assert len(taken) > 1 and [row for batch in taken for row in batch.rows] == whole.rows
+        assert len(taken) > 1
+        assert [row for batch in taken for row in batch.rows] == whole.rows
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
@@ -115,9 +118,11 @@ def test_a_large_page_is_cached_and_survives_a_kill(project, site, request, data
         project.run("run", "spider.yaml", *state)
         assert project.records() == ROWS
     project.run("run", "spider.yaml", *state, exits=1)
-    assert project.failures == {"/": "parse"} and project.report["stats"]["records"] == 0
+    assert project.failures == {"/": "parse"}
+    assert project.report["stats"]["records"] == 0
     project.run("run", "spider.yaml", "--offline", *state)
-    assert project.report["stats"]["records"] == COUNT and len(site.paths) == 4
+    assert project.report["stats"]["records"] == COUNT
+    assert len(site.paths) == 4
     assert not (project.folder / "runs/spider/temporary").exists()
 
 

@@ -1,6 +1,7 @@
 """The jobs of parser processes: from a response, or a processor's reply, to a result ready to commit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from collector.extract.batches import BatchSink
 from collector.extract.extractor import extract
 from collector.extract.merging import helper_names, without
 from collector.extract.pagination import open_chain
+from collector.fetch.http.bodies import FileWriter
 from collector.model import (
     ExtractResult,
     ExtractWarning,
@@ -79,15 +81,30 @@ class BatchFile:
     def __init__(
         self, folder: Path, encoder: ResultEncoder, visit: Visit, key: bytes, response: Response
     ) -> None:
-        self.path, self.sink = folder / "rows", BatchSink(folder, self._append)
+        self.path, self.sink = folder / "rows", BatchSink(self._keep, self._append)
         self._encoder, self._about = encoder, (visit, key, response.url, response.fetched_at)
-        self.path.unlink(missing_ok=True)
+        self._files = 0
+        self.path.unlink(missing_ok=True)  # a parser process may have died on it
+
+    def _keep(self, blocks: Iterable[bytes]) -> Path:
+        self._files += 1
+        path = self.path.with_name(f"unpacked-{self._files}")
+        with closing(FileWriter(path)) as file:
+            for block in blocks:
+                file.write(block)
+                report_progress()
+        return path
 
     def _append(self, batch: ExtractResult) -> None:
         if batch.rows or batch.links:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             append_batch(self.path, self._encoder.page(batch, *self._about))
-        for listener in progress_listeners:
-            listener()
+        report_progress()
+
+
+def report_progress() -> None:
+    for listener in progress_listeners:
+        listener()
 
 
 def _gave_nothing(spider: Spider, visit: Visit, extracted: ExtractResult) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from collector.extract.documents.sniffing import ARCHIVE, ZIP_MAGIC, binary_kind, open_content, opening
 from collector.extract.errors import FormatError, TooLargeError
+from collector.extract.formats.archives import Keep
 
 DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError, NotImplementedError)
 # zipfile unpacks bzip2 without a bound, so a member that lies about its size could fill the memory.
@@ -39,9 +40,9 @@ def blocks_of(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[byt
 
 
 def read_members(
-    content: bytes | Path, pattern: str, limit: int, file: Path | None = None
+    content: bytes | Path, pattern: str, limit: int, keep: Keep
 ) -> Iterator[tuple[str, bytes | Path]]:
-    """The name and bytes of each member that matches the glob, in name order. `file` takes the bytes."""
+    """The name and bytes of each member that matches the glob, in name order."""
     if not opening(content).startswith(ZIP_MAGIC):
         raise FormatError("It is not a zip archive, and its page type has `unzip`.")
     with open_zip(content, "archive") as archive:
@@ -56,10 +57,7 @@ def read_members(
         if sum(member.file_size for member in wanted) > limit:
             raise TooLargeError(f"Unpacked, it is larger than {limit:,} bytes.", "Raise limits.max_body.")
         for member in wanted:
-            if file:
-                with file.open("wb") as out:
-                    out.writelines(blocks_of(archive, member))
-            yield member.filename, file or b"".join(blocks_of(archive, member))
+            yield member.filename, keep(blocks_of(archive, member))
 
 
 def _is_file(member: zipfile.ZipInfo) -> bool:

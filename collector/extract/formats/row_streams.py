@@ -27,21 +27,6 @@ SHEET_BATCH = 2000
 Content = bytes | Path
 
 
-def gunzip_to(folder: Path, content: Content, limit: int) -> Content:
-    """A file with what a gzipped body holds, or any other body as it is."""
-    for layer in range(MAX_LAYERS):
-        if not opening(content, 3).startswith(GZIP_MAGIC):
-            break
-        unpacked = folder / f"unpacked-{layer}"
-        with open_content(content) as file, gzip.GzipFile(fileobj=file) as source, unpacked.open("wb") as out:
-            try:
-                out.writelines(blocks_within(source, limit))
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise damaged_gzip(error) from None
-        content = unpacked
-    return content
-
-
 def stream_csv(page: Page, content: Content) -> Iterator[Parsed]:
     _find_charset(page, content)
     blocks_read = 0
