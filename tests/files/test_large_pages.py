@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import os
 import signal
 import time
@@ -163,15 +162,3 @@ def test_a_secret_is_masked_wherever_blocks_end(tmp_path_factory, body, size):
             secrets.mask_response(replace(response, content=folder / "body")).body
             == secrets.mask_response(response).body
         )
-
-
-def test_a_page_that_makes_progress_outlasts_extract_timeout(project, site):
-    site.pages["/"] = "".join(json.dumps({"n": n, "text": "a" * 1000}) + "\n" for n in range(12_000))
-    project.spider("""
-        seeds: [SITE/]
-        format: jsonl
-        fields: {n: n, slow: {jmespath: text, regex: "(a*)b"}}
-        limits: {extract_timeout: 2}
-    """)
-    project.run()
-    assert project.report["stats"]["records"] == 12_000

@@ -18,9 +18,9 @@ from collector.crawl.files import saving
 from collector.crawl.files.scratch import Scratch
 from collector.crawl.files.transfer import Transfer, without_query
 from collector.extract.documents.sniffing import opening
-from collector.extract.extractor import status_line
 from collector.fetch.fetcher import FetchError
-from collector.fetch.http.bodies import Receiver, writing
+from collector.fetch.http.bodies import Receiver
+from collector.files import writing
 from collector.model import Failure, Response
 from collector.spider.definition import Spider
 from collector.spider.paths import landing_place, source_of
@@ -86,6 +86,8 @@ class Downloader:
         if page_type and answer.status in page_type.allow_status:
             return Outcome(claim, Verdict.SKIPPED, skip="allow_status"), answer
         if answer.status not in (200, 201, 203, 206):
+            from collector.extract.extractor import status_line
+
             error = f"The server answered {status_line(answer.status)}."
             return _failed(claim, Failure("http_status", error, answer.status)), answer
         try:

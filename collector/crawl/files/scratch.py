@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from collector.fetch.http.bodies import writing
+from collector.files import writing
 from collector.store.work import Claim, Outcome
 
 if TYPE_CHECKING:

@@ -15,8 +15,9 @@ from collector import logs
 from collector.extract.documents.sniffing import opening
 from collector.fetch.fetcher import FetchError
 from collector.fetch.http import compression
-from collector.fetch.http.bodies import BLOCK, FileWriter, Read, announced_size, decode_file, writing
+from collector.fetch.http.bodies import BLOCK, Read, announced_size, decode_file
 from collector.fetch.http.messages import CONTROL
+from collector.files import FileWriter, writing
 from collector.model import Request, Response
 from collector.store.work import SavedFile
 

@@ -10,7 +10,7 @@ from collector.extract.batches import BatchSink
 from collector.extract.extractor import extract
 from collector.extract.merging import helper_names, without
 from collector.extract.pagination import open_chain
-from collector.fetch.http.bodies import FileWriter
+from collector.files import FileWriter
 from collector.model import (
     ExtractResult,
     ExtractWarning,

@@ -1,8 +1,6 @@
 """The rows of a large CSV, JSONL or workbook, a batch at a time. They are those that its parser gives."""
 
-import gzip
 import io
-import zlib
 from collections.abc import Iterator
 from itertools import groupby, islice
 from pathlib import Path
@@ -15,7 +13,6 @@ from collector.extract.documents.sniffing import (
     wrong_binary,
 )
 from collector.extract.formats import parsers
-from collector.extract.formats.archives import GZIP_MAGIC, MAX_LAYERS, blocks_within, damaged_gzip
 from collector.extract.formats.charsets import decode
 from collector.extract.formats.json_data import parse_json_lines
 from collector.extract.formats.parsers import Lines, Parsed

@@ -1,16 +1,15 @@
 """Bodies that go to a file as they arrive, so that their size costs no memory."""
 
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, Protocol
 
 import trio
 
-from collector.errors import StateError
 from collector.fetch.fetcher import FetchError
 from collector.fetch.http import compression
+from collector.files import FileWriter, writing
 from collector.model import Response
 
 BLOCK = 1 << 20
@@ -43,38 +42,6 @@ class FileSlices:
         start, stop, _ = part.indices(self._size)
         self._file.seek(start)
         return self._file.read(stop - start)
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    """A disk that is full stops the run, and must not be taken for a failure of the network."""
-    try:
-        yield
-    except OSError as error:
-        raise StateError(
-            f"Could not write to {path}: {error.strerror}. Free some space there, or use --dir, and run the "
-            "command again; nothing is lost."
-        ) from None
-
-
-class FileWriter:
-    """Writes from `offset` on. Nothing is buffered, so a kill loses none of what has arrived."""
-
-    def __init__(self, path: Path, offset: int = 0) -> None:
-        self._path = path
-        with writing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("ab")
-            self._file.truncate(offset)
-
-    def write(self, data: bytes) -> None:
-        with writing(self._path):
-            self._file.write(data)
-            self._file.flush()
-
-    def close(self) -> None:
-        with writing(self._path):
-            self._file.close()
 
 
 def blocks_of(path: Path) -> Iterator[bytes]:
