@@ -18,8 +18,8 @@ from collector.crawl.page_handler import PageHandler
 from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.throttle import Throttle
 from collector.errors import CollectorError, LoginError
-from collector.fetch.http.bodies import writing
 from collector.fetch.http.client import Client
+from collector.files import writing
 from collector.spider.definition import Spider
 from collector.store.claims import PREFETCH, Capacity
 from collector.store.large import load_body
