@@ -26,7 +26,7 @@ DROPS_SHOWN = 4
 CUT_CHAINS = {
     "max_pages": "pagination.max_pages cut a chain of pages",
     "error_page": "a chain of pages ended on an error",
-    "more_expected": "a chain of pages ended although `while` held",
+    "more_expected": "a chain of pages ended although `while` held or its button was still there",
     "empty_pages": "a chain of pages was given up after too many empty ones",
     "repeated_pages": "a chain of pages was given up after too many repeated ones",
 }
