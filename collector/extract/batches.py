@@ -28,7 +28,13 @@ def is_read_in_batches(page: Page, compiled: CompiledPageType) -> bool:
     page_type, content = page.type, page.response.content
     needs_all = page_type.each or page_type.pagination or page_type.fail_if or page_type.retry_if
     fields = (one for selectors in (page_type.fields or {}).values() for one in selectors)
-    if needs_all or page_type.browser or compiled.per_page or not page_type.has_rows or any(one.from_page for one in fields):
+    if (
+        needs_all
+        or page_type.browser
+        or compiled.per_page
+        or not page_type.has_rows
+        or any(one.from_page for one in fields)
+    ):
         return False
     size = len(content) if isinstance(content, bytes) else content.stat().st_size
     return size > (LARGE_IF_PACKED if opening(content, 4).startswith((GZIP_MAGIC, *ZIP_MAGIC)) else LARGE)
