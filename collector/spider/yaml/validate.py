@@ -143,7 +143,11 @@ class Validator:
             if not node.was_given(key):
                 about = schema["properties"][key]["description"]
                 self._problems.add(node, f'{name} has no "{key}". Add it: {as_clause(about)}')
-        choices = [option["required"][0] for option in schema.get("oneOf", ())]
+        choices = [
+            option["required"][0]
+            for option in schema.get("oneOf", ())
+            if not any(map(node.was_given, option.get("not", {}).get("required", ())))
+        ]
         chosen = [key for key in node.value if key in choices]
         if choices and not any(map(node.was_given, choices)):
             self._problems.add(node, f"{name} is incomplete. Give it one of {one_of(choices)}.")
