@@ -52,7 +52,7 @@ def test_two_datasets_may_share_a_database(opened):
         (["x.docx"], r"x\.docx.*\.csv"),
         ([""], "empty"),
         (["mysql://me:hunter2@127.0.0.1/x"], "mysql://"),
-        ([{"adapter": "parquet"}], 'no adapter named "parquet"'),
+        ([{"adapter": "avro"}], 'no adapter named "avro"'),
         ([{"adapter": "csv"}], 'needs "path"'),
         ([{"path": "x.csv", "formula": "keep"}], 'no option "formula".*formulas'),
         ([{"path": "x.csv", "formulas": "yes"}], "escape or keep"),

@@ -60,6 +60,7 @@ def test_data_goes_to_stdout_and_json_logs_to_stderr(project, site):
 
 
 def test_the_next_command_repeats_the_options_but_no_secret(project, site):
+    site.pages["*"] = Reply(status=403)
     project.spider('vars: {town: ""}\nseeds: "SITE/{{ vars.town }}"')
     options = ["--var", "town=St Ives", "--set", "auth.bearer=do-not-show", "--dir", "here", "-o", "x.csv"]
     said = project.run("run", "spider.yaml", *options, exits=1).stderr

@@ -14,7 +14,8 @@ def test_an_incremental_spider_keeps_its_records_when_their_runs_are_pruned(proj
     for _ in runs:
         project.run()
     assert project.records() == [{"id": 1, "v": "new"}, {"id": 2, "v": "b"}, {"id": 3, "v": "c"}]
-    assert "are 4" in project.run("export", "spider.yaml", "--run", "3", "-o", "x.json", exits=2).stderr
+    refused = project.run("export", "spider.yaml", "--run", "2", "-o", "x.json", exits=2)
+    assert "are 3, 4" in refused.stderr  # run 3 stays as the baseline of run 4
 
 
 def test_run_previous_passes_over_a_run_with_failures(project, site):

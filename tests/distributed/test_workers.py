@@ -110,7 +110,7 @@ def test_a_worker_needs_a_run_and_its_own_permission_for_programs(team):
 
 def test_the_other_commands_take_state_too(project, site, team):
     expected = stock(site, 1, per_list=2)
-    site.pages["/item/1"] = [Reply(status=404), site.pages["/item/1"], "<h1>Changed</h1>"]
+    site.pages["/item/1"] = [Reply(status=403), site.pages["/item/1"], "<h1>Changed</h1>"]
     project.spider(SPIDER)
     said = team.run("run", exits=1).stderr
     assert "collector replay" in said

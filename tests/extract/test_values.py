@@ -214,7 +214,8 @@ def test_a_date_written_in_a_locale_is_read_back(day, locale, style):
     assert read_date(format_date(day, style, locale.replace("-", "_")), None, locale) == day.isoformat()
 
 
-@given(st.dates(date(1900, 1, 1)), st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"]))
+# Later years may be Buddhist or Hebrew ones.
+@given(st.dates(date(1900, 1, 1), date(2400, 1, 1)), st.sampled_from(["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"]))
 def test_without_a_locale_a_date_is_right_or_refused(day, pattern):
     if day.day <= 12 and day.day != day.month:
         with pytest.raises(ConversionError, match="day-first"):
