@@ -1,5 +1,4 @@
 # Alerts: the spider that watches for changes, with a message when it finds one, breaks or recovers.
 extends: watch.yaml
-outputs: null                                   # the records stay in runs/alerts/
 notify:
   - url: "{{ env.HOOK }}"                       # a webhook, or mailto://... with the notify extra
