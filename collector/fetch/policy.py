@@ -115,6 +115,8 @@ class FetchPolicy:
 
     def allows_private(self, attempt: Attempt) -> bool:
         scope = self._spider.scope
+        if scope.public_only:
+            return False
         return attempt.origin.seed_site or scope.private or names_host(scope, attempt.request.url)
 
     async def fetch_robots(

@@ -218,6 +218,7 @@ class Scope:
     filter: UrlFilter = UrlFilter()
     private: bool = False
     ignore_params: frozenset[str] = frozenset()
+    public_only: bool = False  # `private: never`
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ def _durations(build: BuildContext, node: Node, *keys: str) -> dict[str, Any]:
 def build_scope(build: BuildContext, node: Node) -> Scope:
     domains = tuple(_domain(build, item) for item in node.get_list("domains"))
     ignored = frozenset(item.value for item in node.get_list("ignore_params"))
-    return Scope(domains, build.url_filter(node), node.get("private", False), ignored)
+    private = node.get("private")
+    return Scope(domains, build.url_filter(node), private is True, ignored, public_only=private == "never")
 
 
 def _domain(build: BuildContext, node: Node) -> str:
