@@ -15,6 +15,7 @@ from collector.server import web_app
 from collector.server.api import metrics, openapi, records, runs, spiders
 from collector.server.api.messages import json_response
 from collector.server.guard import Guard
+from collector.server.isoxya import routes as isoxya
 from collector.server.service import ConflictError, Service
 from collector.version import VERSION
 
@@ -33,6 +34,7 @@ ROUTES: Sequence[BaseRoute] = [
     *runs.ROUTES,
     *records.ROUTES,
     *metrics.ROUTES,
+    *isoxya.ROUTES,
     *openapi.ROUTES,
 ]
 

@@ -13,6 +13,7 @@ from collector.server.catalog import Catalog, SpiderFile
 from collector.server.dispatcher import Dispatcher
 from collector.server.hosts import seed_hosts
 from collector.server.index.cache import IndexCache
+from collector.server.isoxya.crawls import Crawls
 from collector.server.jobs import Job, JobCommand, JobQueue, JobSpec
 from collector.server.reports import RunReports
 from collector.server.schedules import Timetable
@@ -35,6 +36,7 @@ class Service:
         self.reports = RunReports(queue, settings.state)
         self.indexes = IndexCache(settings)
         self.dispatcher = Dispatcher(settings, queue, self._confinement_of, self._other_hosts)
+        self.crawls = Crawls(settings, queue)
         self._timetable = Timetable(queue)
 
     def open_store(self, file: SpiderFile) -> AbstractContextManager[Store | None]:

@@ -25,6 +25,7 @@ from collector.server.stores import existing_store
 from collector.store.opening import make_private
 
 SCAN_INTERVAL = 2  # seconds
+CRAWL_INTERVAL = 0.5
 
 OnListening = Callable[[ServerSettings, str | None, bool], None]  # with the token, and whether it is new
 
@@ -72,6 +73,7 @@ async def _run(
             orderly.start_soon(service.dispatcher.run, stopping)
             background.start_soon(_keep_schedules, service)
             background.start_soon(_index_large_runs, service)
+            background.start_soon(_advance_crawls, service)
             ready()
             await anext(signals)
             logs.say("Stopping. What is running or queued carries on at the next start.")
@@ -86,6 +88,15 @@ async def _keep_schedules(service: Service) -> None:
         except (CollectorError, OSError) as error:
             logs.say(f"The schedules are held up: {error}", "error")
         await trio.sleep(SCAN_INTERVAL)
+
+
+async def _advance_crawls(service: Service) -> None:
+    while True:
+        try:
+            await run_sync(service.crawls.advance, abandon_on_cancel=True)
+        except CollectorError as error:
+            logs.say(f"The crawls are held up: {error}", "error")
+        await trio.sleep(CRAWL_INTERVAL)
 
 
 async def _index_large_runs(service: Service) -> None:

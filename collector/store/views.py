@@ -105,6 +105,10 @@ class RunView:
                 pages[request].tasks.append(UnfinishedTask(*task))
         return pages
 
+    def skipped_urls(self) -> list[str]:
+        sql = f"SELECT url FROM requests WHERE id > ? AND id < ? AND state = {SKIPPED} ORDER BY id"
+        return [url for (url,) in self.db.query(sql, self.run.root, self.run.ceiling)]
+
     def seed_results(self) -> Iterator[StoredResult]:
         for (id,) in self.db.query("SELECT id FROM results WHERE request = ? ORDER BY id", self.run.root):
             yield StoredResult._make(self.db.query(f"SELECT {RESULT} FROM results WHERE id = ?", id)[0])

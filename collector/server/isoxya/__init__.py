@@ -1,0 +1,1 @@
+"""Isoxya 3's REST API, on the server's queue of runs."""
