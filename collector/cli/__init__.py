@@ -23,6 +23,7 @@ MODULES = {
     "test": "trial:test",
     "check": "check:check",
     "schema": "check:schema",
+    "serve": "serve:command",
     "worker": "worker:command",
     "processor": "processor:command",
 }
