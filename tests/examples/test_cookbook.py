@@ -33,6 +33,8 @@ RECIPES = [
     "names",
     "saved",
     "news",
+    "save-minutes",
+    "large-csv",
     "feed",
     "changed",
     "watch",
