@@ -10,6 +10,10 @@ from hashlib import sha256
 
 import pytest
 from local_site import Reply, redirect
+from project import Project
+
+from collector.store.downloads import decode_file, encode_file
+from collector.store.work import SavedFile
 
 SPIDER = """
     seeds: [SITE/]
@@ -243,3 +247,23 @@ def test_the_timeout_is_the_longest_silence(project, site):
         project.run(exits=1)
     assert project.failures == {"/b": "timeout"}
     assert saved(project) == {"a.pdf": b"x" * 30}
+
+
+def test_a_worker_saves_files_in_its_own_folder(project, site, postgres_url, tmp_path_factory):
+    names = [f"f{number}" for number in range(20)]
+    site.pages |= {"/": listing(**{name: f"/{name}" for name in names}), "*": lambda seen: seen.path}
+    worker = Project(tmp_path_factory.mktemp("worker"), site)
+    for each in (project, worker):
+        each.spider(SPIDER + "    http: {rate: 10}")
+    with worker.start("worker", "spider.yaml", "--state", postgres_url, "--wait", "60") as process:
+        process.stderr.readline()
+        project.run("run", "spider.yaml", "--state", postgres_url)
+        process.communicate(timeout=60)
+    assert saved(project) | saved(worker) == {f"{name}.pdf": f"/{name}".encode() for name in names}
+    assert not list(worker.folder.rglob("temporary"))
+
+
+def test_a_saved_file_keeps_its_stored_shape():
+    text = '["source","http://a.test/a","00ff",3,4,"tag",null,5.0]'
+    version = SavedFile("source", "http://a.test/a", "00ff", 3, 4, "tag", None, 5.0)
+    assert (encode_file(version), decode_file(text)) == (text, version)

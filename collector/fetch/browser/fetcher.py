@@ -18,11 +18,11 @@ from collector.fetch.browser.messages import RenderJob, RenderResult, WebStorage
 from collector.fetch.browser.process import BrowserPool
 from collector.fetch.browser.router import DataRequest, PageRouter, RouterServices
 from collector.fetch.fetcher import HostDirectory
-from collector.fetch.http.bodies import writing
 from collector.fetch.http.client import Client
 from collector.fetch.http.compression import too_large
 from collector.fetch.policy import FetchPolicy
 from collector.fetch.sessions import Session
+from collector.files import writing
 from collector.model import Attempt, Failure, Origin, Request, Response, Role, Visit
 from collector.spider.definition import START, Browser, Spider
 from collector.spider.scope import site_of
