@@ -5,17 +5,18 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import trio
 from trio.to_thread import run_sync
 
 from collector import confinement, logs, posix
-from collector.errors import CollectorError
+from collector.errors import CollectorError, StateError
 from collector.server.jobs import Job, JobQueue, JobSpec, JobState
 from collector.server.settings import STATE_VARIABLE, TOKEN_VARIABLE, ServerSettings
 from collector.server.stores import existing_store, is_led
+from collector.store.store import Store
 from collector.urls import digest
 
 POLL = 0.25  # seconds
@@ -73,7 +74,7 @@ class Dispatcher:
         state: JobState = "queued"
         error, crashed = None, False
         try:
-            while not stop.is_set() and await run_sync(self._is_led, job.spec):
+            while not stop.is_set() and await run_sync(self._must_wait, job.spec):
                 await trio.sleep(POLL)
             if not stop.is_set():
                 code = await self._run_process(job, stop)
@@ -151,9 +152,18 @@ class Dispatcher:
         name = digest(key).hex() if "/" in key else key
         return self._settings.own_directory / "logs" / f"{name}.log"
 
-    def _is_led(self, spec: JobSpec) -> bool:
-        with existing_store(spec.name, self._settings.folder / spec.directory, self._settings.state) as store:
-            return is_led(store)
+    def _open_store(self, spec: JobSpec) -> AbstractContextManager[Store | None]:
+        return existing_store(spec.name, self._settings.folder / spec.directory, self._settings.state)
+
+    def _must_wait(self, spec: JobSpec) -> bool:
+        """While another process works on the store, or PostgreSQL is out of reach."""
+        try:
+            with self._open_store(spec) as store:
+                return is_led(store)
+        except StateError:
+            if self._settings.state:
+                return True
+            raise
 
     def _outcome(self, job: Job, code: int) -> tuple[JobState, str | None]:
         if code == 0:
@@ -163,7 +173,7 @@ class Dispatcher:
         spec, error = job.spec, self._logged_error(job)
         if code != 1:
             return ("queued", None) if LOCKED in error else ("failed", error)
-        with existing_store(spec.name, self._settings.folder / spec.directory, self._settings.state) as store:
+        with self._open_store(spec) as store:
             last = store.last_run() if store else None
         has_ended = last and (last.number > spec.run or (last.number == spec.run and last.finished))
         return ("done" if has_ended else "queued"), None  # Python also exits with 1 when it crashes

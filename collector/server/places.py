@@ -74,5 +74,5 @@ def refused_places(spider: Spider, confinement: Confinement) -> Iterator[tuple[s
     yield from refused
     for seed in () if refused else spider.seeds:
         objections = (confinement.objection(Place("read", str(path))) for path in seed.local_files())
-        if objection := next(filter(None, objections), None):
-            yield "files", objection
+        if any(objections):  # the file is not named, since it may lie behind a link
+            yield "files", "the glob finds a spider file, or one in runs/ or outside the served folder"
