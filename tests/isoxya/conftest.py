@@ -89,6 +89,6 @@ def api(request, tmp_path, other_site):
     server = Isoxya(
         tmp_path, other_site, ["--state", request.getfixturevalue("postgres_url")] if in_postgres else []
     )
-    with server.http:
-        yield server
+    yield server
+    server.http.close()
     server.stop()

@@ -123,7 +123,7 @@ class Crawls:
 
     def _external_links(self, crawl: Crawl, run: Run) -> dict[str, list[str]]:
         """By site."""
-        links = defaultdict(list)
+        links: dict[str, list[str]] = defaultdict(list)
         with self._open(crawl) as store:
             assert store
             for url in store.db.read(RunView(store.db, run).skipped_urls):
