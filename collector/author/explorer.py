@@ -7,6 +7,7 @@ from collector import logs
 from collector.author.frontier import SampleFrontier
 from collector.author.page_result import PageResult, read_page
 from collector.crawl.parsers.pool import ParserPool
+from collector.fetch.browser.chromium import find_browser
 from collector.fetch.http.client import Client
 from collector.fetch.policy import Skip
 from collector.fetch.single import PageLoader
@@ -16,7 +17,7 @@ from collector.spider.load import require_env
 from collector.spider.scope import site_of, within_scope
 
 MAX_PAGES = 40  # in one walk: someone is waiting
-SECTIONS_SENT = ("seeds", "pages", "follow", "pagination", "http", "auth", "login")
+SECTIONS_SENT = ("seeds", "pages", "follow", "pagination", "http", "auth", "login", "browser")
 
 
 class Explorer:
@@ -26,6 +27,7 @@ class Explorer:
         self.client = client
         self._seeds = seeds
         self._loader = PageLoader(spider, client, [seed.request.url for seed in seeds])
+        self.browser = self._loader.policy.browser
         if login := self._loader.policy.login:
             login.call = parsers.call
 
@@ -73,5 +75,7 @@ async def parse_response(
 @asynccontextmanager
 async def open_explorer(spider: Spider, run: RunTimes, seeds: Sequence[Visit]) -> AsyncIterator[Explorer]:
     require_env(spider, SECTIONS_SENT)
+    if spider.uses_browser:
+        find_browser()
     async with Client(spider, run) as client, ParserPool(spider, run) as parsers:
         yield Explorer(spider, seeds, parsers, client)

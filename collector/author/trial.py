@@ -21,7 +21,7 @@ from collector.spider.definition import Spider
 from collector.spider.hints import did_you_mean
 from collector.spider.scope import site_of
 from collector.text import timestamp
-from collector.urls import canonical, origin_of, resolve
+from collector.urls import canonical, origin_of, resolve, route_of
 
 
 class NoSuchPage(CollectorError):
@@ -33,9 +33,12 @@ class Trial:
     page: PageResult
     source: str  # the page's final URL, or the file's
     misses: list[Miss]
+    screenshot: bytes | None = None
 
 
-async def try_page(spider: Spider, target: str | None, page_type: str | None) -> Trial:
+async def try_page(
+    spider: Spider, target: str | None, page_type: str | None, screenshot: bool = False
+) -> Trial:
     if page_type is not None and page_type not in spider.pages:
         raise UsageError(
             f'{spider.path.name} has no page type "{page_type}".{did_you_mean(page_type, spider.pages)}'
@@ -49,14 +52,25 @@ async def try_page(spider: Spider, target: str | None, page_type: str | None) ->
             )
         raise UsageError(f"The seeds of {spider.path.name} give no URL. Name a URL to try.")
     default_type = seeds[0].page_type if seeds else spider.seeds[0].page
-    if target is not None and not _is_url(target):
+    is_file = target is not None and not _is_url(target)
+    if screenshot and (is_file or not spider.pages[page_type or default_type].browser):
+        raise UsageError(
+            "--screenshot is for a page that is loaded in the browser. Add `browser: true` to its type."
+        )
+    if target is not None and is_file:
         return await _try_file(spider, run, seeds, Path(target), page_type or default_type)
     async with open_explorer(spider, run, seeds) as explorer:
+        if browser := explorer.browser:
+            browser.keeps_last = browser.wants_screenshot = screenshot
         if target is None:
             page = await _walk_to(explorer, page_type or default_type)
         else:
-            page = await explorer.fetch(_visit_for(spider, seeds, _web_url(target), page_type, default_type))
-        return await _explained(explorer.parsers, page, page.url)
+            visit = _visit_for(spider, seeds, _web_url(target), page_type, default_type)
+            if visit.browser:
+                visit = replace(visit, browser=visit.browser.partition("#")[0] + route_of(target))
+            page = await explorer.fetch(visit)
+        trial = await _explained(explorer.parsers, page, page.url)
+        return replace(trial, screenshot=browser.last.screenshot) if browser and browser.last else trial
 
 
 def _is_url(target: str) -> bool:

@@ -61,6 +61,9 @@ def show(spider: Spider, trial: Trial) -> None:
                 printable(f"  {link.visit.page_type}  {_request(link.visit.request)}"), soft_wrap=True
             )
         _show_rest(console, len(page.links) - LINKS_SHOWN)
+    if page_type.browser and page.extracted.chain_end and not page_type.pagination:
+        console.print("\nEnd of the list", style="bold")
+        console.print(f"  {glossary.ending_meaning(page.extracted.chain_end)}", soft_wrap=True)
     if page_type.pagination:
         following, end = page.extracted.next, page.extracted.chain_end or "no_next"
         words = _request(following.request) if following else f"None. {glossary.ending_meaning(end)}"

@@ -1,16 +1,37 @@
-"""What the requests of a page's scripts need from the store: the seeds' hosts, and each host's rate limit."""
+"""The browser in a run: which pages a process takes, and what their scripts' requests need from the store."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import trio
 
+from collector import logs
+from collector.errors import UsageError
 from collector.model import Origin
+from collector.spider.definition import Spider
 from collector.spider.scope import site_of
 from collector.store.backends.database import Database
 from collector.urls import host_of, origin_of
 
 T = TypeVar("T")
+
+
+def browser_share(spider: Spider, *, shared: bool, only: bool = False) -> bool | None:
+    """A process's Capacity.browser. Raises UsageError if it needs a browser, and has none."""
+    if only and not any(page_type.browser for page_type in spider.pages.values()):
+        raise UsageError(f"No page type of {spider.path.name} has `browser`. Leave out --browser-only.")
+    if not spider.uses_browser:
+        return None
+    from collector.fetch.browser.chromium import find_browser
+
+    try:
+        find_browser()
+    except UsageError as error:
+        if only or not shared or (spider.login and spider.login.browser):
+            raise
+        logs.say(f"{error} Until then, such pages wait for a worker that has one.", "warning")
+        return False
+    return only or None
 
 
 class StoredHosts:

@@ -46,8 +46,10 @@ class Engine:
         client: Client,
         scratch: Scratch,
         only: Collection[str] | None = None,
+        browser: bool | None = None,
     ) -> None:
-        """With `only`, it works those processors' queues and fetches nothing."""
+        """With `only`, it works those processors' queues and fetches nothing. `browser` is Capacity's."""
+        self._browser = browser
         self.spider, self.store, self.run, self._client, self._only = spider, store, run, client, only
         self._scratch = scratch
         self._scheduler = store.scheduler(spider, run.number)
@@ -167,7 +169,7 @@ class Engine:
         if self.store.db.shared:
             pages = min(pages, concurrency - self._throttle.load)  # a claim that waits here blocks others
         tasks = {tag: queue.capacity - queue.held for tag, queue in self._queues.items() if running}
-        return Capacity(pages, concurrency, self._handler.needs_network, tasks)
+        return Capacity(pages, concurrency, self._handler.needs_network, tasks, self._browser)
 
     def _accept(self, claimed: ClaimBatch) -> None:
         self.run, self._throttle.per_host, self._backlog = claimed.run, claimed.per_host, claimed.backlog

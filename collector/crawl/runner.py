@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from collector import logs
+from collector.crawl.browser_hosts import browser_share
 from collector.crawl.engine import Engine
 from collector.crawl.files.saving import replace_changed_files
 from collector.crawl.files.scratch import Scratch
@@ -79,6 +80,7 @@ class Runner:
         self.store.lead()
         self.settings = RunSettings.of(self.spider, self.options.offline)
         self.last = self.store.last_run()
+        self._browser: bool | None = None
         self.seeds: Iterator[ExtractResult] | None = None
         self.owed = OwedOutputs(self.store, self.spider, self.callbacks.command, self.callbacks.say)
         self.notifier = Notifier(self.store, self.spider, self.directory, self.options.offline)
@@ -199,10 +201,8 @@ class Runner:
             from collector.processors.pool import check_processors
 
             check_processors(self.spider, allow_programs=self.options.allow_programs)
-        if self.spider.uses_browser and not self.options.offline:
-            from collector.fetch.browser.chromium import find_browser
-
-            find_browser()
+        if not self.options.offline:
+            self._browser = browser_share(self.spider, shared=self.store.db.shared)
         return client_for(self.spider, run, self.options.offline), self._adapters(run, datasets)
 
     def _adapters(self, run: Run, datasets: Layouts) -> list[Adapter]:
@@ -251,7 +251,9 @@ class Runner:
             LiveReport(self.spider, self.store.db, self.handle, self.directory),
             Scratch(self.directory, leads=True) as scratch,
         ):
-            self.handle.crawl(Engine(self.spider, self.store, run, client, scratch), self.began)
+            self.handle.crawl(
+                Engine(self.spider, self.store, run, client, scratch, browser=self._browser), self.began
+            )
         if self.handle.interrupted:
             return "interrupted"
         return "limited" if self.store.has_pending(run.number) else "completed"

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from collector import logs
+from collector.crawl.browser_hosts import browser_share
 from collector.crawl.engine import Engine
 from collector.crawl.files.scratch import Scratch
 from collector.crawl.handle import RunHandle
@@ -28,10 +29,12 @@ def join_run(
     only: Collection[str] | None,
     allow_programs: bool,
     wait: float,
+    browser_only: bool = False,
 ) -> Run:
     """Work until the run has nothing left to do, and give the run as it then stands."""
     require_env(spider, ["processors"] if only else spider.env_names.keys() - {"outputs"})
     check_processors(spider, allow_programs=allow_programs, only=only)
+    browser = None if only else browser_share(spider, shared=True, only=browser_only)
     began = time.monotonic()
     with open_store(spider, Path(), state) as store, Scratch(run_directory(spider, None)) as scratch:
         while True:
@@ -42,7 +45,9 @@ def join_run(
                 return run
             store.db.read(store.db.register_worker)
             logs.say(f"Joined run {run.number} of {spider.name}.")
-            engine = Engine(spider, store, run, client_for(spider, run, offline=bool(only)), scratch, only)
+            engine = Engine(
+                spider, store, run, client_for(spider, run, offline=bool(only)), scratch, only, browser
+            )
             try:
                 handle.crawl(engine, began, lambda run: check_spider(spider, run))  # a replay may change it
             except StateError:

@@ -24,6 +24,7 @@ from collector.extract.page import Page
 from collector.extract.refresh import gives_something, refresh_target
 from collector.extract.renderings import view_pages
 from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
+from collector.extract.scripted import warn_if_scripted
 from collector.extract.selector_log import SelectorLog
 from collector.extract.selectors.items import as_string, has_value
 from collector.model import Chain, ExtractResult, Failure, FailureKind, Request, Response, RunTimes, Visit
@@ -64,6 +65,7 @@ def extract(
     except (RecursionError, TemplateError):  # the second comes from turning a value into text
         return _failed(page, "parse", "Its data is too large, or nested too deeply, to be read.")
     warn_of_login_page(page.open_view or page)
+    warn_if_scripted(page)
     extracted.dataset = page.type.dataset
     extracted.warnings = page.warnings
     return extracted

@@ -20,7 +20,7 @@ from collector.model import Link, Record, Request, Visit
 from collector.spider.definition import RequestTemplate, Rule
 from collector.spider.requests import build_request
 from collector.spider.templates.template import TemplateError
-from collector.urls import canonical, digest, identity
+from collector.urls import canonical, digest, identity, route_of
 
 CARRIED_BY = " carried by "  # in a lineage, before the row that a rule's `carry` ran for
 
@@ -32,6 +32,7 @@ class FoundRequest(NamedTuple):
     request: Request
     rule: Rule
     context: RowContext
+    route: str = ""  # the fragment, where a browser will load it
 
 
 class CompiledRule:
@@ -82,6 +83,7 @@ def find_requests(rules: list[CompiledRule], row: Any, context: RowContext) -> l
     found, result = [], context.page.result
     for compiled in rules:
         rule = compiled.rule
+        has_routes = context.page.spider.pages[rule.page].browser is not None
         try:
             for source, request in compiled.requests(row, context):
                 if compiled.filters and not isinstance(request, str) and not rule.filter.allows(request.url):
@@ -94,10 +96,17 @@ def find_requests(rules: list[CompiledRule], row: Any, context: RowContext) -> l
                     result.skipped[request] += 1
                     result.skipped_by_rule[rule.name] += 1
                 else:
-                    found.append(FoundRequest(source, request, rule, context))
+                    route = _route(rule, source, context) if has_routes else ""
+                    found.append(FoundRequest(source, request, rule, context, route))
         except TemplateError as error:
             raise SelectorError(f"The request of {rule.name} cannot be made.", str(error)) from None
     return found
+
+
+def _route(rule: Rule, source: Any, context: RowContext) -> str:
+    if rule.links:
+        return route_of(link_in(source, context.page) or "")
+    return route_of((rule.request.url and rule.request.url.render_url(context.names)) or "")
 
 
 class LinkCollector:
@@ -112,12 +121,12 @@ class LinkCollector:
         if len(page.type.follow) > 1 and any(one.rule is not found[0].rule for one in found):
             found = _in_document_order(found, page)
         links: dict[Hashable, Link] = {}
-        for _, request, rule, context in found:
+        for _, request, rule, context, route in found:
             key = _request_key(request)
             values, own_lineage = (
                 _carry(rule, context, carried, lineage) if rule.carry else (carried, lineage)
             )
-            if (key, rule.page, own_lineage) not in links:
+            if (key, rule.page, own_lineage, route) not in links:
                 request = self._spellings.setdefault(key, request)
                 visit = Visit(
                     request,
@@ -127,7 +136,9 @@ class LinkCollector:
                     seed_names=page.visit.seed_names,
                     session=page.visit.session,
                 )
-                links[key, rule.page, own_lineage] = Link(open_chain(page.spider, visit), rule.name)
+                links[key, rule.page, own_lineage, route] = Link(
+                    open_chain(page.spider, visit, route), rule.name
+                )
         return list(links.values())
 
 

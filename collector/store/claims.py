@@ -15,7 +15,7 @@ from collector.model import Attempt, Failure, Origin, RobotsFile, Visit
 from collector.spider.scope import site_of
 from collector.store.backends.database import Database
 from collector.store.cache import attach_responses, cache_key, is_stale, load_robots
-from collector.store.codec import decode_request, decode_visit
+from collector.store.codec import BROWSER_VISIT, decode_request, decode_visit
 from collector.store.downloads import attach_downloads
 from collector.store.health import FailureStreak, diagnose
 from collector.store.runs import Run
@@ -45,8 +45,12 @@ class _QueuedRow(NamedTuple):
 
 CANDIDATES = f"""
     SELECT {", ".join(_QueuedRow._fields)} FROM requests
-    WHERE state = {QUEUED} AND host = ? ORDER BY ready_at, id LIMIT ?
+    WHERE state = {QUEUED} AND host = ? %s ORDER BY ready_at, id LIMIT ?
 """
+NEEDS_BROWSER = f"substr(visit, 1, {len(BROWSER_VISIT)}) = '{BROWSER_VISIT}'"
+# By Capacity.browser: the condition on the requests that a process takes.
+TAKES = {None: "", True: f"AND {NEEDS_BROWSER}", False: f"AND NOT {NEEDS_BROWSER}"}
+HAS_QUEUED = f"AND EXISTS (SELECT 1 FROM requests WHERE state = {QUEUED} AND host = hosts.host %s)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +61,7 @@ class Capacity:
     concurrency: int
     needs_network: Callable[[Claim], bool]  # whether a claim needs the network, and so is rate limited
     tasks: dict[str, int]
+    browser: bool | None = None  # True: only the pages that need a browser. False: only the others
 
 
 @dataclass(slots=True)
@@ -88,8 +93,10 @@ class Claimer:
         clock_offset = time.monotonic() - now
         first, last = now + self._latency, now + self._latency + LOOKAHEAD + self._latency
         hosts, wants_more = self._due_hosts(run, capacity, last)
-        self._load_candidates(run, hosts, now)
+        self._load_candidates(run, hosts, now, TAKES[capacity.browser])
         claims = [claim for host in hosts for claim in self._take(host, capacity, now, first, last)]
+        if capacity.browser is not None:
+            self._keep_due(hosts, TAKES[not capacity.browser], now)
         for claim in claims:
             claim.schedule.start_at += clock_offset
         self._db.execute_each(
@@ -115,9 +122,10 @@ class Claimer:
         count_leased = f"SELECT host, count(*) FROM requests WHERE state = {LEASED} GROUP BY host"
         leased: Counter[str] = Counter(dict(self._db.query(count_leased)))
         wanted = capacity.pages + len(leased)
+        has_work = "" if capacity.browser is None else HAS_QUEUED % TAKES[capacity.browser]
         rows = self._db.query(
             "SELECT host, next_slot, crawl_delay, slowdown, worked, failing FROM hosts"
-            " WHERE due <= ? ORDER BY due LIMIT ?" + self._db.skip_locked,
+            f" WHERE due <= ? {has_work} ORDER BY due LIMIT ?" + self._db.skip_locked,
             *(until, wanted),
         )
         if self._db.shared:
@@ -138,6 +146,14 @@ class Claimer:
         self.backlog = len(served) < len(rows)
         return served, wants_more
 
+    def _keep_due(self, hosts: list[_DueHost], condition: str, now: float) -> None:
+        """A host stays due for the requests that this process leaves to others."""
+        found = self._db.query_each(CANDIDATES % condition, [(host.name, 1) for host in hosts])
+        for host, rows in zip(hosts, found, strict=True):
+            for row in map(_QueuedRow._make, rows):
+                due = max(row.ready_at, host.next_slot, now)
+                host.due = due if host.due is None else min(host.due, due)
+
     def _lease_limit(self, run: Run, capacity: Capacity, busy: set[str]) -> int:
         """While other hosts have work, a quarter of the slots is kept from any one: it may be slow."""
         self.per_host = run.settings.per_host
@@ -151,9 +167,9 @@ class Claimer:
                 return 2 * fair
         return PREFETCH * self.per_host
 
-    def _load_candidates(self, run: Run, hosts: list[_DueHost], now: float) -> None:
+    def _load_candidates(self, run: Run, hosts: list[_DueHost], now: float, condition: str) -> None:
         # One more than its share is read, to learn when the host is due again.
-        found = self._db.query_each(CANDIDATES, [(host.name, host.share + 1) for host in hosts])
+        found = self._db.query_each(CANDIDATES % condition, [(host.name, host.share + 1) for host in hosts])
         for host, rows in zip(hosts, found, strict=True):
             queued = list(map(_QueuedRow._make, rows))
             host.candidates = [(row.ready_at, _claim_from(row, host, run)) for row in queued[: host.share]]

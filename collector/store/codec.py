@@ -28,6 +28,7 @@ from collector.model import (
 )
 
 EMPTY_NOTES = '{"empty":true'  # how the notes of a page without rows begin
+BROWSER_VISIT = '{"browser":'  # how a visit that needs a browser begins
 ROLES = {
     "page": Role.PAGE,
     "seed": Role.SEED,
@@ -108,14 +109,14 @@ def decode_request(text: str) -> Request:
 def encode_visit(visit: Visit) -> str:
     """All but the URL and the role, which have columns of their own."""
     values: dict[str, Any] = {"type": visit.page_type}
+    if visit.browser:  # first, because a query looks for BROWSER_VISIT at the start of the text
+        values = {"browser": visit.browser, **values}
     if details := request_details(visit.request):
         values["request"] = details
     if visit.carried:
         values["carried"] = visit.carried
     if visit.session:
         values["session"] = visit.session
-    if visit.browser:
-        values["browser"] = visit.browser
     if visit.download:
         values["download"] = visit.download
     if visit.lineage:

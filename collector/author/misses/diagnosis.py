@@ -9,9 +9,10 @@ from turbohtml import Document, Node
 from collector.author.misses import data, markup
 from collector.author.misses.probe import Probe, sample
 from collector.extract.extractor import extract
-from collector.extract.formats.html import text_of
 from collector.extract.members import member_pages
 from collector.extract.page import Page
+from collector.extract.renderings import view_pages
+from collector.extract.scripted import is_scripted
 from collector.extract.selector_log import SelectorLog, SelectorUse
 from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.tables import TableRow
@@ -20,9 +21,6 @@ from collector.spider.definition import Selector, Spider
 from collector.text import counted
 
 ROWS_PROBED = 200
-APP_ROOTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root, [data-reactroot], [ng-view]"
-CODE = 'script:not([type*="json"])'
-LITTLE_TEXT = 80
 
 # In the order in which the steps run.
 HINTS: dict[str, Callable[[str, Probe], Iterable[str]]] = {
@@ -56,24 +54,25 @@ def explain_misses(spider: Spider, run: RunTimes, visit: Visit, response: Respon
         return []
     if page.type.unzip:
         page = next(member_pages(page))
+    elif page.type.browser:
+        page = next(view_pages(page))
     root = page.parsed.root
     explained = [Miss(_summary(use), list(_hints(use, page))) for use in unmatched]
-    if page.type.format.is_html and isinstance(root, Document) and (hints := _script_hints(root)):
-        explained.append(
-            Miss("The page seems to be built by JavaScript, which collector does not run.", hints)
-        )
+    if (
+        page.type.format.is_html
+        and not page.type.browser
+        and isinstance(root, Document)
+        and is_scripted(root)
+    ):
+        explained.append(Miss("The page seems to be built by JavaScript.", _script_hints(root)))
     return explained
 
 
 def _script_hints(document: Document) -> list[str]:
-    """Advice for a page that seems to be built by JavaScript, and none for any other."""
-    body = document.select_one("body")
-    notices = sum(len(text_of(notice)) for notice in document.select("body noscript"))
-    is_bare = body is None or len(text_of(body)) - notices < LITTLE_TEXT
-    has_empty_root = any(not text_of(root) for root in document.select(APP_ROOTS))
-    if not document.select_one(CODE) or not (is_bare or has_empty_root):
-        return []
-    hints = ["Look in a browser's network panel for the request that brings the data, and read that as JSON."]
+    hints = [
+        "Add `browser: true` to its page type, to have its scripts run.",
+        "Or, far faster: find the request that brings the data in a browser's network panel, and read that.",
+    ]
     if script := document.select_one('script[type="application/json"][id]'):
         hints.insert(0, f'It has data in a script. Try {{css: "#{script.attr("id")}", jmespath: "@"}}.')
     return hints

@@ -5,13 +5,14 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from collector.extract.renderings import HEADER as RENDERING
 from collector.fetch.http.client import Client
 from collector.fetch.secrets import NO_CREDENTIAL, SHORTEST_IN_MESSAGES, SHORTEST_IN_PAGES, Secrets
 from collector.model import Chain, Request, Response, Visit
 from collector.passwords import PasswordFilter, map_text
 from collector.spider.definition import Auth, Spider
 
-ALWAYS_READ = ("content-type", "link")
+ALWAYS_READ = ("content-type", "link", RENDERING)
 READ_BY_TEMPLATE = re.compile(r"headers\W+(?:get\W+)?([\w-]+)")
 PRIVATE_HEADER = re.compile(
     r"cookie|auth|token|key|secret|session|csrf|xsrf|signature|password", re.IGNORECASE
