@@ -137,8 +137,9 @@ class DriverProcess:
     def _end(self) -> None:
         self.is_alive = False
         self._launched.set()
-        for channel in (self._outbox, *self._inboxes.values()):
-            channel.close()
+        self._outbox.close()
+        for inbox in self._inboxes.values():
+            inbox.close()
 
     async def close(self) -> None:
         """Returns once the browser is gone, even if the caller has been cancelled."""
