@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from turbohtml import Element
+from turbohtml import Document, Element
 
 from collector.extract.formats.html import parse_html
 from collector.extract.formats.trees import PageCache
@@ -15,10 +15,11 @@ from collector.urls import absolute
 
 
 class ParsedPage:
-    def __init__(self, page: SourcePage) -> None:
+    def __init__(self, page: SourcePage, document: Document | None = None) -> None:
+        """`document` is the page's tree, if the caller has it."""
         self.page = page
         self.url = page.url
-        self.document = parse_html(page.text)
+        self.document = parse_html(page.text) if document is None else document
         declared = self.document.select_one("base[href]")
         self.base = (declared and absolute(declared.attr("href") or "", page.url)) or page.url
         self.regions = Regions(self.document)

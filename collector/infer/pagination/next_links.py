@@ -57,12 +57,19 @@ def next_link(parsed: ParsedPage, rows: Sequence[Element], *, numbered_only: boo
         if score < MIN_SCORE or (numbered_only and not _is_numbered(parsed.url, url)):
             continue
         if link.attr("rel") == "next" or not in_rows.intersection([link, *link.ancestors]):
-            scored.append((score, url, link))
-    for _, url, link in sorted(scored, key=lambda entry: -entry[0]):
-        for steps in _selectors(link):
-            found = _matches(parsed, steps)
-            if found and all(resolve(other.attr(_target(link)) or "", parsed.base) == url for other in found):
-                return steps if _target(link) == "href" else {**steps, "attr": _target(link)}
+            scored.append((score, link))
+    ranked = sorted(scored, key=lambda entry: -entry[0])
+    return next(filter(None, (link_selector(parsed, link) for _, link in ranked)), None)
+
+
+def link_selector(parsed: ParsedPage, link: Element) -> Steps | None:
+    """A selector that finds only this link to the next page, or others to the same place."""
+    target = _target(link)
+    url = resolve(link.attr(target) or "", parsed.base)
+    for steps in _selectors(link):
+        found = _matches(parsed, steps)
+        if found and all(resolve(other.attr(target) or "", parsed.base) == url for other in found):
+            return steps if target == "href" else {**steps, "attr": target}
     return None
 
 
