@@ -43,7 +43,8 @@ class Confinement:
             is_secret = place.name in map(os.environ.get, self.env_names)
             if is_secret or self.is_granted(place):
                 return None
-            return "a database or S3 output is outside the served folder"  # its URL may hold a password
+            # It is not quoted, since it may hold a password.
+            return "this URL names a database, a bucket or a file outside the served folder"
         if "\0" in place.name:
             return "a path has a NUL character in it"
         if self.is_granted(place):

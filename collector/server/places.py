@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from collector.confinement import Access, Confinement, Place
 from collector.results.destinations import place_of
+from collector.results.notices.sending import names_a_file
 from collector.spider.definition import Spider
 from collector.spider.templates.template import Template, as_text
 
@@ -34,12 +36,7 @@ def named_places(spider: Spider, *, any_vars: bool = False) -> Iterator[NamedPla
     def file(key: str, access: Access, path: object) -> NamedPlace:
         return NamedPlace(key, Place(access, str(path).removeprefix(f"{spider.path.parent}{os.sep}")))
 
-    for seed in spider.seeds:
-        for key, path in (("urls_from", seed.urls_from), ("rows_from", seed.rows_from)):
-            if path:
-                yield file(key, "read", path)
-        if seed.files:
-            yield file("files", "read", seed.files[0] / GLOB_CHARACTER.sub("*", seed.files[1]))
+    yield from (file(key, "read", path) for key, path in _seed_files(spider))
     if spider.http.ca_bundle and (bundle := spelled(spider.http.ca_bundle.source)):
         yield file("ca_bundle", "read", spider.http.ca_folder / os.path.expanduser(bundle))
     for output in spider.outputs:
@@ -47,9 +44,20 @@ def named_places(spider: Spider, *, any_vars: bool = False) -> Iterator[NamedPla
         entry = {k: spelled(v) for k, v in entry.items()} if isinstance(entry, dict) else spelled(entry)
         if entry and (place := place_of(entry)):
             yield NamedPlace("outputs", place)
+    for url in filter(names_a_file, (spelled(recipient.url.source) for recipient in spider.notify)):
+        yield NamedPlace("notify", Place("connect", url))
     for template in _downloads((spider.seeds, spider.pages)):
         name = spelled(template.source)
         yield file("download", "write", f"{name}*" if name.endswith("/") else name)
+
+
+def _seed_files(spider: Spider) -> Iterator[tuple[str, Path]]:
+    for seed in spider.seeds:
+        for key, path in (("urls_from", seed.urls_from), ("rows_from", seed.rows_from)):
+            if path:
+                yield key, path
+        if seed.files:
+            yield "files", seed.files[0] / GLOB_CHARACTER.sub("*", seed.files[1])
 
 
 def _downloads(part: object) -> Iterator[Template]:

@@ -285,7 +285,7 @@ class Watermark:
 
 
 @dataclass(frozen=True)
-class Schedule:
+class CronSchedule:
     cron: str  # five parts
     zone: str | None = None  # None: the server's own
 
@@ -344,7 +344,7 @@ class Spider:
     processors: tuple[Processor, ...] = ()
     outputs: tuple[Template, ...] = ()  # each renders to a path, a URL or {adapter, ...options}
     notify: tuple[Recipient, ...] = ()
-    schedule: Schedule | None = None
+    schedule: CronSchedule | None = None
     bases: tuple[Path, ...] = ()  # the files that it extends, nearest first; absolute
     datasets: dict[str, DatasetLayout] = field(default_factory=dict)  # all that it can write, processors' too
     env_names: dict[str, frozenset[str]] = field(default_factory=dict)  # `env` names by top-level key

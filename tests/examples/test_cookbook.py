@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from project import Project
+from served import Served
 
 from collector.demo.catalogue import redesigned, restocked
 from collector.demo.server import DemoSite
@@ -39,6 +41,7 @@ RECIPES = [
     "changed",
     "watch",
     "alerts",
+    "daily",
 ]
 
 
@@ -176,6 +179,17 @@ def test_watching_and_mending(project):
     project.run("run", *watch, "--reuse", "--set", "fields.price.css=.price-now")
     assert project.json("runs/watch/report.json")["outputs"] == ["prices.csv"]
     assert lines(project, "prices.csv") == prices
+
+
+def test_daily(project):
+    folder = project.folder / "served"
+    folder.mkdir()
+    for name in ("daily.yaml", "watch.yaml"):
+        shutil.copy(ROOT / "spiders" / name, folder)
+    with Served(folder) as server:
+        assert server.get("/api/spiders")[0]["next_run"].endswith(":30:00Z")
+        report = server.run("daily", vars={"base": project.site.url})
+    assert len(lines(project, f"served/prices/{report['began'][:10]}.csv")) == 25
 
 
 def test_the_cookbook_shows_each_spider_as_it_is():

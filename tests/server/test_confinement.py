@@ -70,6 +70,7 @@ def catalog(project, monkeypatch):
         "http: {rate: '{{ env.SECRET }}'}",
         "http: \"{{ {'rate': '{' ~ '{ env.SECRET }' ~ '}'} }}\"",
         "name: Other",
+        "notify: {url: 'workflow://a.example/b/c?template=../a.json'}",
     ],
 )
 def test_a_spider_that_reaches_out_is_refused(catalog, text):

@@ -8,7 +8,7 @@ from served import NUMBERS, Served, until
 from collector.errors import SpiderError
 from collector.server.jobs import JobQueue
 from collector.server.schedules import Timetable, next_time
-from collector.spider.definition import Schedule
+from collector.spider.definition import CronSchedule
 from collector.spider.load import parse_spider
 from collector.text import timestamp
 
@@ -24,9 +24,9 @@ def at(text):
 @pytest.mark.parametrize(
     ("written", "expected"),
     [
-        ("30  7 * * MON-fri", Schedule("30 7 * * MON-fri")),
-        ("'@Daily'", Schedule("0 0 * * *")),
-        ("{cron: '*/5 * * * *', zone: europe/london}", Schedule("*/5 * * * *", "Europe/London")),
+        ("30  7 * * MON-fri", CronSchedule("30 7 * * MON-fri")),
+        ("'@Daily'", CronSchedule("0 0 * * *")),
+        ("{cron: '*/5 * * * *', zone: europe/london}", CronSchedule("*/5 * * * *", "Europe/London")),
     ],
 )
 def test_a_schedule_is_read_and_is_no_change_to_a_run(written, expected):
@@ -63,11 +63,11 @@ def test_a_bad_schedule_is_explained(written, said):
     ],
 )
 def test_summer_time_neither_skips_nor_doubles_a_run(after, expected):
-    assert timestamp(next_time(Schedule("30 1 * * *", "Europe/London"), at(after))) == expected
+    assert timestamp(next_time(CronSchedule("30 1 * * *", "Europe/London"), at(after))) == expected
 
 
 def test_a_clock_that_is_set_back(tmp_path):
-    daily, seven = Schedule("0 7 * * *", "UTC"), at("2026-05-02T07:00:00Z")
+    daily, seven = CronSchedule("0 7 * * *", "UTC"), at("2026-05-02T07:00:00Z")
     with closing(JobQueue(tmp_path / "queue.db")) as queue:
         timetable = Timetable(queue)
         timetable.restart("a", daily, seven + 1)
@@ -80,7 +80,7 @@ def test_missed_times_make_one_run(project):
     project.spider("seeds: [", "broken.yaml")
     (project.folder / "runs/.server").mkdir(parents=True)
     with closing(JobQueue(project.folder / "runs/.server/queue.db")) as queue:
-        Timetable(queue).restart("a", Schedule("0 0 1 1 *"), time.time() - 5 * 366 * 86400)
+        Timetable(queue).restart("a", CronSchedule("0 0 1 1 *"), time.time() - 5 * 366 * 86400)
     with Served(project.folder) as server:
         until(lambda: server.get("a/runs"))
         server.reaches("a/runs/1")

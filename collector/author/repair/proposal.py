@@ -9,7 +9,7 @@ from itertools import islice
 from collector.author.explorer import open_explorer
 from collector.author.repair.baseline import KnownPages, has_same_seeds
 from collector.author.repair.mender import TypeMender, read_sample
-from collector.author.repair.rewriting import SpiderFile, full_path, new_value, rewritten
+from collector.author.repair.rewriting import EditableSpider, full_path, new_value, rewritten
 from collector.author.repair.sampling import Sampler
 from collector.author.routes import leading_seeds, reachable_types
 from collector.errors import SpiderError
@@ -44,7 +44,7 @@ class Breakage:
 class RepairProposal:
     baseline: int  # the run that was compared with
     pages: int  # how many were fetched
-    file: SpiderFile  # as it was read
+    file: EditableSpider  # as it was read
     text: str  # with the changes. `file.write(text)` accepts them
     changes: list[SelectorChange]
     unmended: list[Breakage]
@@ -61,7 +61,7 @@ async def propose_repair(
     spider: Spider, baseline: Run, known: KnownPages, **overrides: Mapping[str, str] | None
 ) -> RepairProposal:
     """`baseline` and `known` are from `read_baseline`. `overrides` are the spider's `vars` and `settings`."""
-    file = SpiderFile.read(spider.path)
+    file = EditableSpider.read(spider.path)
     run = RunTimes(timestamp(time.time()))
     seeds = list(islice(leading_seeds(spider, run), MAX_SEEDS))
     names = [

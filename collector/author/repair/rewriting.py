@@ -17,13 +17,13 @@ from collector.spider.yaml.in_place import KeyPath, typed_value, with_value
 
 
 @dataclass(frozen=True)
-class SpiderFile:
+class EditableSpider:
     path: Path
     text: str  # with its BOM and its line ends
     encoding: str
 
     @classmethod
-    def read(cls, path: Path) -> "SpiderFile":
+    def read(cls, path: Path) -> "EditableSpider":
         decoded, _ = open_text(io.BytesIO(path.read_bytes()))
         return cls(path, decoded.read(), decoded.encoding)
 

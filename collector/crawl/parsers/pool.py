@@ -34,7 +34,7 @@ READ_DELAY = 0.001  # being woken for each result costs more than reading it
 GRACE_PERIOD = 0.1
 
 
-class Job(NamedTuple):
+class PendingParse(NamedTuple):
     function: str
     arguments: tuple[Any, ...]
     reply: Callable[[Any], None]
@@ -72,8 +72,8 @@ class ParserProcess:
     def __init__(self, spider: Spider) -> None:
         self._spider = spider
         self._timeout = spider.limits.extract_timeout
-        self.jobs: deque[Job] = deque()
-        self._unsent: list[Job] = []
+        self.jobs: deque[PendingParse] = deque()
+        self._unsent: list[PendingParse] = []
         self._has_unsent = trio.lowlevel.ParkingLot()
         self._read_timeout = trio.CancelScope()
         self._received = bytearray()
@@ -90,7 +90,7 @@ class ParserProcess:
             return self._launched_at
         return max(self.jobs[0].queued_at, self.ready_at) if self.jobs else math.inf
 
-    def add(self, job: Job) -> None:
+    def add(self, job: PendingParse) -> None:
         if not self.jobs and self.ready_at:
             self._read_timeout.deadline = trio.current_time() + self._timeout
             self.on_time_at = job.queued_at
@@ -190,7 +190,7 @@ class ParserPool:
             each.is_behind(now) for each in self._processes
         ):
             process = self._add_process()
-        process.add(Job(function, arguments, reply, now, urgent))
+        process.add(PendingParse(function, arguments, reply, now, urgent))
 
     async def call(self, function: Callable[..., T], *arguments: Any) -> T | Failure:
         send, receive = trio.open_memory_channel[T | Failure](1)

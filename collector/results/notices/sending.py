@@ -1,9 +1,12 @@
 """Sending one notice, by HTTP or through Apprise. No message quotes a URL: any part of it may be a secret."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
 
+from collector import confinement
 from collector.errors import UsageError
 from collector.extras import require_extra
 from collector.spider.definition import Recipient, Spider
@@ -11,10 +14,16 @@ from collector.spider.templates.template import TemplateError
 from collector.urls import digest, origin_of
 
 TIMEOUT = 10
+FILE_OPTION = re.compile(r"(template|keyfile|subfile|pgp(key|pub|prv))\W*=", re.IGNORECASE)  # Apprise's
 
 
 class NoticeError(Exception):
     """A notice was not sent. The message is a clause that says why."""
+
+
+def names_a_file(url: str) -> bool:
+    """Whether sending to it may read a local file, which a served spider needs a grant for."""
+    return not url.lower().startswith(("http:", "https:")) and bool(FILE_OPTION.search(unquote(url)))
 
 
 def recipient_id(recipient: Recipient) -> str:
@@ -59,6 +68,8 @@ class Sender:
             from collector.processors.transports.endpoints import validate_url
 
             return validate_url(url, self.label)
+        if names_a_file(url) and (bounds := confinement.current()):
+            bounds.require(confinement.Place("connect", url))
         require_extra("notify", "apprise", "A notify url that is not http or https")
         from apprise import Apprise
 

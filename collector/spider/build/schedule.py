@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from collector.spider.build.context import BuildContext
-from collector.spider.definition import Schedule
+from collector.spider.definition import CronSchedule
 from collector.spider.hints import did_you_mean
 from collector.spider.yaml.nodes import Node
 
@@ -19,7 +19,7 @@ NICKNAMES = {
 FORM = 'Give the minute, hour, day of the month, month and weekday, as in "30 7 * * mon-fri", or "@daily".'
 
 
-def build_schedule(build: BuildContext, root: Node) -> Schedule | None:
+def build_schedule(build: BuildContext, root: Node) -> CronSchedule | None:
     if "schedule" not in root:
         return None
     node = root["schedule"]
@@ -31,7 +31,7 @@ def build_schedule(build: BuildContext, root: Node) -> Schedule | None:
     line = NICKNAMES.get(line.lower(), line)
     if problem := _cron_problem(line):
         build.problems.add(node["cron"], f"this schedule {problem}. {FORM}")
-    return Schedule(line, _zone(build, node["zone"]) if "zone" in node else None)
+    return CronSchedule(line, _zone(build, node["zone"]) if "zone" in node else None)
 
 
 def _cron_problem(line: str) -> str | None:
