@@ -32,11 +32,12 @@ Examples:
   collector new https://shop.example/ -e name="Oak chair" -e name="Fir bench" --not "Win a sofa"
   collector new https://api.example/users --example login=ann -o users.yaml
   collector new https://stats.example/towns.html
+  collector new payments.xlsx --example supplier="Oak Ltd" -o payments.yaml
 """
 
 
 @click.command(epilog=EXAMPLES)
-@click.argument("url")
+@click.argument("url", metavar="URL|FILE")
 @click.option(
     "-e",
     "--example",
@@ -51,6 +52,13 @@ Examples:
     multiple=True,
     metavar="VALUE",
     help="Leave out the rows that hold this value, and those of their kind. May be repeated.",
+)
+@click.option("--details", is_flag=True, help="Also read the page that each row links to.")
+@click.option(
+    "--like",
+    metavar="SPIDER",
+    type=click.Path(path_type=Path, dir_okay=False),
+    help="Use this spider's http, auth and login, and copy them to the new one.",
 )
 @click.option(
     "-o",
@@ -70,19 +78,25 @@ def command(
     url: str,
     examples: tuple[str, ...],
     unwanted: tuple[str, ...],
+    details: bool,
+    like: Path | None,
     output: Path | None,
     settings: dict[str, str],
     force: bool,
 ) -> None:
     """Write a spider from values seen on a page.
 
-    Give the values of one row. With no example, the page's main list or table is taken.
+    Give the values of one row, also those on the page that it links to. With no example, the page's main list
+    or table is taken.
     """
     from collector.author.new import draft_spider, parse_examples
 
     output = None if output == Path("-") else output
     _refuse_to_overwrite(output, force)
-    draft = draft_spider(url, parse_examples(examples), settings, unwanted)
+    folder = output.parent if output else Path()
+    draft = draft_spider(
+        url, parse_examples(examples), settings, unwanted, details=details, like=like, folder=folder
+    )
     if output is None:
         click.echo(draft.text.encode(), nl=False)
     else:
@@ -114,9 +128,11 @@ def _show(draft: "Draft") -> None:
         _warn(doubt.message, doubt.samples)
         if cure := CURES.get(doubt.kind):
             logs.say(f"  {cure}")
+    for note in draft.notes:
+        logs.say(note)
     if draft.next_url:
         logs.say(f"Next page: {draft.next_url}")
-    elif not any(doubt.kind == "pager" for doubt in draft.doubts):
+    elif "\npagination:" not in draft.text and not any(doubt.kind == "pager" for doubt in draft.doubts):
         logs.say("No next page was found.")
 
 

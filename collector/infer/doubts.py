@@ -17,6 +17,7 @@ class DoubtKind(StrEnum):
     EMPTY_VALUES = "empty_values"
     UNLIKE_VALUES = "unlike_values"
     SEVERAL_VALUES = "several_values"
+    DETAILS = "details"
     PAGER = "pager"
     SECOND_PAGE = "second_page"
 

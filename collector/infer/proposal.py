@@ -27,3 +27,16 @@ class Proposal:
     where: str | None = None
     locale: str | None = None
     doubts: tuple[Doubt, ...] = ()
+    reading: dict[str, Any] = field(default_factory=dict)  # the page type's `sheet`, `unzip` or `browser`
+    details: "Details | None" = None
+
+
+@dataclass(frozen=True)
+class Details:
+    """The page that each row links to, and is merged with."""
+
+    links: Steps
+    proposal: Proposal
+    url: str  # of the one that was read
+    row: int  # the place of the record that links to it
+    record: dict[str, Any]  # what it gave

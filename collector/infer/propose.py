@@ -13,7 +13,7 @@ from itertools import islice, product
 from typing import Protocol
 
 from collector.errors import CollectorError
-from collector.extract.errors import FormatError
+from collector.extract.errors import ExtractionError, FormatError
 from collector.infer.checks.columns import column_doubts, is_empty
 from collector.infer.corrections.given import Corrections
 from collector.infer.corrections.records import without_values
@@ -23,17 +23,16 @@ from collector.infer.errors import InferenceError, NotFoundError
 from collector.infer.examples import Example
 from collector.infer.fields.column_types import with_column_types
 from collector.infer.formats.data_files import JsonPage, LinesPage
+from collector.infer.formats.documents import readings
 from collector.infer.formats.html import WebPage
+from collector.infer.formats.text import TextPage
 from collector.infer.formats.xml import XmlPage
 from collector.infer.proposal import Paging, Proposal
 from collector.infer.source_page import SourcePage, records_of
 from collector.model import ExtractResult, Record
 from collector.text import counted, shorten
 
-JAVASCRIPT = (
-    "The page seems to be filled in by JavaScript. Find the request that brings the data in your browser's "
-    "network panel, and give `collector new` that URL."
-)
+JAVASCRIPT = "The page seems to be filled in by JavaScript."
 AS_SHOWN = "Copy the value as this page shows it."
 MAX_COMBINATIONS = 6  # of the values of fields that were given several times
 
@@ -56,6 +55,9 @@ DATA_PROPOSERS: dict[str, Callable[[SourcePage], Proposer]] = {
     "jsonl": LinesPage,
     "csv": LinesPage,
     "xml": XmlPage,
+    "xlsx": LinesPage,
+    "text": TextPage,
+    "pdf": TextPage,
 }
 
 
@@ -87,6 +89,36 @@ def propose(
     raise _failure(page, proposer, examples, Corrections((), include, exclude))
 
 
+def propose_for_any_format(
+    page: SourcePage, examples: Sequence[Example], *, exclude: Sequence[str] = ()
+) -> tuple[SourcePage, Proposal, ExtractResult]:
+    """`propose` for the sheet, or the file of an archive, that has the examples, or else the most records."""
+    found, errors = [], []
+    try:
+        for part in readings(page):
+            try:
+                proposal, extracted = propose(part, examples, exclude=exclude)
+            except InferenceError as error:
+                errors.append(error)
+                continue
+            pagings = [] if part.reading or not part.url.startswith("http") else proposal.pagings
+            found.append((part, replace(proposal, reading=part.reading, pagings=pagings), extracted))
+            if examples or not part.reading:
+                break
+    except ExtractionError as error:
+        raise InferenceError(f"Could not read {page.url}: {error.message}") from None
+    if not found:
+        raise min(errors, key=lambda one: len(one.missing) if isinstance(one, NotFoundError) else 0)
+    return max(found, key=lambda one: (one[1].format not in ("text", "pdf"), len(one[2].rows)))
+
+
+def holds_any(page: SourcePage, examples: Sequence[Example]) -> bool:
+    try:
+        return any(map(_proposer(page, Corrections()).has, examples))
+    except FormatError:
+        return False
+
+
 def _proposer(page: SourcePage, corrections: Corrections) -> Proposer:
     return WebPage(page, corrections) if page.format == "html" else DATA_PROPOSERS[page.format](page)
 
@@ -111,8 +143,8 @@ def _has_examples(
 def _finished(
     page: SourcePage, proposal: Proposal, extracted: ExtractResult, *, typed: bool
 ) -> tuple[Proposal, ExtractResult]:
-    """`typed`: examples have settled the fields' types. JSON has types of its own."""
-    if not typed and not page.format.startswith("json"):
+    """`typed`: examples have settled the fields' types. JSON and workbooks have types of their own."""
+    if not typed and page.format not in ("json", "jsonl", "xlsx", "text", "pdf"):
         proposal = with_column_types(proposal, records_of(extracted))
         extracted = page.extracted(page.spider(proposal))
     proposal, extracted = _without_empty_rows(page, proposal, extracted)

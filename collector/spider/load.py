@@ -33,10 +33,10 @@ Overrides = Mapping[str, str] | None
 
 def load_spider(path: str | Path, **options: Any) -> Spider:
     """`parse_spider` for a file. Raises UsageError if it cannot be read."""
-    return parse_spider(_read_text(path), path, **options)
+    return parse_spider(read_spider_text(path), path, **options)
 
 
-def _read_text(path: str | Path) -> str:
+def read_spider_text(path: str | Path) -> str:
     try:
         with open(path, "rb") as file:  # perhaps a pipe, or far too large: a character has up to 4 bytes
             decoded, garbling = open_text(io.BytesIO(file.read(4 * (MAX_CHARACTERS + 2))))
@@ -78,7 +78,7 @@ def parse_spider(
     settings = dict(settings or {})
     if "extends" in settings:
         root = with_setting(root, "extends", settings.pop("extends"), problems)
-    root, bases = with_bases(root, _read_text, problems, within)
+    root, bases = with_bases(root, read_spider_text, problems, within)
     for setting, value in settings.items():
         root = with_setting(root, setting, value, problems)
 

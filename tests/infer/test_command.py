@@ -45,7 +45,7 @@ def test_a_file_is_replaced_only_by_force_and_with_what_is_printed_without_one(p
 
 @pytest.mark.parametrize(
     ("path", "said"),
-    [("/", "Nearest"), ("/app", "JavaScript"), ("/gone", "404"), ("/cut", "not JSON"), ("/pdf", "binary")],
+    [("/", "Nearest"), ("/app", "JavaScript"), ("/gone", "404"), ("/cut", "not JSON"), ("/pdf", "PDF is")],
 )
 def test_a_page_without_the_value_is_exit_1_and_writes_nothing(project, site, shop, path, said):
     site.pages["/app"] = "<div id=root></div><script src=/app.js></script>"

@@ -6,9 +6,11 @@ from itertools import islice
 
 from collector.author.page_result import PageResult, read_page
 from collector.author.repair.baseline import KnownPages
+from collector.author.repair.rewriting import with_fix
 from collector.author.repair.sampling import Sampler
 from collector.extract.pagination import open_chain
 from collector.infer.examples import fold
+from collector.infer.pagination.load_more import browser_pagings
 from collector.infer.pagination.next_links import next_link
 from collector.infer.pagination.page_numbers import has_pager
 from collector.infer.proposal import Steps
@@ -16,10 +18,11 @@ from collector.infer.repair.candidates import list_proposals
 from collector.infer.repair.fixes import Fix, Replacement, Unmended
 from collector.infer.repair.known import KnownRecords
 from collector.infer.repair.links import LinkMender
-from collector.infer.repair.rows import RowMender, checked_fields
+from collector.infer.repair.rows import RowMender
 from collector.infer.repair.sample import SamplePage
 from collector.model import Request, Response, RunTimes, Visit
-from collector.spider.definition import PageType, Rule, Spider
+from collector.spider.definition import PageType, Rule, Selector, Spider
+from collector.spider.yaml.writing import scalar
 
 MAX_GUESSES = 3  # each costs a request or two
 MIN_TELLING = 4  # characters of a value that shows which page this is
@@ -54,6 +57,7 @@ class TypeMender:
             if rule.links and self.known.links(rule.name):
                 await self._mend_links(index, rule)
         await self._mend_next_page()
+        self._check_button()
         self._check_templates()
         for sample in self.samples:
             self._sampler.add(link.visit for link in self._read(self.spider, sample).links)
@@ -63,21 +67,7 @@ class TypeMender:
         self.spider = self._with(fix)
 
     def _with(self, fix: Fix) -> Spider:
-        old, selectors = self._type, fix.replacement.selectors
-        match fix.path:
-            case ("each",):
-                new = replace(old, each=selectors(old.each))
-            case ("fields", str(name)):
-                fields = old.fields or checked_fields(old, self.known)
-                new = replace(old, fields=fields | {name: selectors(fields[name])}, whole_rows=False)
-            case ("follow", int(index), _):
-                rule = replace(old.follow[index], links=selectors(old.follow[index].links))
-                new = replace(old, follow=(*old.follow[:index], rule, *old.follow[index + 1 :]))
-            case _:
-                assert old.pagination is not None
-                key = str(fix.path[1])
-                found = {key: selectors(getattr(old.pagination, key))}
-                new = replace(old, pagination=replace(old.pagination, **found))  # type: ignore[arg-type]
+        new = with_fix(self._type, fix, self.known)
         return replace(self.spider, pages={**self.spider.pages, self._name: new})
 
     def _read(self, spider: Spider, sample: SamplePage) -> PageResult:
@@ -162,6 +152,14 @@ class TypeMender:
             return False
         response = (await self._sampler.load(visit)).response
         return response is not None and _adds_to(read_sample(spider, self._run, visit, response), page)
+
+    def _check_button(self) -> None:
+        """Pagination by click: the page must still have the button, if it offers more rows."""
+        browser, first = self._type.browser, self.samples[0]
+        if browser and browser.click and first.web and not first.rows((Selector(css=browser.click),)):
+            for block in islice(browser_pagings(first.source, scrolls=False), 1):
+                reason = f"The button is gone. This one seems to bring more rows: {scalar(block['click'])}"
+                self.unmended.append(Unmended(("pagination", "click"), reason))
 
     def _check_templates(self) -> None:
         """A helper's values are not stored, so a broken one shows only in the fields made from it."""

@@ -1,14 +1,16 @@
-"""Puts fixes into a spider file's text."""
+"""Puts fixes into a loaded page type, and into the spider file's text."""
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from collector.errors import UsageError
 from collector.files import replacing
 from collector.infer.repair.fixes import Fix
+from collector.infer.repair.known import KnownRecords
+from collector.infer.repair.rows import checked_fields
 from collector.infer.spider_text import shorthand
 from collector.spider.build.selectors import language_of_rows
 from collector.spider.definition import START, PageType
@@ -41,6 +43,24 @@ class EditableSpider:
             )
         with replacing(self.path, self.encoding) as file:
             file.write(text)
+
+
+def with_fix(old: PageType, fix: Fix, known: KnownRecords) -> PageType:
+    selectors = fix.replacement.selectors
+    match fix.path:
+        case ("each",):
+            return replace(old, each=selectors(old.each))
+        case ("fields", str(name)):
+            fields = old.fields or checked_fields(old, known)
+            return replace(old, fields=fields | {name: selectors(fields[name])}, whole_rows=False)
+        case ("follow", int(index), _):
+            rule = replace(old.follow[index], links=selectors(old.follow[index].links))
+            return replace(old, follow=(*old.follow[:index], rule, *old.follow[index + 1 :]))
+        case _:
+            assert old.pagination is not None
+            key = str(fix.path[1])
+            found = {key: selectors(getattr(old.pagination, key))}
+            return replace(old, pagination=replace(old.pagination, **found))  # type: ignore[arg-type]
 
 
 def full_path(page_type: str, path: KeyPath) -> KeyPath:

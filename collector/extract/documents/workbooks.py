@@ -68,6 +68,13 @@ def open_sheet(content: bytes | Path, sheet: str | int | None, max_body: int, wa
     return SheetReader(loaded, warn)
 
 
+def shown_sheets(content: bytes | Path, max_body: int) -> list[str]:
+    """Raises FormatError."""
+    open_sheet(content, 1, max_body, lambda *_: None)  # says what is wrong with a file that cannot be read
+    with open_content(content) as file, CalamineWorkbook.from_filelike(file) as workbook:
+        return _sheet_names(workbook)[1]
+
+
 def _sheet_names(workbook: CalamineWorkbook) -> tuple[list[str], list[str]]:
     """All of them, and those that a spreadsheet program shows."""
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]

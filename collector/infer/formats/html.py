@@ -41,6 +41,7 @@ from collector.infer.value_matches import (
 
 MAX_LAYOUTS = 4
 MIN_SHOWN_TEXT = 200  # characters
+SCRIPTS = "script:not([type*=json])"
 EMPTY_APP = ":is(#root, #app, #__next, #__nuxt, app-root, main):empty"
 FETCHES = re.compile(r"\bfetch\(|XMLHttpRequest|\$\.(?:ajax|getJSON)\(|axios")
 
@@ -110,7 +111,7 @@ class WebPage:
     def is_scripted(self, missing: Sequence[Example]) -> bool:
         """Whether scripts may fill the page in: they hold a missing value, or little is shown."""
         document = self.parsed.document
-        scripts = document.select("script:not([type*=json])")
+        scripts = document.select(SCRIPTS)
         if any(
             example.may_be_in(one.text) and example.span(one.text) for example in missing for one in scripts
         ):

@@ -9,6 +9,7 @@ from collector.infer.fields.names import words_of
 from collector.infer.formats.json_paths import Path, expression, leaves, value_at
 from collector.infer.formats.json_rows import JsonLayout
 from collector.infer.proposal import Paging, Steps
+from collector.model import Request
 
 PAGE = re.compile(r"(current|cur)?(page|pg|p|paged|seite|pagina)(number|num|no|nr|index)?")
 OFFSET = re.compile(r"(page|result)?(offset|skip|start|from)(index|at)?")
@@ -32,6 +33,25 @@ def api_pagings(data: Any, layout: JsonLayout, url: str) -> list[Paging]:
     found.sort(key=lambda paging: paging.guessed)
     named = (paging for paging in found if PARAMETER.fullmatch(paging.block["param"]))
     return [*_links(data, metadata), *(Paging(paging.block | until, paging.guessed) for paging in named)]
+
+
+def body_pagings(request: Request, pagings: list[Paging], rows: int) -> Iterator[Paging]:
+    """For an API that is asked by POST: a cursor or a counter in the body."""
+    location, body = ("json", request.json) if request.form is None else ("form", dict(request.form))
+    if not isinstance(body, dict):
+        return
+    holders = {"": body, **{f"{key}.": value for key, value in body.items() if isinstance(value, dict)}}
+    sent = {prefix + key: value for prefix, holder in holders.items() for key, value in holder.items()}
+    sent = {name: value for name, value in sent.items() if PARAMETER.fullmatch(name)}
+    for name, value in sent.items():
+        path = tuple(name.split("."))
+        if re.fullmatch(r"[0-9]{1,9}", str(value)) and (_is(PAGE, path) or _is(OFFSET, path)):
+            step = {"step": rows} if _is(OFFSET, path) else {}
+            yield Paging({"param": name, "in": location, "start": int(value), **step}, guessed=True)
+    named = [name for name in sent if CURSOR.search(_plain(name.rpartition(".")[2]))]
+    for paging in (one for one in pagings if "cursor" in one.block):
+        own = f"{'variables.' if 'variables.' in holders else ''}{paging.block['param']}"
+        yield Paging(paging.block | {"param": next(iter(named), own), "in": location}, guessed=True)
 
 
 def metadata_beside(data: Any, layout: JsonLayout) -> Metadata:

@@ -2,19 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 from turbohtml import Element
 
 from collector.extract.formats.html import text_of
-from collector.infer.pagination.next_links import SAYS_MORE
+from collector.extract.formats.trees import elements
+from collector.infer.element_paths import path_of
+from collector.infer.pagination.next_links import SAYS_MORE, SAYS_NEXT
 from collector.infer.pagination.page_numbers import PAGE_NUMBER
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Paging
+from collector.infer.simple_selectors import id_selectors, selectors_of
+from collector.infer.source_page import SourcePage
 from collector.infer.spider_text import no_template
 from collector.urls import hostname_of, resolve
 
 MARKED = re.compile(r"(?:load|show|view|see)[-_ ]?more|more[-_](?:button|btn|link)", re.IGNORECASE)
 ADDRESS = re.compile(r"(?:https?:/|\.{0,2})/\S*|\S*\?\S+=\S*")
+MAX_BUTTONS = 2  # each is tried in a browser
 OFFSET_NAME = re.compile("offset|start", re.IGNORECASE)
 ANY_NUMBER = re.compile(r"[=/](\d{1,6})(?=[&/]|\.\w+$|$)")
 
@@ -32,6 +39,31 @@ def more_buttons(parsed: ParsedPage, rows: Sequence[Element]) -> Iterator[Elemen
             and not parsed.regions.around(button) - {"pager", "pagination"}
         ):
             yield button
+
+
+def browser_pagings(page: SourcePage, *, scrolls: bool) -> Iterator[dict[str, Any]]:
+    """`pagination` blocks for a browser: a click on a button that offers more, and scrolling if asked."""
+    parsed = ParsedPage(page)
+    onward = (
+        button
+        for button in parsed.document.select("button, [role=button], a:is([href^='#'], :not([href]))")
+        if any(
+            SAYS_NEXT.fullmatch(text.strip(" ›»→>"))
+            for text in (text_of(button), button.attr("aria-label") or "")
+        )
+    )
+    more = sorted(more_buttons(parsed, []), key=lambda one: one.tag not in ("button", "a"))
+    for button in [*more, *onward][:MAX_BUTTONS]:
+        own = sorted([*id_selectors(button), *selectors_of(button, "more next")])
+        holders = (
+            mark for one in islice(elements(button.ancestors), 2) for mark in selectors_of(one, most=1)
+        )
+        options = [css for _, css in own if css != button.tag]
+        options += [f"{mark.css} {button.tag}" for mark in sorted(holders) if mark.cost < 2]
+        options += [button.tag, path_of(button).css]
+        yield {"click": next(css for css in options if parsed.document.select(css) == [button])}
+    if scrolls:
+        yield {"scroll": True}
 
 
 def load_more_counters(parsed: ParsedPage, rows: Sequence[Element], count: int) -> Iterator[Paging]:

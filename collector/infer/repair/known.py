@@ -1,9 +1,9 @@
 """What an earlier run read, and which of its records the rows of today's pages are."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from collector.extract.selectors.items import has_value
@@ -23,6 +23,11 @@ class KnownPage:
     records: list[Record]  # without the values that were carried to it
     links: dict[str, list[str]] = field(default_factory=dict)  # by the rule's name
     next_url: str | None = None
+
+    def first_part(self, parts: int) -> "KnownPage":
+        """What the first of several views in a browser may be expected to hold."""
+        links = {rule: urls[: len(urls) // parts or 1] for rule, urls in self.links.items()}
+        return replace(self, records=self.records[: len(self.records) // parts or 1], links=links)
 
 
 def value_key(value: Any) -> str:
@@ -69,7 +74,7 @@ class KnownRecords:
         """The record that each row is, by a vote of its values. Rows may have moved, changed or be new."""
         by_id, pairs = {}, []
         for row in range(count):
-            votes: dict[int, float] = Counter()
+            votes: dict[int, float] = defaultdict(float)
             for name, column in columns.items():
                 holders = self.holders(name, column[row])
                 weight = 3 if name in self._key else 1 if isinstance(column[row], str) else NUMBER_WEIGHT

@@ -13,6 +13,7 @@ from collector.extract.formats.parsers import Lines, Parsed
 from collector.extract.links import CompiledRule
 from collector.extract.login_page import is_login_page
 from collector.extract.page import Page
+from collector.extract.renderings import rendering_of
 from collector.extract.selectors.pipeline import Alternatives
 from collector.infer.corrections.given import Corrections
 from collector.infer.formats.html import WebPage
@@ -37,6 +38,11 @@ class SamplePage:
     ) -> None:
         """Raises ExtractionError if the page is not in its type's format. `known` is its earlier self."""
         self.visit, self.response, self.known, self.url = visit, response, known, response.url
+        rendering = rendering_of(response)
+        self.views = len(rendering.views) if rendering else 1
+        if rendering and self.views > 1:
+            response = replace(response, content=rendering.views[0].body)
+            self.known = known and known.first_part(self.views)
         self.page = Page(spider, visit, response, run, None)
         self.source = SourcePage(response)
         self.root = self.page.parsed.root

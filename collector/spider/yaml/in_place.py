@@ -36,7 +36,7 @@ class Span:
 
 def typed_value(text: str, path: KeyPath) -> Any:
     """The value as it is typed, with aliases expanded and every scalar as text. None if there is none."""
-    value = _typed(read_yaml(text, Position(""), Problems()))
+    value = typed_data(read_yaml(text, Position(""), Problems()))
     for key in path:
         if isinstance(key, str):
             value = value.get(key) if isinstance(value, dict) else None
@@ -69,11 +69,12 @@ def with_value(text: str, path: KeyPath, value: Any) -> str:
     return text
 
 
-def _typed(node: Node) -> Any:
+def typed_data(node: Node) -> Any:
+    """A node as data that is written back with the same meaning."""
     if isinstance(node.value, dict):
-        return {key: _typed(child) for key, child in node.value.items()}
+        return {key: typed_data(child) for key, child in node.value.items()}
     if isinstance(node.value, list):
-        return [_typed(child) for child in node.value]
+        return [typed_data(child) for child in node.value]
     return Unquoted(node.value) if node.plain and NOT_TEXT.fullmatch(node.value) else node.value
 
 
