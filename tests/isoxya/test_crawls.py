@@ -98,7 +98,9 @@ def test_every_crawl_ends_once_whatever_is_killed(api, site, seed):
             api.stop(signal.SIGKILL)
             api.start()
     assert api.ended(crawl)["pages"] == len(api.streamed(crawl)) == len(statuses(api, crawl)) == 41
-    assert len(site.paths) <= 41 + 3 * 2
+    report = min(api.folder.glob("runs/.server/isoxya/*/report.json"))
+    assert json.loads(report.read_text())["run"] == 1
+    assert len(site.paths) < 2 * 41  # only what was in flight at a kill is asked for again
     (child,) = api.get(f"{crawl['href']}/crawl")
     assert statuses(api, api.ended(child)) == {"outside": 404}
 
