@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import shutil
 import socket
 import statistics
 import subprocess
@@ -62,10 +63,12 @@ def wait_until(happened: Callable[[], object]) -> None:
         time.sleep(0.2)
 
 
-def measure_runs(client: httpx.Client) -> None:
-    for n in range(SPIDERS - 1):
-        client.post(f"/api/spiders/small-{n}/runs").raise_for_status()
-    wait_until(lambda: client.get(f"/api/spiders/small-{SPIDERS - 2}/runs/1").json()["ended"])
+def measure_runs(client: httpx.Client, folder: Path) -> None:
+    """One small spider runs, and the others get a copy of its state."""
+    client.post("/api/spiders/small-0/runs").raise_for_status()
+    wait_until(lambda: client.get("/api/spiders/small-0/runs/1").json()["ended"])
+    for n in range(1, SPIDERS - 1):
+        shutil.copytree(folder / "runs/small-0", folder / f"runs/small-{n}")
     client.post("/api/spiders/large/runs").raise_for_status()
     live = []
     while (report := client.get(RUN).json())["status"] in ("queued", "running"):
@@ -113,7 +116,7 @@ def main() -> None:
             try:
                 wait_until(lambda: server.poll() is not None or client.get("/api/spiders"))
                 fresh = memory(server.pid, "VmRSS")
-                measure_runs(client)
+                measure_runs(client, folder)
                 measure_reads(client, folder, records)
                 idle, peak = memory(server.pid, "VmRSS"), memory(server.pid, "VmHWM")
                 print(f"memory: {fresh:.0f} MB at the start, {peak:.0f} MB at most")

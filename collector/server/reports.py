@@ -30,7 +30,7 @@ class RunReports:
         known_stamp, expires, reports = self._cache.get(file.name, (None, 0, []))
         is_going = any(report["status"] == "running" for report in reports)
         if not cached or is_going or stamp != known_stamp or time.monotonic() > expires:
-            reports = self._stored(file)
+            reports = self._stored(file, has_process=job is not None and job.state in ("running", "stopping"))
             self._cache[file.name] = stamp, time.monotonic() + RECHECK, reports
         return _with_job(file, job, reports) if job and job.spec.name == file.spider.name else reports
 
@@ -41,12 +41,13 @@ class RunReports:
         except CollectorError as error:
             return [], str(error)
 
-    def _stored(self, file: SpiderFile) -> list[ServedReport]:
+    def _stored(self, file: SpiderFile, has_process: bool) -> list[ServedReport]:
+        """The lock is tried only for a run that is not the server's, since a held one makes that wait."""
         with existing_store(file.spider.name, file.directory, self._state) as store:
             if store is None:
                 return []
             runs = store.runs()
-            is_going = bool(runs) and not runs[-1].finished and is_led(store)
+            is_going = bool(runs) and not runs[-1].finished and (has_process or is_led(store))
             if runs and not runs[-1].finished and not is_going:
                 runs = store.runs()  # it may have finished just before its lock was tried
             return [_report(file, store, run, is_going) for run in reversed(runs)]

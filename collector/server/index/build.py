@@ -68,3 +68,4 @@ if __name__ == "__main__":
         main(*sys.argv[1:])
     except (CollectorError, OSError) as failure:
         sys.exit(str(failure))
+    os._exit(0)  # while Python shuts down, the timer of exit_with_parent would kill it

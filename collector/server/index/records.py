@@ -85,11 +85,13 @@ class IndexedDataset:
     def _matches(self, words: list[bytes]) -> bytearray:
         """By place: whether the record has all the words."""
         found = bytearray(self._size + 1)
+        first, *others = (word.decode() for word in words)
         for number, chunk in self._db.execute(f"SELECT rowid - 1, chunk FROM text{self._number}"):
             if all(word in chunk for word in words):
-                lines, start = chunk.split(b"\n"), number * CHUNK + 1
-                hits = [words[0] in line for line in lines]
-                for word in words[1:]:
+                # As text, since `in` takes several times as long on short bytes.
+                lines, start = chunk.decode().split("\n"), number * CHUNK + 1
+                hits = [first in line for line in lines]
+                for word in others:
                     hits = [hit and word in line for hit, line in zip(hits, lines, strict=True)]
                 found[start : start + len(lines)] = bytes(hits)
         return found
