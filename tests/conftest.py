@@ -42,3 +42,9 @@ def postgres():
 @pytest.fixture
 def postgres_url(postgres):
     return postgres.new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def state(request):
+    """The arguments that keep a run in each kind of database."""
+    return () if request.param == "sqlite" else ("--state", request.getfixturevalue("postgres_url"))

@@ -49,7 +49,7 @@ class Paginator:
         if content.values:
             checked = self._check_repeats(page, chain, content, bool(more))
         else:
-            checked = self._check_empty(page, chain, content, bool(more))
+            checked = self._check_empty(page, chain, content, more)
         if isinstance(checked, str):
             end_chain(page, checked, more)
         elif self._while and not more:
@@ -59,10 +59,10 @@ class Paginator:
         elif not content.values and (more or self._settings.kind == "cursor"):
             page.result.empty = False
 
-    def _check_empty(self, page: Page, chain: Chain, content: PageContent, has_more: bool) -> Chain | str:
+    def _check_empty(self, page: Page, chain: Chain, content: PageContent, more: More) -> Chain | str:
         """The chain after a page without rows or links, or the reason why it ends."""
         kind = self._settings.kind
-        if not has_more and kind != "cursor":
+        if not more and kind != "cursor":
             if not self.counts and not (kind == "submit" and chain.empty_pages):
                 return replace(chain, empty_pages=int(kind == "submit"))
             if chain.position > 1:  # the expected way to end, so not a page that lacks its rows
@@ -79,7 +79,7 @@ class Paginator:
         page.result.empty = False
         message = f"Pagination ended after {MAX_EMPTY_PAGES} pages in a row without rows or links."
         page.warn(f"{message} The site said that there is more.", page.response.url)
-        return "empty_pages"
+        return "more_expected" if more is More.STATED else "empty_pages"
 
     def _check_repeats(self, page: Page, chain: Chain, content: PageContent, has_more: bool) -> Chain | str:
         """The chain after a page with rows or links, or the reason why it ends."""
@@ -118,6 +118,9 @@ class Paginator:
                 f"If it counts rows, those in between were skipped: set `step: {chain.most_rows}`.",
                 page.response.url,
             )
+            # Pages a little short, by varying amounts, are a site that hides some rows, not one that caps.
+            if size == chain.most_rows or 2 * chain.most_rows <= step:
+                page.result.skipped["short_step"] += 1
         return max(size, chain.most_rows)
 
     def _continue(self, context: RowContext, chain: Chain, more: More) -> str | None:

@@ -12,8 +12,8 @@ from collector.text import counted
 
 DEFAULT_MAX_DROP = 0.5
 MIN_RECORDS = 5
-# Where too few values are expected to tell a loss from chance, only a field this usual is compared.
-USUAL_IN_A_WHOLE_RUN, USUAL_IN_A_PART = 0.5, 0.9
+RARE_SHARE = 0.1
+MIN_EXPECTED = 0.9  # values: one record is enough to judge a field that nearly all had
 ROUNDING = 0.0001  # of the shares in a report
 
 
@@ -60,7 +60,6 @@ def still_declared(sizes: Sizes, earlier: Run, run: Run, spider: Spider) -> Size
 def drops(before: Sizes, now: Sizes, max_drop: float | None, partial: bool) -> Iterator[str]:
     """Describe each loss. A `partial` run was not meant to get every record, so only its fields count."""
     least = 1 - (DEFAULT_MAX_DROP if max_drop is None else max_drop)
-    usual = USUAL_IN_A_PART if partial else USUAL_IN_A_WHOLE_RUN
     for name, old in before.items():
         if old.records < MIN_RECORDS:
             continue
@@ -68,7 +67,12 @@ def drops(before: Sizes, now: Sizes, max_drop: float | None, partial: bool) -> I
         if not partial and new.records < round(old.records * least, 6):
             yield f"{counted(new.records, 'record')}{where}, down from {old.records:,}"
         for column, share in old.filled.items() if new.records else ():
-            expected = share * min(old.records, new.records)
             filled = new.filled.get(column, 0)
-            if (round(expected) >= MIN_RECORDS or share >= usual) and filled + ROUNDING < share * least:
+            if filled + ROUNDING < share * least and not _may_be_chance(share, min(old.records, new.records)):
                 yield f"{column} is filled in {filled:.0%} of the records{where}, down from {share:.0%}"
+
+
+def _may_be_chance(share: float, records: int) -> bool:
+    """Two items of 200 are no longer on sale, or the one new record lacks an optional field."""
+    expected = share * records
+    return expected < MIN_EXPECTED or (share < RARE_SHARE and round(expected) < MIN_RECORDS)

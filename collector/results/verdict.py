@@ -27,8 +27,6 @@ CUT_CHAINS = {
     "max_pages": "pagination.max_pages cut a chain of pages",
     "error_page": "a chain of pages ended on an error",
     "more_expected": "a chain of pages ended although `while` held or its button was still there",
-    "empty_pages": "a chain of pages was given up after too many empty ones",
-    "repeated_pages": "a chain of pages was given up after too many repeated ones",
 }
 OTHER_VARS = (
     "This run builds on earlier runs that had other vars. If those were for another job, "
@@ -137,8 +135,8 @@ class Judge:
             self.report["unmet"].append(f"The run lost more than expect.max_drop allows ({max_drop:.0%}).")
         text += " The site may have changed, or be turning the spider away."
         if baseline:
-            export = self.command("export", "--run", str(baseline.number), "-o", "OUT")
-            text += f" `{export}` {'writes the earlier records' if withheld else 'restores an output'}."
+            export = self.command("export", "--run", str(baseline.number))
+            text += f" `{export}` {'writes the earlier records' if withheld else 'restores the outputs'}."
             text += f" After a redesign, `{self.command('repair')}` finds new selectors."
         if not withheld and max_drop is None:
             text += " Set expect.max_drop to keep such a run out of the outputs."
@@ -159,6 +157,8 @@ class Judge:
             yield "a seed was lost to a template that failed"
         if stats["skipped"].get("max_results"):
             yield "max_results cut a page"
+        if stats["skipped"].get("short_step"):
+            yield "pagination.step passed over rows"
         yield from (text for reason, text in CUT_CHAINS.items() if reason in stats["pagination_ended"])
         if self._run.settings.offline:
             yield "it was offline"

@@ -3,11 +3,15 @@
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from local_site import Reply
 
 from collector.results.shrink import DatasetSize, drops
+from collector.spider.load import load_spider
+from collector.store.opening import open_store
+from collector.store.runs import load_run, save_run
 
 LIST = "seeds: [SITE/]\neach: li\nkey: n\nfields: {n: b, price: i}\n"
 CHALLENGE = "<p>Are you human?</p>"
@@ -28,9 +32,7 @@ def test_a_shrunken_run_warns_and_its_baseline_outlives_keep_runs(project, site)
     assert len(project.json("old.json")) == 10
 
 
-@pytest.mark.parametrize("backend", ["sqlite", "postgres"])
-def test_a_withheld_run_touches_no_output_until_it_is_published(project, site, request, backend):
-    state = ["--state", request.getfixturevalue("postgres_url")] if backend == "postgres" else []
+def test_a_withheld_run_touches_no_output_until_it_is_published(project, site, state):
     project.spider(LIST + "outputs: [out.json, out.db]")
     site.pages["/"] = [items(10), items(10, price="")]
 
@@ -80,6 +82,8 @@ def test_an_expectation_that_was_never_met_withholds_nothing(project, site):
         ((10, 1), (3, 1), 0.7, False, False),
         ((10, 1), (7, 1), 0.2, False, True),
         ((200, 0.01), (200, 0), None, False, False),  # two items were on sale
+        ((10, 0.3), (10, 0), None, False, True),
+        ((20, 0.8), (3, 0), None, True, True),
         ((200, 0.1), (200, 0), None, False, True),
         ((200, 0.6), (1, 0), None, True, False),  # the one new record lacks an optional field
         ((200, 1), (1, 0), None, True, True),
@@ -109,21 +113,25 @@ def test_revisit_asks_again_only_for_pages_that_gave_nothing_or_were_withheld(pr
     assert project.records() == [{"t": "A"}, {"t": "B"}]
 
 
-def test_an_owed_output_holds_up_new_runs_for_an_hour_and_is_written_in_order(project, site, other_site):
+def test_an_owed_output_holds_up_new_runs_for_an_hour_and_is_written_in_order(
+    project, site, other_site, state
+):
     streamer = f"{{adapter: streamer, url: '{other_site.url}/'}}"
     project.spider(LIST + f"keep_runs: 1\noutputs: [out.json, {streamer}]")
     site.pages["/"] = [items(1, "old"), items(1, "new")]
     other_site.pages["/"] = Reply(status=400)
-    project.run(exits=3)
-    project.run(exits=3)
+    run = ("run", "spider.yaml", *state)
+    project.run(*run, exits=3)
+    project.run(*run, exits=3)
     assert site.paths == ["/"]
-    with closing(sqlite3.connect(project.folder / "runs/spider/state.db")) as db, db:
-        db.execute("UPDATE runs SET facts = json_set(facts, '$.ended', 1000)")
-    assert "Run 1 still owes" in project.run(exits=3).stderr
+    spider = load_spider(project.folder / "spider.yaml")
+    with open_store(spider, project.folder / "runs/spider", state[1] if state else None) as store:
+        store.db.write(lambda: save_run(store.db, replace(load_run(store.db, 1), ended=1000)))
+    assert "Run 1 still owes" in project.run(*run, exits=3).stderr
     assert project.records("out.json") == [{"n": "0", "price": "new"}]
 
     other_site.pages["/"] = Reply()
     other_site.log.clear()
-    project.run()
+    project.run(*run)
     assert [json.loads(seen.body)["data"][0]["price"] for seen in other_site.log] == ["old", "new"]
     assert project.records("out.json") == [{"n": "0", "price": "new"}]

@@ -53,9 +53,7 @@ def test_any_values_give_one_of_them_or_no_watermark(values):
     assert mark is None or (mark in values and type(less_lookback(mark, 600)) is type(mark))
 
 
-@pytest.mark.parametrize("backend", ["sqlite", "postgres"])
-def test_a_watermark_waits_for_a_whole_run_or_publish(project, site, request, backend):
-    state = ["--state", request.getfixturevalue("postgres_url")] if backend == "postgres" else []
+def test_a_watermark_waits_for_a_whole_run_or_publish(project, site, state):
     project.spider(API + "max_results: 2\nkeep_runs: 1")
     site.pages["*"] = [rows([1, 2]), rows([3, 4, 5]), rows([3, 4, 5]), rows([]), rows([9])]
     project.run("run", "spider.yaml", *state)
@@ -68,17 +66,42 @@ def test_a_watermark_waits_for_a_whole_run_or_publish(project, site, request, ba
     assert [record["id"] for record in project.records()] == [1, 2, 3, 4, 9]
 
 
-def test_full_replaces_the_history_unless_it_shrank(project, site):
+def test_full_replaces_the_history_unless_it_shrank(project, site, state):
     project.spider(API + "keep_runs: 1")
     site.pages["*"] = [rows(range(10)), rows([1], v="bad"), rows([]), rows(range(6)), rows([])]
-    project.run()
-    project.run("run", "spider.yaml", "--full", exits=1)
-    project.run()
+    run = ("run", "spider.yaml", *state)
+    project.run(*run)
+    project.run(*run, "--full", exits=1)
+    project.run(*run)
     assert [record["v"] for record in project.records()] == ["first"] * 10
-    project.run("run", "spider.yaml", "--full")
-    project.run()
+    project.run(*run, "--full")
+    project.run(*run)
     assert len(project.records()) == 6
     assert site.paths == ["/api", "/api", "/api?since=9", "/api", "/api?since=5"]
+
+
+def test_rows_that_a_step_passed_over_hold_the_watermark(project, site):
+    project.spider(API + "pagination: {param: offset, start: 0, step: 5}")
+    site.pages["*"] = [rows([1, 2]), rows([6, 7]), rows([])]
+    assert "pagination.step passed over rows" in project.run().stderr
+    project.run()
+    assert site.paths[-1] == "/api?offset=0"
+
+
+@pytest.mark.parametrize(("pagination", "last"), [("{next: next}", [2]), ("{param: c, cursor: next}", [])])
+def test_a_chain_that_always_ends_in_repeated_or_empty_pages_moves_the_watermark(
+    project, site, pagination, last
+):
+    def answer(seen):
+        ids = [1] if seen.path == "/api" else last
+        return json_reply({"items": [{"id": id} for id in ids], "next": f"/api/{len(site.log)}"})
+
+    project.spider(API.replace('"@"', "items") + f"pagination: {pagination}")
+    site.pages["*"] = answer
+    assert "pages in a row" in project.run().stderr
+    site.log.clear()
+    project.run("run", "spider.yaml", "--set", "limits.max_pages=1")
+    assert site.paths == [f"/api?since={max([1, *last])}"]
 
 
 def test_the_newest_record_wins_while_an_old_baseline_is_kept(project, site):

@@ -184,8 +184,18 @@ def test_empty_pages_are_passed_while_there_is_more_up_to_a_limit(reader, settin
     assert (numbers(results), said(results)) == ([1, 2], "")
     assert not any(result.empty for result in results)
     results = walk(reader(API + settings), empty)
-    assert (len(results), results[-1].chain_end) == (100, "empty_pages")
+    assert (len(results), results[-1].chain_end) == (
+        100,
+        "more_expected" if "while" in settings else "empty_pages",
+    )
     assert "100 pages in a row" in said(results)
+
+
+@pytest.mark.parametrize(("sizes", "count"), [((8, 8, 1), 1), ((4, 1), 1), ((9, 8, 7), 0), ((10, 4), 0)])
+def test_rows_count_as_passed_over_only_where_the_site_caps_its_pages(reader, sizes, count):
+    bodies = [page(*range(10 * at, 10 * at + size)) for at, size in enumerate((*sizes, 0))]
+    results = walk(reader(API + "{param: offset, start: 0, step: 10}"), bodies)
+    assert sum(result.skipped["short_step"] for result in results) == count
 
 
 def test_an_unchanged_cursor_is_sent_again_only_while_there_is_more(reader):
