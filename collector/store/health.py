@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from collector.fetch.sessions import SHARED
 from collector.model import Failure, FailureKind, Role, Visit
 from collector.store.backends.database import Database
 from collector.store.codec import decode_visit, encode_visit, to_json
@@ -115,8 +116,12 @@ def _has_worked(outcome: Outcome) -> bool:
 
 
 def _encode_get(outcome: Outcome) -> str:
-    """Not a form's answer, a chain's later page or a page of an own session: those depend on their turn."""
-    visit, request = outcome.claim.visit, outcome.claim.request
+    """Not a form's answer, or a later page of a chain or an own session: those depend on their turn."""
+    claim = outcome.claim
+    visit, request = claim.visit, claim.request
+    if visit.session and visit.role is Role.SEED and not (claim.session and claim.session.login.version):
+        # It was sent without the session's cookies, so it can be sent again outside the session.
+        visit, request = replace(visit, session=SHARED), visit.request
     if visit.request.method != "GET" or visit.session or (visit.chain and visit.chain.position > 1):
         return NO_GET
     return to_json([request.url, visit.role.value, encode_visit(replace(visit, request=request))])

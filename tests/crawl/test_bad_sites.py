@@ -14,11 +14,6 @@ IMPATIENT = "http: {rate: 0, backoff: 0.0005, retries: 0, per_host: 1, give_up_a
 ITEMS = "seeds: SITE/\nfollow: {links: a, page: item}\npages: {item: {fields: {t: h1}, follow: {links: a}}}\n"
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def state(request):
-    return () if request.param == "sqlite" else ("--state", request.getfixturevalue("postgres_url"))
-
-
 def warnings(project):
     return " ".join(warning["message"] for warning in project.report["warnings"])
 
@@ -65,6 +60,22 @@ def test_a_host_that_refuses_everything_is_left_alone_until_a_replay(project, si
     project.run("replay", "spider.yaml", "--kind", kind, *state)
     assert project.report["stats"]["failed_pages"] == 0
     assert len(project.records()) == 40
+
+
+def test_a_host_is_given_up_where_each_seed_has_its_own_session(project, site):
+    site.pages |= {"/p/1": [Reply("<h1>A", headers={"Set-Cookie": "s=1"}), Reply(status=403)]}
+    site.pages["*"] = Reply(status=403)
+    project.spider(PAGES.replace("for:", "session: own, for:") + IMPATIENT)
+    project.run(exits=1)
+    assert [seen.headers["Cookie"] for seen in site.log if seen.path == "/p/1"] == [None] * 11
+    assert project.failures["/p/40"] == "host_down"
+
+
+def test_a_post_is_never_sent_again_to_test_its_host(project, site):
+    site.pages |= {"/p/1": "<h1>A", "/p/40": "<h1>Z", "*": Reply(status=403)}
+    project.spider(PAGES.replace("for:", "form: {q: a}, for:") + IMPATIENT)
+    project.run(exits=1)
+    assert (len(site.paths), project.records()) == (40, [{"t": "A"}, {"t": "Z"}])
 
 
 @pytest.mark.parametrize(("first", "status"), [("<h1>A", 403), (Reply(status=403), 403), ("<h1>A", 404)])
