@@ -13,15 +13,21 @@ def change_since(run: Run, spider: Spider) -> str | None:
         return "a seed file has changed" if run.seed_files != seed_files_digest(spider) else None
     if run.layout.parts:
         details = describe_changes(run.layout.parts, spider.parts)
-    else:  # format 1 knows only the names of the fields
-        details = describe_changes(_field_names(run.layout), _field_names(RunLayout.of(spider)))
-    return (
-        f"the spider has changed ({details})" if details else "the spider, or a --var or --set, has changed"
-    )
+    else:
+        details = describe_changes(_layout_parts(run.layout), _layout_parts(RunLayout.of(spider)))
+        details = details or "an earlier version of collector began the run, and did not record its parts"
+    if details:
+        return f"the spider has changed ({details})"
+    return "the spider, or a --var or --set, has changed"
 
 
-def _field_names(layout: RunLayout) -> dict[str, str]:
-    return {f"the field {name}": "" for names in layout.fields.values() for name in names}
+def _layout_parts(layout: RunLayout) -> dict[str, str]:
+    """All that format 1 knows of a run's spider."""
+    parts = {f"the page type {name}": "" for name in layout.fields}
+    parts |= {f"the field {name}": "" for names in layout.fields.values() for name in names}
+    parts |= {f"the key of {name}": str(each.key) for name, each in layout.datasets.items() if each.key}
+    parts |= {f"the processor {tag}": "" for tag in layout.tags}
+    return parts | {"incremental": str(layout.incremental)}
 
 
 def may_change_records(run: Run, spider: Spider) -> bool:
