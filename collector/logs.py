@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -13,11 +14,12 @@ class Settings:
     verbosity = 0  # 1 shows info lines, and 2 debug lines too
     as_json = False
     quiet = False  # show only what is wrong
+    mask: Callable[[str], str] = str  # hides the vars that feed a credential
 
 
 def configure(verbosity: int, as_json: bool, quiet: bool = False) -> None:
     Settings.verbosity = max(verbosity, 1) if as_json and not quiet else verbosity
-    Settings.as_json, Settings.quiet = as_json, quiet
+    Settings.as_json, Settings.quiet, Settings.mask = as_json, quiet, str
 
 
 @cache
@@ -47,7 +49,7 @@ class Stderr:
     """Looks `sys.stderr` up for each line, since the progress display replaces it."""
 
     def msg(self, line: str) -> None:
-        line = mask_passwords(line)
+        line = Settings.mask(mask_passwords(line))
         try:
             print(line if Settings.as_json else printable(line), file=sys.stderr, flush=True)
         except OSError:

@@ -9,6 +9,7 @@ import click
 from collector.fetch.secret_vars import SecretVars
 
 CRAWLING = ("run", "resume", "replay")
+WRITING = (*CRAWLING, "publish")
 SECRET_SETTING = re.compile(r"auth\b|login\b|notify\b|http\.(headers|proxy)\b|http$|outputs\b|processors\b")
 SECRET_VAR = re.compile(r"token|secret|passw|api.?key|credential", re.IGNORECASE)
 PASSWORD = re.compile(r"(://[^/:@]*:).*(?=@)|([?&]password=)[^&]*")
@@ -34,9 +35,8 @@ def next_command(name: str, *rest: str, settings: Mapping[str, str] | None = Non
             words += [option, f"{key}={'***' if secret(key) else without_password(value)}"]
     for option, value in (("--dir", given.get("directory")), ("--state", given.get("state"))):
         words += [option, without_password(str(value))] if value and name != "try" else []
-    if name in CRAWLING:
-        if click.get_current_context().info_name in CRAWLING:
-            words += [word for output in given["outputs"] for word in ("-o", without_password(output))]
-        if given.get("allow_programs"):
-            words.append("--allow-programs")
+    if name in (*WRITING, "export") and click.get_current_context().info_name in WRITING:
+        words += [word for output in given["outputs"] for word in ("-o", without_password(output))]
+    if name in CRAWLING and given.get("allow_programs"):
+        words.append("--allow-programs")
     return shlex.join([*words, *rest])

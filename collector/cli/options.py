@@ -49,11 +49,13 @@ def with_spider(command: Command, **load_options: bool) -> Command:
         log_json: bool,
         **rest: Any,
     ) -> None:
+        from collector.fetch.secret_vars import SecretVars
         from collector.spider.load import load_spider
 
         logs.configure(verbose, log_json, rest.pop("quiet", False))
         spider = load_spider(file, vars=variables, settings=settings, **load_options)
         click.get_current_context().meta["spider"] = spider
+        logs.Settings.mask = SecretVars(spider).mask
         command(spider=spider, **rest)
 
     return wrapper
@@ -83,10 +85,8 @@ offline_option = click.option("--offline", is_flag=True, help="Read stored respo
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def output_option(help: str, required: bool = False) -> Callable[[Command], Command]:
-    return click.option(
-        "-o", "--output", "outputs", multiple=True, required=required, metavar="OUT", help=help
-    )
+def output_option(help: str) -> Callable[[Command], Command]:
+    return click.option("-o", "--output", "outputs", multiple=True, metavar="OUT", help=help)
 
 
 def with_state(command: Command) -> Command:

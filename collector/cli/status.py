@@ -19,6 +19,7 @@ EXPORT_EXAMPLES = """\b
 Examples:
   collector export shop.yaml -o shop.csv
   collector export shop.yaml -o - --run 3
+  collector export shop.yaml --run 3
 """
 
 
@@ -41,18 +42,26 @@ def status(spider: Spider, directory: Path | None, state: str | None, as_json: b
 
 @click.command("export", epilog=EXPORT_EXAMPLES)
 @with_seeded_spider
-@output_option("A file, - or a postgresql:// URL. May be repeated.", required=True)
+@output_option("A file, - or a postgresql:// URL. May be repeated.")
 @click.option("--run", "number", type=int, metavar="N", help="An earlier run. They count from 1.")
 @with_state
 def export(
     spider: Spider, outputs: tuple[str, ...], number: int | None, directory: Path | None, state: str | None
 ) -> None:
-    """Write a run's stored records, without the network."""
+    """Write a run's stored records, without the network.
+
+    With --run and no -o, it puts that run's records back in the spider's own outputs.
+    """
     from collector.results import queries
     from collector.store.opening import open_store, run_directory
 
-    with open_store(spider, run_directory(spider, directory), state) as store:
-        report = queries.export(store, spider, outputs, number)
+    if not outputs and number is None:
+        raise click.UsageError("Give -o and a file to write, or --run N to restore the spider's outputs.")
+    folder = run_directory(spider, directory)
+    with open_store(spider, folder, state) as store:
+        if not outputs:
+            queries.prepare_restoring(store, spider, number)
+        report = queries.export(store, spider, outputs, number, folder)
     run, records = report["run"], counted(report["stats"]["records"], "record")
     if report["outputs"]:
         logs.say(f"Wrote {records} of run {run} to {', '.join(report['outputs'])}.")

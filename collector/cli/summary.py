@@ -108,5 +108,7 @@ def next_steps(report: Report) -> Iterator[str]:
     if not report["failure_kinds"] and (report["unmet"] or report.get("shrank")):
         yield f"{next_command('try')}  # shows what each selector finds on a page"
     if report.get("shrank") or report.get("withheld"):
+        if report["stats"]["empty_pages"]:
+            yield f"{next_command('replay', '--empty')}  # also tries the pages that had no rows"
         yield f"{next_command('repair')}  # finds new selectors, if the site has been redesigned"
         yield f"{next_command('publish')}  # accepts this run, if its records are right"

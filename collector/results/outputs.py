@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from collector import logs
 from collector.errors import CollectorError, OutputError
 from collector.output import Adapter, StreamAdapter
+from collector.results.baseline import baseline_of
 from collector.results.collect import RunResults
+from collector.results.earlier_files import EarlierFile
 from collector.results.report import Report
 from collector.results.s3_output import S3Output
 from collector.results.streams import StreamSender
@@ -17,12 +22,18 @@ from collector.store.store import Store
 from collector.text import printable
 
 
+@runtime_checkable
+class HasDatasetFiles(Protocol):
+    paths: dict[str, Path]
+
+
 class OutputWriter:
     def __init__(
         self, spider: Spider, store: Store, run: Run, adapters: Sequence[Adapter], live: bool
     ) -> None:
         """`live`: streams keep their place in the store. Otherwise they are sent the whole run."""
         self.adapters = adapters
+        self._store, self._run, self._live = store, run, live
         self.blocked: dict[str, int] = {}  # outputs that an earlier run must write first, with its number
         self.senders: dict[Adapter, StreamSender] = {
             each: StreamSender(store.db.another(), run, each, spider.http, resumes=live)
@@ -40,6 +51,9 @@ class OutputWriter:
     def start_streams(self) -> None:
         for adapter, sender in self.senders.items():
             if output_name(adapter) not in self.blocked:
+                if adapter.files and baseline_of(self._run, self._store.runs()):
+                    for file in _earlier_files(adapter):
+                        file.save()
                 sender.thread.start()
 
     def write_all(self, results: RunResults, report: Report, verdict: RunVerdict | None = None) -> list[str]:
@@ -50,10 +64,14 @@ class OutputWriter:
         # Outputs may share a file, so what exists is settled before any is written.
         existing = list(filter(_may_exist, self.adapters)) if verdict.withheld or not results.found else []
         for adapter in self.adapters:
-            is_stream = isinstance(adapter, StreamAdapter) and (adapter in self.senders or not adapter.files)
-            keep = (not results.found and not is_good) or (verdict.withheld and not is_stream)
+            keep = adapter in existing and not results.found and not is_good
             try:
-                report["outputs"] += self._write(adapter, results, keep and adapter in existing)
+                if verdict.withheld and adapter in existing:
+                    report["outputs"] += self._write_withheld(adapter, results)
+                else:
+                    report["outputs"] += self._write(adapter, results, keep)
+                for file in _earlier_files(adapter) if self._live else ():
+                    file.discard()
                 report["warnings"] += map(warning, adapter.warnings)
                 continue
             except CollectorError as error:
@@ -66,6 +84,18 @@ class OutputWriter:
         if errors:
             report["ok"], report["error"] = False, "\n".join(errors)
         return [name for name in map(output_name, self.adapters) if name not in failed]
+
+    def _write_withheld(self, adapter: Adapter, results: RunResults) -> Sequence[str]:
+        """Of an output that was there, only a stream and the files that it lacked are written."""
+        is_stream = isinstance(adapter, StreamAdapter) and not adapter.files
+        missing = _missing_datasets(adapter) if results.found else []
+        places = self._write(adapter, results, keep=not is_stream or not results.found)
+        if files := _earlier_files(adapter):
+            places = []
+            for file in files:
+                file.restore()
+        datasets = list(results.spool.datasets.values())
+        return [*places, *(place for each in missing for place in each.write(datasets))]
 
     def _write(self, adapter: Adapter, results: RunResults, keep: bool) -> Sequence[str]:
         if earlier := self.blocked.get(output_name(adapter)):
@@ -93,7 +123,24 @@ def output_name(adapter: Adapter) -> str:
 def _may_exist(adapter: Adapter) -> bool:
     if isinstance(adapter, S3Output):
         return adapter.may_exist()
-    return not adapter.files or any(path.exists() for path in adapter.files)
+    return not adapter.files or any(EarlierFile(path).existed() for path in adapter.files)
+
+
+def _earlier_files(adapter: Adapter) -> list[EarlierFile]:
+    rewinds = isinstance(adapter, StreamAdapter) and adapter.rewinds
+    return list(map(EarlierFile, adapter.files)) if rewinds else []
+
+
+def _missing_datasets(adapter: Adapter) -> list[Adapter]:
+    """Where an output has a file for each dataset, an adapter for each file that is not there."""
+    destination = adapter.destination
+    return [
+        type(adapter)(
+            replace(destination, options={**destination.options, "path": str(path), "dataset": name})
+        )
+        for name, path in (adapter.paths.items() if isinstance(adapter, HasDatasetFiles) else ())
+        if not EarlierFile(path).existed()
+    ]
 
 
 def _must_wait(spider: Spider, run: Run, adapter: Adapter) -> bool:

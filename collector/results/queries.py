@@ -9,8 +9,10 @@ from collector.errors import OutputError, UsageError
 from collector.results.collect import RunResults, collect_results
 from collector.results.destinations import open_adapters
 from collector.results.outputs import OutputWriter, say_warnings
+from collector.results.owed import outputs_need_other_vars
 from collector.results.report import Report, build_report
 from collector.spider.definition import Spider
+from collector.spider.load import require_env
 from collector.store.opening import no_run_yet
 from collector.store.runs import Run
 from collector.store.store import Store
@@ -46,10 +48,24 @@ def status(store: Store, spider: Spider) -> Report:
         return report_now(store, spider, results)
 
 
-def export(store: Store, spider: Spider, outputs: Sequence[str], number: int | None) -> Report:
+def prepare_restoring(store: Store, spider: Spider, number: int | None) -> None:
+    """Check that a run may be written to the spider's own outputs."""
+    run = find_run(store, spider, number)
+    if run.withheld:
+        raise UsageError(
+            f"Run {run.number} was withheld from the spider's outputs. To see its records, give -o."
+        )
+    if outputs_need_other_vars(spider, run):
+        raise UsageError(f"Run {run.number} had other vars, which its outputs depend on. Give the same.")
+    require_env(spider, ["outputs"])
+
+
+def export(
+    store: Store, spider: Spider, outputs: Sequence[str], number: int | None, directory: Path = Path()
+) -> Report:
     run = find_run(store, spider, number)
     adapters = open_adapters(
-        replace(spider, datasets=run.layout.datasets), outputs, Path("records.json"), run=run.times
+        replace(spider, datasets=run.layout.datasets), outputs, directory / "records.json", run=run.times
     )
     with (
         collect_results(store, run.number) as results,

@@ -35,12 +35,16 @@ def write_reports(
 ) -> None:
     from collector.results.html import render_report
 
+    secrets = SecretVars(spider)
+    mask = secrets.mask
     with replacing(directory / "failures.json") as file:
         file.write("[")
         for position, line in enumerate(results.spool.failure_lines()):
-            file.write(f",\n  {line}" if position else f"\n  {line}")
+            shown = (
+                json.dumps(map_text(json.loads(line), mask), ensure_ascii=False) if secrets.names else line
+            )
+            file.write(f",\n  {shown}" if position else f"\n  {shown}")
         file.write("\n]\n" if results.stats.failure_kinds else "]\n")
-    mask = SecretVars(spider).mask
     samples = {name: list(islice(dataset, SAMPLES)) for name, dataset in results.spool.datasets.items()}
     failures, samples = map_text((results.stats.first_failures, samples), mask)
     if comparison := compare_with_baseline(store, spider, report, results):

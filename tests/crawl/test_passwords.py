@@ -107,7 +107,9 @@ def test_the_summary_and_the_report_mask_such_a_var_and_no_other(project, site):
         fields: {t: h1}
         """
     )
-    said = project.run("run", "spider.yaml", "--var", f"k={PASSWORD}", "--var", "town=Leeds", exits=1).stderr
+    given = ("--var", f"k={PASSWORD}", "--var", "town=Leeds")
+    said = project.run("run", "spider.yaml", "-v", *given, exits=1).stderr
+    assert project.failures == {"/b?api_key=***&q=Leeds": "http_status"}
     assert f"/a?api_key={PASSWORD}&q=Leeds" in site.paths
     assert "town=Leeds" in said
     assert PASSWORD not in said + (project.folder / "runs/spider/report.html").read_text(encoding="utf-8")
