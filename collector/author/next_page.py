@@ -72,6 +72,8 @@ def _judged(
         doubt = Doubt(DoubtKind.PAGER, f"The next page could not be fetched. {cause}", samples=(url,))
         return PagedProposal(proposal, paging.block, url, doubt)
     results = []
+    # The extractor would drop a page that repeats the one before, and the doubt is to say that it does.
+    visit = replace(visit, chain=visit.chain and replace(visit.chain, previous=""))
     for variant in for_fragments(proposal):
         spider = page.spider(variant, paging.block)
         if variant == proposal or records_of(page.extracted(spider)) == records:
