@@ -64,7 +64,8 @@ def _show(proposal: "RepairProposal") -> None:
     for change in proposal.changes:
         if change.given_back:
             known = counted(change.known, f"known {change.unit}")
-            logs.say(f"{change.place}: the replacement gives back {change.given_back:,} of {known}.")
+            others = f", and {counted(change.others, 'other row')}" if change.others else ""
+            logs.say(f"{change.place}: the replacement gives back {change.given_back:,} of {known}{others}.")
         else:
             logs.say(f"{change.place}: the replacement finds new addresses, which lead to the known pages.")
     for breakage in proposal.unmended:

@@ -26,6 +26,7 @@ from collector.spider.scope import site_of
 from collector.urls import resolve
 
 SELECTORS = 12  # tried for one link
+NAMED = re.compile(r"[^:]*(?:[.#=]|\w \w)[^:]*")
 NOT_A_PAGE = re.compile(r"\.(?:jpe?g|png|gif|webp|svg|avif)(?:\?|$)", re.IGNORECASE)
 
 
@@ -61,7 +62,7 @@ def row_links(page: SourcePage, proposal: Proposal, row: int) -> list[RowLink]:
     for text, selectors in _link_selectors(items[row], items):
         columns = ((steps, _urls(page, proposal, steps)) for steps in selectors)
         single = [RowLink(steps, urls) for steps, urls in columns if urls and urls[row]]
-        if link := max(single, key=lambda one: sum(map(bool, one.urls)), default=None):
+        if link := max(single, key=_merit, default=None):
             is_title = bool(text) and fold(text) in values
             if is_title or tuple(link.urls) not in found:
                 found[tuple(link.urls)] = (link, is_title)
@@ -94,6 +95,11 @@ def detail_proposal(
             name = f"detail_{example.name}" if example.name in taken else example.name
             fields[name] = found.fields[example.name]
     return replace(named, fields=fields, pagings=[]) if fields else None
+
+
+def _merit(link: RowLink) -> tuple[int, bool]:
+    """A bare `a` would double a row's record as soon as the row gets a second link."""
+    return sum(map(bool, link.urls)), bool(NAMED.fullmatch(link.steps.get("css", "")))
 
 
 def _link_selectors(row: Any, rows: Sequence[Any]) -> Iterator[tuple[str, Iterator[Steps]]]:

@@ -208,3 +208,17 @@ def test_a_selector_in_an_extended_file_is_named_and_left_there(project, site):
     assert "It is in _base.yaml" in shown
     assert "gives back 6 of 6 known records: .tile" in shown
     assert "each: .card" in base.read_text()
+
+
+def test_headings_that_look_like_the_new_rows_are_left_out(project, site):
+    site.pages["/"] = listed(CARD, PLANTS)
+    project.spider("seeds: [SITE/]\neach: .card\nfields: {name: h2, price: .price}")
+    project.run()
+    before = project.records()
+    row = "<div class=line><div class=a><b>{0}</b></div><div class=b>£{1:.2f}</div></div>"
+    site.pages["/"] = (
+        listed(row, PLANTS[:3]) + "<div class=line><div class=a>More</div></div>" + listed(row, PLANTS[3:])
+    )
+    assert "6 of 6 known records." in repair(project, "--write").stderr
+    project.run()
+    assert project.records() == before

@@ -32,10 +32,11 @@ class SelectorChange:
     given_back: int  # 0 for links whose addresses are all new, and lead to the known pages
     known: int  # on the pages that were sampled
     unit: str  # "record", "link" or "next page"
+    others: int  # for `each`: the rows that are no known record, and so are new or wrong
 
 
 @dataclass(frozen=True)
-class Breakage:
+class UnmendedPlace:
     place: str
     reason: str  # one or more sentences
 
@@ -47,7 +48,7 @@ class RepairProposal:
     file: EditableSpider  # as it was read
     text: str  # with the changes. `file.write(text)` accepts them
     changes: list[SelectorChange]
-    unmended: list[Breakage]
+    unmended: list[UnmendedPlace]
     unchecked: list[str]  # page types that cannot be sampled
 
     @property
@@ -68,7 +69,7 @@ async def propose_repair(
         name for name in reachable_types(spider, (seed.page for seed in spider.seeds)) if known.get(name)
     ]
     unchecked = [name for name in names if spider.pages[name].unzip]
-    text, changes, unmended = file.text, list[SelectorChange](), list[Breakage]()
+    text, changes, unmended = file.text, list[SelectorChange](), list[UnmendedPlace]()
     async with open_explorer(spider, run, seeds) as explorer:
         sampler = Sampler(explorer, run, known, revisits=has_same_seeds(baseline, spider))
         sampler.add(seeds)
@@ -78,7 +79,7 @@ async def propose_repair(
             mender = TypeMender(spider, name, run, known, sampler)
             await mender.mend()
             spider = mender.spider
-            unmended += [Breakage(_place(name, one.path), one.reason) for one in mender.unmended]
+            unmended += [UnmendedPlace(_place(name, one.path), one.reason) for one in mender.unmended]
             edited, elsewhere = rewritten(text, spider.pages[name], mender.fixes)
             if mender.fixes and not elsewhere and not _reads_the_same(edited, mender, run, overrides):
                 edited, elsewhere = text, mender.fixes
@@ -87,7 +88,9 @@ async def propose_repair(
             for fix in (one for one in mender.fixes if one not in elsewhere):
                 selector = flow(typed_value(text, full_path(name, fix.path)))
                 changes.append(
-                    SelectorChange(_place(name, fix.path), selector, fix.given_back, fix.known, fix.unit)
+                    SelectorChange(
+                        _place(name, fix.path), selector, fix.given_back, fix.known, fix.unit, fix.others
+                    )
                 )
     return RepairProposal(baseline.number, sampler.fetched, file, text, changes, unmended, unchecked)
 
@@ -110,7 +113,7 @@ def _reads_the_same(
     return results(loaded) == results(mender.spider)
 
 
-def _by_hand(text: str, spider: Spider, name: str, fixes: list[Fix]) -> Iterator[Breakage]:
+def _by_hand(text: str, spider: Spider, name: str, fixes: list[Fix]) -> Iterator[UnmendedPlace]:
     for fix in fixes:
         base = typed_value(text, ("extends",))
         where = "It cannot be changed in this file without other edits"
@@ -118,7 +121,7 @@ def _by_hand(text: str, spider: Spider, name: str, fixes: list[Fix]) -> Iterator
             where = f"It is in {base}, which this spider extends and others may too, so change it there"
         selector = flow(new_value(text, spider.pages[name], fix))
         count = f"{fix.given_back:,} of {counted(fix.known, f'known {fix.unit}')}"
-        yield Breakage(_place(name, fix.path), f"{where}. This gives back {count}: {selector}")
+        yield UnmendedPlace(_place(name, fix.path), f"{where}. This gives back {count}: {selector}")
 
 
 def _place(page_type: str, path: KeyPath) -> str:

@@ -49,6 +49,7 @@ class Fix:
     given_back: int
     known: int  # on the pages that were sampled
     unit: str = "record"
+    others: int = 0  # for `each`: the rows that are no known record
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ SEARCHED_PAGES = 2  # of a list. Candidates are judged on every sample
 MAX_EACH = 4  # replacements that are tried with all the fields
 CLEARLY = 0.25  # the share of known values by which a replacement must beat a selector that finds values
 LEAST_GIVEN_BACK = 1 / 3  # fewer may be equal by chance
+MANY_ROWS = 10
 COMBINED = 4  # the best candidates, whose pairs are tried as alternatives
 
 
@@ -62,14 +63,15 @@ class RowMender:
         if not is_healthy:
             eaches = list({repr(one.each): one.each for one in proposals if one.each}.values())[:MAX_EACH]
             others = [self._with_fields(self._read(_each(steps)), proposals) for steps in eaches]
+            others += [narrower for one in others for narrower in self._narrowed(one)]
             other = max(filter(self._is_plausible, others), key=self._rank, default=None)
             best = other if other and self._beats(other, best) else best
         return list(self._fixes(best)), list(self._unmended(best))
 
-    def _read(self, each: Replacement | None) -> Reading:
+    def _read(self, each: Replacement | None, fields: dict[str, Selectors] | None = None) -> Reading:
         selectors = each.selectors(self._type.each) if each else self._type.each
         reading = Reading(each, [sample.rows(selectors) for sample in self._samples])
-        reading.columns = {name: self._column(reading, old) for name, old in self._fields.items()}
+        reading.columns = {name: self._column(reading, one) for name, one in (fields or self._fields).items()}
         reading.matched = self._match(reading, reading.columns)
         return reading
 
@@ -97,6 +99,21 @@ class RowMender:
             if choice := self._choose(reading, name, found):
                 reading.replacements[name], reading.columns[name] = choice
         return reading
+
+    def _narrowed(self, reading: Reading) -> Iterator[Reading]:
+        """Without the rows that lack a field which every known record has, such as headings."""
+        each = reading.each.alternatives[0] if reading.each else {}
+        if list(each) != ["css"] or "," in each["css"]:
+            return
+        fields = self._fields | {
+            name: replacement.selectors(self._fields[name])
+            for name, replacement in reading.replacements.items()
+        }
+        for name, (selector, *others) in fields.items():
+            has_gaps = self._share_before(name) == 1 and None in reading.columns[name]
+            if has_gaps and selector.css and "::" not in selector.css and not others:
+                narrower = self._read(_each({"css": f"{each['css']}:has({selector.css})"}), fields)
+                yield replace(narrower, replacements=reading.replacements)
 
     def _options(
         self, reading: Reading, name: str, proposals: list[Proposal]
@@ -195,13 +212,16 @@ class RowMender:
 
     def _rank(self, reading: Reading) -> tuple[int, int, int]:
         agreed = sum(self._agreed(reading, name, column) for name, column in reading.columns.items())
-        return agreed, -self._blank_rows(reading), -len(reading.replacements)
+        always = (column for name, column in reading.columns.items() if self._share_before(name) == 1)
+        gaps = sum(column.count(None) for column in always)
+        return agreed, -self._blank_rows(reading) - gaps, -len(reading.replacements)
 
     def _is_plausible(self, reading: Reading) -> bool:
         """A few known names under "recently viewed" on an error page are not the list."""
         has_every_field = not any(self._is_empty(reading, name) for name in self._fields)
         is_sizable = reading.count * (4 if has_every_field else 2) >= self._expected
-        return is_sizable and self._given_back(reading) >= min(2, len(self._earlier))
+        is_swollen = reading.count > max(self._expected, MANY_ROWS) * 4
+        return is_sizable and not is_swollen and self._given_back(reading) >= min(2, len(self._earlier))
 
     def _beats(self, other: Reading, current: Reading) -> bool:
         ours, theirs = self._rank(current)[0], self._rank(other)[0]
@@ -220,7 +240,9 @@ class RowMender:
     def _fixes(self, reading: Reading) -> Iterator[Fix]:
         if reading.each:
             found = self._given_back(reading)
-            yield Fix(("each",), reading.each, found, max(found, self._expected))
+            yield Fix(
+                ("each",), reading.each, found, max(found, self._expected), others=reading.count - found
+            )
         for name, replacement in reading.replacements.items():
             agreed = self._agreed(reading, name, reading.columns[name])
             yield Fix(("fields", name), replacement, agreed, self._comparable(reading, name))
