@@ -6,7 +6,7 @@ last output is written. So after any error or kill, the same command carries on 
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -27,7 +27,7 @@ from collector.model import ExtractResult, Record
 from collector.output import Adapter
 from collector.results.collect import Layouts, collect_results
 from collector.results.destinations import open_adapters
-from collector.results.notices.notifier import Notifier
+from collector.results.notices.notifier import Notifier, watching_state
 from collector.results.outputs import OutputWriter
 from collector.results.owed import OwedOutputs, is_overdue, outputs_need_other_vars
 from collector.results.pruning import prune
@@ -325,7 +325,9 @@ def open_runner(
     spider: Spider, options: Options, callbacks: RunCallbacks, handle: RunHandle, *, create: bool
 ) -> Iterator[Runner]:
     directory = run_directory(spider, options.directory)
-    with open_store(spider, directory, options.state, create=create) as store:
-        runner = Runner(spider, options, callbacks, handle, store, directory)
+    with ExitStack() as stack:
+        with watching_state(spider, directory, options.offline):
+            store = stack.enter_context(open_store(spider, directory, options.state, create=create))
+            runner = Runner(spider, options, callbacks, handle, store, directory)
         with runner.notifier.watching():
             yield runner

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
+from uuid import uuid4
 
 from collector.store.backends.database import Database
 
@@ -26,6 +27,7 @@ class Notice:
     recipient: str  # a digest, since a URL may hold a secret
     recipients: list[str]  # all that the spider had at the time
     body: dict[str, Any]
+    key: str = field(default_factory=lambda: uuid4().hex)  # by which a receiver knows a repeat
 
 
 def load_told(db: Database) -> Told:
@@ -45,9 +47,9 @@ def queue_notices(db: Database, told: Told, notices: list[Notice]) -> None:
     db.query("INSERT INTO notified (state) VALUES (?)", json.dumps(state))
     first = (db.value("SELECT max(id) FROM notices") or 0) + 1
     db.execute_each(
-        "INSERT INTO notices (id, recipient, recipients, body) VALUES (?, ?, ?, ?)",
+        "INSERT INTO notices (id, recipient, recipients, body, key) VALUES (?, ?, ?, ?, ?)",
         [
-            (number, notice.recipient, json.dumps(notice.recipients), json.dumps(notice.body))
+            (number, notice.recipient, json.dumps(notice.recipients), json.dumps(notice.body), notice.key)
             for number, notice in enumerate(notices, first)
         ],
     )
@@ -55,8 +57,11 @@ def queue_notices(db: Database, told: Told, notices: list[Notice]) -> None:
 
 def unsent_notices(db: Database) -> dict[int, Notice]:
     """By id, oldest first."""
-    rows = db.query("SELECT id, recipient, recipients, body FROM notices ORDER BY id")
-    return {number: Notice(to, json.loads(others), json.loads(body)) for number, to, others, body in rows}
+    rows = db.query("SELECT id, recipient, recipients, body, key FROM notices ORDER BY id")
+    return {
+        number: Notice(to, json.loads(others), json.loads(body), key)
+        for number, to, others, body, key in rows
+    }
 
 
 def delete_notice(db: Database, number: int) -> None:

@@ -159,6 +159,7 @@ CREATE TABLE notices (
     id BIGINT PRIMARY KEY,
     recipient TEXT NOT NULL,
     recipients TEXT NOT NULL,
+    key TEXT NOT NULL,
     body TEXT NOT NULL
 );
 

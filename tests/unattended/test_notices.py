@@ -5,7 +5,7 @@ import pytest
 from local_site import Reply
 
 import collector
-from collector.errors import OutputError, UsageError
+from collector.errors import OutputError, StateError, UsageError
 
 DOWN = Reply(status=503)
 
@@ -117,6 +117,19 @@ def test_a_refused_login_is_broken_once(shop):
     for expected in (["broken"], []):
         shop.project.run(exits=3)
         assert shop.events() == expected
+
+
+def test_damaged_state_is_broken_once_and_then_recovers(shop):
+    shop.run()
+    state = shop.project.folder / "runs/spider/state.db"
+    backup = state.read_bytes()
+    state.write_bytes(b"damaged")
+    for expected in (["broken"], []):
+        with pytest.raises(StateError):
+            shop.run()
+        assert shop.events() == expected
+    state.write_bytes(backup)
+    assert shop.run() + shop.run() == ["recovered"]
 
 
 def test_unsent_notices_wait_in_order_and_the_url_stays_secret(shop, monkeypatch):

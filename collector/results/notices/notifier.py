@@ -5,7 +5,6 @@ repeat a notice, but cannot lose one. What was told is stored with them, so an e
 is told once.
 """
 
-import json
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -36,11 +35,12 @@ from collector.store.notices import (
     queue_notices,
     unsent_notices,
 )
+from collector.store.opening import make_private
 from collector.store.store import Store
 from collector.text import counted
-from collector.urls import digest
 
 CHANGES_SHOWN = 5
+TOLD_WITHOUT_STORE = "broken-told"  # a file in the run directory, while the store is out of reach
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Notifier:
         breakage = Breakage.RUN if error or is_suspect else Breakage.NONE if report["ok"] else Breakage.PAGES
         before = self._told()
         told = replace(before, ending=[run.began, run.replay.count, run.counts.requested, int(breakage)])
-        if told == before and before.breakage >= breakage and bool(before.breakage) == bool(breakage):
+        if told == before and (breakage or not before.breakage):
             return
         texts, summary = {}, wording.ended_text(report)
         if breakage:
@@ -86,13 +86,20 @@ class Notifier:
             told.changes = [run.began, *counts]
             texts["changed"] = wording.changed_text(report, counts, examples)
             summary += f"\n{texts['changed']}"
-        self._queue(told, self._notices(run.number, texts, summary, counts))
+        self._queue(told, _notices(self.spider, run.number, texts, summary, counts))
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         """Around a command: tell of an error that ends it with exit 3, and then send all that is due."""
         try:
+            if self._recipients and (mark := self.directory / TOLD_WITHOUT_STORE).exists():
+                self._queue(replace(self._told(), breakage=Breakage.RUN), [])
+                mark.unlink()
             yield
+        except SystemExit:  # the server's job found its run finished, perhaps by a process that was killed
+            if self._recipients:
+                self._send_due()
+            raise
         except (CollectorError, OSError) as error:
             if self._recipients and getattr(error, "exit_code", 3) == 3:
                 self._record_error(error)
@@ -120,22 +127,6 @@ class Notifier:
             examples.pop(max(at for at, each in enumerate(examples) if each.kind == commonest))
         return ChangeCounts.of(kinds), examples
 
-    def _notices(
-        self, number: int | None, texts: dict[str, str], summary: str, counts: ChangeCounts
-    ) -> list[Notice]:
-        """`texts` are by event. `summary` is for those who want `always`, and get none of these."""
-        mask, notices = SecretVars(self.spider).mask, []
-        for name, recipient in self._recipients.items():
-            wanted = {event: text for event, text in texts.items() if event in recipient.when}
-            if not wanted and "always" in recipient.when:
-                wanted = {"always": summary}
-            for event, text in wanted.items():
-                body = {"event": event, "spider": self.spider.name, "run": number}
-                body |= {"text": mask_passwords(mask(text))}
-                body |= {"added": counts.added, "removed": counts.removed, "changed": counts.changed}
-                notices.append(Notice(name, list(self._recipients), body))
-        return notices
-
     def _record_error(self, error: Exception) -> None:
         text = wording.stopped_text(self.spider.name, str(error))
         before, number = Told(), None
@@ -144,14 +135,13 @@ class Notifier:
             number = last.number if last else None
         if self._report and before.breakage == Breakage.RUN:
             return  # `record` has told of it
-        texts = {"broken": text} if before.breakage < Breakage.RUN else {}
-        notices = self._notices(number, texts, text, ChangeCounts())
+        is_told = before.breakage == Breakage.RUN or (self.directory / TOLD_WITHOUT_STORE).exists()
+        texts = {} if is_told else {"broken": text}
+        notices = _notices(self.spider, number, texts, text, ChangeCounts())
         try:
             self._queue(replace(before, breakage=Breakage.RUN, ending=[time.time()]), notices)
-        except StateError:  # as when the disk is full: better told twice than never
-            for notice in notices:
-                with suppress(NoticeError):
-                    self._send(self._recipients[notice.recipient], notice)
+        except StateError:  # as when the disk is full
+            _tell_without_store(self.spider, self.directory, notices)
 
     def _send_due(self) -> None:
         """A recipient that fails gets no later notice either, so that they arrive in order."""
@@ -165,7 +155,7 @@ class Notifier:
                     if recipient in problems:
                         raise NoticeError(problems[recipient])
                     if recipient:
-                        self._send(recipient, notice)
+                        Sender(self.spider, recipient).send(notice.body, notice.key)
                     db.write(partial(delete_notice, db, number))
                 except NoticeError as error:
                     assert recipient
@@ -183,9 +173,6 @@ class Notifier:
         wanting = (each for each in new if each.when & {notice.body["event"], "always"})
         return self._recipients.get(notice.recipient) or next(wanting, None)
 
-    def _send(self, recipient: Recipient, notice: Notice) -> None:
-        Sender(self.spider, recipient).send(notice.body, digest(json.dumps(notice.body)).hex())
-
     def _warn(self, message: str) -> None:
         logs.say(f"Warning: {message}", "warning")
         if report := self._report:
@@ -193,3 +180,49 @@ class Notifier:
             with suppress(StateError, OSError):
                 self.store.save_report(report["run"], report)
                 write_report_json(self.directory, report)
+
+
+@contextmanager
+def watching_state(spider: Spider, directory: Path, offline: bool) -> Iterator[None]:
+    """Around the opening of the store. State that another run holds is no breakage."""
+    try:
+        yield
+    except StateError as error:
+        if spider.notify and not offline and not str(error).startswith("Another process"):
+            text = wording.stopped_text(spider.name, str(error))
+            texts = {} if (directory / TOLD_WITHOUT_STORE).exists() else {"broken": text}
+            _tell_without_store(spider, directory, _notices(spider, None, texts, text, ChangeCounts()))
+        raise
+
+
+def _tell_without_store(spider: Spider, directory: Path, notices: list[Notice]) -> None:
+    """Nothing can be queued, so the breakage counts as told only once every recipient has heard."""
+    recipients, all_sent = {recipient_id(each): each for each in spider.notify}, True
+    for notice in notices:
+        sender = Sender(spider, recipients[notice.recipient])
+        try:
+            sender.send(notice.body, notice.key)
+        except NoticeError as error:
+            logs.say(f"Warning: a notice could not be sent to {sender.label}: {error}.", "warning")
+            all_sent = False
+    if all_sent:
+        with suppress(OSError):
+            make_private(directory)
+            (directory / TOLD_WITHOUT_STORE).touch()
+
+
+def _notices(
+    spider: Spider, number: int | None, texts: dict[str, str], summary: str, counts: ChangeCounts
+) -> list[Notice]:
+    """`texts` are by event. `summary` is for those who want `always`, and get none of these."""
+    recipients = {recipient_id(each): each for each in spider.notify}
+    mask, notices = SecretVars(spider).mask, []
+    for name, recipient in recipients.items():
+        wanted = {event: text for event, text in texts.items() if event in recipient.when}
+        if not wanted and "always" in recipient.when:
+            wanted = {"always": summary}
+        for event, text in wanted.items():
+            body = {"event": event, "spider": spider.name, "run": number, "text": mask_passwords(mask(text))}
+            body |= {"added": counts.added, "removed": counts.removed, "changed": counts.changed}
+            notices.append(Notice(name, list(recipients), body))
+    return notices
