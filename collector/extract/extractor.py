@@ -33,7 +33,7 @@ from collector.spider.templates.template import TemplateError
 from collector.text import printable, shorten
 from collector.urls import identity, without_parameters, without_session_id
 
-TELLING_ROWS = 5  # this many different rows do not come again in the same order by chance
+TELLING_ROWS = 5  # this many different rows seldom come again in the same order by chance
 
 
 def extract(
@@ -166,10 +166,11 @@ def _content(
     """What is compared with the pages before. Where the site itself names a next page, that is `strict`."""
     values = _values(page, compiled, rows, found)
     has_many_rows = bool(compiled.each or page.type.format.rows_are_lines)
-    if not strict and rows and _are_telling(rows, compiled, page):
+    distinct = 0 if strict else _distinct_rows(rows, compiled)
+    if distinct > 1 and _have_keys(rows, compiled, page):
         source = []
     elif has_many_rows:
-        source = [source_of(row.item) for row in rows]
+        source = [source_of(row.item, loosely=distinct == len(rows) >= TELLING_ROWS) for row in rows]
     else:
         source = [as_string(page.root)] if page.type.has_rows else []
     if strict:
@@ -178,13 +179,14 @@ def _content(
     return PageContent(values, source, size, bool(page.filtered_links))
 
 
-def _are_telling(rows: list[ParsedRow], compiled: CompiledPageType, page: Page) -> bool:
+def _distinct_rows(rows: list[ParsedRow], compiled: CompiledPageType) -> int:
+    return len({repr([row.context.fields[name] for name in compiled.own_fields]) for row in rows})
+
+
+def _have_keys(rows: list[ParsedRow], compiled: CompiledPageType, page: Page) -> bool:
     """Whether equal fields mean equal rows, whatever else the site has changed in them."""
     names = [name for name in page.type.key if name in compiled.own_fields]
-    if names and all(has_value(row.context.fields[name]) for row in rows for name in names):
-        return True
-    distinct = {repr([row.context.fields[name] for name in compiled.own_fields]) for row in rows}
-    return len(distinct) == len(rows) >= TELLING_ROWS
+    return bool(names) and all(has_value(row.context.fields[name]) for row in rows for name in names)
 
 
 def _values(

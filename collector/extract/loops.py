@@ -20,6 +20,7 @@ VOLATILE = re.compile(
     rf'<script\b.*?</script>|<!--.*?-->|<input\b[^<>]*\btype="hidden"[^<>]*>|(?:&amp)?{SESSION_ID.pattern}',
     re.IGNORECASE | re.DOTALL,
 )
+IDENTIFYING = re.compile(r'>[^<]+|\s(?:href|id|data-id)="[^"?#]*')
 
 
 class PageContent(NamedTuple):
@@ -29,10 +30,13 @@ class PageContent(NamedTuple):
     has_unfollowed_links: bool
 
 
-def source_of(item: Any) -> str:
-    """A row as the site sent it."""
+def source_of(item: Any, loosely: bool) -> str:
+    """A row as the site sent it. Loosely, markup counts only by its text, its ids and its links' paths."""
     element = item.element if isinstance(item, TableRow) else item
-    return VOLATILE.sub("", element.html) if isinstance(element, Element) else as_string(item)
+    if not isinstance(element, Element):
+        return as_string(item)
+    html = VOLATILE.sub("", element.html)
+    return " ".join(IDENTIFYING.findall(html)) if loosely else html
 
 
 class LoopDetector:

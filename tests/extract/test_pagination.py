@@ -258,6 +258,22 @@ def test_a_last_page_that_comes_again_with_new_tokens_still_ends_a_counter(reade
     assert (len(results), results[-1].rows, results[-1].skipped) == (2, [], {"repeated_page": 1})
 
 
+@pytest.mark.parametrize(
+    "row",
+    ["<li data-id={n}><b>{day}</b>", "<li><b>{day}</b> of week {n}", "<li><a href=/{n}><b>{day}</b></a>"],
+)
+def test_long_pages_whose_chosen_fields_are_equal_are_kept(reader, row):
+    bodies = ["".join(row.format(n=n, day=day) for day in range(7)) for n in range(3)]
+    assert sum(len(result.rows) for result in walk(reader(LIST + "{param: p}"), bodies)) == 21
+
+
+@pytest.mark.parametrize(("key", "size", "pages"), [("", 7, 3), ("key: n", 1, 3), ("key: n", 2, 1)])
+def test_json_rows_repeat_as_they_were_sent_or_by_several_keys(reader, key, size, pages):
+    read = reader(f"format: json\neach: '@'\nfields: {{n: n}}\npagination: {{param: p}}\n{key}")
+    bodies = [json.dumps([{"n": n, "week": week} for n in range(size)]) for week in range(3)]
+    assert sum(len(result.rows) for result in walk(read, bodies)) == size * pages
+
+
 def test_a_counter_does_not_go_on_for_ever_on_equal_values(reader):
     results = walk(reader(LIST + "{param: p}"), [f"<li><b>a</b> at {n}" for n in range(150)])
     assert (len(results), results[-1].chain_end) == (101, "repeated_pages")
