@@ -64,3 +64,7 @@ def test_a_year_of_another_calendar_is_refused(text, locale):
 )
 def test_a_feeds_year_may_have_two_digits(text, expected):
     assert read_datetime(text, None, None) == expected
+
+
+def test_a_thai_date_may_say_that_its_year_is_gregorian(field):
+    assert field("{css: p, type: date}", "<p>15 มกราคม ค.ศ. 2024</p>") == "2024-01-15"

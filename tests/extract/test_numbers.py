@@ -69,6 +69,7 @@ UNITS = {"2.5m": 2.5, "2.5 m long": 2.5, "3 m cable": 3, "2700 K": 2700, "2700K"
 UNITS |= {"2700 K bulbs": 2700, "5 km": 5, "5kg": 5, "9 m/s": 9, "512 B": 512, "5 mm": 5, "2 t": 2, "5 L": 5}
 UNITS |= {"$5 T-shirt": 5, "$5/m": 5, "€9 m²": 9, "5千克": 5, "4.7 kΩ": 4.7, "3 mills": 3, "5 min": 5}
 UNITS |= {"5m read": 5, "2m video": 2, "4m play area": 4, "5 MD": 5}
+UNITS |= {"3 m lengths": 3, "6 m kayaks": 6, "2.5m cables": 2.5, "400m hurdles": 400, "12 mi": 12}
 SIGNED = {"($5.00)": -5, "$(1,234)": -1234, "(5,00 €)": -5, "(5.00) USD": -5, "($1.2M)": -1_200_000}
 SIGNED |= {"Add-on ($5.00)": 5, "(12)": 12, "(1.2k)": 1200}
 WHOLE = {"Rp 45.500": 45_500, "Rp45.500": 45_500, "Rp. 45.500,-": 45_500, "IDR 45,500": 45_500}
@@ -84,6 +85,7 @@ UNSURE = [
     "2 thousand million",
     "3 dozen",
 ]
+UNSURE += ["$19.99 M"]
 UNSURE += ["Rp 5 M", "5 T€", "$20 M size", "$5.00 CR", "(4.50)", "₩45.500", "1万2千", "3兆円", "1k-2k"]
 
 
@@ -163,3 +165,27 @@ def test_other_steps_see_the_digits_apart(number, markup, steps, expected):
 
 def test_text_is_left_as_it_is(field):
     assert field("p", "<p>$19<sup>99</sup>") == "$1999"
+
+
+@pytest.mark.parametrize(
+    ("text", "locale", "expected"),
+    [
+        ("R$ 1,2 mi", "pt-BR", 1_200_000),
+        ("R$ 3 bi", "pt-BR", 3_000_000_000),
+        ("12 B görüntüleme", "tr", 12_000),
+        ("1,2B", "tr", 1200),
+        ("15 bin TL", "tr", 15_000),
+        ("12 mille", "fr", 12_000),
+        ("3 milj. kr", "sv", 3_000_000),
+        ("10RB terjual", "id", 10_000),
+        ("5 minutos", "pt", 5),
+    ],
+)
+def test_scales_of_one_language(number, text, locale, expected):
+    assert number(text, f"css: p, locale: {locale}") == expected
+
+
+@pytest.mark.parametrize("xpath", ["normalize-space(//p)", "string(//p[1])", "normalize-space()"])
+def test_xpaths_own_text_glues_no_digits(number, xpath):
+    assert number("$19<sup>99</sup>", f"xpath: '{xpath}'") == 19.99
+    assert number("<del>30</del><ins>25</ins>", f"xpath: '{xpath}'") is None

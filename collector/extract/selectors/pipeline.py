@@ -37,7 +37,8 @@ class Pipeline:
         self.selector = selector
         self.many = many or selector.all or (selector.join is not None and selector.split is None)
         # Only `all` itself asks for the repeats of an Open Graph property.
-        finders = finders_of(selector if selector.metadata is not None else replace(selector, all=self.many))
+        finding = selector if selector.metadata is not None else replace(selector, all=self.many)
+        finders = finders_of(steps.with_element_kept(finding))
         self._read_digits = steps.digit_reader(selector)
         self._on_text, self._on_json = self._order_stages(finders)
         self._transforms = steps.transforms(selector, field_name(place))

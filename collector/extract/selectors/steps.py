@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,8 @@ from collector.spider.definition import Selector
 from collector.spider.templates.template import as_text
 
 Transform = Callable[[Any, Page], Any]
+
+TEXT_OF_PATH = re.compile(r"(?:normalize-space|string)\((?!\d)((?:[\w./*:-]|\[[^\[\]]*\])*)\)")
 
 
 def read_attribute(name: str, trim: bool) -> Finder:
@@ -53,6 +56,14 @@ def digit_reader(selector: Selector) -> Callable[[Element], str] | None:
         return None
     places_the_mark = any("\\" in replacement for _, replacement in selector.replace or ())
     return partial(number_text, cents=not places_the_mark)
+
+
+def with_element_kept(selector: Selector) -> Selector:
+    """A number's `normalize-space(PATH)` as its element, since XPath's text of that would glue digits."""
+    call = TEXT_OF_PATH.fullmatch(selector.xpath or "")
+    if call is None or selector.regex is not None or not digit_reader(selector):
+        return selector
+    return replace(selector, xpath=f"({call[1] or '.'})[1]")
 
 
 def match_regex(source: str, selector: Selector, many: bool) -> Finder:

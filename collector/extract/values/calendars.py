@@ -8,7 +8,7 @@ from collector.extract.values.locales import MONTHS, language_of
 
 BUDDHIST_OFFSET = 543
 THAI = re.compile(r"[ก-໿]|\bB\.?E\b")  # and Lao
-BUDDHIST_MARK = re.compile(r"พ\.?\s?ศ\.?\s?|\s?\bB\.?E\b\.?")
+ERA_MARK = re.compile(r"[พค]\.?\s?ศ\.?\s?|\s?\bB\.?E\b\.?")
 BUDDHIST_YEAR = re.compile(
     r"(?<![\d:+.])(?<!:\d\d-)(?<! -)(\d{4})(?![\d:])|(?<=\d\.)(\d{4})$|^(\d{4})(?=\d{4}$)"
 )
@@ -32,7 +32,7 @@ def with_gregorian_year(text: str, locale: str | None) -> str:
         for name, english in _thai_months():
             text = text.replace(name, f" {english} ")
         text = " ".join(text.split())
-        return BUDDHIST_YEAR.sub(_from_buddhist, BUDDHIST_MARK.sub("", text))
+        return BUDDHIST_YEAR.sub(_from_buddhist, ERA_MARK.sub("", text))
     if locale and locale.upper().endswith("TW"):
         text = MINGUO_YEAR.sub(lambda year: str(int(year[0]) + ERAS["民國"]), text)
     return ERA_YEAR.sub(_from_era, text)

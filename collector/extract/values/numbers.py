@@ -11,7 +11,7 @@ from collector.extract.values.scales import CURRENCY, read_scale
 
 DecimalMark = Callable[[], str]  # asked only about a lone separator before three digits
 
-PLAIN = re.compile(r"[$£€]?([0-9]{1,18}(?:\.[0-9]{1,2})?)")
+PLAIN = re.compile(r"[$£€]?([0-9]{1,18}(?:\.[0-9]{1,2})?|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,5}\.[0-9]{1,2})")
 SPREADSHEET_ERROR = re.compile(r"#[A-Z]+/0!|Err:\d+")
 NUMBER = re.compile(
     r"""(?P<digits>
@@ -21,6 +21,7 @@ NUMBER = re.compile(
     )(?:[eE](?P<exponent>[-+−]?\d{1,3})(?!\w))?""",
     re.VERBOSE,
 )
+SIGNS = re.compile("[-‐‑‒–—−(]")
 MINUS = re.compile(rf"(?:(?<![\w-])[-‐‑‒–]|^—|−\s?)(?:(?:{CURRENCY}|[A-Z]{{3}})\s?)?$")
 # These look at the text with "0" for its number and without its currency, so that only signs are left.
 SPACED_MINUS = re.compile(r"[-–]0%?")
@@ -66,7 +67,7 @@ def _normalize(value: Any, decimal_mark: DecimalMark, language: str) -> str:
     if not isinstance(value, str):
         raise ConversionError("it is neither text nor a number")
     if plain := PLAIN.fullmatch(value):
-        return plain[1]
+        return plain[1].replace(",", "")
     if SPREADSHEET_ERROR.fullmatch(value):
         raise ConversionError("it is a spreadsheet's error code")
     text = value if value.isascii() else value.translate(OTHER_MARKS)
@@ -112,6 +113,8 @@ def _mark_beside(beside: str, number: re.Match[str], decimal_mark: DecimalMark) 
 
 
 def _sign(before: str, number: str, after: str) -> str:
+    if not SIGNS.search(before + after):
+        return ""
     signs, currencies = re.subn(CURRENCY, "", f"{before[-16:]} 0 {after[:16]}")
     signs = "".join(signs.split())
     is_amount = currencies or CENTS.search(number)

@@ -15,13 +15,14 @@ CURRENCY_AFTER = re.compile(rf"\s?(?:{CURRENCY}|(?:{CODES})\b|(?i:dollars?|euros
 # By their power of ten. A billion is 10**12 in most languages but English, so only its spellings are here.
 SCALE_WORDS = {
     3: r"thousands?|tausend|tsd|tys|tis(?=\.)|tusen|duizend|mila"
-    r"|ribu|(?-i:rb)|nghìn|ngàn|тыс(?:яч\w*)?|тис|千|천",
+    r"|ribu|(?-i:rb|RB)|nghìn|ngàn|тыс(?:яч\w*)?|тис|千|천",
     4: "万|萬|만",
     5: "lakhs?|lacs?",
-    6: r"mill?(?:i?[oó]n|jo+[enr]|h[ãõ]|yon)\w{0,3}|mio|mln|juta|jt|triệu|млн|миллион\w*|百[万萬]|백만",
+    6: r"mill?(?:i?[oó]n|jo+[enr]|h[ãõ]|yon)\w{0,3}|mio|mln|milj(?=\.)"
+    r"|juta|jt|triệu|млн|миллион\w*|百[万萬]|백만",
     7: "crores?|千[万萬]|천만",
     8: "億|亿|억",
-    9: r"billions?|bn|bln|mill?(?:iard|jard|yar|iar)\w*|bilh(?:ão|ões)|mrd|mld"
+    9: r"billions?|bn|bln|mill?(?:iard|jard|yar|iar)\w*|bilh(?:ão|ões)|mrd|mld|mdr"
     r"|(?-i:Mds?)|tỷ|млрд|миллиард\w*",
     12: "trillions?|trn|трлн|万亿",
 }
@@ -35,6 +36,14 @@ UNSURE_WORD = re.compile(
     rf"\s?(?:[{CJK}](?<![백百])|(?:mill?|hundred|dozen|(?:b|tr)ill?(?:i?[oó]n|iard|j[oa][enr]|h[ãõ]|yon)\w*)\b)",
     re.IGNORECASE,
 )
+# Words that are a scale in one language, and a unit or another scale elsewhere.
+LOCAL_WORDS = {
+    "es": {"mil": 3},
+    "fr": {"mille": 3},
+    "pt": {"mil": 3, "mi": 6, "bi": 9, "tri": 12},
+    "tr": {"B": 3, "bin": 3, "Mn": 6, "Mr": 9},
+}
+FIRST_WORD = re.compile(r"\s?([^\W\d_]+)\b")
 METRIC_UNIT = re.compile(r"\s?千[克米瓦卡焦帕赫]")  # here 千 is the kilo of kilogram
 LETTER = re.compile(rf"(\s?)((?i:mm|mn|tn|cr|[kmbtl]))(?:\b|(?={CODES}))(?![²³]|-\w|/[sh]\b)")
 LETTERS = {"k": 3, "m": 6, "mm": 6, "mn": 6, "b": 9, "t": 12, "tn": 12}
@@ -45,13 +54,21 @@ COUNTED = re.compile(
         |stream|listener|user|member|fan|visit|visitor|viewer|reader|read|post|tweet|retweet|repost|star|fork
         |reaction|impression|click|customer|order|sale|unit|item|result|record|job|employee|resident|student
         |inhabitant|passenger|tourist|household|player|point|video|photo|word|answer|question|vue|abonné
+        |home|death|case|voter|worker|patient|refugee|migrant|account|barrel|tonne|ton
         |habitant|vista|seguidore|suscriptore|inscrito|abonnee|weergave|volger)s
-        |people|follower|children|sold|following|watching|copies|replies|aufrufe|abonnenten|einwohner|bewertungen
+        |people|follower|children|besucher|nutzer|sold|following|watching|copies|replies|aufrufe|abonnenten|einwohner|bewertungen
         |visualizaciones|visualizações|visualizzazioni|iscritti
     )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 PLURAL = re.compile(r"\+?\s(?!plus\b|across\b)[^\W\d_]{2,}[^\Wsui]s\b")
+MEASURED = re.compile(
+    r"""\s(?:length|cable|cord|lead|wire|rope|hose|pipe|tube|roll|reel|strip|pole|plank|board|beam|panel
+    |section|piece|ladder|ceiling|wall|wave|swell|interval|lane|lap|pool|sprint|hurdle|relay|race|heat|final
+    )s\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+SHOP_CENTS = re.compile(r"[.,](?:\d9|95|00)$")
 NEXT_WORD = re.compile(r"\s(?!(?:a|an|per|in|to|of|for|and|or|on|from)\b)[^\W\d_]")
 UNSURE = "the word or letter after it may stand for thousands or millions (`replace` can spell it out)"
 
@@ -64,8 +81,8 @@ def read_scale(before: str, number: str, after: str, language: str) -> tuple[int
         power, rest = int(str(word.lastgroup)[1:]), after[word.end() :]
         if language != "en" and re.search("(?i)illion", word[0]) and power > 6 and "ard" not in word[0]:
             raise ConversionError(UNSURE)
-    elif language in ("es", "pt") and (word := re.match(r"\s?mil\b", after)):
-        power, rest = 3, after[word.end() :]
+    elif language in LOCAL_WORDS and (word := FIRST_WORD.match(after)) and word[1] in LOCAL_WORDS[language]:
+        power, rest = LOCAL_WORDS[language][word[1]], after[word.end() :]
     elif letter := LETTER.match(after):
         power = _letter_power(before, number, letter)
         rest = after[letter.end() :] if power else after
@@ -80,6 +97,8 @@ def _letter_power(before: str, number: str, letter: re.Match[str]) -> int:
     is_spaced, name, rest = bool(letter[1]), letter[2], letter.string[letter.end() :]
     currency = CURRENCY_BEFORE.search(before[-8:]) or CURRENCY_AFTER.match(rest)
     if currency:
+        if is_spaced and name == "M" and not rest and SHOP_CENTS.search(number):
+            raise ConversionError(UNSURE)  # a price and a size
         return _money_power(currency[0], name.lower(), is_spaced, rest)
     if name.lower() == "mn" and (COUNTED.match(rest) or PLURAL.match(rest)):
         return LETTERS["mn"]
@@ -90,8 +109,10 @@ def _letter_power(before: str, number: str, letter: re.Match[str]) -> int:
         return power
     is_kelvin = name == "K" and number.isdecimal() and len(number) > 3
     if name in "mb" or (is_spaced and name != "k"):
-        if PLURAL.match(rest) and not is_kelvin:
-            raise ConversionError(UNSURE)  # 2.5m cables, or 2.5m pilgrims
+        # Metres are written with a space or without, millions hardly ever with one.
+        is_metres = name == "m" and (is_spaced or MEASURED.match(rest))
+        if PLURAL.match(rest) and not is_kelvin and not is_metres:
+            raise ConversionError(UNSURE)  # 2.5m kayaks, or 2.5m pilgrims
         return 0
     if is_kelvin:
         return 0
