@@ -181,3 +181,26 @@ def test_only_xhtml_served_as_xml_closes_other_elements(read):
     as_xml = read(spider, body, headers={"Content-Type": "application/xhtml+xml"})
     assert as_xml.rows == [{"div": "", "p": ["One", "a <b>", "Two"]}]
     assert read(spider, body).rows[0]["div"].endswith("Two")
+
+
+def test_local_name_has_no_prefix_where_names_clash(read):
+    spider = "format: xml\neach: //r/*\nfields: {name: local-name(), first: 'local-name(../*[1])'}"
+    rows = read(spider, '<r xmlns:m="urn:m"><m:title/><title/></r>').rows
+    assert [(row["name"], row["first"]) for row in rows] == [("title", "title")] * 2
+
+
+def test_a_name_with_two_colons(field):
+    assert field("//c", "<r><a:b:c>1</a:b:c></r>", "xml") == "1"
+
+
+@pytest.mark.parametrize("html", ["<p>one<p>two", "a <b>c", "<a href=x>y</a>", "<P>x</p>", "x</div>"])
+def test_loose_html_in_a_description_costs_no_row(read, html):
+    items = "".join(f"<item><description>{text}</description></item>" for text in (html, "<b>b</b>"))
+    extracted = read("format: xml\neach: //item\nfields: {x: description}", f"<rss>{items}</rss>")
+    assert [row["x"] for row in extracted.rows] == [html, "b"]
+    assert "not well-formed" in extracted.warnings[0].message
+
+
+def test_a_description_that_is_never_closed_swallows_no_row(read):
+    feed = "<rss><item><description>a</item><item><description>b</description></item></rss>"
+    assert read("format: xml\neach: //item\nfields: {x: description}", feed).failure.kind == "parse"

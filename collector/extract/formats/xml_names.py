@@ -20,6 +20,8 @@ XPATH_NAME = re.compile(
     | (?:(?P<axis>//\s*|@\s*|(?<![\w.-]){NAME}\s*::\s*)|(?<![\w.-]))(?P<name>{QUALIFIED})(?!\s*(?:\(|::))""",
     re.VERBOSE,
 )
+# The tree's own local-name() keeps a prefix. A comparison with a name is left to XPATH_NAME.
+LOCAL_NAME = re.compile(rf"""{XPATH_STRING}|local-name\((?P<node>[^()]*)\)(?!\s*=\s*["'])""")
 GOES_ON = re.compile(r"\s*(?:\[(?!\d)|/(?!/?(?:text|node)\())")
 CSS_NAME = re.compile(
     rf"""{STRING} | (?P<opening>\[\s*|::attr\(\s*)(?P<attribute>[\w-]+(?:\\?:|\|)[\w-]+)
@@ -80,6 +82,8 @@ class XmlNames:
         The last is for `link/@href` where only `atom:link` has one. Empty text is no reason to look further.
         """
 
+        source = LOCAL_NAME.sub(_without_prefix, source)
+
         def widest(found: re.Match[str]) -> str:
             goes_on = reads_attribute or GOES_ON.match(source, found.end())
             return self._xpath(found, "any" if goes_on else "siblings")
@@ -131,6 +135,13 @@ class XmlNames:
 
 def local_part(name: str) -> str:
     return name.rpartition(":")[2]
+
+
+def _without_prefix(call: re.Match[str]) -> str:
+    if call["node"] is None:
+        return call[0]
+    name = f"name({call['node']})"
+    return f"substring({name}, string-length(substring-before({name}, ':')) + contains({name}, ':') + 1)"
 
 
 def _any_name(names: list[str]) -> str:
