@@ -204,3 +204,24 @@ def test_a_header_of_two_rows(header, names):
 )
 def test_rows_that_may_be_no_data_are_marked(text, expected):
     assert [row.looks_like for row in CsvReader(io.StringIO(text))] == expected
+
+
+@pytest.mark.parametrize("header", ["size,38,40,44", "x,0.5,1.0,1.5", "Country,7,3,12"])
+def test_a_header_of_figures_over_figures(header):
+    assert [list(row) for row in rows_of(f"{header}\nS,7,4,9\nM,3,8,1\n")] == [header.split(",")] * 2
+
+
+@pytest.mark.parametrize("header", ["a,b,c", '"a","b","c"'])
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        (r'"the \"Ritz\", Paris"', 'the "Ritz", Paris'),
+        (r'"a \"b\""', 'a "b"'),
+        ('"the "Ritz" hotel"', 'the "Ritz" hotel'),
+        ('"say "hi""', 'say "hi"'),
+        (r'"C:\"', "C:\\"),
+    ],
+)
+def test_quotes_inside_a_cell_that_are_not_doubled(header, cell, text):
+    rows = rows_of(f'{header}\n{cell},"x ""y""",z\nd,e,f\n')
+    assert rows == [{"a": text, "b": 'x "y"', "c": "z"}, {"a": "d", "b": "e", "c": "f"}]

@@ -49,7 +49,10 @@ def requote(lines: Iterable[str], delimiter: str) -> Iterator[str]:
             width = line.count(delimiter) or width
             yield line
         elif closed.fullmatch(line):
+            width = width or _delimiters_in(line, delimiter)
             yield line
+        elif (mended := _with_inner_quotes_doubled(line, delimiter, width)) and closed.fullmatch(mended):
+            yield mended
         elif not unclosed.fullmatch(line):
             yield _quote_cells(line, delimiter) if delimiter == "\t" else line
         else:
@@ -67,6 +70,24 @@ def requote(lines: Iterable[str], delimiter: str) -> Iterator[str]:
             elif not is_text:  # where this row ends is unknown, so the rest is left as it is
                 yield from chain(ahead, rest)
                 return
+
+
+def _with_inner_quotes_doubled(line: str, delimiter: str, width: int) -> str | None:
+    """For quoted cells whose own quotes are bare or follow a backslash, if the row then has its width."""
+
+    def double(cell: re.Match[str]) -> str:
+        if re.fullmatch(f'{QUOTED}"', cell[0]):
+            return cell[0]
+        return '"{}"'.format(re.sub(r'\\?"', '""', cell[0][1:-1]))
+
+    mark = re.escape(delimiter)
+    mended = re.sub(rf'(?<![^{mark}])"(?:\\"|(?!{mark}").)*?"(?![^{mark}\r\n])', double, line)
+    return mended if mended != line and 0 < width == _delimiters_in(mended, delimiter) else None
+
+
+def _delimiters_in(line: str, delimiter: str) -> int:
+    """Those outside quotes."""
+    return re.sub(f'{QUOTED}"', "", line).count(delimiter)
 
 
 def _quote_cells(line: str, delimiter: str) -> str:

@@ -24,6 +24,10 @@ UNIT = re.compile(
     |units?|count|days|years|hours|tonnes|(?:thousand|million)s?)""",
     re.VERBOSE,
 )
+COLUMN_NAME = re.compile(
+    "name|id|label|title|item|product|category|type|group|class|code|size|age|band|country|region|state|city",
+    re.IGNORECASE,
+)
 TOTAL = re.compile(
     r"(?:(?:grand|sub)[ -]?)?(?:total[se]?|totaal|totalt|sum|summe|summa|gesamt(?:summe)?|insgesamt|razem"
     r"|итого|всего|合計|合计|总计)(?: général| general| geral)?(?:\s?[:(].*|\s\d.*)?",
@@ -43,7 +47,7 @@ def is_data(first: Cells, below: list[Cells]) -> bool:
     kinds = [_kind(cell) for cell in first]
     if reads_as_header(first) and not {"url", "email", "date", "code"} & set(kinds):
         return False
-    if _counts_up(first) or set(kinds) == {"code"}:
+    if _counts_up(first) or set(kinds) == {"code"} or COLUMN_NAME.fullmatch(first[0].strip()):
         return False
     columns = column_kinds(below) if below else [kind or "word" for kind in kinds]
     if not below and "word" in kinds and set(kinds) <= {"word", "year", "code"}:
@@ -96,7 +100,7 @@ def _counts_up(cells: Cells) -> bool:
     figures = [cell.strip() for cell in cells if _kind(cell) not in ("word", "")]
     if len(figures) > 1 and all(map(YEAR.fullmatch, figures)) and figures == sorted(set(figures)):
         return True
-    if len(figures) < 3 or not all(figure.isdecimal() and len(figure) < 9 for figure in figures):
+    if len(figures) < 3 or not all(re.fullmatch(r"\d{1,8}(?:\.\d{1,4})?", figure) for figure in figures):
         return False
-    steps = {int(later) - int(figure) for figure, later in pairwise(figures)}
+    steps = {round(float(later) - float(figure), 4) for figure, later in pairwise(figures)}
     return len(steps) == 1 and min(steps) > 0 and (len(figures) < len(cells) or figures[0] == "0")
