@@ -13,6 +13,7 @@ from typing import BinaryIO, NamedTuple, TextIO
 
 UTF8 = "utf-8"
 NOT_CHARSETS = frozenset({"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"})
+PYTHON_NAMES = {"windows-874": "cp874", "iso-8859-8-i": "iso8859-8", "x-mac-cyrillic": "mac-cyrillic"}
 # The Python codecs that come closest to what a browser means by these names.
 SUPERSETS = {"iso8859-1": "cp1252", "ascii": "cp1252"}
 SUPERSETS |= {"shift_jis": "cp932", "gb2312": "gbk", "euc_kr": "cp949"}
@@ -65,7 +66,7 @@ def codec_for(label: str) -> str | None:
 def python_codec(charset: str) -> str:
     """Python's own codec, since a browser's can neither encode nor stream. UTF-16 and UTF-32 give UTF-8."""
     try:
-        name = codecs.lookup(charset.replace("windows-874", "cp874")).name
+        name = codecs.lookup(PYTHON_NAMES.get(charset.lower(), charset)).name
     except (LookupError, ValueError):
         return UTF8
     return UTF8 if name.startswith("utf") else SUPERSETS.get(name, name)

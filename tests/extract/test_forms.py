@@ -119,3 +119,11 @@ def test_where_a_form_comes_from_is_stored_but_is_not_its_identity():
     request = Request("https://a.test/s", "POST", form=(), submission=submission)
     assert decode_request(encode_request(request)) == request
     assert identity(request) == identity(Request("https://a.test/s", "POST", form=()))
+
+
+@pytest.mark.parametrize(
+    ("charset", "text", "sent"), [("iso-8859-8-i", "א", "%E0"), ("x-mac-cyrillic", "ж", "%E6")]
+)
+def test_charsets_that_python_names_otherwise(read, charset, text, sent):
+    extracted = read("follow: {submit: form}", f"<form accept-charset={charset}><input name=q value={text}>")
+    assert extracted.links[0].visit.request.url.endswith(f"?q={sent}")
