@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import closing
 from typing import Any
 
-from collector.errors import OutputError
+from collector.errors import OutputError, UsageError
 from collector.output import Adapter, Dataset, Destination, json_line
+from collector.store.backends.sqlite import OLDEST_SQLITE, too_old_message
 
 from .files import output_errors, path_option, require_plain_file
 from .kinds import FLOATS, INT64, INTEGERS, TEXTS, ValueKind
@@ -155,6 +156,8 @@ class SqliteAdapter(Adapter):
         destination.allow("path")
         self.path = path_option(destination)
         self.files = (self.path,)
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise UsageError(f"Cannot write {self.path}. {too_old_message()}")
 
     def write(self, datasets: Sequence[Dataset]) -> Sequence[str]:
         with output_errors(self.path):

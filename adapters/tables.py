@@ -143,10 +143,11 @@ class TableWriter:
         execute(f"DROP TABLE {stage}")
 
     def _keyless(self, prefix: str = "") -> str:
-        """The condition that a part of a row's key is null or blank."""
-        texts = (f"coalesce(CAST({prefix}{quoted(column)} AS TEXT), '')" for column in self.key)
-        conditions = (f"{text} IN ('[]', '{{}}') OR {self.backend.is_blank(text)}" for text in texts)
-        return f"({' OR '.join(conditions)})"
+        """The condition that a part of a row's key is null, or that all of it is blank."""
+        texts = [f"CAST({prefix}{quoted(column)} AS TEXT)" for column in self.key]
+        nulls = " OR ".join(f"{text} IS NULL" for text in texts)
+        blanks = (f"({text} IN ('[]', '{{}}') OR {self.backend.is_blank(text)})" for text in texts)
+        return f"({nulls} OR {' AND '.join(blanks)})"
 
     def _drop_superseded_rows_without_key(self) -> None:
         """Delete rows with a null or blank key whose page, or whose values, are being written again."""

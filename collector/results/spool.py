@@ -45,9 +45,9 @@ def is_blank(value: object) -> bool:
 
 
 def key_of(record: Record, fields: Sequence[str]) -> bytes | None:
-    """None if any part of the key is null or blank: such records never collapse."""
+    """None if a part of the key is null, or all of it is blank: such records never collapse."""
     values = [record.get(field) for field in fields]
-    if not values or any(map(is_blank, values)):
+    if None in values or all(map(is_blank, values)):
         return None
     return digest(to_json([int(v) if isinstance(v, float) and v.is_integer() else v for v in values]))
 

@@ -293,3 +293,15 @@ def test_sqlite_drops_repeats_from_a_table_without_rowid(lite):
     lite("insert into records values (1, 'a', 1), (2, 'a', 2), (3, null, 3), (4, 'b', 4)")
     lite.write(Rows([{"id": "a", "v": 5}, {"id": None, "v": 3}], key=KEY))
     assert lite("select id, v from records order by v") == [[None, 3], ["b", 4], ["a", 5]]
+
+
+def test_a_key_with_one_blank_part_is_a_key(db):
+    for value in "ab":
+        db.write(Rows([{"id": "x", "part": "", "v": value, "source_url": value}], key=("id", "part")))
+    assert db("select v from records") == [["b"]]
+
+
+def test_an_old_sqlite_is_refused_before_the_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(UsageError, match=r"needs 3\.33"):
+        adapter("sqlite", path=tmp_path / "x.db")

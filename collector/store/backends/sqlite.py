@@ -23,6 +23,13 @@ OUT_OF_SPACE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
+def too_old_message() -> str:
+    return (
+        f"This Python uses SQLite {sqlite3.sqlite_version}, and collector needs 3.33 or later. "
+        "Upgrade SQLite, or install collector in a Python that has a newer one."
+    )
+
+
 class SqliteDatabase(Database):
     shared = False
     blob = "BLOB"
@@ -31,10 +38,7 @@ class SqliteDatabase(Database):
     def __init__(self, path: Path) -> None:
         super().__init__()
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
-            raise StateError(
-                f"This Python uses SQLite {sqlite3.sqlite_version}, and collector needs 3.33 or later. "
-                "Upgrade SQLite, or install collector in a Python that has a newer one."
-            )
+            raise StateError(too_old_message())
         self.path = path
         self.label = str(path)
         self.lock: sqlite3.Connection | None = None
