@@ -47,3 +47,11 @@ class OutputError(CollectorError):
 
 class LoginError(CollectorError):
     """The site refused the login, or it could not be sent."""
+
+
+def first_cause(error: BaseException) -> BaseException:
+    """Trio gathers errors in groups. One that collector raised on purpose is what the user must see."""
+    if isinstance(error, BaseExceptionGroup):
+        causes = [first_cause(member) for member in error.exceptions]
+        return next((c for c in causes if isinstance(c, CollectorError | OSError | KeyboardInterrupt)), error)
+    return error

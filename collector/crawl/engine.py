@@ -17,7 +17,7 @@ from collector.crawl.files.scratch import Scratch
 from collector.crawl.page_handler import PageHandler
 from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.throttle import Throttle
-from collector.errors import CollectorError, LoginError
+from collector.errors import LoginError, first_cause
 from collector.fetch.http.client import Client
 from collector.files import writing
 from collector.spider.definition import Spider
@@ -244,11 +244,3 @@ class Engine:
         batch.pages += [Outcome(claim, Verdict.RELEASED) for claim in self._claims.values()]
         batch.tasks += [TaskOutcome(task, Verdict.RELEASED) for task in self._tasks.values()]
         return batch
-
-
-def first_cause(error: BaseException) -> BaseException:
-    """Trio gathers errors in groups. One that collector raised on purpose is what the user must see."""
-    if isinstance(error, BaseExceptionGroup):
-        causes = [first_cause(member) for member in error.exceptions]
-        return next((c for c in causes if isinstance(c, CollectorError | OSError | KeyboardInterrupt)), error)
-    return error

@@ -11,7 +11,6 @@ from collector.model import ExtractResult, Failure, FailureKind, Link, Record, R
 from collector.seeds.builder import Names, SeedBuilder
 from collector.seeds.sitemap_formats import Entry, max_sitemap_size, parse_sitemap
 from collector.spider.definition import Seed, Spider
-from collector.spider.regexes import SlowRegexError
 from collector.spider.templates.template import TemplateError
 from collector.spider.templates.times import maybe_after
 from collector.text import shorten
@@ -25,7 +24,7 @@ MISSED_CHANGE = (
 
 
 def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes) -> ExtractResult:
-    """Its pages get Role.PAGE, and the sitemaps that it names Role.SITEMAP."""
+    """Its pages get Role.PAGE, and the sitemaps that it names Role.SITEMAP. Raises SlowRegexError."""
     origin = visit.seed or {}
     index = origin.get("index", len(spider.seeds))
     if index >= len(spider.seeds) or spider.seeds[index].sitemap is None:
@@ -52,11 +51,8 @@ def read_sitemap(spider: Spider, visit: Visit, response: Response, run: RunTimes
             builder.extracted.links.append(Link(nested, builder.rule))
         else:
             builder.skip("bad_url", reference)
-    try:
-        for entry in parsed.pages:
-            _add_entry(builder, builder.names | origin["for"] | {"row": entry}, entry, origin, response.url)
-    except SlowRegexError as error:
-        return _failed("crash", str(error), status)
+    for entry in parsed.pages:
+        _add_entry(builder, builder.names | origin["for"] | {"row": entry}, entry, origin, response.url)
     return builder.extracted
 
 

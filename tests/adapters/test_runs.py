@@ -175,3 +175,20 @@ def test_json_at_the_parsers_limit_of_depth_is_written_or_fails_its_page(project
     written = len((project.folder / "out.csv").read_text().splitlines()) - 1
     assert written > 0
     assert written + len(project.failures) == len(depths)
+
+
+def test_a_key_with_one_blank_part_still_tells_a_change(project, site):
+    site.pages["/"] = [f"land,state,cases\nPeru,,{cases}\nPeru,,{cases}\n" for cases in (1, 2)]
+    project.spider("seeds: SITE/\nformat: csv\nkey: [land, state]")
+    project.run()
+    project.run()
+    assert "0 added, 0 removed, 1 changed" in project.run("diff", "spider.yaml").stdout
+
+
+def test_a_deep_record_can_be_tried_and_recorded(project, site):
+    site.pages["/"] = '[{"v":' + '{"a":[' * 300 + "1" + "]}" * 300 + "}]"
+    project.spider("seeds: SITE/\nformat: json\neach: '@'")
+    assert len(json.loads(project.run("try", "spider.yaml", "--json").stdout)["records"]) == 1
+    project.run("try", "spider.yaml")
+    project.run("test", "spider.yaml", "--record")
+    project.run("test", "spider.yaml")

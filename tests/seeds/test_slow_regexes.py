@@ -24,11 +24,11 @@ def test_the_scopes_filter_on_a_redirect(project, site, command):
     assert "of scope.exclude" in project.run(command, "spider.yaml", exits=2).stderr
 
 
-def test_a_sitemaps_filter_fails_that_sitemap(project, site):
+@pytest.mark.parametrize("command", ["run", "try"])
+def test_a_sitemaps_filter(project, site, command):
     site.pages["/map"] = site.url + PATH
     project.spider(f"seeds: {{sitemap: SITE/map, match: '{PATTERN}'}}")
-    assert "seeds[0].match" in project.run(exits=1).stderr
-    assert project.failures == {"/map": "crash"}
+    assert "seeds[0].match" in project.run(command, "spider.yaml", exits=2).stderr
 
 
 def test_a_slow_page_names_only_regexes_that_the_spider_has():

@@ -20,10 +20,10 @@ from trio.abc import ReceiveStream, SendStream
 from collector import posix
 from collector.crawl.parsers import launch
 from collector.crawl.parsers.process import LENGTH, frame
-from collector.errors import CollectorError
+from collector.errors import CollectorError, first_cause
 from collector.model import Failure, RunTimes
 from collector.spider.definition import Spider
-from collector.spider.regexes import slow_page_advice
+from collector.spider.regexes import SlowRegexError, slow_page_advice
 
 T = TypeVar("T")
 MAX_PROCESSES = 4
@@ -152,6 +152,8 @@ class ParserProcess:
             if not self.ready_at:
                 self.ready_at = self.on_time_at = now
                 continue
+            if isinstance(result, SlowRegexError):
+                raise result
             job = self.jobs.popleft()
             if now - job.queued_at < MAX_LATENCY:
                 self.on_time_at = now
@@ -176,7 +178,10 @@ class ParserPool:
     async def __aexit__(self, *error: object) -> None:
         # The nursery is not shown the body's error, which would come out wrapped in a group.
         self._nursery.cancel_scope.cancel()
-        await self._stack.aclose()
+        try:
+            await self._stack.aclose()
+        except BaseExceptionGroup as group:
+            raise first_cause(group) from None
 
     def submit(
         self, reply: Callable[[Any], None], function: str, *arguments: Any, urgent: bool = False

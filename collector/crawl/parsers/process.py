@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 from collector import posix
 from collector.model import Failure
+from collector.spider.regexes import SlowRegexError
 
 LENGTH = struct.Struct("!Q")
 
@@ -21,7 +22,15 @@ _find_function = cache(resolve_name)
 
 
 def frame(value: Any) -> bytes:
-    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    try:
+        data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    except RecursionError:  # pickle needs twice the stack that parsing a deep record did
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(3 * limit)
+        try:
+            data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        finally:
+            sys.setrecursionlimit(limit)
     return LENGTH.pack(len(data)) + data
 
 
@@ -71,6 +80,8 @@ def serve() -> None:
 def _run_job(function: str, *arguments: Any) -> bytes:
     try:
         return frame(_find_function(function)(*arguments))
+    except SlowRegexError as error:  # the spider's fault, so the pool raises it again
+        return frame(error)
     except Exception as error:
         message = f"Reading this page failed with {type(error).__name__}: {str(error)[:200]}."
         return frame(Failure("crash", message))
