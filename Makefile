@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help demo run test lint test-opensearch bench bench-scale bench-workers clean
+.PHONY: help app demo run test lint test-opensearch bench bench-scale bench-workers clean
 
 help:  ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
+
+app: $(VENV)/.installed  ## Open the web app, with the demo site and a few spiders
+	@$(BIN)/python -m collector.demo.app --open $(ARGS)
 
 demo: $(VENV)/.installed  ## Crawl the bundled shop and show what that wrote
 	@$(BIN)/python -m collector.demo.tour

@@ -33,6 +33,22 @@ def as_json(trial: Trial) -> str:
     return json.dumps(_passwords(trial).data(result), indent=2)
 
 
+def overview(spider: Spider, trial: Trial) -> dict[str, object]:
+    """For the web app: the first records, and the remarks that name no command."""
+    page, extracted = trial.page, trial.page.extracted
+    records = page.own_records(spider)
+    result = {
+        "url": trial.source,
+        "error": extracted.failure.error if extracted.failure and page.failed else None,
+        "total": len(records),
+        "records": records[:RECORDS_SHOWN],
+        "links": len(page.links),
+        "next": extracted.next.request.url if extracted.next else None,
+        "remarks": list(_findings(trial)),
+    }
+    return dict(_passwords(trial).data(result))
+
+
 def _passwords(trial: Trial) -> PasswordFilter:
     page, passwords = trial.page, PasswordFilter()
     visits = [page.visit, page.extracted.next, *(link.visit for link in page.links)]
@@ -71,8 +87,7 @@ def show(spider: Spider, trial: Trial) -> None:
         console.print(printable(f"  {words}"), soft_wrap=True)
 
 
-def remarks(spider: Spider, trial: Trial) -> Iterator[str]:
-    """Paragraphs on what failed, was skipped or found nothing."""
+def _findings(trial: Trial) -> Iterator[str]:
     page, extracted = trial.page, trial.page.extracted
     if extracted.failure:
         yield f"{trial.source} failed ({extracted.failure.kind}). {extracted.failure.error}"
@@ -88,6 +103,12 @@ def remarks(spider: Spider, trial: Trial) -> Iterator[str]:
         )
     for miss in trial.misses:
         yield "\n  ".join([miss.summary, *miss.hints])
+
+
+def remarks(spider: Spider, trial: Trial) -> Iterator[str]:
+    """Paragraphs on what failed, was skipped or found nothing."""
+    page = trial.page
+    yield from _findings(trial)
     if spider.processors and not page.failed:
         yield (
             "Processors are not called here, so their data and links are not shown. To see one page's: "

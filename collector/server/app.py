@@ -14,6 +14,7 @@ from collector.errors import CollectorError, SpiderError, UsageError
 from collector.server import web_app
 from collector.server.api import metrics, openapi, records, runs, spiders
 from collector.server.api.messages import json_response
+from collector.server.authoring import routes as authoring
 from collector.server.guard import Guard
 from collector.server.isoxya import routes as isoxya
 from collector.server.service import ConflictError, Service
@@ -33,6 +34,7 @@ ROUTES: Sequence[BaseRoute] = [
     *spiders.ROUTES,
     *runs.ROUTES,
     *records.ROUTES,
+    *authoring.ROUTES,
     *metrics.ROUTES,
     *isoxya.ROUTES,
     *openapi.ROUTES,

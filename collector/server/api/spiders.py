@@ -51,12 +51,21 @@ async def spider(request: Request) -> Response:
 
 
 def _get(request: Request) -> Response:
-    content = _content(request, spider_file(request).path) or b""
-    text = open_text(io.BytesIO(content))[0].read().encode(errors="replace")
-    return Response(text, headers={"ETag": _etag(content)}, media_type="application/yaml; charset=utf-8")
+    text, etag = read_text(request)
+    return Response(text.encode(errors="replace"), 200, {"ETag": etag}, "application/yaml; charset=utf-8")
 
 
 def _put(request: Request, body: bytes) -> Response:
+    return save_text(request, open_text(io.BytesIO(body))[0].read())
+
+
+def read_text(request: Request) -> tuple[str, str]:
+    """The text of the spider that the path names, and its ETag."""
+    content = _content(request, spider_file(request).path) or b""
+    return open_text(io.BytesIO(content))[0].read(), _etag(content)
+
+
+def save_text(request: Request, text: str) -> Response:
     service, name = service_of(request), request.path_params["name"]
     catalog = service.catalog
     if not catalog.get(name) and (len(name.encode()) > MAX_NAME_BYTES or not NEW_NAME.fullmatch(name)):
@@ -65,7 +74,7 @@ def _put(request: Request, body: bytes) -> Response:
             "A spider's name begins with a letter or digit, and has only those, spaces, dots, - and _, "
             f"up to {MAX_NAME_BYTES} bytes. Choose another.",
         )
-    text, path = open_text(io.BytesIO(body))[0].read(), catalog.path_of(name)
+    path = catalog.path_of(name)
     with catalog.editing:
         _require_match(request, path)
         vet_text(catalog, name, text, service.settings.allow_programs)

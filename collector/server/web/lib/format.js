@@ -57,3 +57,11 @@ export function relativeTime(iso) {
 setInterval(() => {
   for (const time of document.querySelectorAll("time")) time.textContent = fromNow(time.dateTime);
 }, 20_000);
+
+/**
+ * A mistake's message follows its line number, and so begins in lower case.
+ * @param {string} text
+ */
+export function sentence(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

@@ -16,8 +16,6 @@
  * @property {{run: number, records: number} | null} baseline
  * @property {string[]} unmet
  * @property {Warning[]} warnings
- * @property {string[]} outputs
- * @property {Record<string, number>} [datasets]
  * @property {Record<string, number>} [failure_kinds]
  */
 
@@ -30,13 +28,12 @@
  * @property {number} count
  */
 
-/** @typedef {string | {cron: string, zone?: string | null}} Schedule */
-
 /**
  * @typedef {object} Spider
  * @property {string} name
  * @property {string | null} description
- * @property {Schedule | null} schedule
+ * @property {string | null} schedule a cron line
+ * @property {string | null} zone
  * @property {string | null} next_run
  * @property {Report | null} last_run
  * @property {string | null} error

@@ -42,15 +42,9 @@ export function toCron({ repeat, time, weekday, day, cron }) {
   return REPEATS[repeat].line.replace(/[MHDW]/g, (name) => String(values[name]));
 }
 
-/** @param {import("../lib/types.js").Schedule | null} schedule */
-export function scheduleParts(schedule) {
-  if (typeof schedule === "string") return { cron: schedule, zone: null };
-  return { cron: schedule?.cron ?? "", zone: schedule?.zone ?? null };
-}
-
-/** @param {import("../lib/types.js").Schedule | null} schedule */
+/** @param {string | null} schedule a cron line */
 export function describeSchedule(schedule) {
-  const { repeat, time, weekday, day, cron } = toChoices(scheduleParts(schedule).cron);
+  const { repeat, time, weekday, day, cron } = toChoices(schedule ?? "");
   if (repeat === "custom") return `By the cron line ${cron}`;
   if (repeat === "weekly") return `Every ${WEEKDAYS[Number(weekday)]} at ${time}`;
   if (repeat === "monthly") return `On day ${day} of each month at ${time}`;

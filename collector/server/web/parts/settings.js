@@ -2,10 +2,11 @@
 import { api, path } from "../lib/api.js";
 import { confirm } from "../lib/dialogs.js";
 import { field, h } from "../lib/dom.js";
-import { REPEATS, scheduleParts, toChoices, toCron, WEEKDAYS } from "./cron.js";
+import { sentence } from "../lib/format.js";
+import { REPEATS, toChoices, toCron, WEEKDAYS } from "./cron.js";
 
 /** @typedef {{url: string, when: string[]}} Notice */
-/** @typedef {{schedule: import("../lib/types.js").Schedule | null, notify: Notice[], etag: string}} Settings */
+/** @typedef {{schedule: {cron: string, zone: string | null} | null, notify: Notice[], etag: string}} Settings */
 
 /** @type {Record<string, string>} */
 export const EVENTS = {
@@ -18,11 +19,18 @@ export const EVENTS = {
 /**
  * @param {string} name
  * @param {Settings} settings as they were shown
- * @param {Partial<Settings>} json
+ * @param {Partial<Settings>} changes
  */
-function save(name, settings, json) {
-  const headers = { "If-Match": settings.etag };
-  return api(path`/api/spiders/${name}/settings`, { method: "PATCH", json, headers });
+async function save(name, settings, changes) {
+  const options = {
+    method: "PUT",
+    json: { ...settings, ...changes },
+    headers: { "If-Match": settings.etag },
+  };
+  await api(path`/api/spiders/${name}/settings`, options).catch((error) => {
+    if (error.status === 412) throw new Error("The spider was changed elsewhere. Cancel, and try again.");
+    throw new Error(sentence(error.errors?.[0]?.message ?? error.message));
+  });
 }
 
 /**
@@ -39,7 +47,7 @@ function select(options, chosen) {
  * @param {Settings} settings
  */
 export function editSchedule(name, settings) {
-  const current = scheduleParts(settings.schedule);
+  const current = settings.schedule ?? { cron: "", zone: null };
   const choices = toChoices(current.cron);
   const ownZone = current.cron ? (current.zone ?? "") : Intl.DateTimeFormat().resolvedOptions().timeZone;
   const zones = [...new Set(["", ownZone, "UTC", ...Intl.supportedValuesOf("timeZone")])];
@@ -83,7 +91,7 @@ export function editSchedule(name, settings) {
   function onSubmit() {
     const times = { time: time.value, weekday: weekday.value, day: day.value, cron: cron.value };
     const line = toCron({ repeat: repeat.value, ...times });
-    const schedule = !zone.disabled && zone.value ? { cron: line, zone: zone.value } : line || null;
+    const schedule = line ? { cron: line, zone: (!zone.disabled && zone.value) || null } : null;
     return save(name, settings, { schedule });
   }
   const first = field("How often", repeat, "Spiders run only while Collector is running.");

@@ -1,5 +1,5 @@
 /** The top of a spider's screens: its name, health, actions and tabs. */
-import { ApiError, api, path } from "../lib/api.js";
+import { ApiError, api, path, request } from "../lib/api.js";
 import { confirm, toast } from "../lib/dialogs.js";
 import { field, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
@@ -53,10 +53,19 @@ export function spiderHeader(spider, current, actions) {
 
 /** @param {string} name */
 export async function copySpider(name) {
-  const input = h("input", { required: true, value: `${name}-copy`, spellcheck: "false" });
-  const hint =
-    "The copy starts without runs, a schedule or output files, so it cannot overwrite this spider's.";
-  const onSubmit = () => api(path`/api/spiders/${name}/copy`, { json: { name: input.value.trim() } });
+  const input = h("input", {
+    required: true,
+    pattern: "[^\\/]+",
+    title: "A name without a slash",
+    value: `${name}-copy`,
+    spellcheck: "false",
+  });
+  const hint = "The copy has no runs, schedule, notices or output files, so it cannot overwrite this one's.";
+  async function onSubmit() {
+    const yaml = await (await request(path`/api/spiders/${name}/copy`)).text();
+    const headers = { "If-None-Match": "*" };
+    await api(path`/api/spiders/${input.value.trim()}`, { method: "PUT", yaml, headers });
+  }
   const body = field("Name of the copy", input, hint);
   if (await confirm({ title: `Copy ${name}`, body, action: "Copy", onSubmit })) {
     navigate(path`#/spiders/${input.value.trim()}`);

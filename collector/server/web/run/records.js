@@ -48,7 +48,18 @@ export function recordsTab({ element, address, query, signal }) {
     const { page, ...filters } = view;
     const given = Object.entries({ ...filters, ...pageRange(page) }).filter(([, value]) => value);
     fill(downloads, downloadLinks(address, view.dataset));
-    const { total, records } = await api(`${address}/records?${new URLSearchParams(given)}`, { signal });
+    const {
+      total,
+      records,
+      dataset,
+      datasets: sizes,
+    } = await api(`${address}/records?${new URLSearchParams(given)}`, { signal });
+    const names = Object.keys(sizes);
+    fill(
+      datasets,
+      names.map((name) => h("option", { value: name, selected: name === dataset }, name)),
+    );
+    datasets.hidden = names.length < 2;
     shownCount = records.length;
     downloads.hidden = !total && !view.q;
     if (!total && view.q) return emptyState("Nothing matches", `No record holds “${view.q}”.`);
@@ -83,15 +94,6 @@ export function recordsTab({ element, address, query, signal }) {
 
   return (/** @type {Report} */ report) => {
     running = isActive(report);
-    const names = Object.keys(report.datasets ?? {});
-    if (names.length > 1 && datasets.hidden) {
-      view.dataset ||= names[0];
-      fill(
-        datasets,
-        names.map((name) => h("option", { selected: name === view.dataset }, name)),
-      );
-      datasets.hidden = false;
-    }
     // While a run goes on, a full page is left alone: it is being read, and a large run is slow to list.
     const state = `${report.status} ${report.ended} ${report.stats.records}`;
     if (state === shownState || (running && shownState && (shownCount === PAGE_SIZE || body.ariaBusy)))

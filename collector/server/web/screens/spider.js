@@ -1,5 +1,5 @@
 /** One spider: its runs, its schedule and its notices. */
-import { ApiError, api, path } from "../lib/api.js";
+import { api, path } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { dateTime, duration, number, relativeTime } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
@@ -7,7 +7,7 @@ import { keepFresh } from "../lib/live.js";
 import { table } from "../lib/records.js";
 import { navigate } from "../lib/router.js";
 import { callout, emptyState, prose } from "../lib/states.js";
-import { describeSchedule, scheduleParts } from "../parts/cron.js";
+import { describeSchedule } from "../parts/cron.js";
 import { failureCount, isActive, runBadge, runButtons } from "../parts/health.js";
 import { destination, EVENTS, editNotice, editSchedule, removeNotice } from "../parts/settings.js";
 import { copySpider, deleteSpider, loadSpider, spiderHeader } from "../parts/spider-header.js";
@@ -24,7 +24,11 @@ export async function show({ root, params: { name }, signal, setTitle }) {
     const spider = await loadSpider(name, signal);
     /** @type {[Report[], Settings | null]} */
     const [runs, settings] = await Promise.all([
-      api(path`/api/spiders/${name}/runs`, { signal }).catch(unlessBroken(spider, [])),
+      api(path`/api/spiders/${name}/runs`, { signal }).catch((error) => {
+        // The spider's own error already says why its runs cannot be read.
+        if (spider.error && error.status) return [];
+        throw error;
+      }),
       spider.error ? null : api(path`/api/spiders/${name}/settings`, { signal }),
     ]);
     return { spider, runs, settings };
@@ -52,18 +56,6 @@ export async function show({ root, params: { name }, signal, setTitle }) {
   }
 
   const refresh = await keepFresh(signal, { load, render, isBusy: (data) => isActive(data.spider.last_run) });
-}
-
-/**
- * The runs of a spider with a mistake may not be readable until it is mended.
- * @param {Spider} spider
- * @param {unknown} fallback
- */
-function unlessBroken(spider, fallback) {
-  return (/** @type {unknown} */ error) => {
-    if (spider.error && error instanceof ApiError && error.status) return fallback;
-    throw error;
-  };
 }
 
 /**
@@ -111,8 +103,7 @@ function runsTable(name, runs) {
  * @param {Settings} settings
  * @param {DialogButton} button
  */
-function scheduleCard({ name, next_run, schedule }, settings, button) {
-  const { zone } = scheduleParts(schedule);
+function scheduleCard({ name, next_run, schedule, zone }, settings, button) {
   const change = button(schedule ? "Change" : "Set a schedule", "schedule", () =>
     editSchedule(name, settings),
   );
