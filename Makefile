@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help app demo run test lint test-opensearch bench bench-scale bench-workers clean
+.PHONY: help app demo run test lint test-opensearch bench bench-scale bench-workers bench-server clean
 
 help:  ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
@@ -37,6 +37,9 @@ bench-scale: $(VENV)/.installed  ## Measure time and memory at a million URLs (n
 
 bench-workers: $(VENV)/.installed-postgres  ## Time one process against four (needs PostgreSQL)
 	$(BIN)/python -m benchmarks.distributed $(ARGS)
+
+bench-server: $(VENV)/.installed  ## Time the server's answers with a million records (needs nginx)
+	$(BIN)/python -m benchmarks.server $(ARGS)
 
 clean:  ## Remove the virtual environment and what builds and the demo left
 	rm -rf $(VENV) build dist *.egg-info demo-output .mypy_cache .pytest_cache .ruff_cache .ci/web/node_modules
