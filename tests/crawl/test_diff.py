@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from local_site import Reply, json_reply
 
 SHOP = """
@@ -12,11 +11,6 @@ follow: {links: li a, page: item}
 pages: {item: {key: name, fields: {name: h1, change: p}}}
 outputs: shop.csv
 """
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def state(request):
-    return ["--state", request.getfixturevalue("postgres_url")] if request.param == "postgresql" else []
 
 
 def listing(names, following=None):

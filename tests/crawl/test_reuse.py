@@ -22,11 +22,6 @@ MENDED = SHOP.replace("name: h1", "name: h1, note: p")
 REUSE = ("run", "spider.yaml", "--reuse")
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def state(request):
-    return ["--state", request.getfixturevalue("postgres_url")] if request.param == "postgresql" else []
-
-
 @pytest.fixture
 def shop(project, site):
     site.pages["/"] = Reply("<li>1<li>2", headers={"Set-Cookie": "visit=7"})

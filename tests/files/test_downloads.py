@@ -8,7 +8,6 @@ import threading
 import time
 from hashlib import sha256
 
-import pytest
 from local_site import Reply, redirect
 from project import Project
 
@@ -21,11 +20,6 @@ SPIDER = """
     fields: {name: b, file: {css: a, download: "out/{{ name }}.pdf"}}
 """
 BIG = bytes(range(256)) * 1000
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def state(request):
-    return () if request.param == "sqlite" else ("--state", request.getfixturevalue("postgres_url"))
 
 
 def listing(**links):
