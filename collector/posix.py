@@ -5,6 +5,7 @@ fallback, so callers check CAN_SUPERVISE first. The supervisor is this file run 
 import nothing of collector.
 """
 
+import atexit
 import os
 import signal
 import sys
@@ -53,6 +54,8 @@ def exit_with_parent() -> None:
     if hasattr(signal, "setitimer"):
         signal.signal(signal.SIGALRM, check)
         signal.setitimer(signal.ITIMER_REAL, 0.25, 0.25)
+        # Python drops its handlers as it exits, and the next signal would then kill the process.
+        atexit.register(signal.setitimer, signal.ITIMER_REAL, 0)
 
 
 def die_after_cpu_seconds(seconds: float) -> None:

@@ -1,25 +1,18 @@
 """The real `collector serve`, and a real Chromium that can reach nothing but 127.0.0.1."""
 
 import os
-import shutil
 import socket
 import subprocess
 import time
 
 import httpx
 import pytest
+from chromium import launch_options
 from playwright.sync_api import expect, sync_playwright
-from programs import require
 from project import COMMAND
 
 TOKEN = "a-token-for-the-tests"
 PATIENCE_MS = 60_000
-CHROMIUM_FLAGS = [
-    "--proxy-server=127.0.0.1:9",
-    "--proxy-bypass-list=<-loopback>;127.0.0.1",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-]
 
 
 class AppServer:
@@ -65,10 +58,10 @@ def app(tmp_path):
 # Playwright keeps an event loop in this thread, so it must not outlive the module and meet other tests.
 @pytest.fixture(scope="module")
 def chromium():
-    program = require(os.environ.get("COLLECTOR_BROWSER") or shutil.which("chromium"), "Chromium")
+    options = launch_options()
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
+        yield playwright.chromium.launch(**options)
 
 
 @pytest.fixture

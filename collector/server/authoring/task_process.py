@@ -46,7 +46,8 @@ async def run_task(request: Request, file: SpiderFile, task: str, **arguments: o
     if done is None:
         raise HTTPException(503, f"This took over {TIME_LIMIT // 60} minutes. Use the command line for it.")
     if done.returncode:
-        logs.say(f"The {task} of {file.name} failed: {done.stderr.decode(errors='replace')}", "error")
+        cause = done.stderr.decode(errors="replace")
+        logs.say(f"The {task} of {file.name} ended with status {done.returncode}. {cause}", "error")
         raise HTTPException(503, "The process that did this work died. The server's log has the details.")
     answer: dict[str, Any] = await run_sync(json.loads, done.stdout)
     if "msg" in answer:

@@ -12,6 +12,12 @@ export function isActive(report) {
   return report?.status === "running" || report?.status === "queued";
 }
 
+/** @param {Report | null} report */
+export function needsAttention(report) {
+  if (!report || isActive(report)) return false;
+  return report.status === "interrupted" ? Boolean(report.error) : !report.ok || report.shrank;
+}
+
 /** @param {Report} report */
 export function failureCount(report) {
   const kinds = Object.values(report.failure_kinds ?? {});

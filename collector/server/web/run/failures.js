@@ -6,7 +6,7 @@ import { loadInto } from "../lib/live.js";
 import { table } from "../lib/records.js";
 import { emptyState, prose } from "../lib/states.js";
 import { failureCount, isActive } from "../parts/health.js";
-import { pageRange, pager } from "./pager.js";
+import { PAGE_SIZE, pageRange, pager } from "./pager.js";
 
 /** @typedef {{url: string, error: string, found_on: string | null}} Failure */
 
@@ -61,7 +61,10 @@ export function failuresTab({ element, address, signal }) {
       loadInto(body, async () => {
         const query = new URLSearchParams({ kind, ...pageRange(page) });
         const failures = await api(`${address}/failures?${query}`, { signal });
-        return [table(title, ["Page", "Cause"], failures.map(row)), pager(page, count, showPage)];
+        return [
+          table(title, ["Page", "Cause"], failures.map(row)),
+          count > PAGE_SIZE && pager(page, count, showPage),
+        ];
       });
     }
     showPage(1);

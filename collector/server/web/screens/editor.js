@@ -2,7 +2,7 @@
 import { ApiError, api, path, request } from "../lib/api.js";
 import { actionButton, toast } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
-import { counted } from "../lib/format.js";
+import { counted, sentence } from "../lib/format.js";
 import { callout, prose } from "../lib/states.js";
 import { codeBox } from "../parts/code-box.js";
 import { loadSpider, spiderHeader } from "../parts/spider-header.js";
@@ -106,11 +106,11 @@ export async function show({ root, params: { name }, signal, setTitle, guard }) 
   adopt(saved);
   guard(hasChanges);
   window.addEventListener("keydown", onKey, { signal });
-  const text = h("div", { class: "stack" }, box.element, problems);
+  const side = h("div", { class: "stack" }, problems, trial.element);
   fill(
     root,
     header,
-    h("div", { class: "stack" }, conflict, h("div", { class: "editor" }, text, trial.element)),
+    h("div", { class: "stack" }, conflict, h("div", { class: "editor" }, box.element, side)),
   );
 }
 
@@ -131,7 +131,7 @@ async function readFile(address, signal) {
 function mistakeList(mistakes, goTo) {
   const items = mistakes.map(({ line, column, message }) => {
     const place = line ? h("button", { onclick: () => goTo(line, column || 1) }, `Line ${line}`) : null;
-    return h("div", { class: "mistake" }, place, h("p", {}, prose(message)));
+    return h("div", { class: "mistake" }, place, h("p", {}, prose(sentence(message))));
   });
   return callout("bad", h("h3", {}, counted(mistakes.length, "mistake")), items);
 }

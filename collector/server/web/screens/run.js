@@ -97,7 +97,8 @@ function figures(report) {
   /** @type {(label: string, value: string, note?: string | null, tone?: string | false) => HTMLElement} */
   const figure = (label, value, note, tone) =>
     h("div", { class: tone }, h("dt", {}, label), h("dd", {}, value, note && h("small", {}, note)));
-  const before = baseline && `${number(baseline.records)} in run ${baseline.run}`;
+  const differs = baseline && baseline.records !== stats.records;
+  const before = differs ? `was ${number(baseline.records)} in run ${baseline.run}` : null;
   const left = stats.pending_pages ? `${number(stats.pending_pages)} to go` : null;
   return h(
     "dl",

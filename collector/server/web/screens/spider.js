@@ -8,7 +8,7 @@ import { table } from "../lib/records.js";
 import { navigate } from "../lib/router.js";
 import { callout, emptyState, prose } from "../lib/states.js";
 import { describeSchedule } from "../parts/cron.js";
-import { failureCount, isActive, runBadge, runButtons } from "../parts/health.js";
+import { failureCount, isActive, needsAttention, runBadge, runButtons } from "../parts/health.js";
 import { destination, EVENTS, editNotice, editSchedule, removeNotice } from "../parts/settings.js";
 import { copySpider, deleteSpider, loadSpider, spiderHeader } from "../parts/spider-header.js";
 
@@ -41,17 +41,19 @@ export async function show({ root, params: { name }, signal, setTitle }) {
 
   /** @param {Awaited<ReturnType<typeof load>>} data */
   function render({ spider, runs, settings }) {
-    const actions = [
+    const actions = runButtons(spider, { refresh: () => refresh(), onStart: navigate, emphasis: true });
+    const manage = h(
+      "div",
+      { class: "actions" },
       !spider.error && button([icon("copy"), "Copy"], "copy", () => copySpider(name)),
       button([icon("trash"), "Delete"], "delete", () => deleteSpider(name)),
-      runButtons(spider, { refresh: () => refresh(), onStart: navigate, emphasis: true }),
-    ];
+    );
     const side = settings && [scheduleCard(spider, settings, button), noticesCard(name, settings, button)];
     fill(
       root,
       spiderHeader(spider, "overview", actions),
-      spider.error && mistake(name, spider.error),
-      h("div", { class: "with-side" }, runsTable(name, runs), h("div", { class: "stack" }, side)),
+      spider.error ? mistake(name, spider.error) : trouble(spider),
+      h("div", { class: "with-side" }, runsTable(name, runs), h("div", { class: "stack" }, side, manage)),
     );
   }
 
@@ -66,6 +68,22 @@ function mistake(name, error) {
   const link = h("a", { class: "button", href: path`#/spiders/${name}/edit` }, icon("edit"), "Fix it");
   const text = h("p", { class: "lines" }, prose(error));
   return callout("bad", h("h2", {}, "This spider cannot run"), text, h("div", {}, link));
+}
+
+/** @param {Spider} spider */
+function trouble({ name, last_run: report }) {
+  if (!report || !needsAttention(report)) return null;
+  const tab = report.shrank || report.error || !failureCount(report) ? "" : "?tab=failures";
+  const link = h(
+    "a",
+    { class: "button", href: path`#/spiders/${name}/runs/${report.run}` + tab, "data-key": "why" },
+    "See why",
+  );
+  const kept = report.withheld ? " Your output files were left as they were." : "";
+  return callout(
+    "warn",
+    h("div", { class: "spread" }, h("p", {}, `The last run did not go well.${kept}`), link),
+  );
 }
 
 /**

@@ -6,7 +6,7 @@ import { icon } from "../lib/icons.js";
 import { keepFresh } from "../lib/live.js";
 import { emptyState } from "../lib/states.js";
 import { describeSchedule } from "../parts/cron.js";
-import { isActive, runButtons, spiderBadge } from "../parts/health.js";
+import { isActive, needsAttention, runButtons, spiderBadge } from "../parts/health.js";
 import { trendChart } from "../parts/trend.js";
 
 /** @import {Spider} from "../lib/types.js" */
@@ -40,16 +40,11 @@ function welcome() {
  * @param {() => unknown} refresh
  */
 function list(spiders, refresh) {
-  const ailing = spiders.filter(needsAttention).length;
+  const ailing = spiders.filter(({ error, last_run }) => error || needsAttention(last_run)).length;
   const summary = [counted(spiders.length, "spider"), ailing && `${ailing} to look at`].filter(Boolean);
   const title = h("div", {}, h("h1", {}, "Spiders"), h("p", { class: "muted" }, summary.join(" · ")));
   const rows = spiders.map((spider) => row(spider, refresh));
   return [h("div", { class: "spread" }, title, newSpiderButton()), h("ul", { class: "spider-list" }, rows)];
-}
-
-/** @param {Spider} spider */
-function needsAttention({ error, last_run: report }) {
-  return error || (report && !isActive(report) && (!report.ok || report.shrank));
 }
 
 /**
@@ -78,7 +73,10 @@ function row(spider, refresh) {
     { "aria-label": name },
     h("div", { class: "name" }, h("h2", {}, link), spiderBadge(spider)),
     cell("Last run", lastRun ?? "Never"),
-    cell("Records", report ? [number(report.stats.records), trendChart(spider.trend)] : "–"),
+    cell(
+      "Records",
+      report ? [number(report.stats.records), spider.trend.length > 1 && trendChart(spider.trend)] : "–",
+    ),
     cell("Next run", next ?? "When you ask"),
     h("div", { class: "actions end" }, mend, runButtons(spider, { refresh })),
   );
