@@ -1,0 +1,220 @@
+"""One run over many kinds of scripted page, each with a page type and a dataset of its own."""
+
+import json
+from dataclasses import dataclass, field
+
+import pytest
+from local_site import LocalSite, Reply, json_reply
+from project import Project
+
+ADD = "const add = rows => l.insertAdjacentHTML('beforeend', rows.map(t => `<li>${t}</li>`).join(''));"
+MORE = {"click": "#b"}
+
+
+def page(script, html=""):
+    return f"<!doctype html><ul id=l></ul>{html}<script>{ADD}{script}</script>"
+
+
+def with_button(script):
+    return page(script, "<button id=b>More</button>")
+
+
+@dataclass
+class Case:
+    html: str | Reply
+    rows: str
+    keys: dict = field(default_factory=dict)
+    warning: str | None = None
+
+
+CASES = {
+    "timer": Case(page("add(['a']); setTimeout(() => add(['b']), 400)"), "a b"),
+    "long_timer": Case(page("setTimeout(() => add(['a']), 2500)"), "a"),
+    "module": Case(page("import('/module.js').then(m => add(m.rows))"), "a b"),
+    "worker": Case(page("add(['a']); new Worker('/worker.js').onmessage = e => add(e.data)"), "a w"),
+    "xhr": Case(
+        page("x = new XMLHttpRequest; x.open('GET', '/text', false); x.send(); add([x.response])"), "t"
+    ),
+    "retried": Case(page("fetch('/flaky').then(r => r.text()).then(t => add([t]))"), "ok"),
+    "moves": Case(page("location = '/moved'"), "there"),
+    "frame": Case(page("onmessage = e => add([e.data])", "<iframe src=/inner></iframe>"), "t"),
+    "latin": Case(Reply("<meta charset=latin1><li>café".encode("latin-1")), "café"),
+    "undeclared": Case(Reply("<li>naïve"), "naïve"),
+    "polls": Case(page("add(['a']); setInterval(() => fetch('/poll?_=' + Date.now()), 100)"), "a"),
+    "polls_in_turn": Case(page("add(['a']); (async () => { for (;;) await fetch('/poll') })()"), "a"),
+    "polls_by_count": Case(
+        page("add(['a']); let n = 0; setInterval(() => fetch('/poll?n=' + n++), 100)"),
+        "a",
+        warning="still loading",
+    ),
+    "clock": Case(
+        page(
+            "add(['a']); (function f() { c.innerText = performance.now(); requestAnimationFrame(f) })()",
+            "<p id=c>",
+        ),
+        "a",
+    ),
+    "shadow": Case(
+        page(
+            "h.attachShadow({mode: 'open'}).innerHTML = '<li><slot></slot></li><li><x-in></x-in></li>';"
+            "h.shadowRoot.querySelector('x-in').attachShadow({mode: 'open'}).innerHTML = '<b>deep</b>'",
+            "<div id=h>slotted</div>",
+        ),
+        "slotted deep",
+        {"each": "#h > li", "browser": {"wait_for": "li b"}},
+    ),
+    "keys": Case(
+        page("f.onsubmit = e => { e.preventDefault(); add([q.value]) }", "<form id=f><input id=q></form>"),
+        "oak",
+        {"browser": {"actions": [{"fill": "#q", "with": "oak"}, {"press": "Enter"}, {"wait_for": "li"}]}},
+    ),
+    "more": Case(
+        with_button(
+            "add(['a']); let n = 0; b.onclick = async () => { add(await (await fetch('/more/' + ++n)).json()); b.hidden = n == 2 }"
+        ),
+        "a b a c",
+        {"pagination": MORE},
+    ),
+    "more_by_text": Case(
+        with_button("add(['a']); b.onclick = () => { add(['b']); b.className = 'disabled' }"),
+        "a b",
+        {"pagination": {"click": "button:contains('More')"}},
+    ),
+    "covered": Case(
+        with_button("add(['a']); b.onclick = () => { add(['b']); b.remove() }")
+        + "<p style='position:fixed;inset:0'>",
+        "a b",
+        {"pagination": MORE},
+    ),
+    "button_returns": Case(
+        with_button(
+            "add([0]); let n = 0; b.onclick = () => { add([++n]); b.hidden = true; if (n < 2) setTimeout(() => b.hidden = false, 2500) }"
+        ),
+        "0 1 2",
+        {"pagination": MORE},
+    ),
+    "stuck": Case(with_button("add(['a'])"), "a", {"pagination": MORE}, "still there"),
+    "broken": Case(
+        with_button("add(['a']); b.onclick = () => { fetch('/error'); b.remove() }"),
+        "a",
+        {"pagination": MORE},
+        "after a request of the page had failed",
+    ),
+    "limited": Case(
+        with_button("let n = 0; add([n]); b.onclick = () => add([++n])"),
+        "0 1 2",
+        {"pagination": {**MORE, "max_pages": 3}},
+        "max_pages of 3",
+    ),
+    "replaced": Case(
+        with_button(
+            "p = ['ab', 'bc', 'd']; (b.onclick = () => { l.innerHTML = ''; add([...p.shift()]); b.disabled = !p.length })()"
+        ),
+        "a b b c d",
+        {"pagination": MORE},
+    ),
+    "circle": Case(
+        with_button("let n = 0; (b.onclick = () => { l.innerHTML = ''; add([n++ % 3]) })()"),
+        "0 1 2",
+        {"pagination": MORE},
+        "came back",
+    ),
+    "links": Case("<li>a</li><a id=b href=/second>Next</a>", "a b", {"pagination": MORE}),
+    "scroll": Case(
+        page(
+            "add([0]); let n = 0; new IntersectionObserver(([e]) => e.isIntersecting && n < 3 && add([++n])).observe(s)",
+            "<style>li {height: 1500px}</style><p id=s>.</p><footer style='height: 3000px'></footer>",
+        ),
+        "0 1 2 3",
+        {"pagination": {"scroll": True}},
+    ),
+    "window": Case(
+        page(
+            "(v.onscroll = () => { const top = Math.floor(v.scrollTop / 50); w.innerHTML = [...Array(40).keys()]"
+            ".slice(top, top + 6).map(n => `<li style='position:absolute;top:${n * 50}px'>${n}`).join('') })()",
+            "<div id=v style='height:200px;overflow:auto'><div id=w style='height:2000px;position:relative'></div></div>",
+        ),
+        " ".join(map(str, range(40))),
+        {"pagination": {"scroll": True}},
+    ),
+    "capture": Case(
+        with_button(
+            "fetch('/api/slow'); fetch('/api/fast'); fetch('/api/fast'); b.onclick = () => { fetch('/api/last'); b.remove() }"
+        ),
+        "slow fast last",
+        {"browser": {"capture": "/api/"}, "format": "json", "each": "items", "pagination": MORE},
+    ),
+}
+OTHER_PAGES = {
+    "/module.js": Reply("export const rows = ['a', 'b']", headers={"Content-Type": "text/javascript"}),
+    "/worker.js": Reply(
+        "fetch('/text').then(() => postMessage(['w']))", headers={"Content-Type": "text/javascript"}
+    ),
+    "/text": "t",
+    "/flaky": [Reply(status=500), "ok"],
+    "/error": Reply(status=500),
+    "/moved": "<li>there",
+    "/second": "<li>b",
+    "/inner": "<script>fetch('/text').then(r => r.text()).then(t => parent.postMessage(t))</script>",
+    "/more/1": json_reply(["b", "a"], delay=1.5),
+    "/more/2": json_reply(["c"]),
+    "/api/slow": json_reply({"items": ["slow"]}, delay=0.3),
+    "/api/fast": json_reply({"items": ["fast"]}),
+    "/api/last": json_reply({"items": ["last"]}),
+    "*": "",
+}
+
+
+@pytest.fixture(scope="module")
+def crawled(tmp_path_factory):
+    with LocalSite() as site:
+        site.pages |= OTHER_PAGES | {f"/{name}": case.html for name, case in CASES.items()}
+        usual = {"browser": True, "each": "li", "fields": {"t": ""}}
+        spider = {
+            "seeds": [{"url": f"{site.url}/{name}", "page": name} for name in CASES],
+            "pages": {name: {**usual, "dataset": name, **case.keys} for name, case in CASES.items()},
+            "http": {"rate": 0, "per_host": 6, "backoff": 0.01},
+        }
+        project = Project(tmp_path_factory.mktemp("scripted"), site)
+        (project.folder / "spider.yaml").write_text(json.dumps(spider))
+        project.run()
+        yield project
+
+
+def rows_of(project, name):
+    return " ".join(record["t"] for record in project.records(f"runs/spider/records.{name}.json"))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_row_is_read_once(crawled, name):
+    assert rows_of(crawled, name) == CASES[name].rows
+
+
+def test_only_the_pages_that_may_lack_rows_are_warned_of(crawled):
+    messages = [warning["message"] for warning in crawled.report["warnings"]]
+    expected = [*(case.warning for case in CASES.values() if case.warning), "data request failed"]
+    assert [text for text in expected if not any(text in message for message in messages)] == []
+    assert [message for message in messages if not any(text in message for text in expected)] == []
+
+
+def test_only_the_page_counts_and_chains_say_why_they_ended(crawled):
+    stats = crawled.report["stats"]
+    assert stats["successful_pages"] == len(CASES)
+    assert stats["pagination_ended"] == {
+        "button_gone": 7,
+        "error_page": 1,
+        "max_pages": 1,
+        "more_expected": 1,
+        "nothing_new": 2,
+        "repeated_page": 1,
+    }
+
+
+def test_offline_gives_the_same_without_a_browser(crawled):
+    def outputs():
+        return {path.name: path.read_bytes() for path in crawled.folder.glob("runs/spider/records.*.json")}
+
+    before, requests = outputs(), len(crawled.site.log)
+    crawled.run("run", "spider.yaml", "--offline", env={"COLLECTOR_BROWSER": "./none"})
+    assert (outputs(), len(crawled.site.log)) == (before, requests)
+    assert crawled.json("runs/spider/records.moves.json")[0]["source_url"].endswith("/moved")
