@@ -94,7 +94,8 @@ def search_results(request: DemoRequest) -> DemoResponse:
 
 
 def api_list(request: DemoRequest) -> DemoResponse:
-    rest = [plant for plant in request.shop.plants if plant.sku > request.parameters.get("after", "")]
+    after, words = request.parameters.get("after", ""), request.parameters.get("q", "").lower()
+    rest = [plant for plant in request.shop.plants if plant.sku > after and words in plant.name.lower()]
     cursor = rest[PER_API_PAGE - 1].sku if len(rest) > PER_API_PAGE else None
     return as_json({"items": [api_item(plant) for plant in rest[:PER_API_PAGE]], "next_cursor": cursor})
 
@@ -133,6 +134,8 @@ ROUTES: dict[str, View] = {
     "/basket": template_view("basket.html"),
     "/api/plants": api_list,
     "/api/plants/.+": api_lookup,
+    "/finder": template_view("app.html", scrolls=False),
+    "/gallery": template_view("app.html", scrolls=True),
     "/delivery": template_view("delivery.html"),
     "/sitemap.xml": template_view("sitemap.xml"),
     "/search": template_view("search.html", token=FORM_TOKEN, found=None),

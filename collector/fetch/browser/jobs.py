@@ -20,8 +20,9 @@ def is_web_page(response: Response) -> bool:
 
 
 def document_for(response: Response, encoding: str | None) -> BrowserReply:
-    """The page in the charset that it would be read in without a browser."""
+    """The page in the charset that it would be read in without a browser. Its cookies come from the jar."""
     reply, kind = as_reply(response), response.header("content-type") or "text/html"
+    reply = reply._replace(headers=tuple(pair for pair in reply.headers if pair[0].lower() != "set-cookie"))
     if encoding or not HEADER_CHARSET.search(kind):
         charset = decode(reply.body, encoding=encoding, format="html", url=response.url).charset
         headers = (pair for pair in reply.headers if pair[0].lower() != "content-type")

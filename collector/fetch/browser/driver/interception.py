@@ -91,7 +91,6 @@ class Interceptor:
             if kind != "navigation":
                 return None
             render.has_document = True
-            render.cookies.note(render.job.document)
             return render.job.document
         if kind is None:
             render.result.refused += 1

@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
+from functools import partial
 from typing import BinaryIO
 
 from playwright.async_api import Error as PlaywrightError
@@ -139,13 +140,17 @@ class Driver:
 
     async def _render(self, job: RenderJob) -> None:
         tab = render = None
+        self._idle = [idle for idle in self._idle if idle.is_reusable]
         try:
             async with asyncio.timeout(LAUNCH_TIMEOUT):
                 tab = self._idle.pop() if self._idle else await self._open_tab()
+            tab.on_crash = partial(self._on_message, CancelJob(job.id))
             render = PageRender(tab, job)
             self._renders.add(render)
             result = await render.run()
-        except (Exception, asyncio.CancelledError) as error:  # a page can break whatever runs in it
+        except asyncio.CancelledError:
+            result = RenderResult(job.id, error="The browser's tab crashed.", is_crash=True)
+        except Exception as error:  # a page can break whatever runs in it
             result = RenderResult(job.id, error=f"The browser failed ({error!r:.200}).", is_crash=True)
         del self._jobs[job.id]
         if render:

@@ -60,6 +60,14 @@
   });
   wrap(window, "requestIdleCallback", (_, call) => ((changedAt = now() + 50), call()));
   wrap(IDBFactory.prototype, "open", (_, call) => ((usedDatabase = true), call()));
+  window.Worker = new Proxy(Worker, {
+    construct(target, args, newTarget) {
+      const worker = Reflect.construct(target, args, newTarget);
+      pending++; // until it first says something
+      worker.addEventListener("message", finish, {once: true});
+      return worker;
+    },
+  });
   let watchesLayout = false;
   for (const observer of [IntersectionObserver, ResizeObserver]) {
     wrap(observer.prototype, "observe", (_, call) => ((watchesLayout = true), call()));

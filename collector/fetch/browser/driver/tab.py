@@ -6,6 +6,7 @@ DevTools, and Playwright does the clicking and typing.
 
 import asyncio
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
 from typing import Any, Self
@@ -39,6 +40,8 @@ class Tab:
         self._has_cookies = False
         self._storage: tuple[WebStorage, str] = ({}, "")  # with the id of the script that fills it in
         page.on("websocket", lambda socket: self.sockets.append(socket.url))
+        self.on_crash: Callable[[], object] = lambda: None
+        page.on("crash", self._crashed)
         page.on("worker", self._retire)
         context.on("page", self._close_popup)
 
@@ -53,6 +56,11 @@ class Tab:
         target = (await tab.devtools.send("Target.getTargetInfo"))["targetInfo"]
         tab.id, tab.context_id = target["targetId"], target["browserContextId"]
         return tab
+
+    def _crashed(self, _: object) -> None:
+        """DevTools never answers what it was asked before."""
+        self.is_reusable = False
+        self.on_crash()
 
     def _retire(self, _: object) -> None:
         self.is_reusable = False
