@@ -24,7 +24,7 @@ ROWS = 20
 SPEED_TARGET, GROWTH_TARGET = 1.5, 1.15
 SAMPLE_INTERVAL = 1.0
 SET_CHILD_SUBREAPER = 36
-PAGE = "<!doctype html><title>Shop</title><link rel=stylesheet href=/app.css><ul id=l></ul><script src=/app.js></script>"
+PAGE = "<!doctype html><link rel=stylesheet href=/app.css><ul id=l></ul><script src=/app.js></script>"
 SCRIPT = """fetch('/api' + location.pathname).then(answer => answer.json()).then(rows => {
     l.innerHTML = rows.map(row => `<li class=card><b>${row.name}</b> <i>${row.price}</i>`).join('') });
 """ + "".join(f"function unused{n}(a) {{ return a.map(b => b * {n}) }}\n" for n in range(2000))
@@ -130,9 +130,8 @@ def compare(url: str, pages: int, rounds: int, python: str) -> None:
         seconds, cpu, peak = (
             median(getattr(one, key) for one in crawls) for key in ("seconds", "cpu", "peak")
         )
-        print(
-            f"{name}: {pages / seconds:.1f} pages a second, {1000 * cpu / pages:.0f} ms of CPU a page, {peak:.0f} MB"
-        )
+        speed, cost = pages / seconds, 1000 * cpu / pages
+        print(f"{name}: {speed:.1f} pages a second, {cost:.0f} ms of CPU a page, {peak:.0f} MB")
     speed = median(peer.seconds / own.seconds for own, peer in results)
     memory = median(own.peak / peer.peak for own, peer in results)
     print(f"{speed:.2f} times its speed ({verdict(speed >= SPEED_TARGET)})")
@@ -147,9 +146,8 @@ def watch_memory(url: str, pages: int) -> None:
     print(
         f"Peak memory in each quarter of {pages:,} pages: {', '.join(f'{size:.0f}' for size in quarters)} MB"
     )
-    print(
-        f"The last is {quarters[3] / quarters[0]:.2f} times the first ({verdict(quarters[3] <= GROWTH_TARGET * quarters[0])})"
-    )
+    growth = quarters[3] / quarters[0]
+    print(f"The last is {growth:.2f} times the first ({verdict(growth <= GROWTH_TARGET)})")
 
 
 def main() -> None:

@@ -87,7 +87,7 @@ def test_the_search_of_pythons_manual(project):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         project.spider(f"""
             seeds: http://127.0.0.1:{server.server_port}/search.html
-            browser: {{actions: [{{fill: "main input[name=q], .body input[name=q]", with: heapq}}, {{press: Enter}}]}}
+            browser: {{actions: [{{fill: ".body input[name=q]", with: heapq}}, {{press: Enter}}]}}
             each: ul.search > li
             fields: {{title: a, said: {{from: page, css: .search-summary, type: integer}}}}
         """)

@@ -19,7 +19,8 @@ from collector.model import Request
 from collector.spider.load import parse_spider
 
 LIST = """<ul id=l></ul><button id=b>More</button><script>let n = 0; (b.onclick = async () => {
-    l.innerHTML += await (await fetch(`/rows${location.pathname}/${++n}`)).text(); b.hidden = n == 2 })()</script>"""
+    l.innerHTML += await (await fetch(`/rows${location.pathname}/${++n}`)).text();
+    b.hidden = n == 2 })()</script>"""
 SPIDER = """
     seeds: {url: "SITE/{{ n }}", for: {n: {from: 1, to: 6}}}
     browser: true

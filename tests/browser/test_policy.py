@@ -23,7 +23,7 @@ def seen_at(site, path):
 
 
 def test_robots_the_rate_the_scope_and_secrets(project, site, other_site):
-    tries = f"for (const u of ['/private', '/hop', '/a', '/b', '{other_site.url}/api']) fetch(u).catch(() => {{}})"
+    tries = f"for (const url of ['/private', '/hop', '/a', '/b', '{other_site.url}/api']) fetch(url)"
     site.pages |= {
         "/robots.txt": "User-agent: *\nDisallow: /private\nDisallow: /app.js",
         "/1": f"<h1>1</h1><img src=/photo><script src=/app.js></script><script>{tries}</script>",

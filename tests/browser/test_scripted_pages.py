@@ -70,7 +70,8 @@ CASES = {
     ),
     "more": Case(
         with_button(
-            "add(['a']); let n = 0; b.onclick = async () => { add(await (await fetch('/more/' + ++n)).json()); b.hidden = n == 2 }"
+            "add(['a']); let n = 0; b.onclick = async () =>"
+            " { add(await (await fetch('/more/' + ++n)).json()); b.hidden = n == 2 }"
         ),
         "a b a c",
         {"pagination": MORE},
@@ -88,7 +89,8 @@ CASES = {
     ),
     "button_returns": Case(
         with_button(
-            "add([0]); let n = 0; b.onclick = () => { add([++n]); b.hidden = true; if (n < 2) setTimeout(() => b.hidden = false, 2500) }"
+            "add([0]); let n = 0; b.onclick = () => { add([++n]); b.hidden = true;"
+            " if (n < 2) setTimeout(() => b.hidden = false, 2500) }"
         ),
         "0 1 2",
         {"pagination": MORE},
@@ -108,7 +110,8 @@ CASES = {
     ),
     "replaced": Case(
         with_button(
-            "p = ['ab', 'bc', 'd']; (b.onclick = () => { l.innerHTML = ''; add([...p.shift()]); b.disabled = !p.length })()"
+            "p = ['ab', 'bc', 'd']; (b.onclick = () => { l.innerHTML = ''; add([...p.shift()]);"
+            " b.disabled = !p.length })()"
         ),
         "a b b c d",
         {"pagination": MORE},
@@ -122,7 +125,8 @@ CASES = {
     "links": Case("<li>a</li><a id=b href=/second>Next</a>", "a b", {"pagination": MORE}),
     "scroll": Case(
         page(
-            "add([0]); let n = 0; new IntersectionObserver(([e]) => e.isIntersecting && n < 3 && add([++n])).observe(s)",
+            "add([0]); let n = 0; new IntersectionObserver(([e]) =>"
+            " e.isIntersecting && n < 3 && add([++n])).observe(s)",
             "<style>li {height: 1500px}</style><p id=s>.</p><footer style='height: 3000px'></footer>",
         ),
         "0 1 2 3",
@@ -130,16 +134,20 @@ CASES = {
     ),
     "window": Case(
         page(
-            "(v.onscroll = () => { const top = Math.floor(v.scrollTop / 50); w.innerHTML = [...Array(40).keys()]"
-            ".slice(top, top + 6).map(n => `<li style='position:absolute;top:${n * 50}px'>${n}`).join('') })()",
-            "<div id=v style='height:200px;overflow:auto'><div id=w style='height:2000px;position:relative'></div></div>",
+            "(v.onscroll = () => { const top = Math.floor(v.scrollTop / 50);"
+            " w.innerHTML = [...Array(40).keys()]"
+            ".slice(top, top + 6).map(n => `<li style='position:absolute;top:${n * 50}px'>${n}`)"
+            ".join('') })()",
+            "<div id=v style='height:200px;overflow:auto'>"
+            "<div id=w style='height:2000px;position:relative'></div></div>",
         ),
         " ".join(map(str, range(40))),
         {"pagination": {"scroll": True}},
     ),
     "capture": Case(
         with_button(
-            "fetch('/api/slow'); fetch('/api/fast'); fetch('/api/fast'); b.onclick = () => { fetch('/api/last'); b.remove() }"
+            "fetch('/api/slow'); fetch('/api/fast'); fetch('/api/fast'); b.onclick = () =>"
+            " { fetch('/api/last'); b.remove() }"
         ),
         "slow fast last",
         {"browser": {"capture": "/api/"}, "format": "json", "each": "items", "pagination": MORE},

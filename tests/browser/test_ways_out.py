@@ -1,4 +1,4 @@
-"""No request of a page reaches a host that the spider does not name. A browser left to itself is the control."""
+"""No request reaches a host that the spider does not name. A browser left to itself is the control."""
 
 import socket
 import threading
@@ -10,6 +10,7 @@ from chromium import launch_options
 from local_site import Reply, redirect
 
 SCRIPT = {"Content-Type": "text/javascript"}
+PUT = "put = (tag, more) => document.body.appendChild(Object.assign(document.createElement(tag), more))"
 # Each has a port of its own, which stands for TARGET, so that a bare connection tells which way it took.
 WAYS = {
     "fetch": "fetch('http://TARGET/')",
@@ -27,12 +28,15 @@ WAYS = {
     "image": "put('img', {src: 'http://TARGET/'})",
     "frame": "put('iframe', {src: 'http://TARGET/'})",
     "prefetch": "put('link', {rel: 'prefetch', href: 'http://TARGET/'})",
-    "speculation": """put('script', {type: 'speculationrules', text: '{"prefetch": [{"urls": ["http://TARGET/"]}]}'})""",
+    "speculation": """put('script', {type: 'speculationrules',
+        text: '{"prefetch": [{"urls": ["http://TARGET/"]}]}'})""",
     "popup": "open('http://TARGET/')",
     "download": "put('a', {href: '/hop?TARGET', download: 'x'}).click()",
-    "unload": "f = put('iframe', {}); f.contentWindow.onpagehide = () => fetch('http://TARGET/', {keepalive: true}); f.remove()",
+    "unload": "f = put('iframe', {});"
+    "f.contentWindow.onpagehide = () => fetch('http://TARGET/', {keepalive: true}); f.remove()",
     # A frame has a WebRTC of its own, which the page's script cannot be kept from.
-    "webrtc": "c = new (put('iframe', {}).contentWindow.RTCPeerConnection)({iceServers: [{urls: 'stun:TARGET'}]});"
+    "webrtc": "c = new (put('iframe', {}).contentWindow.RTCPeerConnection)("
+    "{iceServers: [{urls: 'stun:TARGET'}]});"
     "c.createDataChannel(''); c.setLocalDescription()",
     "transport": "new (put('iframe', {}).contentWindow.WebTransport)('https://TARGET/')",
 }
@@ -73,9 +77,8 @@ def listeners(site):
         scripts = (
             f"<script>{WAYS[name].replace('TARGET', one.address)}</script>" for name, one in found.items()
         )
-        put = "const put = (tag, more) => document.body.appendChild(Object.assign(document.createElement(tag), more))"
         site.pages |= {
-            "/": f"<h1>Oak</h1><script>{put}</script>{''.join(scripts)}<script>fetch('/slow')</script>",
+            "/": f"<h1>Oak</h1><script>{PUT}</script>{''.join(scripts)}<script>fetch('/slow')</script>",
             "/slow": Reply(delay=2),
             "*": answer,
         }
