@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: help app demo run test lint test-opensearch bench bench-scale bench-workers bench-server clean
+.PHONY: help app demo run test lint test-opensearch bench bench-browser bench-scale bench-workers bench-server clean
 
 help:  ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
@@ -31,6 +31,9 @@ test-opensearch: $(VENV)/.installed-dev  ## Test the elasticsearch output agains
 
 bench: $(VENV)/.installed-bench  ## Time collector, Scrapy and Crawlee on one site (needs nginx)
 	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+bench-browser: $(VENV)/.installed-bench  ## Time collector and scrapy-playwright, and watch memory (needs Chromium)
+	$(BIN)/python -m benchmarks.browser $(ARGS)
 
 bench-scale: $(VENV)/.installed  ## Measure time and memory at a million URLs (needs nginx)
 	$(BIN)/python -m benchmarks.scale $(ARGS)

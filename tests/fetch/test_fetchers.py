@@ -1,15 +1,35 @@
 """The contract of a Fetcher. A new one is added to the `fetcher_with` fixture."""
 
+import re
+from contextlib import asynccontextmanager
+
 import pytest
+from chromium import require_browser
 from local_site import Reply, redirect
 
+from collector.fetch.http.client import Client
+from collector.fetch.single import PageLoader
 from collector.model import Request
 
 
-@pytest.fixture
-def fetcher_with(client_with):
-    """Makes each kind of fetcher from a spider's keys: the HTTP client, direct and through a proxy."""
-    return client_with
+@pytest.fixture(params=["direct", "proxied", "browser"])
+def fetcher_with(request, spider_with):
+    """Makes each kind of fetcher from a spider's keys."""
+    route = {"proxy": request.getfixturevalue("proxy").url} if request.param == "proxied" else {}
+    in_browser = request.param == "browser" and bool(require_browser())
+
+    @asynccontextmanager
+    async def open_fetcher(http=None, **keys):
+        spider = spider_with(http={**route, **(http or {})}, browser=in_browser, **keys)
+        async with Client(spider) as client:
+            yield PageLoader(spider, client, []).policy.browser if in_browser else client
+
+    return open_fetcher
+
+
+def text_of(response):
+    """A browser wraps a page in the elements that it lacks."""
+    return re.sub(rb"</?(html|head|body)>", b"", response.body)
 
 
 async def send(fetcher, url, send_secrets=True, allow_private=True, **more):
@@ -21,7 +41,7 @@ async def test_any_status_is_a_response_with_no_retry_and_no_redirect(fetcher_wi
     site.pages["/"] = reply
     async with fetcher_with() as fetcher:
         response = await send(fetcher, site.url + "/")
-    assert (response.url, response.status, response.body) == (
+    assert (response.url, response.status, text_of(response)) == (
         site.url + "/",
         reply.status,
         reply.body.encode(),
@@ -53,13 +73,14 @@ async def test_secrets_need_permission_and_are_masked_when_echoed(fetcher_with, 
     site.pages["/"] = lambda seen: str(seen.headers["Authorization"])
     async with fetcher_with(auth={"bearer": "a-long-token"}) as fetcher:
         bodies = [
-            (await send(fetcher, site.url + "/", send_secrets=allowed)).body for allowed in (True, False)
+            text_of(await send(fetcher, site.url + "/", send_secrets=allowed)) for allowed in (True, False)
         ]
     assert bodies == [b"Bearer ***", b"None"]
 
 
 async def test_a_stored_response_that_still_holds_is_returned(fetcher_with, site):
-    site.pages["/"] = [Reply("old", headers={"ETag": '"1"'}), Reply(status=304)]
+    """It is a file: a browser draws a web page anew, since its scripts may fetch something else."""
+    site.pages["/"] = [Reply("old", headers={"ETag": '"1"', "Content-Type": "text/plain"}), Reply(status=304)]
     async with fetcher_with() as fetcher:
         again = await send(fetcher, site.url + "/", stored=await send(fetcher, site.url + "/"))
     assert (again.status, again.body) == (200, b"old")

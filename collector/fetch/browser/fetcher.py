@@ -10,17 +10,18 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from collector.extract.renderings import HEADER, Rendering, View, with_rendering
+from collector.extract.renderings import HEADER, Rendering, View, at_rendered_url, with_rendering
 from collector.fetch.browser.cookies import cookies_for_scripts, keep_cookies
 from collector.fetch.browser.hosts import HostLimits
 from collector.fetch.browser.jobs import document_for, is_web_page, page_action, row_finder
-from collector.fetch.browser.messages import RenderJob, RenderResult, WebStorage
+from collector.fetch.browser.messages import NOT_CAPTURED, RenderJob, RenderResult, WebStorage
 from collector.fetch.browser.process import BrowserPool
 from collector.fetch.browser.router import DataRequest, PageRouter, RouterServices
 from collector.fetch.fetcher import HostDirectory
 from collector.fetch.http.client import Client
 from collector.fetch.http.compression import too_large
 from collector.fetch.policy import FetchPolicy
+from collector.fetch.retries import is_transient
 from collector.fetch.sessions import Session
 from collector.files import writing
 from collector.model import Attempt, Failure, Origin, Request, Response, Role, Visit
@@ -112,7 +113,7 @@ class BrowserFetcher:
         result = await self._render(attempt, document, session, router, settings)
         if result.error:
             return self._failure(attempt, document, router, result), {}
-        return self._drawn(router.last_document or document, result, Rendering()), result.storage
+        return _drawn(router.last_document or document, result, Rendering()), result.storage
 
     def _settings_for(self, attempt: Attempt) -> dict[str, Any]:
         spider, visit = self._spider, attempt.visit
@@ -169,45 +170,35 @@ class BrowserFetcher:
     def _answer(
         self, attempt: Attempt, document: Response, router: PageRouter, result: RenderResult
     ) -> Response | Failure:
-        has_paged = result.chain_end not in (None, "no_more_button")
         lacks_rows = bool(result.error) or not result.has_content
-        if (demand := router.login_demand) and (lacks_rows or has_paged or not demand.fetched_at):
+        cut_by = [url for url in result.failed_while_paging if self._is_own(attempt, url)]
+        if (demand := router.login_demand) and (lacks_rows or cut_by or router.moved_to_login):
             return replace(demand, fetched_at=document.fetched_at)
-        if router.failure and lacks_rows and not result.is_crash and self._is_own_failure(attempt, router):
-            return replace(router.failure, error=self._client.secrets.mask(router.failure.error))
+        for url, failure in router.failures.items() if lacks_rows and not result.is_crash else ():
+            if self._is_own(attempt, url) and (result.error or is_transient(failure)):
+                return replace(failure, error=self._client.secrets.mask(failure.error))
         if result.error:
-            if not result.views and "browser.capture" in result.error and router.data_urls:
+            if result.error.startswith(NOT_CAPTURED) and router.data_urls:
                 result.error += f" It asked for: {', '.join(list(router.data_urls)[:LISTED_URLS])}."
             return self._failure(attempt, document, router, result)
         warnings, chain_end = [*router.warnings.items(), *result.warnings], result.chain_end
-        if has_paged and router.failure and self._is_own_failure(attempt, router):
+        if cut_by:
             chain_end = "error_page"
-            warnings.append((CUT_SHORT, router.failed_urls[-1]))
+            warnings.append((CUT_SHORT, cut_by[0]))
         shown = tuple((message, self._client.secrets.mask(sample)) for message, sample in warnings)
         rendering = Rendering(chain_end=chain_end, refused=router.refused + result.refused, warnings=shown)
-        return self._drawn(router.last_document or document, result, rendering, document)
-
-    def _is_own_failure(self, attempt: Attempt, router: PageRouter) -> bool:
-        """Whether the request that failed was to the page's site, or is captured, and so not an advert's."""
-        browser, site = self._spider.pages[attempt.visit.page_type].browser, site_of(attempt.request.url)
-        capture = browser and browser.capture
-        return any(
-            f".{site_of(url)}".endswith(f".{site}") or (capture and re.search(capture, url))
-            for url in router.failed_urls
-        )
-
-    def _drawn(
-        self, document: Response, result: RenderResult, rendering: Rendering, first: Response | None = None
-    ) -> Response | Failure:
-        secrets = self._client.secrets
-        views = tuple(View(secrets.mask(url), key, body) for url, key, body in result.views)
-        url = resolve(secrets.mask(result.url)) or document.url
-        # After a click has failed, the rows so far still stand.
-        shown = first if first and rendering.chain_end else document
-        response = with_rendering(replace(shown, url=url), replace(rendering, url=url, views=views))
-        if len(response.body) > self._spider.limits.max_body and not rendering.chain_end:
+        # If a click has led to an error page, the rows so far still stand.
+        is_one_view = chain_end in (None, "no_more_button")
+        drawn = _drawn((is_one_view and router.last_document) or document, result, rendering)
+        if is_one_view and len(drawn.body) > self._spider.limits.max_body:
             return too_large(self._spider.limits.max_body).failure
-        return secrets.mask_response(response) if first else response
+        return at_rendered_url(self._client.secrets.mask_response(drawn))
+
+    def _is_own(self, attempt: Attempt, url: str) -> bool:
+        """Whether a request was to the page's site, or is captured, and so is not an advert's."""
+        browser = self._spider.pages[attempt.visit.page_type].browser
+        is_captured = browser and browser.capture and re.search(browser.capture, url)
+        return bool(is_captured) or f".{site_of(url)}".endswith(f".{site_of(attempt.request.url)}")
 
     def _failure(
         self, attempt: Attempt, document: Response, router: PageRouter, result: RenderResult
@@ -223,3 +214,8 @@ class BrowserFetcher:
                 path.write_bytes(result.screenshot)
             error += f" What the browser saw is in {path}"
         return Failure("browser", error, None if result.is_crash else document.status)
+
+
+def _drawn(document: Response, result: RenderResult, rendering: Rendering) -> Response:
+    url, views = resolve(result.url) or document.url, tuple(map(View._make, result.views))
+    return with_rendering(replace(document, url=url), replace(rendering, url=url, views=views))

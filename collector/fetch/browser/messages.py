@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from collector.model import Pairs
 
 LENGTH_BYTES = 8
+NOT_CAPTURED = "No answer to a request of the page matched browser.capture"
 
 BrowserCookie = dict[str, Any]  # as DevTools spells it
 WebStorage = dict[str, dict[str, dict[str, str]]]  # by origin, then "localStorage" or "sessionStorage"
@@ -101,6 +102,7 @@ class RenderResult:
     error: str | None = None
     is_crash: bool = False  # the error may not come again
     chain_end: str | None = None
+    failed_while_paging: list[str] = field(default_factory=list)  # URLs
     warnings: list[tuple[str, str]] = field(default_factory=list)  # each with its sample
     refused: int = 0
     cookies: list[BrowserCookie] = field(default_factory=list)

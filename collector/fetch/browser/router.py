@@ -81,8 +81,8 @@ class PageRouter:
         self._page, self._session, self._is_login, self._keeps_data = page, session, is_login, keeps_data
         self.refused = 0
         self.warnings: dict[str, str] = {}
-        self.failure: Failure | None = None  # of a request that rows may depend on, and that may work later
-        self.failed_urls: list[str] = []
+        self.failures: dict[str, Failure] = {}  # of requests that rows may depend on, by URL
+        self.moved_to_login = False
         self.login_demand: Response | None = None
         self.last_document: Response | None = None  # if the page has moved to another
         self.data: dict[int, DataRequest] = {}
@@ -118,6 +118,7 @@ class PageRouter:
             and login.is_login_page(url, self._session.login)
         ):
             self.login_demand = Response(self._page.request.url, 302, (("Location", url),), b"", 0)
+            self.moved_to_login = True
             return True
         if not self._is_trusted(attempt) and self._holds_secret(attempt.request):
             reason = "secret"
@@ -234,5 +235,4 @@ class PageRouter:
         self.warnings.setdefault(message, f"{failure.status or failure.kind}: {asked.url}")
         if failure.status not in (404, 410):
             error = f"The page's {SUBJECTS[asked.kind]}, {asked.url}, failed. {failure.error}"
-            self.failure = replace(failure, error=error)
-            self.failed_urls.append(asked.url)
+            self.failures[asked.url] = replace(failure, error=error)

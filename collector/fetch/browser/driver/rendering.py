@@ -12,7 +12,7 @@ from collector.fetch.browser.driver.paging import Pager
 from collector.fetch.browser.driver.tab import Navigated, Tab, TabError
 from collector.fetch.browser.driver.traffic import Traffic
 from collector.fetch.browser.driver.waiting import Waiter
-from collector.fetch.browser.messages import PageAction, RenderJob, RenderResult
+from collector.fetch.browser.messages import NOT_CAPTURED, PageAction, RenderJob, RenderResult
 
 SCREENSHOT_TIMEOUT = 15
 MAX_SCREENSHOT_HEIGHT = 8000
@@ -85,10 +85,12 @@ class PageRender:
         await pager.read()
         result.url = pager.views[0][0]
         if job.click or job.scroll:
+            self.traffic.failed.clear()
             result.chain_end = await pager.run()
+            result.failed_while_paging = list(self.traffic.failed)
         result.views = pager.views if job.capture is None else self.traffic.captures
         if not result.views:
-            raise ActionError(f'No answer to a request of the page matched browser.capture, "{job.capture}".')
+            raise ActionError(f'{NOT_CAPTURED}, "{job.capture}".')
 
     async def _screenshot(self) -> bytes | None:
         with suppress(PlaywrightError):

@@ -54,6 +54,7 @@ class Traffic:
         self.events = 0  # starts and ends of the requests that are waited for
         self.fresh_captures = 0  # answers that differ from all before, and may hold rows
         self.ended_with_script = False
+        self.failed: dict[str, None] = {}  # URLs of data and pages, unless they have worked since
         self.has_content = False
         self.ignored: str | None = None  # a request that differed each time, and was taken for a poll
 
@@ -98,6 +99,10 @@ class Traffic:
                 if LIST_WITH_ITEMS.search(reply.body) or not reply.body.lstrip().startswith((b"{", b"[")):
                     self.fresh_captures += 1
                     self.note_progress()
+        if reply and reply.status < 400:
+            self.failed.pop(request.url, None)
+        elif kind in ("data", "navigation") and not request.is_poll and not (reply and reply.status == 404):
+            self.failed[request.url] = None
         if not request.is_poll:
             self.ended_with_script = kind == "asset"
             self._notify()
