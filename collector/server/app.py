@@ -17,6 +17,7 @@ from collector.server.api.messages import json_response
 from collector.server.authoring import routes as authoring
 from collector.server.guard import Guard
 from collector.server.isoxya import routes as isoxya
+from collector.server.picker import routes as picker
 from collector.server.service import ConflictError, Service
 from collector.version import VERSION
 
@@ -35,6 +36,7 @@ ROUTES: Sequence[BaseRoute] = [
     *runs.ROUTES,
     *records.ROUTES,
     *authoring.ROUTES,
+    *picker.ROUTES,
     *metrics.ROUTES,
     *isoxya.ROUTES,
     *openapi.ROUTES,

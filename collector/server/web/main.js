@@ -7,6 +7,7 @@ startTheme();
 watchConnection();
 startRouter({
   "/": () => import("./screens/spiders.js"),
+  "/pick": () => import("./picker/screen.js"),
   "/spiders/:name": () => import("./screens/spider.js"),
   "/spiders/:name/edit": () => import("./screens/editor.js"),
   "/spiders/:name/runs/:run": () => import("./screens/run.js"),
