@@ -153,10 +153,11 @@ def main() -> None:
     parser.add_argument("--root", type=Path, default=Path("/usr/share"), help="where the packages' files are")
     parser.add_argument("--part", choices=list(tasks), default="held_out")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth page")
+    parser.add_argument("--skip", type=int, default=0, metavar="N", help="leave out the first N pages")
     parser.add_argument("-v", "--verbose", action="store_true", help="show the pages that pass too")
     options = parser.parse_args()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for task in tasks[options.part][:: options.every]:
+    for task in tasks[options.part][options.skip :: options.every]:
         for name, result in score(task, options.root, options.verbose).items():
             counts[name][result] += 1
     for name, results in counts.items():

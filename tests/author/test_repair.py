@@ -210,7 +210,7 @@ def test_a_selector_in_an_extended_file_is_named_and_left_there(project, site):
     assert "each: .card" in base.read_text()
 
 
-def test_headings_that_look_like_the_new_rows_are_left_out(project, site):
+def test_headings_and_another_list_that_look_like_the_new_rows_are_left_out(project, site):
     site.pages["/"] = listed(CARD, PLANTS)
     project.spider("seeds: [SITE/]\neach: .card\nfields: {name: h2, price: .price}")
     project.run()
@@ -219,6 +219,8 @@ def test_headings_that_look_like_the_new_rows_are_left_out(project, site):
     site.pages["/"] = (
         listed(row, PLANTS[:3]) + "<div class=line><div class=a>More</div></div>" + listed(row, PLANTS[3:])
     )
+    other = listed(row, [("Pot", 1), ("Hoe", 2)])
+    site.pages["/"] = f"<div class=trees>{site.pages['/']}</div><div class=tools>{other}</div>"
     assert "6 of 6 known records." in repair(project, "--write").stderr
     project.run()
     assert project.records() == before

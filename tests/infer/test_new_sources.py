@@ -80,6 +80,11 @@ def test_a_local_file_of_any_format(project, name):
     assert records == [{"who": who, "amount": amount} for who, amount in PAID]
 
 
+def test_a_text_of_one_value_a_line(project):
+    (project.folder / "in.txt").write_bytes(b"Oak\r\n\r\nElm\r\nAsh\r\n")
+    assert collected(project, "in.txt", "-e", "name=Elm") == [{"name": name} for name in NAMES]
+
+
 def test_a_workbook_at_a_url_needs_no_example(project, site):
     site.pages["/file"] = Reply(FILES["in.xlsx"]())
     assert collected(project, f"{site.url}/file")[1] == {"supplier": "Elm & Co", "amount": 30}

@@ -27,6 +27,9 @@ class TextPage:
             if spans := _spans_in(line, examples):
                 yield from self._like_lines(line, spans)
                 break
+        is_whole_line = len(examples) == 1 and any(examples[0].is_met_by(line, "") for line in self.lines)
+        if is_whole_line and self.page.format == "text" and not re.search(r":\s*$", self.text, re.MULTILINE):
+            yield Proposal("text", {"regex": r"^.*\S"}, {examples[0].name: [{"regex": ".+"}]})
         yield from self._labelled(examples)
 
     def main_proposals(self) -> Iterator[Proposal]:

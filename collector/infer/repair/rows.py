@@ -14,6 +14,7 @@ from collector.infer.proposal import Proposal, Steps
 from collector.infer.repair.candidates import field_candidates, from_steps, list_proposals
 from collector.infer.repair.fixes import FINDING, Fix, Replacement, Unmended, only
 from collector.infer.repair.known import Column, KnownRecords, value_key
+from collector.infer.repair.narrowing import with_field, without_other_lists
 from collector.infer.repair.sample import SamplePage
 from collector.model import Record
 from collector.spider.definition import PageType, Selector, Selectors
@@ -101,19 +102,23 @@ class RowMender:
         return reading
 
     def _narrowed(self, reading: Reading) -> Iterator[Reading]:
-        """Without the rows that lack a field which every known record has, such as headings."""
         each = reading.each.alternatives[0] if reading.each else {}
-        if list(each) != ["css"] or "," in each["css"]:
+        if list(each) != ["css"]:
             return
-        fields = self._fields | {
-            name: replacement.selectors(self._fields[name])
-            for name, replacement in reading.replacements.items()
-        }
-        for name, (selector, *others) in fields.items():
-            has_gaps = self._share_before(name) == 1 and None in reading.columns[name]
-            if has_gaps and selector.css and "::" not in selector.css and not others:
-                narrower = self._read(_each({"css": f"{each['css']}:has({selector.css})"}), fields)
-                yield replace(narrower, replacements=reading.replacements)
+        mended = {name: one.selectors(self._fields[name]) for name, one in reading.replacements.items()}
+        fields = self._fields | mended
+        options = list(without_other_lists(self._samples[0].root, reading.rows[0], reading.matched))
+        with_gaps = [
+            name for name in fields if self._share_before(name) == 1 and None in reading.columns[name]
+        ]
+        options += [
+            css
+            for one in (each["css"], *options)
+            for name in with_gaps
+            for css in with_field(one, fields[name])
+        ]
+        for css in options:
+            yield replace(self._read(_each({"css": css}), fields), replacements=reading.replacements)
 
     def _options(
         self, reading: Reading, name: str, proposals: list[Proposal]
@@ -210,11 +215,12 @@ class RowMender:
         rows = zip(*reading.columns.values(), strict=True)
         return sum(not any(map(self._known.is_filled, reading.columns, values)) for values in rows)
 
-    def _rank(self, reading: Reading) -> tuple[int, int, int]:
+    def _rank(self, reading: Reading) -> tuple[int, int, int, int]:
         agreed = sum(self._agreed(reading, name, column) for name, column in reading.columns.items())
         always = (column for name, column in reading.columns.items() if self._share_before(name) == 1)
         gaps = sum(column.count(None) for column in always)
-        return agreed, -self._blank_rows(reading) - gaps, -len(reading.replacements)
+        surplus = max(0, reading.count - self._expected)
+        return agreed, -self._blank_rows(reading) - gaps, -surplus, -len(reading.replacements)
 
     def _is_plausible(self, reading: Reading) -> bool:
         """A few known names under "recently viewed" on an error page are not the list."""
