@@ -4,15 +4,18 @@ import { h } from "../lib/dom.js";
 import { messageOf } from "../lib/states.js";
 import { typeSelect } from "./field-types.js";
 import { toolButton } from "./pick-menu.js";
-import { COLOURS } from "./still-page.js";
+import { COLOURS, colourOf } from "./still-page.js";
 
 /** @typedef {import("./types.js").Field} Field */
 /** @typedef {import("./session.js").PickerSession} PickerSession */
 
-/** @param {number} index the field's place among all */
-export function swatch(index) {
+/**
+ * @param {import("./types.js").View} view
+ * @param {Field} field
+ */
+export function swatch(view, field) {
   const element = h("span", { class: "swatch" });
-  element.style.background = COLOURS[index % COLOURS.length];
+  element.style.background = COLOURS[colourOf(view, field)];
   return element;
 }
 
@@ -93,5 +96,14 @@ function fieldItem(session, field, place, count) {
   const remove = toolButton("trash", `Remove ${name}`, () => edit("remove_field"), {
     "data-key": `remove ${index}`,
   });
-  return h("li", {}, swatch(index), input, select, move("up", place - 1), move("down", place + 1), remove);
+  return h(
+    "li",
+    {},
+    swatch(session.view, field),
+    input,
+    select,
+    move("up", place - 1),
+    move("down", place + 1),
+    remove,
+  );
 }

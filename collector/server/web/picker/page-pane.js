@@ -5,7 +5,7 @@
 import { path } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { errorState, loadingState } from "../lib/states.js";
-import { lineage, StillPage, textOf } from "./still-page.js";
+import { COLOURS, colourOf, lineage, StillPage, textOf } from "./still-page.js";
 
 /** @typedef {import("./types.js").View} View */
 
@@ -65,7 +65,10 @@ export class PagePane {
     this.#page = page;
     fill(this.#state);
     page.mark("row", view.is_list ? view.rows.flatMap((row) => row.elements) : []);
-    page.mark("field", ...view.fields.map((field) => field.elements));
+    const byColour = COLOURS.map((_, colour) =>
+      view.fields.filter((field) => colourOf(view, field) === colour),
+    );
+    page.mark("field", ...byColour.map((fields) => fields.flatMap((field) => field.elements)));
     page.mark("link", view.link_elements);
     page.mark("next", view.next_elements);
     page.mark("shown");

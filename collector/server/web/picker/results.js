@@ -19,8 +19,8 @@ export function recordsPane(view, onRow) {
     return [h("h2", {}, "Records"), waiting];
   }
   const align = (/** @type {import("./types.js").Field} */ field) => field.type === "number" && "number";
-  const headers = view.fields.map((field, index) =>
-    h("th", { scope: "col", class: align(field) }, swatch(index), field.name),
+  const headers = view.fields.map((field) =>
+    h("th", { scope: "col", class: align(field) }, swatch(view, field), field.name),
   );
   const rows = view.rows.slice(0, MAX_ROWS).map((row) => {
     const values = new Map(Object.entries(row.record));

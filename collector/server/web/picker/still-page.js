@@ -7,11 +7,11 @@ export const COLOURS = [
   "#2f6fe4",
   "#d9480f",
   "#0c9468",
-  "#a03bd1",
-  "#c2255c",
+  "#b5309f",
+  "#5c940d",
   "#0b8aa5",
   "#a67c00",
-  "#5f5fd9",
+  "#7a4fd6",
 ];
 
 const STYLES = `
@@ -79,7 +79,7 @@ export class StillPage {
     for (const element of this.#marked.get(kind) ?? []) element.removeAttribute(`${NUMBER}-${kind}`);
     const marked = groups.flatMap((numbers, index) => {
       const found = numbers.flatMap((number) => this.#elements.get(number) ?? []);
-      for (const element of found) element.setAttribute(`${NUMBER}-${kind}`, String(index % COLOURS.length));
+      for (const element of found) element.setAttribute(`${NUMBER}-${kind}`, String(index));
       return found;
     });
     this.#marked.set(kind, marked);
@@ -132,6 +132,17 @@ export class StillPage {
     }
     this.frame.contentWindow?.scrollBy(left, top);
   }
+}
+
+/**
+ * A place in COLOURS. The linked pages' fields count from the end, so a new field changes no other's colour.
+ * @param {import("./types.js").View} view
+ * @param {import("./types.js").Field} field
+ */
+export function colourOf(view, field) {
+  const place =
+    view.fields.filter((one) => one.is_linked === field.is_linked).indexOf(field) % COLOURS.length;
+  return field.is_linked ? COLOURS.length - 1 - place : place;
 }
 
 /** @param {Element} element */
