@@ -29,6 +29,7 @@ from collector.infer.simple_selectors import (
     tag_selector,
 )
 
+MAX_SIBLINGS = 50  # between a row and its field: a longer chain of `+` is too deep to compile
 COST_WEIGHT = 0.006  # a costlier selector must be right in a few more rows of a hundred
 
 
@@ -107,6 +108,8 @@ class FieldSearch:
             if other == sibling:
                 break
             passed += f"+ {identifier(other.tag)} "
+            if passed.count("+") > MAX_SIBLINGS:
+                return
         for selector in selectors_of(sibling, self.name, most=2):
             yield SimpleSelector(selector.cost + passed.count("+"), f"{passed}+ {selector.css}")
         if sibling.tag == "dd":
