@@ -12,6 +12,7 @@ import { PAGE_SIZE, pageRange, pager } from "./pager.js";
 /** @import {Report} from "../lib/types.js" */
 
 const SEARCH_DELAY_MS = 300;
+const LARGE = 100_000;
 const FORMATS = { Excel: "xlsx", CSV: "csv", JSON: "json" };
 
 /** @param {import("../screens/run.js").TabContext} context */
@@ -98,8 +99,9 @@ export function recordsTab({ element, address, query, signal }) {
     const state = `${report.status} ${report.ended} ${report.stats.records}`;
     if (state === shownState || (running && shownState && (shownCount === PAGE_SIZE || body.ariaBusy)))
       return;
+    const isSlow = !running && !shownState && report.stats.records > LARGE;
     shownState = state;
-    loadInto(body, load);
+    loadInto(body, load, isSlow ? "A large run takes a while to open for the first time…" : undefined);
   };
 }
 
