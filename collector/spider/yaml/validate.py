@@ -139,7 +139,8 @@ class Validator:
         return result
 
     def _check_presence(self, node: Node, schema: Schema, name: str) -> None:
-        for key in schema.get("required", ()):
+        # The one `if` is for a file that has `extends`, which by now has been merged with its base.
+        for key in schema.get("else", schema).get("required", ()):
             if not node.was_given(key):
                 about = schema["properties"][key]["description"]
                 self._problems.add(node, f'{name} has no "{key}". Add it: {as_clause(about)}')
