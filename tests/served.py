@@ -27,17 +27,18 @@ def until(happened, seconds=120):
 
 
 class Served:
-    def __init__(self, folder, *options, env=None):
+    def __init__(self, folder, *options, env=None, command=COMMAND):
         """A None in `env` unsets that variable."""
         self.folder, self.options, self.log = folder, options, folder.with_name(f"{folder.name}.log")
         given = {**os.environ, "COLLECTOR_TOKEN": TOKEN, **(env or {})}
         self.env = {name: value for name, value in given.items() if value is not None}
         self.http = httpx.Client(headers={"Authorization": f"Bearer {TOKEN}"}, timeout=120, trust_env=False)
+        self.command = command
         self.start()
 
     def start(self):
         with self.log.open("w") as log:
-            command = [*COMMAND, "serve", str(self.folder), "--port", "0", *self.options]
+            command = [*self.command, "serve", str(self.folder), "--port", "0", *self.options]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
         self.url = self.http.base_url = until(self._address)
 
