@@ -1,5 +1,6 @@
 """What the adapters that POST share. Each call is one attempt: the runtime does the retrying."""
 
+import threading
 import time
 
 import httpx
@@ -44,6 +45,7 @@ class PostingAdapter(StreamAdapter):
         self.url = httpx.URL(validate_url(destination.text("url"), owner))
         self._headers = validate_headers(destination.options.get("headers") or {}, owner)
         self._client: httpx.Client | None = None
+        self._opening = threading.Lock()
 
     @property
     def label(self) -> str:
@@ -72,8 +74,10 @@ class PostingAdapter(StreamAdapter):
             raise OutputError(f"Could not reach {self.label}: {reason}. Check that it is running.") from None
 
     def _send(self, method: str, url: httpx.URL, body: bytes, headers: dict[str, str]) -> tuple[int, bytes]:
-        if self._client is None:
-            self._client = httpx.Client(headers=self._headers, timeout=TIMEOUT, **client_options(str(url)))
+        with self._opening:
+            if self._client is None:
+                options = client_options(str(url))
+                self._client = httpx.Client(headers=self._headers, timeout=TIMEOUT, **options)
         deadline = time.monotonic() + TIMEOUT  # httpx times each read, not the whole answer
         answer = bytearray()
         with self._client.stream(method, url, content=body, headers=headers) as response:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ from collector.processors.messages import origin_with_port, site_href, with_port
 from .posting import PostingAdapter
 
 NO_PAGE = "about:blank"  # Isoxya's plugins refuse a null where they expect a URL
+MAX_CHANNELS = 256
 
 
 def payload(delivery: Delivery) -> dict[str, Any]:
@@ -29,24 +31,33 @@ def payload(delivery: Delivery) -> dict[str, Any]:
 
 class StreamerAdapter(PostingAdapter):
     def __init__(self, destination: Destination) -> None:
-        super().__init__(destination, "each", "overrides")
+        super().__init__(destination, "each", "overrides", "channels")
         self._each = destination.options.get("each") or "page"
         if self._each not in ("page", "record"):
             raise UsageError(f'The streamer output cannot take "each: {self._each}". Give it page or record.')
         self._overrides = destination.options.get("overrides") or {}
         if not _is_mapping_of_mappings(self._overrides):
             raise UsageError('The streamer output\'s "overrides" must give a mapping for each dataset.')
+        channels = str(destination.options.get("channels", 1))
+        if channels not in map(str, range(1, MAX_CHANNELS + 1)):
+            raise UsageError(f'The streamer output\'s "channels" must be a number from 1 to {MAX_CHANNELS}.')
+        self._channels = int(channels)
         self._accepted: set[str] = set()  # of a batch that failed part of the way, so as not to repeat them
 
     def deliver(self, deliveries: Sequence[Delivery]) -> None:
-        for delivery in deliveries:
-            if not self.destination.takes(delivery.dataset):
-                continue
-            for key, body in self._posts(delivery):
-                if key not in self._accepted:
-                    self.post(self.url, json.dumps(body).encode(), {"Idempotency-Key": key})
-                    self._accepted.add(key)
+        taken = (each for each in deliveries if self.destination.takes(each.dataset))
+        posts = (post for each in taken for post in self._posts(each) if post[0] not in self._accepted)
+        if self._channels == 1:
+            list(map(self._send_post, posts))
+        else:
+            with ThreadPoolExecutor(self._channels) as pool:
+                list(pool.map(self._send_post, posts))  # an error cancels those that have not begun
         self._accepted.clear()
+
+    def _send_post(self, post: tuple[str, dict[str, Any]]) -> None:
+        key, body = post
+        self.post(self.url, json.dumps(body).encode(), {"Idempotency-Key": key})
+        self._accepted.add(key)
 
     def _posts(self, delivery: Delivery) -> Iterator[tuple[str, dict[str, Any]]]:
         body = payload(delivery) | self._overrides.get(delivery.dataset, {})

@@ -53,6 +53,7 @@ class JobSpec:
     arguments: list[str] = field(default_factory=list)  # further options of the command
     hosts: list[str] = field(default_factory=list)  # no two running jobs share one
     replays: int = 0  # how many the run had had when the job was accepted
+    scheduled: bool = False
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,9 @@ class JobQueue:
 
     def last(self, key: str) -> Job | None:
         return next(iter(self._select("WHERE key = ? ORDER BY id DESC LIMIT 1", key)), None)
+
+    def count(self, key: str) -> int:
+        return int(self.query("SELECT count(*) FROM jobs WHERE key = ?", key)[0][0])
 
     def active(self) -> list[Job]:
         """Oldest first."""

@@ -6,9 +6,9 @@ import subprocess
 import threading
 
 import pytest
-from local_site import LocalSite, Reply, redirect
+from local_site import LocalSite, Reply, json_reply, redirect
 
-from collector.server.isoxya.crawls import Crawls
+from collector.server.isoxya.crawls import MAX_REFUSED_TRIES, Crawls
 from collector.server.isoxya.resources import Crawl, Plugin, Site
 from collector.server.jobs import JobQueue
 from collector.server.settings import ServerSettings
@@ -80,6 +80,30 @@ def test_a_crawl_waits_for_a_streamer_that_refuses(api, site):
     api.plugins.pages["/stream"] = [*[Reply(status=403)] * 3, "ok"]
     assert api.ended(api.crawl(site.url))["status"] == "completed"
     assert (site.paths, api.plugins.pages["/stream"]) == (["/"], ["ok"])
+
+
+def test_a_crawl_is_canceled_if_a_streamer_keeps_refusing(tmp_path, project, site, other_site):
+    site.pages["/"] = ""
+    other_site.pages.update({"/data": json_reply({"data": 1}), "/stream": Reply(status=400)})
+    queue = JobQueue(tmp_path / "queue.db")
+    crawls = Crawls(ServerSettings(project.folder), queue)
+    crawls.resources.save(Plugin(1, "/processor/1", "processor", f"{other_site.url}/data", "p", 1))
+    crawls.resources.save(Plugin(2, "/streamer/1", "streamer", f"{other_site.url}/stream", "s", 2))
+    asked = dict.fromkeys(["list", "depth_max", "pages_max"]) | {"agent": "a", "processor_config": {}}
+    asked |= {"processors": [{"href": "/processor/1"}], "streamers": [{"href": "/streamer/1"}]}
+    crawl = crawls.start(Site(1, site.url), asked)
+    (job,) = queue.active()
+    assert project.json(job.spec.file)["outputs"][0]["channels"] == 2
+    place = (job.spec.file, "--dir", job.spec.directory)
+    refusal = project.run("run", *place, exits=3).stderr
+    for _ in range(MAX_REFUSED_TRIES):
+        queue.end(queue.add(job.key, job.spec) or job, "failed", refusal)
+    crawls.advance()
+    assert crawls.resources.find(Crawl, created=crawl.created).status == "canceled"
+    queue.close()
+    other_site.pages["/stream"] = "ok"
+    project.run("resume", *place)
+    assert site.paths == ["/"]
 
 
 @pytest.mark.parametrize(("api", "seed"), [("sqlite", 1), ("postgres", 2)], indirect=["api"])

@@ -1,4 +1,5 @@
 import json
+import threading
 
 from local_site import Reply, json_reply
 
@@ -26,3 +27,20 @@ def test_a_streamer_takes_a_record_a_post_and_a_processor_gets_the_usual_spellin
     records = [{"t": text, "source_url": f"{site.url}/"} for text in "ab"]
     assert [json.loads(seen.body)["data"] for seen in posts] == [*records, [1, 2]]
     assert len({seen.headers["Idempotency-Key"] for seen in posts}) == 3
+
+
+def test_a_streamer_gets_as_many_posts_at_a_time_as_it_has_channels(project, site, other_site):
+    three = threading.Barrier(3, timeout=20)
+    site.pages["/"] = "".join(f"<li>{n}" for n in range(6))
+    other_site.pages["/in"] = lambda seen: str(three.wait())
+    spider = f"""
+        seeds: [SITE/]
+        each: li
+        fields: {{t: ""}}
+        outputs: {{adapter: streamer, url: {other_site.url}/in, each: record, channels: 3}}
+    """
+    project.spider(spider)
+    project.run()
+    assert sorted(json.loads(seen.body)["data"]["t"] for seen in other_site.log) == list("012345")
+    project.spider(spider.replace("channels: 3", "channels: 0"))
+    assert "from 1 to 256" in project.run(exits=2).stderr

@@ -6,6 +6,7 @@ starts a job again after a kill, and the run resumes. So every crawl that was ac
 
 import json
 import os
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -41,6 +42,9 @@ from collector.urls import origin_of, resolve
 
 SPIDER_FILE = "crawl.yaml"
 SHORTEST_WAIT, LONGEST_WAIT = 2, 600  # seconds, between tries of a crawl that could not go on
+MAX_TRIES = 100  # about half a day. The queue counts no further
+MAX_REFUSED_TRIES = 6
+REFUSAL = re.compile(r"\) answered (?!408|409|425|429)[34]\d\d")  # a streamer's, which waiting will not mend
 
 
 class Crawls:
@@ -88,10 +92,27 @@ class Crawls:
                 run = self.run_of(crawl)
                 if run and run.finished:
                     self._conclude(crawl, run)
+                elif self._is_hopeless(job):
+                    self._give_up(crawl, job, run)
                 elif _is_due(crawl, job):
                     self._retry(crawl, job, run)
             except (CollectorError, OSError) as error:
                 logs.say(f"The crawl {crawl_href(crawl.site, crawl.created)} is held up: {error}", "error")
+
+    def _is_hopeless(self, job: Job) -> bool:
+        most = MAX_REFUSED_TRIES if REFUSAL.search(job.error or "") else MAX_TRIES
+        return self._queue.count(job.key) >= most
+
+    def _give_up(self, crawl: Crawl, job: Job, run: Run | None) -> None:
+        """It is not `completed`, since a streamer lacks some of its data."""
+        with self.resources.transaction():
+            self._end(crawl, "canceled", run)
+        logs.say(
+            f"The crawl {crawl_href(crawl.site, crawl.created)} is canceled after "
+            f"{self._queue.count(job.key)} tries. To finish it later, run this in the served folder: "
+            f"collector resume {job.spec.file} --dir {job.spec.directory}",
+            "error",
+        )
 
     def _retry(self, crawl: Crawl, job: Job, run: Run | None) -> None:
         """`run` would in time give up on a streamer and start afresh, which `resume` never does."""

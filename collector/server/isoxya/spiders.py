@@ -52,7 +52,10 @@ def spider_of(
             {"url": each.url, "tag": name, "channels": each.channels, **_config(asked, each)}
             for name, each in datasets.items()
         ],
-        "outputs": [{"adapter": "streamer", "url": each.url, "overrides": overrides} for each in streamers],
+        "outputs": [
+            {"adapter": "streamer", "url": each.url, "channels": each.channels, "overrides": overrides}
+            for each in streamers
+        ],
     }
     seeds = {"seeds": {"rows_from": LIST_FILE, "url": "{{ row.url }}"}} if asked["list"] else {}
     return dict(literal(spider)) | seeds
