@@ -33,8 +33,13 @@ class Dispatcher:
         queue: JobQueue,
         confinement_of: Callable[[Job], confinement.Confinement | None],
         other_hosts: Callable[[], Collection[str]],
+        on_failed_start: Callable[[str, str], None],
     ) -> None:
-        """`other_hosts` gives those of the runs that were started outside the server."""
+        """`other_hosts` gives those of the runs that were started outside the server.
+
+        `on_failed_start` takes the key and the error of a scheduled run that ended with exit 2.
+        """
+        self._on_failed_start = on_failed_start
         self._settings, self._queue = settings, queue
         self._confinement_of, self._other_hosts = confinement_of, other_hosts
         self._running: dict[int, tuple[Job, trio.Event]] = {}  # each with the event that stops it
@@ -171,6 +176,8 @@ class Dispatcher:
         if code not in (1, 2, 3):
             return "queued", None
         spec, error = job.spec, self._logged_error(job)
+        if code == 2 and spec.scheduled:
+            self._on_failed_start(job.key, error)
         if code != 1:
             return ("queued", None) if LOCKED in error else ("failed", error)
         with self._open_store(spec) as store:

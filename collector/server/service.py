@@ -4,10 +4,12 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from functools import partial
 
 from collector import logs
-from collector.confinement import RUNS, Confinement
-from collector.errors import CollectorError
+from collector.confinement import RUNS, Confinement, confined
+from collector.errors import CollectorError, UsageError
+from collector.results.notices.notifier import tell_of_failed_start
 from collector.results.owed import is_overdue
 from collector.server.catalog import Catalog, SpiderFile
 from collector.server.dispatcher import Dispatcher
@@ -16,11 +18,12 @@ from collector.server.index.cache import IndexCache
 from collector.server.isoxya.crawls import Crawls
 from collector.server.jobs import Job, JobCommand, JobQueue, JobSpec
 from collector.server.reports import RunReports
-from collector.server.schedules import Timetable
+from collector.server.schedules import Timetable, next_time
 from collector.server.settings import ServerSettings
 from collector.server.stores import existing_store, is_led
 from collector.server.vetting import vet_vars
 from collector.spider.definition import Spider
+from collector.store.notices import Breakage, load_told
 from collector.store.reuse import change_since
 from collector.store.store import Store
 
@@ -35,9 +38,10 @@ class Service:
         self.catalog = Catalog(settings)
         self.reports = RunReports(queue, settings.state)
         self.indexes = IndexCache(settings)
-        self.dispatcher = Dispatcher(settings, queue, self._confinement_of, self._other_hosts)
+        self.dispatcher = Dispatcher(settings, queue, self._confinement_of, self._other_hosts, self._tell)
         self.crawls = Crawls(settings, queue)
         self._timetable = Timetable(queue)
+        self._quiet_until: dict[str, float] = {}  # by spider, after its run could not be queued
 
     def open_store(self, file: SpiderFile) -> AbstractContextManager[Store | None]:
         return existing_store(file.spider.name, file.directory, self.settings.state)
@@ -98,17 +102,36 @@ class Service:
         files = self.catalog.all()
         self._timetable.keep_only({file.name for file in files if file.error or file.spider.schedule})
         for file in files:
-            schedule, due = file.spider.schedule, self.next_run(file)
-            if schedule is None or due is None or due > time.time():
+            if (schedule := file.spider.schedule) is None:
+                continue
+            due = self._timetable.due(file.name, schedule, time.time()) if file.error else self.next_run(file)
+            if due is None or due > time.time():
                 continue
             try:
+                if file.error:
+                    raise UsageError(file.error)
                 with suppress(ConflictError):
-                    spec = self._plan_run(file, file.spider, {}, ())
+                    spec = replace(self._plan_run(file, file.spider, {}, ()), scheduled=True)
                     with self.queue.transaction():
                         self._add(file, spec)
                         self._timetable.restart(file.name, schedule, time.time())
             except Exception as error:  # whatever one spider meets, the others go on
-                logs.say(f"The scheduled run of {file.name} could not be queued: {error}", "error")
+                # The run stays due, and starts once that is mended. It is told of once for each time missed.
+                if time.time() >= self._quiet_until.get(file.name, 0):
+                    self._quiet_until[file.name] = next_time(schedule, time.time())
+                    logs.say(f"The scheduled run of {file.name} could not be queued: {error}", "error")
+                    self._tell(file.name, str(error))
+
+    def _tell(self, name: str, error: str) -> None:
+        """Of a scheduled run that could not start. A file with a mistake has its last good `notify`."""
+        if (file := self.catalog.get(name)) is None:
+            return
+        is_told = False
+        with suppress(CollectorError), self.open_store(file) as store:
+            if store:
+                is_told = store.db.read(partial(load_told, store.db)).breakage == Breakage.RUN
+        with confined(self.catalog.confinement(file)):
+            tell_of_failed_start(file.spider, file.directory, error, is_told)
 
     def _plan_run(
         self, file: SpiderFile, spider: Spider, variables: Mapping[str, str], options: Sequence[str]

@@ -1,3 +1,5 @@
+import json
+import sqlite3
 import time
 from contextlib import closing
 from datetime import datetime
@@ -89,3 +91,29 @@ def test_missed_times_make_one_run(project):
         listed = server.get("/api/spiders")[0]
         assert at(listed["next_run"]) > time.time()
         assert (listed["schedule"], listed["last_run"]["run"]) == ("0 0 1 1 *", 1)
+
+
+def test_a_scheduled_run_that_cannot_start_is_told_once_and_recovers(server, project, other_site):
+    def make_due():
+        with closing(sqlite3.connect(project.folder / "runs/.server/queue.db", timeout=60)) as db, db:
+            db.execute("UPDATE schedules SET since = 1")
+
+    def told(count):
+        until(lambda: len(other_site.log) >= count)
+        return [json.loads(seen.body) for seen in other_site.log]
+
+    other_site.pages["/hook"] = "ok"
+    good = f"{NUMBERS % 1}schedule: '@yearly'\nnotify: {other_site.url}/hook\n"
+    project.spider(good + "auth: {bearer: '{{ env.NOT_SET }}'}", "a.yaml")
+    until(lambda: server.get("/api/spiders")[0]["next_run"])
+    make_due()
+    assert "NOT_SET" in told(1)[0]["text"]
+    server.reaches("a/runs/1", "interrupted")
+    project.spider(good, "a.yaml")
+    server.run("a")
+
+    project.spider(good + "feilds: {}", "a.yaml")
+    make_due()
+    assert "feilds" in told(3)[2]["text"]
+    project.spider(good, "a.yaml")
+    assert [notice["event"] for notice in told(4)] == ["broken", "recovered"] * 2

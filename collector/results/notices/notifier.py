@@ -188,11 +188,17 @@ def watching_state(spider: Spider, directory: Path, offline: bool) -> Iterator[N
     try:
         yield
     except StateError as error:
-        if spider.notify and not offline and not str(error).startswith("Another process"):
-            text = wording.stopped_text(spider.name, str(error))
-            texts = {} if (directory / TOLD_WITHOUT_STORE).exists() else {"broken": text}
-            _tell_without_store(spider, directory, _notices(spider, None, texts, text, ChangeCounts()))
+        if not offline and not str(error).startswith("Another process"):
+            tell_of_failed_start(spider, directory, str(error))
         raise
+
+
+def tell_of_failed_start(spider: Spider, directory: Path, error: str, is_told: bool = False) -> None:
+    """`is_told` if the store says that the spider is broken already. The next good run has `recovered`."""
+    if spider.notify:
+        text = wording.stopped_text(spider.name, error)
+        texts = {} if is_told or (directory / TOLD_WITHOUT_STORE).exists() else {"broken": text}
+        _tell_without_store(spider, directory, _notices(spider, None, texts, text, ChangeCounts()))
 
 
 def _tell_without_store(spider: Spider, directory: Path, notices: list[Notice]) -> None:
