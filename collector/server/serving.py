@@ -108,6 +108,7 @@ async def _index_large_runs(service: Service) -> None:
 
     while True:
         try:
+            await service.indexes.refresh()
             for file, report in await run_sync(latest, abandon_on_cancel=True):
                 size = report["stats"]["records"] + report["stats"]["requested_pages"]
                 if report["ended"] and size > LARGE and tried.get(file.name) != report:

@@ -1,9 +1,10 @@
 import io
 import json
+import threading
 
 import openpyxl
 from local_site import Reply, json_reply
-from served import NUMBERS, numbered
+from served import NUMBERS, numbered, until
 
 
 def test_a_spider_is_saved_without_overwriting_a_change_on_disk(server, project):
@@ -118,3 +119,28 @@ def test_a_large_run_is_indexed_by_another_process(server, project):
     with server.http.stream("GET", "/api/spiders/a/runs/1/records.json") as abandoned:
         assert next(abandoned.iter_bytes()).startswith(b"[")
     assert len(server.get("a/runs/1/records.json")) == 20_500
+
+
+def test_a_large_run_that_is_going_is_read_without_waiting_for_an_index(server, project):
+    gates = [threading.Event(), threading.Event()]
+    project.site.pages["/a"] = json_reply([{"n": n // 2 if n < 10 else n} for n in range(20_500)])
+    project.site.pages["/b"] = lambda seen: gates[0].wait(120) and json_reply([{"n": -1}])
+    project.site.pages["/c"] = lambda seen: gates[1].wait(120) and json_reply([{"n": -2}])
+    project.spider(
+        "seeds: [SITE/a, SITE/b, SITE/c]\nformat: json\neach: '@'\nkey: n\nfields: {n: n}", "a.yaml"
+    )
+    server.post("a/runs")
+    until(lambda: server.get("a/runs/1")["stats"]["records"])
+    first = server.get("a/runs/1/records?offset=3&limit=4")
+    assert [record["n"] for record in first["records"]] == [3, 4, 10, 11]
+    assert not (project.folder / "runs/a/index").exists()
+    assert server.get("a/runs/1/records?q=-1")["total"] == 0
+    gates[0].set()
+    until(lambda: server.get("a/runs/1")["stats"]["successful_pages"] == 2)
+    assert server.get("a/runs/1/records?q=-1")["total"] == 0  # from the earlier index, at once
+    gates[1].set()
+    server.reaches("a/runs/1")
+    early = server.get("a/runs/1/records?offset=3&limit=4")
+    assert server.get("a/runs/1/records?q=-1")["total"] == 1
+    assert early == server.get("a/runs/1/records?offset=3&limit=4")
+    assert (early["total"], early["records"]) == (20_497, first["records"])

@@ -22,6 +22,7 @@ from collector.results.diff import compare_runs, earlier_run
 from collector.server.api.messages import WrittenResponse, json_response, service_of, whole_number
 from collector.server.api.runs import RUN, find_report
 from collector.server.catalog import SpiderFile
+from collector.server.index.first_page import RecordPage, first_page
 from collector.server.index.records import IndexedDataset, RecordIndex
 from collector.server.service import ConflictError
 from collector.spider.definition import RECORDS, DatasetLayout
@@ -58,13 +59,34 @@ async def page(request: Request) -> Response:
     search, sort = request.query_params.get("q", ""), request.query_params.get("sort") or None
     if len(search) > MAX_SEARCH:
         raise HTTPException(400, f'"q" is longer than {MAX_SEARCH} characters. Search for less.')
-    nothing = json_response({"total": 0, "dataset": None, "datasets": {}, "columns": [], "records": []})
+    found = None if search or sort else await _first_page(request, part)
+    found = found or await _indexed_page(request, search, sort, part)
+    if found is None:
+        return json_response({"total": 0, "dataset": None, "datasets": {}, "columns": [], "records": []})
+    head = json.dumps({name: value for name, value in found._asdict().items() if name != "lines"})
+    return Response(f'{head[:-1]}, "records": [{", ".join(found.lines)}]}}', media_type=JSON)
+
+
+async def _first_page(request: Request, part: slice) -> RecordPage | None:
+    """So that a look at a large run does not wait for its index."""
+    service, (file, report) = service_of(request), await run_sync(find_report, request)
+    if part.stop > MAX_LIMIT or not await service.indexes.is_slow_to_open(file, report["run"]):
+        return None
+
+    def read() -> RecordPage | None:
+        with service.open_store(file) as store:
+            return first_page(store, report, request.query_params.get("dataset"), part) if store else None
+
+    return await run_sync(read)
+
+
+async def _indexed_page(request: Request, search: str, sort: str | None, part: slice) -> RecordPage | None:
     _, _, index = await _open_index(request)
     if index is None:
-        return nothing
+        return None
     with closing(index):
         if (dataset := _dataset(request, index)) is None:
-            return nothing
+            return None
         column = sort.removeprefix("-") if sort and sort not in dataset.columns else sort
         if column is not None and column not in dataset.columns:
             raise HTTPException(
@@ -72,10 +94,7 @@ async def page(request: Request) -> Response:
             )
         total, lines = await run_sync(dataset.page, search, column, column != sort, part)
     sizes = {name: len(each) for name, each in index.datasets.items()}
-    head = json.dumps(
-        {"total": total, "dataset": dataset.name, "datasets": sizes, "columns": dataset.columns}
-    )
-    return Response(f'{head[:-1]}, "records": [{", ".join(lines)}]}}', media_type=JSON)
+    return RecordPage(total, dataset.name, sizes, dataset.columns, lines)
 
 
 async def export(kind: str, request: Request) -> Response:

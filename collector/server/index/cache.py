@@ -30,35 +30,51 @@ class IndexCache:
         self._settings = settings
         self._locks: defaultdict[tuple[Path, int], trio.Lock] = defaultdict(trio.Lock)
         self._rest_until: dict[Path, float] = {}
+        self._lagging: dict[tuple[str, int], SpiderFile] = {}
         self._processes = trio.CapacityLimiter(2)
 
     async def open(self, file: SpiderFile, number: int, *, exact: bool = False) -> RecordIndex | None:
         """None if the store has no such run. Unless `exact`, a large run that is going may lag."""
+        runs, is_going = await run_sync(self._read_runs, file, number)
+        if is_going and not exact and _lacks_index(file, number, runs):
+            for earlier in (file.directory / "index").glob(f"{number}-*.db"):
+                if time.monotonic() >= self._rest_until.get(earlier, 0):
+                    self._lagging[file.name, number] = file
+                return RecordIndex(earlier)  # on this thread, so that a newer one cannot remove it first
         async with self._locks[file.directory, number]:
-            path = await self._ensure(file, number, exact)
+            path = await self._ensure(file, number)
             return await run_sync(RecordIndex, path) if path else None
+
+    async def is_slow_to_open(self, file: SpiderFile, number: int) -> bool:
+        runs, _ = await run_sync(self._read_runs, file, number)
+        return _lacks_index(file, number, runs)
+
+    async def refresh(self) -> None:
+        """Index again the runs that were answered for from an earlier index."""
+        for (name, number), file in list(self._lagging.items()):
+            try:
+                async with self._locks[file.directory, number]:
+                    await self._ensure(file, number)
+            finally:
+                del self._lagging[name, number]
 
     async def prepare(self, file: SpiderFile, number: int) -> None:
         """Index and sort a run before anyone asks."""
         async with self._locks[file.directory, number]:
-            path = await self._ensure(file, number, exact=True)
+            path = await self._ensure(file, number)
         if path:
             await self._run_step(file, number, path, "orders")
 
-    async def _ensure(self, file: SpiderFile, number: int, exact: bool) -> Path | None:
+    async def _ensure(self, file: SpiderFile, number: int) -> Path | None:
         runs, is_going = await run_sync(self._read_runs, file, number)
         if (run := runs.get(number)) is None:
             return None
-        folder = file.directory / "index"
-        path = folder / f"{number}-{_version(run)}.db"
+        path = _path(file, run)
         if path.exists():
             return path
         is_large = _size(run, runs) > LARGE
-        for earlier in folder.glob(f"{number}-*.db") if is_going and is_large and not exact else ():
-            if time.monotonic() < self._rest_until.get(earlier, 0):
-                return earlier
         make_private(file.directory)
-        folder.mkdir(exist_ok=True)
+        path.parent.mkdir(exist_ok=True)
         began = time.monotonic()
         if is_large:
             await self._run_step(file, number, path, "records")
@@ -100,9 +116,14 @@ class IndexCache:
                     other.unlink()
 
 
-def _version(run: Run) -> str:
+def _lacks_index(file: SpiderFile, number: int, runs: dict[int, Run]) -> bool:
+    """Whether the run is large, and has no index of how it stands now."""
+    return number in runs and _size(runs[number], runs) > LARGE and not _path(file, runs[number]).exists()
+
+
+def _path(file: SpiderFile, run: Run) -> Path:
     facts = (run.began, run.last, run.counts, run.replay.count, run.status, run.clock.last_commit)
-    return digest(repr(facts)).hex()[:16]
+    return file.directory / "index" / f"{run.number}-{digest(repr(facts)).hex()[:16]}.db"
 
 
 def _size(run: Run, runs: dict[int, Run]) -> float:

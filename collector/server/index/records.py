@@ -11,7 +11,7 @@ import sqlite3
 import tempfile
 from array import array
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 
 from collector.model import Record
@@ -75,25 +75,27 @@ class IndexedDataset:
     def page(self, search: str, sort: str | None, descending: bool, part: slice) -> tuple[int, list[str]]:
         """How many records have every word of `search`, and the lines of a part of them."""
         places = self._order(sort, descending) if sort is not None else range(1, self._size + 1)
+        total, wanted = self._size, iter(places[part])
         if words := _folded(search).split():
             found = self._matches(words)
             chosen = found[1:] if sort is None else map(found.__getitem__, places)
-            places = array("I", compress(places, chosen))
+            total, wanted = found.count(1), islice(compress(places, chosen), part.start, part.stop)
         sql = f"SELECT line FROM records{self._number} WHERE rowid = ?"
-        return len(places), [self._db.execute(sql, (place,)).fetchone()[0] for place in places[part]]
+        return total, [self._db.execute(sql, (place,)).fetchone()[0] for place in wanted]
 
     def _matches(self, words: list[bytes]) -> bytearray:
         """By place: whether the record has all the words."""
         found = bytearray(self._size + 1)
-        first, *others = (word.decode() for word in words)
+        first, *others = (word.decode() for word in sorted(words, key=len, reverse=True))
         for number, chunk in self._db.execute(f"SELECT rowid - 1, chunk FROM text{self._number}"):
-            if all(word in chunk for word in words):
-                # As text, since `in` takes several times as long on short bytes.
-                lines, start = chunk.decode().split("\n"), number * CHUNK + 1
-                hits = [first in line for line in lines]
-                for word in others:
-                    hits = [hit and word in line for hit, line in zip(hits, lines, strict=True)]
-                found[start : start + len(lines)] = bytes(hits)
+            if not all(word in chunk for word in words):
+                continue
+            # As text, since `in` takes several times as long on short bytes.
+            lines, start = chunk.decode().split("\n"), number * CHUNK + 1
+            hits = [first in line for line in lines]
+            for word in others:
+                hits = [hit and word in line for hit, line in zip(hits, lines, strict=True)]
+            found[start : start + len(lines)] = bytes(hits)
         return found
 
     def _order(self, column: str, descending: bool) -> Sequence[int]:
