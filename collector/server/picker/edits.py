@@ -36,8 +36,11 @@ EDITS: dict[str, Callable[..., Picking]] = {
 
 
 def edited_text(picking: Picking, link: str | None, action: str, arguments: dict[str, Any]) -> str:
-    picking = EDITS[action](row_edits.keeping_empty_rows(picking), link, **arguments)
-    return row_edits.with_row_count(row_edits.dropping_empty_rows(picking)).text
+    had_fields = bool(picking.field_types)
+    if action.endswith("_field"):
+        picking = row_edits.keeping_empty_rows(picking)
+    picking = EDITS[action](picking, link, **arguments)
+    return row_edits.with_row_count(row_edits.dropping_empty_rows(picking, may_begin=not had_fields)).text
 
 
 def first_text(url: str, response: Response) -> str:

@@ -22,6 +22,7 @@ from collector.server.picker.values import (
     ADDRESS_TYPES,
     PickedValue,
     converted,
+    picked_part,
     picked_value,
     type_of,
     unconverted,
@@ -36,12 +37,18 @@ KEPT_SHARE = 0.8  # of the rows must remain, for a new field to change what a ro
 
 
 def add_field(
-    picking: Picking, link: str | None, element: int, name: str | None = None, type: str | None = None
+    picking: Picking,
+    link: str | None,
+    element: int,
+    name: str | None = None,
+    type: str | None = None,
+    part: str | None = None,
 ) -> Picking:
     reading = picking.reading(link)
     if link is None and picking.rule and not picking.rule.merge:
         raise InferenceError("This spider takes its records from the linked pages. Open one, and pick there.")
-    value = picked_value(reading.element(element), type)
+    picked = reading.element(element)
+    value = picked_part(picked, part) if part and type not in ADDRESS_TYPES else picked_value(picked, type)
     type = type or ("image" if value.is_address else None)
     name = _checked_name(picking, name or _suggested_name(picking, value, type))
     picking, steps = _find(picking, link, value, name)

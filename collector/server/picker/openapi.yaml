@@ -82,6 +82,7 @@ components:
                 action: {const: add_field}
                 element: &element {description: Its number in the still copy., type: integer, minimum: 0}
                 name: &name {type: string, minLength: 1}
+                part: {description: "The words of its text that are wanted, if not all.", type: string, maxLength: 2000}
                 type: &type {enum: [text, number, date, date_day_first, date_month_first, link, image, file]}
             - type: object
               required: [action, element, name]

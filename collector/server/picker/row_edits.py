@@ -26,6 +26,7 @@ from collector.text import counted
 ROWS_COMMENT = "Each match is a row. The page had {}."
 WRITTEN_COUNT = re.compile(ROWS_COMMENT.format(r"[\d,]+ rows?"))
 HELPER = "_not"
+EVERY_ROW = "{{ 1 == 1 }}"
 FILLED_SHARE = 0.6  # fewer rows with a value mean a bad selector, which should stay in sight
 
 
@@ -126,6 +127,8 @@ def _without_condition(picking: Picking, reading: PageReading, row: ParsedRow) -
     if any(row is kept for kept in reading.rows):
         return picking
     where = picking.get(page_type, "where") or ""
+    if where == _has_a_value(picking):
+        return picking.with_entry(page_type, ["where"], None)
     for helper, value in row.context.fields.items():
         test = f"not ({helper} in {json.dumps([value], ensure_ascii=False)})"
         if helper.startswith(HELPER) and test in where:
@@ -136,27 +139,27 @@ def _without_condition(picking: Picking, reading: PageReading, row: ParsedRow) -
 
 
 def keeping_empty_rows(picking: Picking) -> Picking:
-    """Without the `where` of `dropping_empty_rows`, which must follow the fields as they change."""
+    """Set aside the `where` that drops empty rows, which names every field, while the fields change."""
     page_type = picking.first.visit.page_type
     where = picking.get(page_type, "where")
-    return (
-        picking.with_entry(page_type, ["where"], None)
-        if where and where == _has_a_value(picking)
-        else picking
-    )
+    is_own = where and where == _has_a_value(picking)
+    return picking.with_entry(page_type, ["where"], EVERY_ROW) if is_own else picking
 
 
-def dropping_empty_rows(picking: Picking) -> Picking:
+def dropping_empty_rows(picking: Picking, *, may_begin: bool) -> Picking:
+    """Put that `where` back. With `may_begin`, add one if a few rows are empty."""
     listing, test = picking.listing, _has_a_value(picking)
     filled = [row for row in listing.rows if any(map(has_value, row.context.fields.values()))]
-    if test and not listing.type.where and len(listing.rows) * FILLED_SHARE < len(filled) < len(listing.rows):
+    has_few = len(listing.rows) * FILLED_SHARE < len(filled) < len(listing.rows)
+    begins = may_begin and has_few and not listing.type.where and picking.rule is None
+    if begins or picking.get(listing.type.name, "where") == EVERY_ROW:
         return picking.with_entry(listing.type.name, ["where"], test)
     return picking
 
 
 def _has_a_value(picking: Picking) -> str | None:
     fields = picking.spider.pages[picking.first.visit.page_type].fields or {}
-    if picking.rule or not fields or not all(name.isidentifier() and not iskeyword(name) for name in fields):
+    if not fields or not all(name.isidentifier() and not iskeyword(name) for name in fields):
         return None
     tests = (f"{name} is number" if own[0].type == "number" else name for name, own in fields.items())
     return f"{{{{ {' or '.join(tests)} }}}}"

@@ -73,8 +73,11 @@ def still_copy(response: Response, *, rendered: bool = False) -> str:
         _disarm(element, relink)
         element.attrs[NUMBER] = str(number)
     comments = [node for node in document.descendants if isinstance(node, Comment)]
-    for node in [*comments, *document.select(f"{REMOVED}, noscript" if rendered else REMOVED)]:
+    for node in [*comments, *document.select(REMOVED)]:
         node.extract()
+    for fallback in document.select("noscript") if rendered else ():
+        if len(fallback.text) * 2 < len(document.text):  # else it was left open, and holds the page
+            fallback.extract()
     for embed in document.select(EMBEDS):
         embed.replace_with(Element("span"))
     for style in document.select("style"):

@@ -8,7 +8,7 @@ from turbohtml import Element
 from collector.extract.formats.html import text_of
 from collector.infer.element_paths import ElementPath, path_of
 from collector.infer.errors import InferenceError
-from collector.infer.examples import Example, Fit
+from collector.infer.examples import Example, Fit, fold
 from collector.infer.fields.cleaning import number_type
 from collector.infer.fields.column_types import with_column_types
 from collector.infer.fields.numbers import decimal_separator
@@ -33,13 +33,17 @@ class PickedValue:
     element: Element
     attribute: str | None = None
     is_address: bool = False
+    part: str | None = None  # the words of its text that are wanted, if not all
 
     def example(self, parsed: ParsedPage, name: str) -> Example:
-        return picked_example(parsed, name, ElementPath(path_of(self.element).css, self.attribute))
+        path = ElementPath(path_of(self.element).css, self.attribute)
+        if self.part:
+            return Example(name, self.part, typed=False, path=path)
+        return picked_example(parsed, name, path)
 
     def match(self, element: Element) -> ValueMatch:
         """`element` is the picked one, or its copy in a row of several siblings."""
-        return ValueMatch(element, Fit.WHOLE, self.attribute, self.is_address)
+        return ValueMatch(element, Fit.PART if self.part else Fit.WHOLE, self.attribute, self.is_address)
 
 
 def picked_value(element: Element, type: str | None) -> PickedValue:
@@ -61,6 +65,15 @@ def picked_value(element: Element, type: str | None) -> PickedValue:
     if attribute := next((name for name in WORDED_ATTRIBUTES if (element.attr(name) or "").strip()), None):
         return PickedValue(element, attribute)
     raise InferenceError("There is no text there. Click the value itself.")
+
+
+def picked_part(element: Element, part: str) -> PickedValue:
+    fit = Example("part", part, typed=False).fit(text_of(element)) if fold(part) else None
+    if fit is None:
+        raise InferenceError(
+            "Those words are not in what you clicked. Delete only from its start and its end."
+        )
+    return PickedValue(element, part=part if fit is Fit.PART else None)
 
 
 def link_at(element: Element) -> Element | None:

@@ -25,6 +25,13 @@ export function fieldsSection(session) {
   if (view.fields.length > 0 || view.follows) {
     return h("section", {}, h("h2", {}, "Fields"), fieldList(session, false));
   }
+  if (view.total > 0)
+    return h(
+      "section",
+      {},
+      h("h2", {}, "This is data"),
+      h("p", { class: "muted" }, "Its rows are kept whole."),
+    );
   return h(
     "section",
     {},

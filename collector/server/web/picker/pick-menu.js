@@ -19,6 +19,8 @@ import { lineage, numberOf, textOf } from "./still-page.js";
  */
 
 const MAX_FILLS = 3;
+const MAX_TRIMMED = 2000;
+const TYPING_MS = 400;
 
 /**
  * @param {PickerSession} session
@@ -38,8 +40,14 @@ export function pickMenu(session, element, host) {
     toolButton("close", "Close", host.close),
   );
   const known =
-    own && h("p", { class: "muted" }, `This is the field ${own.name}.`, isLink && " Add its link too?");
-  const form = (!own || isLink) && fieldForm(session, element, own ? "link" : undefined, host);
+    own &&
+    h(
+      "p",
+      { class: "muted" },
+      `This is the field ${own.name}.`,
+      isLink ? " Add its link too?" : " Add it again?",
+    );
+  const form = fieldForm(session, element, own && isLink ? "link" : undefined, host);
   const others = h("div", { class: "other-actions" }, otherActions(session, element, host));
   const onkeydown = (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && host.close();
   const attributes = {
@@ -79,8 +87,25 @@ function fieldForm(session, element, type, host) {
   const result = h("p", { class: "result", role: "status" }, "Looking for more like it…");
   const add = h("button", { class: "primary" }, icon("plus"), "Add field");
   const inputs = h("div", { class: "pair" }, field("Name", name), field("Type", select));
-  const form = h("form", { class: "stack" }, inputs, h("div", { class: "pair end" }, result, add));
-  const edit = () => ({ action: "add_field", element: numberOf(element), type });
+  const whole = element.textContent?.replace(/\s+/g, " ").trim() ?? "";
+  const part = h("input", { value: whole, spellcheck: "false" });
+  const trimming = h(
+    "details",
+    {},
+    h("summary", {}, "Only a part of this text"),
+    field("Delete what you don’t want", part),
+  );
+  const canTrim = whole.length <= MAX_TRIMMED && /[\s:/,]/.test(whole);
+  const form = h(
+    "form",
+    { class: "stack" },
+    inputs,
+    canTrim && trimming,
+    h("div", { class: "pair end" }, result, add),
+  );
+  const wanted = () => (part.value === whole ? undefined : part.value);
+  const edit = () => ({ action: "add_field", element: numberOf(element), type, part: wanted() });
+  let typing = 0;
   let suggested = "";
 
   /** @param {() => Promise<unknown>} task */
@@ -111,6 +136,10 @@ function fieldForm(session, element, type, host) {
   select.addEventListener("change", () => {
     type = select.value;
     reporting(preview);
+  });
+  part.addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(() => form.isConnected && reporting(preview), TYPING_MS);
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();

@@ -1,7 +1,7 @@
 /** Under the page: the records, and the spider that gives them. */
 import { h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
-import { table, valueView } from "../lib/records.js";
+import { recordsTable, table, valueView } from "../lib/records.js";
 import { swatch } from "./field-list.js";
 
 /** @typedef {import("./types.js").View} View */
@@ -14,6 +14,10 @@ const MAX_ROWS = 200;
  * @param {(row: Row) => void} onRow
  */
 export function recordsPane(view, onRow) {
+  if (view.fields.length === 0 && view.total > 0 && !view.follows) {
+    const whole = view.rows.slice(0, MAX_ROWS).map((row) => row.record); // data, kept as it is
+    return [h("h2", {}, counted(view.total, "record")), recordsTable(whole)];
+  }
   if (view.fields.length === 0) {
     const waiting = h("div", { class: "table-box waiting" }, "The records appear here as you pick values.");
     return [h("h2", {}, "Records"), waiting];

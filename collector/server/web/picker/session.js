@@ -39,7 +39,9 @@ export class PickerSession extends EventTarget {
     const view = await openDraft(source, history.versions[history.at], signal);
     if (history === fresh) fresh.versions.push({ yaml: view.yaml, browser: view.browser, pagerDoubts: [] });
     signal.addEventListener("abort", () => sessionStorage.removeItem(key));
-    return new PickerSession(source, view, history, key, signal);
+    const session = new PickerSession(source, view, history, key, signal);
+    if (history === fresh && "url" in source && view.total > 0) session.#findNext(); // data has its rows already
+    return session;
   }
 
   /**
@@ -110,9 +112,7 @@ export class PickerSession extends EventTarget {
         this.#history.dismissed.push(...wanted.map((doubt) => doubt.message));
       }
       this.#push({ ...this.#version, yaml: view.yaml, pagerDoubts }, joinsLast || view.yaml === before.yaml);
-      if (view.is_list && !before.is_list && !view.pagination) {
-        this.edit({ action: "find_next" }, { joinsLast: true }).catch(() => {}); // the user can still pick it
-      }
+      if (view.is_list && !before.is_list && !view.pagination) this.#findNext();
     });
   }
 
@@ -141,6 +141,10 @@ export class PickerSession extends EventTarget {
         : openDraft(this.source, version, this.#signal));
       this.#history.at += step;
     });
+  }
+
+  #findNext() {
+    this.edit({ action: "find_next" }, { joinsLast: true }).catch(() => {}); // the user can still pick it
   }
 
   /** Wait for the edits that are under way. */

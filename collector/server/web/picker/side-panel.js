@@ -27,7 +27,7 @@ const CURES = {
  * @param {PanelHost} host
  */
 export function sidePanel(session, host) {
-  const hasFields = session.view.fields.length > 0 || session.view.follows;
+  const hasFields = session.view.fields.length > 0 || session.view.total > 0;
   return [
     fieldsSection(session),
     hasFields && [linkedSection(session, host), doubtsSection(session, host), nextSection(session, host)],
@@ -63,7 +63,7 @@ function linkedSection(session, host) {
   const title = "Each row’s page";
   if (!view.follows) {
     const pick = small("Pick a link", "linked", () => host.ask("follow_link"));
-    return section(title, [pick], note("Open a link of every row, to add the fields behind it."));
+    return section(title, [pick], note("Add fields from behind a link of every row."));
   }
   const first = view.rows.find((row) => row.link)?.link;
   const open = !view.link && first && small("Pick there", "linked", () => session.showPage(first));

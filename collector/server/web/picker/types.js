@@ -3,7 +3,7 @@
 /** @typedef {{name: string, type: string, is_linked: boolean, is_shared: boolean, elements: number[]}} Field */
 /** @typedef {{record: Record<string, unknown>, elements: number[], link: string | null, is_fetched: boolean}} Row */
 /** @typedef {{kind: string, message: string, samples: string[], elements: number[], rows: number[]}} Doubt */
-/** @typedef {{action: string, element?: number, name?: string, type?: string, to?: string, place?: number}} Edit */
+/** @typedef {{action: string, element?: number, name?: string, type?: string, part?: string, to?: string, place?: number}} Edit */
 
 /**
  * @typedef {object} View

@@ -3,7 +3,7 @@ import { actionButton, toast } from "../lib/dialogs.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { navigate } from "../lib/router.js";
-import { messageOf } from "../lib/states.js";
+import { badge, messageOf } from "../lib/states.js";
 import { PagePane } from "./page-pane.js";
 import { pickMenu, toolButton } from "./pick-menu.js";
 import { recordsPane, yamlLines } from "./results.js";
@@ -85,7 +85,11 @@ export class Workspace {
     );
     const why = "For a page that is incomplete until its scripts have run. It is slower.";
     const canSave = session.view.fields.length > 0 || session.view.total > 0;
+    const toDoubts = () =>
+      this.#side.querySelector(".callout")?.closest("section")?.scrollIntoView({ block: "nearest" });
     return [
+      session.doubts.length > 0 &&
+        actionButton(badge("warn", `${session.doubts.length} worth a look`), toDoubts, { class: "quiet" }),
       h("label", { class: "choice", title: why }, browser, "Load in a browser"),
       toolButton("undo", "Undo", () => session.travel(-1), {
         disabled: !session.canUndo,
@@ -133,7 +137,10 @@ export class Workspace {
     this.#pane.isHeld = true;
     this.#pane.point(element);
     this.#pane.element.after(this.#menu);
-    place(this.#menu, element.getBoundingClientRect(), this.#pane.element.getBoundingClientRect());
+    const menu = this.#menu;
+    const fit = () =>
+      place(menu, element.getBoundingClientRect(), this.#pane.element.getBoundingClientRect());
+    new ResizeObserver(fit).observe(menu);
     (this.#menu.querySelector("input") ?? this.#menu.querySelector("button"))?.focus();
   }
 
@@ -195,8 +202,7 @@ function place(menu, value, frame) {
   const under = frame.top + value.bottom + MENU_GAP;
   const above = frame.top + value.top - height - MENU_GAP;
   const isAbove = under + height > frame.bottom && above > frame.top;
-  menu.style.translate = isAbove ? "0 -100%" : ""; // it grows away from the value
-  const top = isAbove ? above + height : Math.min(under, innerHeight - height - MENU_GAP);
+  const top = isAbove ? above : Math.min(under, innerHeight - height - MENU_GAP);
   menu.style.left = `${Math.max(frame.left, Math.min(frame.left + value.left, frame.right - width))}px`;
   menu.style.top = `${Math.max(frame.top, top)}px`;
 }
