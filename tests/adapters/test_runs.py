@@ -128,7 +128,7 @@ def test_every_seed_row_that_leads_to_no_record_is_streamed(project, site, other
     project.run()
     bodies = {seen.headers["Idempotency-Key"]: json.loads(seen.body) for seen in other_site.log}
     assert {body["url"]: [record["n"] for record in body["data"]] for body in bodies.values()} == {
-        None: [None],
+        "about:blank": [None],
         f"{site.url}/1": [1, 1],
         f"{site.url}/2": [2],
     }
