@@ -127,6 +127,7 @@ def test_a_table_is_read_by_its_columns_and_a_row_of_it_left_out(pick):
     picker.edit("add_field", "td a")
     picker.edit("add_field", "td + td")
     picker.edit("exclude_row", "tr:nth-child(3) td")
+    assert picker.edit("add_field", "h1")["fields"][-1]["is_shared"]
     picker.edit("rename_field", name="town", to="place")
     assert "Rye" not in picker.column("place")
     assert picker.column("people")[:2] == [20, 6]

@@ -168,3 +168,30 @@ def test_nothing_in_a_page_runs_navigates_or_reaches_another_address(page, app, 
             alone.goto(url)
             assert alone.evaluate("window.escaped") is None
         assert other.log == []
+
+
+def test_a_button_that_loads_more_is_picked_and_a_restart_of_the_server_loses_nothing(page, app, site):
+    with LocalSite() as other:
+        site.pages["/"] = f"""<div id=app></div><button id=more>More trees</button><script>
+            const card = (name) => `<article><h2>${{name}}</h2></article>`
+            const add = (names) => app.innerHTML += names.map(card).join("")
+            add(["Oak", "Elm", "Ash"])
+            more.onclick = () => {{ add(["Fir"]); more.remove() }}
+            fetch("{other.url}/private")
+        </script>"""
+        page.goto(f"/#/pick?url={site.url}")
+        add_field(page, "h2", "name")
+        expect(page.locator(".screen[aria-busy]")).to_have_count(0)
+        app.stop()
+        app.start()
+        page.get_by_label("Name of name").fill("tree")
+        page.keyboard.press("Enter")
+        expect(page.locator(".records th")).to_have_text(["tree"])
+        press(page, "Pick it")
+        click_value(page, "button")
+        expect(page.get_by_text("Clicks the button")).to_be_visible()
+        assert other.log == []
+    site.pages["/"] = re.sub("fetch.*", "", site.pages["/"])
+    press(page, "Save spider")
+    press(page, "Save")
+    expect(page.get_by_role("cell", name="Fir", exact=True)).to_be_visible()

@@ -27,7 +27,7 @@ from collector.server.picker.values import (
     type_of,
     unconverted,
 )
-from collector.spider.definition import START
+from collector.spider.definition import START, Selector
 from collector.spider.yaml.edits import entry_value, rename_entry, reorder_entries
 
 FIND_KEYS = frozenset({"from", "column", "css", "xpath", "before", "label", "metadata"})
@@ -158,12 +158,16 @@ def _find(
     if row := reading.row_holding(value.element):
         return picking, steps_in_row(reading, row, value, name)
     if link is None and (is_new or reading.type.each):
-        known = {key: own for key, own in (reading.type.fields or {}).items() if not own[0].from_page}
-        known = {key: own for key, own in known.items() if key != name and own[0].value is None}
+        known = {key: own for key, own in (reading.type.fields or {}).items() if key in reading.field_names}
+        known = {key: own for key, own in known.items() if key != name and _is_in_row(own[0])}
         for proposal in proposals_with(reading, known, value, name):
             if widened := _with_rows_of(picking, proposal, list(known)):
                 return widened, proposal.fields[name]
     return picking, steps_in_page(reading, value, name)
+
+
+def _is_in_row(selector: Selector) -> bool:
+    return not selector.from_page and selector.value is None
 
 
 def _with_rows_of(picking: Picking, proposal: Proposal, known: list[str]) -> Picking | None:
@@ -172,7 +176,9 @@ def _with_rows_of(picking: Picking, proposal: Proposal, known: list[str]) -> Pic
     page_type = before.type.name
     if before.type.each and inert([proposal.each or {}]) == picking.steps(page_type, "each"):
         return picking
-    if proposal.each is None or picking.rule:
+    # A link or a helper field is found from the row as it is, and is not inferred again.
+    has_helpers = len(before.field_names) < len(before.type.fields or ())
+    if proposal.each is None or picking.rule or has_helpers:
         return None if before.type.each or proposal.each else picking
     olds = {name: picking.steps(page_type, "fields", name)[0] for name in known}
     picking = with_each(picking, page_type, proposal.each)
