@@ -1,9 +1,13 @@
+import compileall
+
 import pytest
 from hypothesis import HealthCheck, settings
 from local_site import LocalSite
 from postgres_server import PostgresServer, find_programs
 from programs import require
 from project import Project
+
+import collector
 
 settings.register_profile(
     "seeded",
@@ -14,6 +18,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package anew."""
+    compileall.compile_dir(collector.__path__[0], quiet=2)
 
 
 @pytest.fixture
