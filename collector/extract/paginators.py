@@ -45,7 +45,7 @@ class Paginator:
         """Set the result's next visit, or why there is none. A page that adds nothing is dropped."""
         page = context.page
         chain = page.visit.chain or Chain()
-        more = (self._while and self._while.first_result(page.root, context, _more_in)) or More.NO
+        more = (self._while.first_result(page.root, context, _more_in) if self._while else None) or More.NO
         if content.values:
             checked = self._check_repeats(page, chain, content, bool(more))
         else:
