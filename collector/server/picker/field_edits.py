@@ -28,7 +28,7 @@ from collector.server.picker.values import (
     unconverted,
 )
 from collector.spider.definition import START, Selector
-from collector.spider.yaml.edits import entry_value, rename_entry, reorder_entries
+from collector.spider.yaml.in_place import entry_value, rename_entry, reorder_entries
 
 FIND_KEYS = frozenset({"from", "column", "css", "xpath", "before", "label", "metadata"})
 READ_KEYS = frozenset({"attr", "regex", "all", "join"})

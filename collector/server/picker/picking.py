@@ -17,7 +17,13 @@ from collector.model import Request, Response, Role, Visit
 from collector.server.picker.reading import FetchedPage, PageReading
 from collector.spider.definition import START, Rule, Spider
 from collector.spider.load import parse_spider
-from collector.spider.yaml.edits import YamlEditError, entry_value, remove_entry, reorder_entries, set_entry
+from collector.spider.yaml.in_place import (
+    YamlEditError,
+    entry_value,
+    remove_entry,
+    reorder_entries,
+    set_entry,
+)
 
 COMMENTS = {
     "browser": "The page is read in a browser, once its scripts have run.",
@@ -129,7 +135,7 @@ class Picking:
             return replace(self, text=remove_entry(self.text, path))
         text = self.text
         if len(keys) > 1 and self.get(page_type, keys[0]) is None:
-            text = set_entry(text, path[:-1], {keys[-1]: value}, above=_comment(page_type, keys[0]))
+            text = set_entry(text, path[:-1], {}, above=_comment(page_type, keys[0]))
         comments.setdefault("above", _comment(page_type, keys[0]) if len(keys) == 1 else "")
         text = set_entry(text, path, value, **comments)
         if self.get(START, path[0]) is None and list(self.get(START))[-1] == "expect":

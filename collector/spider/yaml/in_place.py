@@ -1,4 +1,4 @@
-"""Changes one value in a spider file's text, and leaves the rest as it was typed.
+"""Changes, adds, moves or removes one entry of a spider file's text, and leaves the rest as it was typed.
 
 Only the scalars and entries that differ are rewritten, so comments, flow style, quotes and line ends stay.
 The text must be valid YAML. A path is a tuple of keys and indexes, and index 0 also names an item that
@@ -7,14 +7,23 @@ stands alone in place of a list.
 
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import yaml
 
+from collector.errors import UsageError
 from collector.spider.yaml.nodes import Node, Position, Problems
-from collector.spider.yaml.reader import LINE_BREAK, LOADER, read_yaml
+from collector.spider.yaml.reader import LOADER, read_yaml
+from collector.spider.yaml.spans import (
+    Span,
+    column_of,
+    entry_extent,
+    line_end,
+    root_span,
+    span_at,
+    written_at,
+)
 from collector.spider.yaml.writing import Unquoted, flow
 
 KeyPath = tuple[str | int, ...]
@@ -22,16 +31,12 @@ KeyPath = tuple[str | int, ...]
 NOT_TEXT = re.compile(r"true|false|null|~|[-+]?\.?\d[\w.+-]*")
 
 
-@dataclass
-class Span:
-    """Where a value is written."""
-
-    start: int
-    end: int
-    children: "dict[Any, Span] | None" = None  # by key or index; None for a scalar or an alias
-    is_list: bool = False
-    is_block: bool = False
-    entry_start: int = 0  # of its key, in a mapping
+class YamlEditError(UsageError):
+    def __init__(self, keys: Sequence[str]) -> None:
+        super().__init__(
+            f'"{".".join(keys)}" is shared with another part of the spider, or comes from another file. '
+            "Change it in the spider's text."
+        )
 
 
 def typed_value(text: str, path: KeyPath) -> Any:
@@ -47,7 +52,7 @@ def typed_value(text: str, path: KeyPath) -> Any:
 
 def with_value(text: str, path: KeyPath, value: Any) -> str:
     """The text with this value at the path. Only the path's last key may be new."""
-    span = _root(text)
+    span = root_span(text)
     for depth, key in enumerate(path):
         if key == 0 and not isinstance(typed_value(text, path[:depth]), list):
             return with_value(text, (*path[:depth], *path[depth + 1 :]), value)
@@ -65,8 +70,75 @@ def with_value(text: str, path: KeyPath, value: Any) -> str:
     for key, item in entries.items():
         text = with_value(text, (*path, key), item)
     for key in reversed([key for key in span.children if key not in entries]):
-        text = _remove(text, _span_at(text, path), key)
+        text = _remove(text, span_at(text, path), key)
     return text
+
+
+def entry_value(text: str, keys: Sequence[str]) -> Any:
+    """As `typed_value`, but None also for a key with nothing after it."""
+    value = typed_value(text, tuple(keys))
+    span = written_at(text, keys) if value == "" else None
+    return None if span and span.start == span.end else value
+
+
+def set_entry(
+    text: str, keys: Sequence[str], value: Any, *, above: str = "", beside: str | None = None
+) -> str:
+    """As `with_value`, but mappings that are missing or empty are begun, with a line for each entry.
+
+    `above` is a comment for a new entry. `beside` replaces the comment after it. Braces get no comments.
+    """
+    *parents, key = keys
+    newline, is_new = _newline(text), written_at(text, keys) is None
+    if parents and not typed_value(text, tuple(parents)):
+        text = set_entry(text, parents, {})
+        if (empty := written_at(text, parents)) and _is_on_own_line(text, parents):
+            indent, end = " " * (column_of(text, empty.entry_start) + 2), line_end(text, empty.end)
+            head = text[: empty.start].rstrip() + text[empty.end : end]
+            text = f"{head}{newline}{indent}{flow(key)}: null{text[end:]}"
+    text = _checked(with_value(text, tuple(keys), value), keys)
+    if not _is_on_own_line(text, keys):
+        return text
+    span = span_at(text, keys)
+    if beside is not None and span.end <= line_end(text, span.entry_start):
+        text = text[: span.end] + (beside and f"  # {beside}") + text[line_end(text, span.end) :]
+    if above and is_new:
+        comment = f"# {above}{newline}{' ' * column_of(text, span.entry_start)}"
+        text = text[: span.entry_start] + ("" if parents else newline) + comment + text[span.entry_start :]
+    return text
+
+
+def remove_entry(text: str, keys: Sequence[str]) -> str:
+    """With its comments, those straight above it too. A mapping that is left empty goes as well."""
+    *parents, key = keys
+    if typed_value(text, tuple(keys)) is None:
+        return text
+    mapping, entries = _entries(text, parents, [key])
+    if parents and len(entries) == 1:
+        return remove_entry(text, parents)
+    if not mapping.is_block:
+        return _checked(_remove(text, mapping, key), keys)
+    start, end = entry_extent(text, mapping, key)
+    before, after, newline = text[:start].rstrip(" "), text[end:], _newline(text)
+    after = after.removeprefix(newline)
+    if before.endswith(newline * 2) and (not after or after.startswith(newline)):
+        before = before.removesuffix(newline)
+    return _checked(before + after, keys)
+
+
+def rename_entry(text: str, keys: Sequence[str], name: str) -> str:
+    entry = _entries(text, keys[:-1], keys[-1:])[1][keys[-1]]
+    return text[: entry.entry_start] + _written(text, name) + text[entry.key_end :]
+
+
+def reorder_entries(text: str, keys: Sequence[str], order: Sequence[str]) -> str:
+    """The named entries of the mapping at `keys` change places, with their comments. The others stay."""
+    mapping, _ = _entries(text, keys, order)
+    extents = [entry_extent(text, mapping, key) for key in order]
+    moved = [text[start:end] for start, end in extents]
+    for (start, end), entry in reversed(list(zip(sorted(extents), moved, strict=True))):
+        text = text[:start] + entry + text[end:]
+    return _checked(text, keys)
 
 
 def typed_data(node: Node) -> Any:
@@ -96,7 +168,7 @@ def _replaced(data: Any, path: KeyPath, value: Any) -> Any:
 
 def _overwrite(text: str, span: Span, value: Any) -> str:
     # A block list may begin under its key, where no other value can.
-    indent = " " * (_column(text, span.start) + 2)
+    indent = " " * (column_of(text, span.start) + 2)
     comments = "".join(f"{comment}{_newline(text)}{indent}" for comment in _comments(text, span))
     before = text[: span.start] + ("  " if span.is_block and span.is_list else "")
     space = " " if before.endswith(":") and span.start == span.end else ""
@@ -117,7 +189,7 @@ def _add(text: str, span: Span, key: str | int, value: Any) -> str:
     entry = _written(text, value) if span.is_list else f"{_written(text, key)}: {_written(text, value)}"
     if not span.is_block:
         return f"{text[: last.end]}, {entry}{text[last.end :]}"
-    end, indent = _line_end(text, last.end), " " * _column(text, span.start)
+    end, indent = line_end(text, last.end), " " * column_of(text, span.start)
     return f"{text[:end]}{_newline(text)}{indent}{'- ' if span.is_list else ''}{entry}{text[end:]}"
 
 
@@ -151,43 +223,21 @@ def _newline(text: str) -> str:
     return found[0] if (found := re.search(r"\r\n|[\r\n]", text)) else "\n"
 
 
-def _column(text: str, offset: int) -> int:
-    return len(LINE_BREAK.split(text[:offset])[-1].lstrip("\ufeff"))
+def _entries(text: str, keys: Sequence[str], needed: Sequence[str]) -> tuple[Span, dict[Any, Span]]:
+    mapping = written_at(text, keys)
+    if mapping is None or mapping.children is None or not set(needed) <= set(mapping.children):
+        raise YamlEditError([*keys, *needed] if len(needed) == 1 else keys)
+    return mapping, mapping.children
 
 
-def _line_end(text: str, offset: int) -> int:
-    return found.start() if (found := LINE_BREAK.search(text, offset)) else len(text)
+def _checked(text: str, keys: Sequence[str]) -> str:
+    try:
+        yaml.compose(text.replace("\t", " "), LOADER)
+    except yaml.YAMLError:  # an alias has lost its anchor
+        raise YamlEditError(keys) from None
+    return text
 
 
-def _span_at(text: str, path: KeyPath) -> Span:
-    span = _root(text)
-    for key in path:
-        span = (span.children or {})[key]
-    return span
-
-
-def _root(text: str) -> Span:
-    body = text.lstrip("\ufeff")
-    lines = [len(text) - len(body), *(found.end() for found in LINE_BREAK.finditer(text)), len(text)]
-    events = yaml.parse(body.replace("\t", " ") if body.lstrip().startswith("{") else body, LOADER)
-
-    def offset(mark: Any) -> int:
-        return int(lines[mark.line] + mark.column)
-
-    def read(event: Any) -> Span:
-        start, end = offset(event.start_mark), offset(event.end_mark)
-        if not isinstance(event, yaml.AliasEvent) and event.anchor:
-            start = re.compile(r"&[\w-]+(?:\s+|#[^\r\n]*)*|").match(text, start).end()  # type: ignore[union-attr]
-        if not isinstance(event, yaml.CollectionStartEvent):
-            return Span(start, start + len(text[start:end].rstrip()), entry_start=start)
-        children: dict[Any, Span] = {}
-        is_list = isinstance(event, yaml.SequenceStartEvent)
-        while not isinstance(item := next(events), yaml.CollectionEndEvent):
-            first = read(item)
-            child = first if is_list else read(next(events))
-            child.entry_start, end = first.start, child.end
-            children[len(children) if is_list else getattr(item, "value", None)] = child
-        end = offset(item.end_mark) if event.flow_style else end
-        return Span(start, end, children, is_list, is_block=not event.flow_style)
-
-    return read(next(event for event in events if isinstance(event, yaml.NodeEvent)))
+def _is_on_own_line(text: str, keys: Sequence[str]) -> bool:
+    mapping = written_at(text, keys[:-1])
+    return bool(mapping and mapping.is_block and keys[-1] in (mapping.children or {}))
