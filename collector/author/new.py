@@ -27,7 +27,6 @@ from collector.infer.doubts import Doubt, DoubtKind
 from collector.infer.errors import InferenceError, NotFoundError
 from collector.infer.examples import Example, fold
 from collector.infer.pagination.api import body_pagings
-from collector.infer.pagination.load_more import browser_pagings
 from collector.infer.proposal import Proposal
 from collector.infer.propose import JAVASCRIPT, propose_for_any_format
 from collector.infer.source_page import SourcePage, records_of
@@ -103,12 +102,8 @@ class _Drafter:
                     return await self._from_scripts()
                 raise _with_browser_advice(error) if error.scripted and has_scripts else error from None
             paged = await self._paged(page, proposal, self._fetch)
-            if (
-                has_scripts
-                and not (paged.block and paged.works)
-                and any(browser_pagings(page, scrolls=False))
-            ):
-                paged = await self._clicked(page, paged, scrolls=False)
+            if has_scripts and not (paged.block and paged.works):
+                paged = await try_browser_paging(start, page, paged, scrolls=False)
             return self._written(page, paged)
 
     async def _propose(self, sent: SourcePage, examples: Sequence[Example]) -> tuple[SourcePage, Proposal]:
@@ -187,7 +182,7 @@ class _Drafter:
         drawn = replace(drawn, reading={"browser": True})
         paged = await self._paged(shown, drawn, partial(fetch_rendered, self._start))
         if not (paged.block and paged.works):
-            paged = await self._clicked(shown, paged, scrolls=True)
+            paged = await try_browser_paging(self._start, shown, paged, scrolls=True)
         goes_on = paged.block and paged.works
         return without_browser if without_browser and not goes_on else self._written(shown, paged)
 
@@ -197,14 +192,6 @@ class _Drafter:
         records = page.records(proposal)
         pagings = [*body_pagings(page.request, proposal.pagings, len(records)), *proposal.pagings]
         return await try_paginators(page, replace(proposal, pagings=pagings), records, fetch)
-
-    async def _clicked(self, page: SourcePage, paged: PagedProposal, *, scrolls: bool) -> PagedProposal:
-        try:
-            find_browser()
-        except UsageError as error:
-            message = f"Only this page is read: its button for more rows needs a browser. {error}"
-            return replace(paged, doubt=Doubt(DoubtKind.PAGER, message))
-        return await try_browser_paging(self._start, page, paged.proposal, scrolls=scrolls) or paged
 
     def _written(self, page: SourcePage, paged: PagedProposal, *, is_data_request: bool = False) -> Draft:
         start, proposal = self._start, paged.proposal

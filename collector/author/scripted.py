@@ -2,14 +2,18 @@
 
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
+from typing import Any
+
+import trio
 
 from collector.author.next_page import PagedProposal
 from collector.author.render import RenderedPage, render
 from collector.author.start import Start
+from collector.errors import CollectorError
 from collector.fetch.http.client import Client
 from collector.fetch.single import PageLoader
 from collector.infer.data_requests import written_requests
-from collector.infer.doubts import DoubtKind
+from collector.infer.doubts import Doubt, DoubtKind
 from collector.infer.errors import InferenceError
 from collector.infer.examples import Example
 from collector.infer.pagination.load_more import browser_pagings
@@ -21,6 +25,7 @@ from collector.spider.definition import Browser
 from collector.urls import origin_of
 
 MAX_REQUESTS = 4  # that are sent again without the browser
+PAGING_SECONDS = 60  # for all the clicks and the scrolling that are tried
 
 
 async def rendered_page(start: Start) -> RenderedPage:
@@ -61,17 +66,39 @@ async def data_pages(
 
 
 async def try_browser_paging(
-    start: Start, page: SourcePage, proposal: Proposal, *, scrolls: bool
+    start: Start, page: SourcePage, paged: PagedProposal, *, scrolls: bool
+) -> PagedProposal:
+    """A browser spider, if a click on a button of `page`, or scrolling, brings more rows. Else `paged`.
+
+    A browser that is missing, fails or takes too long costs a doubt, and never the spider.
+    """
+    each = paged.proposal.each
+    blocks = [] if each is None else list(browser_pagings(page, scrolls=scrolls, each=each.get("css")))
+    cause = None
+    try:
+        with trio.fail_after(PAGING_SECONDS):
+            for block in blocks:
+                rendered = await render(start.spider, start.url, Browser(**block, max_pages=2))
+                if isinstance(rendered, Failure):
+                    cause = rendered.error
+                elif longer := _with_more_rows(page, paged.proposal, block, rendered):
+                    return longer
+    except trio.TooSlowError:
+        cause = f"It took over {PAGING_SECONDS} seconds."
+    except CollectorError as error:
+        cause = str(error)
+    if cause is None:
+        return paged
+    message = f"The list may go on. Finding out needs a browser, which could not be used. {cause}"
+    return replace(paged, doubt=Doubt(DoubtKind.PAGER, message))
+
+
+def _with_more_rows(
+    page: SourcePage, proposal: Proposal, block: dict[str, Any], rendered: RenderedPage
 ) -> PagedProposal | None:
-    """The proposal as a browser spider, if a click on a button of `page`, or scrolling, brings more rows."""
     doubts = tuple(one for one in proposal.doubts if one.kind is not DoubtKind.PAGER)
     in_browser = replace(proposal, reading={"browser": True}, doubts=doubts)
     first = page.records(replace(proposal, details=None))
-    for block in browser_pagings(page, scrolls=scrolls):
-        rendered = await render(start.spider, start.url, Browser(**block, max_pages=2))
-        if isinstance(rendered, RenderedPage):
-            spider = page.spider(replace(in_browser, details=None), block)
-            records = records_of(SourcePage(rendered.response).extracted(spider))
-            if any(record not in first for record in records):
-                return PagedProposal(in_browser, block)
-    return None
+    spider = page.spider(replace(in_browser, details=None), block)
+    records = records_of(SourcePage(rendered.response).extracted(spider))
+    return PagedProposal(in_browser, block) if any(record not in first for record in records) else None

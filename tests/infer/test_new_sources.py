@@ -3,11 +3,15 @@
 import json
 
 import pytest
+import trio
 from local_site import Reply, json_reply, redirect
 from workbooks import xlsx, zipped
 
+from collector.author import scripted as in_browser
+from collector.author.new import draft_spider, parse_examples
 from collector.demo.documents import make_pdf
 from collector.fetch.browser.chromium import has_browser
+from collector.model import Failure
 
 NAMES = ["Oak", "Elm", "Ash"]
 CARD = "<div class=card><a href=/maker>Acme</a><h2><a href=/p/{0}>{0}</a></h2><a href=/buy/{0}>Buy</a></div>"
@@ -171,3 +175,60 @@ def test_without_a_browser_the_messages_say_that_one_is_needed(project, site):
     assert (
         "needs a browser" in project.run("new", f"{site.url}/more", "-e", "name=Oak", env=NO_BROWSER).stderr
     )
+
+
+@needs_browser
+def test_a_list_that_grows_as_it_is_scrolled(project, site):
+    site.pages["/"] = """<style>li { height: 2000px }</style><ul id=l></ul><script>
+        l.innerHTML = ['kaO', 'mlE'].map(name => '<li>' + [...name].reverse().join('')).join('')
+        onscroll = () => { if (l.children.length < 3) l.innerHTML += '<li>Ash' }
+    </script>"""
+    assert collected(project, site.url, "-e", "name=Oak", run_env={}) == [{"name": name} for name in NAMES]
+    assert "scroll: true" in (project.folder / "spider.yaml").read_text()
+
+
+@needs_browser
+def test_a_browser_that_does_not_start_costs_a_doubt_and_not_the_spider(project, site):
+    site.pages["/"] = MORE
+    broken = {"COLLECTOR_BROWSER": "false"}
+    said = project.run("new", site.url, "-e", "name=Oak", "-o", "spider.yaml", env=broken).stderr
+    assert "did not start" in said
+    project.run(env=broken)
+    assert project.records() == [{"name": "Oak"}, {"name": "Elm"}]
+
+
+def drafted(site):
+    return draft_spider(site.url, parse_examples(["name=Oak"]), {"http.rate": "0"})
+
+
+@pytest.mark.parametrize(("hangs", "cause"), [(True, "took over"), (False, "The tab crashed.")])
+def test_a_browser_that_hangs_or_crashes_is_a_doubt(site, monkeypatch, hangs, cause):
+    async def render(*arguments):
+        return await trio.sleep_forever() if hangs else Failure("browser", "The tab crashed.")
+
+    monkeypatch.setattr(in_browser, "render", render)
+    monkeypatch.setattr(in_browser, "PAGING_SECONDS", 0.01)
+    site.pages["/"] = MORE
+    draft = drafted(site)
+    assert (len(draft.records), "browser" in draft.text) == (2, False)
+    assert cause in draft.doubts[-1].message
+
+
+TREES = "<ul><li><b>Oak</b>{0}<li><b>Elm</b>{0}</ul>"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        TREES.format("") + "<a rel=next href=/2>Next</a><button>Load more</button>",
+        TREES.format("<button>Show more</button>"),
+        TREES.format("") + "<div class=carousel><button>Next</button></div>",
+        TREES.format("") + "<button disabled>Load more</button>",
+        TREES.format("") + "<p class=view-more><a href=/about>View more</a></p>",
+        "<h1>Oak</h1><button>Show more</button>",
+    ],
+)
+def test_no_browser_is_started_where_a_click_cannot_help(site, monkeypatch, body):
+    monkeypatch.setattr(in_browser, "render", lambda *arguments: pytest.fail("a browser was started"))
+    site.pages |= {"/": f"{body}<script></script>", "/2": "<ul><li><b>Ash</b><li><b>Yew</b></ul>"}
+    assert drafted(site).records[0] == {"name": "Oak"}

@@ -7,10 +7,10 @@ from typing import Any
 
 from turbohtml import Element
 
-from collector.extract.formats.html import text_of
+from collector.extract.formats.html import select_elements, text_of
 from collector.extract.formats.trees import elements
 from collector.infer.element_paths import path_of
-from collector.infer.pagination.next_links import SAYS_MORE, SAYS_NEXT
+from collector.infer.pagination.next_links import OTHER_NEXT, SAYS_MORE, SAYS_NEXT
 from collector.infer.pagination.page_numbers import PAGE_NUMBER
 from collector.infer.parsed_page import ParsedPage
 from collector.infer.proposal import Paging
@@ -21,6 +21,7 @@ from collector.urls import hostname_of, resolve
 
 MARKED = re.compile(r"(?:load|show|view|see)[-_ ]?more|more[-_](?:button|btn|link)", re.IGNORECASE)
 ADDRESS = re.compile(r"(?:https?:/|\.{0,2})/\S*|\S*\?\S+=\S*")
+NO_ADDRESS = re.compile(r"\s*(?:#|javascript:|$)", re.IGNORECASE)
 MAX_BUTTONS = 2  # each is tried in a browser
 OFFSET_NAME = re.compile("offset|start", re.IGNORECASE)
 ANY_NUMBER = re.compile(r"[=/](\d{1,6})(?=[&/]|\.\w+$|$)")
@@ -41,9 +42,13 @@ def more_buttons(parsed: ParsedPage, rows: Sequence[Element]) -> Iterator[Elemen
             yield button
 
 
-def browser_pagings(page: SourcePage, *, scrolls: bool) -> Iterator[dict[str, Any]]:
-    """`pagination` blocks for a browser: a click on a button that offers more, and scrolling if asked."""
+def browser_pagings(page: SourcePage, *, scrolls: bool, each: str | None = None) -> Iterator[dict[str, Any]]:
+    """`pagination` blocks for a browser: a click on a button that offers more, and scrolling if asked.
+
+    `each` is the rows' CSS. A button inside a row is about that row.
+    """
     parsed = ParsedPage(page)
+    rows = set(select_elements(parsed.document, each)) if each else set()
     onward = (
         button
         for button in parsed.document.select("button, [role=button], a:is([href^='#'], :not([href]))")
@@ -53,7 +58,8 @@ def browser_pagings(page: SourcePage, *, scrolls: bool) -> Iterator[dict[str, An
         )
     )
     more = sorted(more_buttons(parsed, []), key=lambda one: one.tag not in ("button", "a"))
-    for button in [*more, *onward][:MAX_BUTTONS]:
+    buttons = [one for one in [*more, *onward] if rows.isdisjoint(one.ancestors) and _may_page(one)]
+    for button in buttons[:MAX_BUTTONS]:
         own = sorted([*id_selectors(button), *selectors_of(button, "more next")])
         holders = (
             mark for one in islice(elements(button.ancestors), 2) for mark in selectors_of(one, most=1)
@@ -64,6 +70,18 @@ def browser_pagings(page: SourcePage, *, scrolls: bool) -> Iterator[dict[str, An
         yield {"click": next(css for css in options if parsed.document.select(css) == [button])}
     if scrolls:
         yield {"scroll": True}
+
+
+def _may_page(button: Element) -> bool:
+    """Not if it is disabled, moves a slide show, or is an ordinary link, which needs no browser."""
+    marks = [
+        f"{one.attr('class')} {one.attr('id')}" for one in [button, *islice(elements(button.ancestors), 2)]
+    ]
+    link = button.closest("a[href]") or next(iter(button.select("a[href]")), None)
+    is_link = link and not NO_ADDRESS.match(link.attr("href") or "")
+    if is_link and "load" not in f"{marks[0]} {button.text}".lower():
+        return False
+    return "disabled" not in button.attrs and not any(map(OTHER_NEXT.search, marks))
 
 
 def load_more_counters(parsed: ParsedPage, rows: Sequence[Element], count: int) -> Iterator[Paging]:
