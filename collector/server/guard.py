@@ -60,14 +60,26 @@ class Guard:
         self._cookie = f"collector_{settings.port}"  # a browser shares a host's cookies among its ports
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = dict(scope.get("headers", ()))
+        is_unread = b"transfer-encoding" in headers or headers.get(b"content-length", b"0") != b"0"
+
+        async def receive_body() -> Message:
+            nonlocal is_unread
+            message = await receive()
+            is_unread = message.get("more_body", False)
+            return message
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 present = dict(message["headers"])
                 message["headers"] += [item for item in DEFAULT_HEADERS.items() if item[0] not in present]
+                if is_unread and scope["http_version"] == "1.1":
+                    # hypercorn may then close the connection, under a client that would use it again.
+                    message["headers"].append((b"connection", b"close"))
             await send(message)
 
         answer = None if scope["type"] == "lifespan" else self._answer(HTTPConnection(scope))
-        await (answer or self._app)(scope, receive, send_with_headers)
+        await (answer or self._app)(scope, receive_body, send_with_headers)
 
     def _answer(self, request: HTTPConnection) -> Response | None:
         """None lets the request through."""

@@ -23,7 +23,8 @@ def test_strangers_are_refused(server):
     ):
         assert "msg" in server.ask("GET", "/api/spiders", 403, headers=headers).json()
     server.ask("GET", "/api/spiders", headers={"Origin": server.url})
-    server.ask("PUT", "a", 413, content=b"#" * (2**20 + 1))
+    assert server.ask("PUT", "a", 413, content=b"#" * (2**20 + 1)).headers["Connection"] == "close"
+    assert "Connection" not in server.ask("PUT", "a", 422, content="#").headers
     server.ask("PUT", "a", 413, content=iter([b"#" * 2**19] * 2 + [b"#"]))
     for name in ("_base", ".hidden", "a%5Cb", "nul", "a%00", "x" * 300):
         server.ask("PUT", name, 400, content="seeds: http://a.example/")

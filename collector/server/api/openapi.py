@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
+from trio.to_thread import run_sync
 
-from collector.server.api.messages import json_response
+from collector.server.api.messages import json_response, read_object
+from collector.text import shorten
 from collector.version import VERSION
 
 
@@ -25,6 +28,23 @@ def document() -> dict[str, Any]:
         for kind, components in part.get("components", {}).items():
             whole["components"].setdefault(kind, {}).update(components)
     return whole
+
+
+def check_body(body: dict[str, Any], schema: str) -> None:
+    """Against the document's schema of that name, so that the routes and the document cannot differ."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    whole = {"$ref": f"#/components/schemas/{schema}", "components": document()["components"]}
+    if error := best_match(Draft202012Validator(whole).iter_errors(body)):
+        place = ".".join(map(str, error.absolute_path)) or "The body"
+        raise HTTPException(400, f"{place}: {shorten(error.message, 200)}.")
+
+
+async def read_checked(request: Request, schema: str) -> dict[str, Any]:
+    body = await read_object(request)
+    await run_sync(check_body, body, schema)
+    return body
 
 
 def openapi(request: Request) -> Response:

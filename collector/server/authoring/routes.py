@@ -1,7 +1,5 @@
 """Check, trial, repair, settings and copy under /api/spiders/NAME, and a run's changes."""
 
-from typing import Any
-
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -9,8 +7,8 @@ from starlette.routing import Route
 from trio.to_thread import run_sync
 
 from collector.errors import SpiderError
-from collector.server.api.messages import json_response, read_object, service_of, spider_file, whole_number
-from collector.server.api.openapi import document
+from collector.server.api.messages import json_response, service_of, spider_file, whole_number
+from collector.server.api.openapi import read_checked
 from collector.server.api.runs import RUN, find_report
 from collector.server.api.spiders import read_text, save_text
 from collector.server.authoring.settings_text import copy_of, read_settings, with_settings
@@ -19,24 +17,10 @@ from collector.server.catalog import SpiderFile
 from collector.server.service import ConflictError
 from collector.server.vetting import vet_text, vet_vars
 from collector.spider.definition import Spider
-from collector.text import shorten
 from collector.urls import resolve
 
 SPIDER = "/api/spiders/{name}"
 CHANGES_SHOWN, MAX_CHANGES_SHOWN = 100, 10_000
-
-
-async def _read_body(request: Request, schema: str) -> dict[str, Any]:
-    """Checked against the schema of that name in the OpenAPI document."""
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-
-    body = await read_object(request)
-    if error := best_match(
-        Draft202012Validator(document()["components"]["schemas"][schema]).iter_errors(body)
-    ):
-        raise HTTPException(400, f"The body is wrong at {error.json_path}: {shorten(error.message, 200)}.")
-    return body
 
 
 def _vet(request: Request, file: SpiderFile, text: str) -> Spider:
@@ -54,7 +38,7 @@ def _sound_text(request: Request) -> tuple[SpiderFile, str, str]:
 
 
 async def check(request: Request) -> Response:
-    file, body = await run_sync(spider_file, request), await _read_body(request, "SpiderDraft")
+    file, body = await run_sync(spider_file, request), await read_checked(request, "SpiderDraft")
     try:
         spider = await run_sync(_vet, request, file, body["yaml"])
     except SpiderError as error:
@@ -65,7 +49,7 @@ async def check(request: Request) -> Response:
 
 
 async def trial(request: Request) -> Response:
-    file, body = await run_sync(spider_file, request), await _read_body(request, "SpiderDraft")
+    file, body = await run_sync(spider_file, request), await read_checked(request, "SpiderDraft")
     url = body.get("url", "").strip() or None
     # Anything else would be taken for a file's path.
     if url and not (url := resolve(url)):
@@ -95,7 +79,7 @@ async def settings(request: Request) -> Response:
     file, text, etag = await run_sync(_sound_text, request)
     if request.method != "PUT":
         return json_response({**await run_sync(read_settings, text, file.spider), "etag": etag})
-    body = await _read_body(request, "SpiderSettings")
+    body = await read_checked(request, "SpiderSettings")
     given = body.get("schedule")
     schedule = given and {"cron": given["cron"], "zone": given.get("zone")}
     text = await run_sync(with_settings, text, file.spider, schedule, body.get("notify", []))

@@ -110,7 +110,8 @@ class Crawls:
         logs.say(
             f"The crawl {crawl_href(crawl.site, crawl.created)} is canceled after "
             f"{self._queue.count(job.key)} tries. To finish it later, run this in the served folder: "
-            f"collector resume {job.spec.file} --dir {job.spec.directory}",
+            f"collector resume {job.spec.file} --dir {job.spec.directory}"
+            + (", with the server's --state." if self._settings.state else ""),
             "error",
         )
 

@@ -2,12 +2,10 @@
 
 import re
 import time
-from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import yaml
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -21,7 +19,8 @@ from collector.errors import UsageError
 from collector.infer.doubts import Doubt
 from collector.infer.spider_text import no_template
 from collector.model import Failure, RunTimes, Visit
-from collector.server.api.messages import json_response, read_object, service_of
+from collector.server.api.messages import json_response, service_of
+from collector.server.api.openapi import read_checked
 from collector.server.picker import edits
 from collector.server.picker.drafts import DraftStore, NotFetchedError, PickerDraft
 from collector.server.picker.picking import Picking
@@ -46,7 +45,7 @@ FILE_HEADERS = {
 
 
 async def open_draft(request: Request) -> Response:
-    body = await _checked_body(request, "NewDraft")
+    body = await read_checked(request, "NewDraft")
     if ("url" in body) == ("spider" in body):
         raise HTTPException(400, 'Give either "url" or "spider".')
     spider, seed, text = await run_sync(_starting_point, service_of(request), body)
@@ -64,7 +63,7 @@ async def open_draft(request: Request) -> Response:
 
 
 async def edit_draft(request: Request) -> Response:
-    draft, body = _draft(request), await _checked_body(request, "DraftChange")
+    draft, body = _draft(request), await read_checked(request, "DraftChange")
     text, link = await _vetted(request, draft, body["yaml"]), body.get("link")
     doubts: list[Doubt] = []
     if link is not None and resolve(link) != link:
@@ -144,22 +143,6 @@ async def _vetted(request: Request, draft: PickerDraft, text: str) -> str:
             vet_text, service.catalog, draft.spider.path.stem, text, service.settings.allow_programs
         )
     return text
-
-
-async def _checked_body(request: Request, schema: str) -> dict[str, Any]:
-    from jsonschema import Draft202012Validator
-    from jsonschema.exceptions import best_match
-
-    body = await read_object(request)
-    validator = Draft202012Validator({"$ref": f"#/components/schemas/{schema}", "components": _components()})
-    if error := best_match(validator.iter_errors(body)):
-        raise HTTPException(400, f"{error.json_path}: {shorten(error.message, 200)}. See /api/openapi.json.")
-    return body
-
-
-@cache
-def _components() -> Any:
-    return yaml.safe_load(Path(__file__).with_name("openapi.yaml").read_bytes())["components"]
 
 
 def _drafts(request: Request) -> DraftStore:
