@@ -162,6 +162,7 @@ class Action:
     kind: str  # click, fill, select, press or wait_for
     target: str  # CSS, or the key to press
     value: Template | None = None
+    optional: bool = False
 
 
 @dataclass(frozen=True)

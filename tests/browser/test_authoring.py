@@ -30,6 +30,7 @@ LIST = """<ul id=l></ul><button id=b>Next</button><script>let n = 0;
         ("browser: {actions: {click: a, with: x}}", "has no effect"),
         ("browser: {actions: {fill: a, with: '{{ word }}'}}", '"word" is not defined'),
         ("browser: {wait_for: 'a::text'}", "must select an element"),
+        ("browser: {actions: {press: Enter, optional: true}}", 'only with "click"'),
         ("browser: {wait: a}", 'Did you mean "wait_for"'),
     ],
 )

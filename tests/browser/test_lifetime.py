@@ -3,16 +3,16 @@
 import os
 import signal
 import tempfile
-import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
 import trio
 from local_site import Reply
 
-from collector.fetch.browser import process
+from collector.fetch.browser import fetcher, process
 from collector.fetch.http.client import Client
 from collector.fetch.single import PageLoader
 from collector.model import Request
@@ -22,13 +22,14 @@ LIST = """<ul id=l></ul><button id=b>More</button><script>let n = 0; (b.onclick 
     l.innerHTML += await (await fetch(`/rows${location.pathname}/${++n}`)).text();
     b.hidden = n == 2 })()</script>"""
 SPIDER = """
-    seeds: {url: "SITE/{{ n }}", for: {n: {from: 1, to: 6}}}
+    seeds: {url: "SITE/{{ n }}", for: {n: {from: 1, to: 3}}}
     browser: true
     each: li
     fields: {t: ""}
     pagination: {click: "#b"}
+    http: {rate: 0, backoff: 0.01, concurrency: %d}
 """
-ROWS = [{"t": f"/rows/{page}/{n}"} for page in range(1, 7) for n in (1, 2)]
+ROWS = [{"t": f"/rows/{page}/{n}"} for page in range(1, 4) for n in (1, 2)]
 
 
 def processes_with(mark):
@@ -49,14 +50,12 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-def serve_lists(site, on_path=None, action=None):
-    """`action` runs once, while the request for `on_path` waits."""
-    done = threading.Event()
+def serve_lists(site, actions):
+    """Each action runs once, while the request for its path waits."""
 
     def answer(seen):
-        if seen.path == on_path and not done.is_set():
+        if action := actions.pop(seen.path, None):
             action()
-            done.set()
         return f"<li>{seen.path}" if seen.path.startswith("/rows") else LIST
 
     site.pages["*"] = answer
@@ -69,42 +68,42 @@ def env():
         yield {"TMPDIR": folder}
 
 
-@pytest.mark.parametrize("kill", [os.kill, os.killpg])
-def test_a_killed_run_leaves_no_browser_and_resumes_to_the_same_rows(project, site, env, kill):
+def test_a_killed_run_leaves_no_browser_and_resumes_to_the_same_rows(project, site, env):
     seen = {}
 
-    def stop():
+    def stop(kill):
         seen.update(processes_with(env["TMPDIR"]))
         kill(command.pid, signal.SIGKILL)
 
-    serve_lists(site, "/rows/4/2", stop)
-    project.spider(SPIDER)
-    with project.start(env=env) as command:
-        assert command.wait(120) == -signal.SIGKILL
-    assert any(b"--type=renderer" in line for line in seen.values())
-    wait_until(lambda: not processes_with(env["TMPDIR"]))
-    assert os.listdir(env["TMPDIR"]) == []
+    project.spider(SPIDER % 2)
+    for path, kill in (("/rows/1/2", os.kill), ("/rows/3/2", os.killpg)):
+        seen.clear()
+        serve_lists(site, {path: partial(stop, kill)})
+        with project.start(env=env) as command:
+            assert command.wait(120) == -signal.SIGKILL
+        assert any(b"--type=renderer" in line for line in seen.values())
+        wait_until(lambda: not processes_with(env["TMPDIR"]))
+        assert os.listdir(env["TMPDIR"]) == []
     project.run(env=env)
     assert project.records() == ROWS
     wait_until(lambda: not processes_with(env["TMPDIR"]))
 
 
-@pytest.mark.parametrize("victim", [b"--type=renderer", b"--remote-debugging-pipe", b"browser.driver.main"])
-def test_a_crash_costs_an_attempt(project, site, env, victim):
-    killed = []
+def test_a_crash_of_the_tab_the_browser_or_the_driver_costs_an_attempt(project, site, env):
+    victims, killed = [b"--type=renderer", b"--remote-debugging-pipe", b"browser.driver.main"], set()
 
-    def crash():
+    def crash(victim):
         for pid, line in processes_with(env["TMPDIR"]).items():
             if victim in line:
-                killed.append(pid)
+                killed.add(victim)
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
 
-    serve_lists(site, "/rows/2/2", crash)
-    project.spider(SPIDER)
+    serve_lists(site, {f"/rows/{n}/2": partial(crash, victim) for n, victim in enumerate(victims, 1)})
+    project.spider(SPIDER % 1)
     project.run(env=env)
-    assert killed
-    assert (project.records(), site.paths.count("/2")) == (ROWS, 2)
+    assert killed == set(victims)
+    assert (project.records(), [site.paths.count(f"/{n}") for n in (1, 2, 3)]) == (ROWS, [2, 2, 2])
     wait_until(lambda: not processes_with(env["TMPDIR"]))
 
 
@@ -139,6 +138,7 @@ async def test_the_browser_is_replaced_after_many_pages(site, tmp_path, monkeypa
 
     monkeypatch.setattr(process.DriverProcess, "start", counting)
     monkeypatch.setattr(process, "PAGES_PER_BROWSER", 3)
+    monkeypatch.setattr(fetcher, "MAX_TABS", 2)
     site.pages["*"] = "<script>document.write(location.pathname + '!')</script>"
     spider = parse_spider(f"seeds: {site.url}\nbrowser: true\nhttp: {{rate: 0}}", tmp_path / "s.yaml")
     drawn = []
@@ -151,6 +151,18 @@ async def test_the_browser_is_replaced_after_many_pages(site, tmp_path, monkeypa
         for number in range(6):
             nursery.start_soon(load, number)
     assert (drawn, [driver.is_alive for driver in started]) == ([True] * 6, [False, False])
+
+
+async def test_a_tab_is_replaced_after_many_pages(site, tmp_path, monkeypatch):
+    """A tab's history grows with each page."""
+    fewer = "from collector.fetch.browser.driver import main; main.PAGES_PER_TAB = 2; serve("
+    monkeypatch.setattr(process, "BOOTSTRAP", process.BOOTSTRAP.replace("serve(", fewer))
+    site.pages["*"] = "<h1></h1><script>document.querySelector('h1').append(history.length)</script>"
+    spider = parse_spider(f"seeds: {site.url}\nbrowser: true\nhttp: {{rate: 0}}", tmp_path / "s.yaml")
+    async with Client(spider) as client:
+        loader = PageLoader(spider, client, [site.url])
+        first, second, third = [(await loader.get(Request(f"{site.url}/{n}"))).body for n in range(3)]
+    assert first == third != second
 
 
 def test_a_process_without_a_browser_leaves_its_pages_to_a_worker(project, site, postgres_url):

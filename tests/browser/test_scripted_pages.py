@@ -3,9 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-import pytest
-from local_site import LocalSite, Reply, json_reply
-from project import Project
+from local_site import Reply, json_reply
 
 ADD = "const add = rows => l.insertAdjacentHTML('beforeend', rows.map(t => `<li>${t}</li>`).join(''));"
 MORE = {"click": "#b"}
@@ -68,6 +66,11 @@ CASES = {
         "oak",
         {"browser": {"actions": [{"fill": "#q", "with": "oak"}, {"press": "Enter"}, {"wait_for": "li"}]}},
     ),
+    "optional": Case(
+        with_button("b.onclick = () => add(['a'])"),
+        "a",
+        {"browser": {"actions": [{"click": "#banner", "optional": True}, {"click": "#b", "optional": True}]}},
+    ),
     "more": Case(
         with_button(
             "add(['a']); let n = 0; b.onclick = async () =>"
@@ -94,6 +97,23 @@ CASES = {
         ),
         "0 1 2",
         {"pagination": MORE},
+    ),
+    "button_fades_in": Case(
+        with_button(
+            "add([0]); let n = 0; b.onclick = () => { add([++n]); b.disabled = true;"
+            " if (n < 2) b.animate({opacity: [0, 1]}, 1500).finished.then(() => b.disabled = false) }"
+        ),
+        "0 1 2",
+        {"pagination": MORE},
+    ),
+    "rows_change": Case(
+        with_button(
+            "let n = 0; (b.onclick = () => { add([`<b>${++n}</b><i></i>`]); b.hidden = n == 3;"
+            " for (const i of l.querySelectorAll('i')) i.innerText = 'of ' + n })();"
+            " add(['<b>x</b><i>of 1</i>'])"
+        ),
+        "1 x 2 3",
+        {"pagination": MORE, "fields": {"t": "b"}},
     ),
     "stuck": Case(with_button("add(['a'])"), "a", {"pagination": MORE}, "still there"),
     "broken": Case(
@@ -130,6 +150,26 @@ CASES = {
             "<style>li {height: 1500px}</style><p id=s>.</p><footer style='height: 3000px'></footer>",
         ),
         "0 1 2 3",
+        {"pagination": {"scroll": True}},
+    ),
+    "lazy_images": Case(
+        page(
+            "add([0, 1, 2].map(n => `<b>${n}</b><img src=/blank data-src=/${n} style='display:block'>`));"
+            "const watcher = new IntersectionObserver(seen => seen.forEach(({isIntersecting, target}) =>"
+            " isIntersecting && (target.lastChild.src = target.lastChild.dataset.src)));"
+            "for (const row of l.children) watcher.observe(row)",
+            "<style>li {height: 1000px}</style>",
+        ),
+        "/0 /1 /2",
+        {"pagination": {"scroll": True, "max_pages": 2}, "fields": {"t": "img::attr(src)"}},
+    ),
+    "empty_batch": Case(
+        page(
+            "add(['a']); p = ['', 'b']; new IntersectionObserver(([e]) => e.isIntersecting && p.length &&"
+            " fetch('/batch/' + p.length).then(() => add([...p.shift()]))).observe(s)",
+            "<style>li {height: 1500px}</style><p id=s>.</p>",
+        ),
+        "a b",
         {"pagination": {"scroll": True}},
     ),
     "window": Case(
@@ -173,52 +213,52 @@ OTHER_PAGES = {
 }
 
 
-@pytest.fixture(scope="module")
-def crawled(tmp_path_factory):
-    with LocalSite() as site:
-        site.pages |= OTHER_PAGES | {f"/{name}": case.html for name, case in CASES.items()}
-        usual = {"browser": True, "each": "li", "fields": {"t": ""}}
-        spider = {
-            "seeds": [{"url": f"{site.url}/{name}", "page": name} for name in CASES],
-            "pages": {name: {**usual, "dataset": name, **case.keys} for name, case in CASES.items()},
-            "http": {"rate": 0, "per_host": 6, "backoff": 0.01},
-        }
-        project = Project(tmp_path_factory.mktemp("scripted"), site)
-        (project.folder / "spider.yaml").write_text(json.dumps(spider))
-        project.run()
-        yield project
+def test_scripted_pages(project, site):
+    """One test, since each process of a parallel test run would repeat a shared fixture's crawl."""
+    site.pages |= OTHER_PAGES | {f"/{name}": case.html for name, case in CASES.items()}
+    usual = {"browser": True, "each": "li", "fields": {"t": ""}}
+    spider = {
+        "seeds": [{"url": f"{site.url}/{name}", "page": name} for name in CASES],
+        "pages": {name: {**usual, "dataset": name, **case.keys} for name, case in CASES.items()},
+        "http": {"rate": 0, "per_host": 6, "backoff": 0.01},
+    }
+    (project.folder / "spider.yaml").write_text(json.dumps(spider))
+    project.run()
+    check_each_row_is_read_once(project)
+    check_only_the_pages_that_may_lack_rows_are_warned_of(project)
+    check_only_the_page_counts_and_chains_say_why_they_ended(project)
+    check_offline_gives_the_same_without_a_browser(project)
 
 
-def rows_of(project, name):
-    return " ".join(record["t"] for record in project.records(f"runs/spider/records.{name}.json"))
+def check_each_row_is_read_once(crawled):
+    found = {
+        name: " ".join(record["t"] for record in crawled.records(f"runs/spider/records.{name}.json"))
+        for name in CASES
+    }
+    assert found == {name: case.rows for name, case in CASES.items()}
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_each_row_is_read_once(crawled, name):
-    assert rows_of(crawled, name) == CASES[name].rows
-
-
-def test_only_the_pages_that_may_lack_rows_are_warned_of(crawled):
+def check_only_the_pages_that_may_lack_rows_are_warned_of(crawled):
     messages = [warning["message"] for warning in crawled.report["warnings"]]
     expected = [*(case.warning for case in CASES.values() if case.warning), "data request failed"]
     assert [text for text in expected if not any(text in message for message in messages)] == []
     assert [message for message in messages if not any(text in message for text in expected)] == []
 
 
-def test_only_the_page_counts_and_chains_say_why_they_ended(crawled):
+def check_only_the_page_counts_and_chains_say_why_they_ended(crawled):
     stats = crawled.report["stats"]
     assert stats["successful_pages"] == len(CASES)
     assert stats["pagination_ended"] == {
-        "button_gone": 7,
+        "button_gone": 9,
         "error_page": 1,
         "max_pages": 1,
         "more_expected": 1,
-        "nothing_new": 2,
+        "nothing_new": 4,
         "repeated_page": 1,
     }
 
 
-def test_offline_gives_the_same_without_a_browser(crawled):
+def check_offline_gives_the_same_without_a_browser(crawled):
     def outputs():
         return {path.name: path.read_bytes() for path in crawled.folder.glob("runs/spider/records.*.json")}
 

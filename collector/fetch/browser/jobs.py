@@ -35,7 +35,7 @@ def document_for(response: Response, encoding: str | None) -> BrowserReply:
 def page_action(action: Action, names: Mapping[str, Any], secret_origins: frozenset[str]) -> PageAction:
     """Raises TemplateError."""
     if action.value is None:
-        return PageAction(action.kind, action.target)
+        return PageAction(action.kind, action.target, is_optional=action.optional)
     origins = secret_origins if action.value.env_names else None
     return PageAction(action.kind, action.target, action.value.render_text(names) or "", origins)
 

@@ -37,6 +37,7 @@ class PageAction(NamedTuple):
     target: str  # CSS, or the key to press
     value: str = ""
     origins: frozenset[str] | None = None  # the value is a secret, and is typed only on these
+    is_optional: bool = False
 
 
 class RowFinder(NamedTuple):

@@ -65,8 +65,10 @@ def _action(build: BuildContext, node: Node, scope: TemplateScope) -> Action | N
         build.forbid(node, ["with"], f'has no effect with "{kind}". Remove it.')
     elif not node.was_given("with"):
         build.problems.add(node, f'"{kind}" has no value. Add "with".')
+    if kind != "click":
+        build.forbid(node, ["optional"], 'works only with "click". Remove it.')
     target = node.get(kind) if kind == "press" else build.checked(node[kind], _element_problem)
-    return Action(kind, target, build.optional(node, "with", scope))
+    return Action(kind, target, build.optional(node, "with", scope), **node.pick("optional"))
 
 
 def _element_problem(css: str) -> str | None:

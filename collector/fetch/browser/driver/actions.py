@@ -33,6 +33,8 @@ async def perform(page: Page, action: PageAction, timeout: float) -> None:
         )
     matches = locate(page, target)
     shown = matches.filter(visible=True).first
+    if action.is_optional and not await shown.count():
+        return
     try:
         if kind == "press":
             await page.keyboard.press(target)
@@ -61,7 +63,12 @@ async def _fill(page: Page, field: Locator, value: str, limit: float) -> None:
 async def _why_not(page: Page, action: PageAction, timeout: float) -> str:
     matches, subject = locate(page, action.target), f'"{action.target}" ({action.kind})'
     if not await matches.count():
-        return f"{subject} did not appear within {timeout:g} s. Check the selector, or raise http.timeout."
+        cure = (
+            "add `optional: true` if only some pages have it"
+            if action.kind == "click"
+            else "raise http.timeout"
+        )
+        return f"{subject} did not appear within {timeout:g} s. Check the selector, or {cure}."
     if action.kind == "select":
         options = ", ".join((await matches.first.locator("option").all_inner_texts())[:20])
         return f'{subject} has no option "{action.value}". It has: {options}.'

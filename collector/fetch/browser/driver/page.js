@@ -133,24 +133,33 @@
     if (!rows.length) {
       const texts = select(root, ["css", "body *:not(script, style)"]).filter((one) => !one.childElementCount);
       const links = select(root, ["css", "a[href]"]).map((link) => link.getAttribute("href"));
-      return [...texts.map((one) => one.textContent.replace(CLOCK, "")), ...links].map(hash);
+      return [...texts.map((one) => one.textContent.replace(CLOCK, "")), ...links].map((one) => [hash(one), null, []]);
     }
     // Links that differ in every row outlast a text that ticks, such as "5 seconds ago".
     const links = rows.map((row) => urlsIn(row, "[href]", "href"));
     const areTelling = new Set(links).size === rows.length && links.every((link) => /(^| )(?!#( |$))\S/.test(link));
     const data = (row) => JSON.stringify(row.textContent.trim() ? "" : row.outerHTML);
     const whole = (row, index) => `${row.textContent} ${links[index]} ${urlsIn(row, "img", "src")} ${data(row)}`;
-    return rows.map((row, index) => [hash(whole(row, index)), areTelling ? hash(links[index]) : null]);
+    const parts = (row) => {
+      const texts = [row, ...row.querySelectorAll("*")].flatMap((one) => [...one.childNodes].map((node) => node.nodeValue));
+      return [...texts, urlsIn(row, "[href]", "href"), urlsIn(row, "img", "src")].filter((one) => one?.trim()).map(hash);
+    };
+    return rows.map((row, index) => [hash(whole(row, index)), areTelling ? hash(links[index]) : null, parts(row)]);
   };
 
   // ---- Scrolling
 
+  const lastRow = (finder) => {
+    const last = rowsIn(flattened(), finder.rows).at(-1);
+    return originals.get(last) ?? last;
+  };
   const scrollers = (row) => {
     const scrolls = (element) =>
       element.scrollHeight > element.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(element).overflowY);
     const around = [];
     for (let node = row; node; node = node.assignedSlot ?? node.parentElement ?? node.getRootNode().host) around.push(node);
-    return new Set([...(row ? around : [...document.querySelectorAll("*")]).filter(scrolls), document.scrollingElement]);
+    const boxes = (row ? around : [...document.querySelectorAll("*")]).filter(scrolls);
+    return [...new Set([...boxes, document.scrollingElement])].filter(Boolean);
   };
 
   window[Symbol.for("collector")] = {
@@ -173,21 +182,21 @@
       const content = finder.rows.length ? rows : finder.content.flatMap((css) => select(root, ["css", css]));
       const isKnown = finder.rows.length + finder.content.length > 0;
       const due = [...timers.values()].filter((one) => !one.repeats && one.since >= stepBegan);
+      const animations = document.getAnimations().filter((one) => one.playState === "running");
+      const ends = animations.map((one) => one.effect.getComputedTiming().endTime - one.currentTime).filter(Number.isFinite);
       return {
         idle,
         parsed: document.readyState !== "loading",
         size: rows.length || root.querySelectorAll("*").length,
         hasContent: isKnown ? content.some(says) : Boolean(document.body?.innerText.trim()),
         hasTarget: Boolean(waitFor) && has(waitFor),
-        nextTimer: Math.min(1e9, ...due.map((one) => one.since + one.delay - now())) / 1000,
+        nextTimer: Math.min(1e9, ...ends, ...due.map((one) => one.since + one.delay - now())) / 1000,
       };
     },
 
     rows({finder}) {
       const root = flattened();
-      const rows = rowsIn(root, finder.rows);
-      const found = signatures(root, rows);
-      return rows.length ? found : found.map((one) => [one, null]);
+      return signatures(root, rowsIn(root, finder.rows));
     },
 
     read: () => ({
@@ -199,9 +208,8 @@
     // Scrolls down a screen at a time, since a list may drop the rows that it has passed, until something
     // happens. Says whether anything moved.
     async scroll({finder}) {
-      const last = rowsIn(flattened(), finder.rows).at(-1);
-      const row = originals.get(last) ?? last;
-      const boxes = [...scrollers(row)].filter(Boolean);
+      const row = lastRow(finder);
+      const boxes = scrollers(row);
       const position = () => boxes.map((box) => box.scrollTop).join();
       const [start, began] = [position(), now()];
       const top = row?.getBoundingClientRect().top ?? 0;
@@ -219,6 +227,15 @@
         if (changedAt > began || pending || [...timers.values()].some((one) => one.since > began)) break;
       }
       return position() !== start;
+    },
+
+    // Up a screen and back, for a list that asks for more only as its end comes into view.
+    async scrollAgain({finder}) {
+      const [box] = scrollers(lastRow(finder));
+      for (const top of [box.scrollTop - box.clientHeight, box.scrollTop]) {
+        box.scrollTo({top, behavior: "instant"});
+        await nextFrame().then(nextFrame);
+      }
     },
 
     storage: () => ({[location.origin]: {localStorage: {...localStorage}, sessionStorage: {...sessionStorage}}}),

@@ -5,6 +5,7 @@ A list that only grows is therefore stored once. The extractor tells which rows 
 
 import time
 from collections import Counter
+from typing import NamedTuple
 
 from collector.fetch.browser.driver.actions import press_button, usable_button
 from collector.fetch.browser.driver.tab import Tab
@@ -21,22 +22,39 @@ STUCK = (
 CIRCLE = "Pagination came back to rows that it had read already, and ended there."
 TOO_MUCH = "Pagination stopped because the page had grown to limits.max_body. Rows may be missing."
 
-Rows = list[list[int | None]]  # for each row, a hash of all of it, and one of its links if they identify it
+
+class RowHashes(NamedTuple):
+    whole: int
+    links: int | None  # if they tell the rows apart
+    parts: list[int]  # of each text, the links and the images
 
 
-def _contains(later: Rows, earlier: Rows) -> bool:
-    """Rows with the same links are the same rows, if the list has grown."""
-    if not Counter(row[0] for row in earlier) - Counter(row[0] for row in later):
+def _contains(later: list[RowHashes], earlier: list[RowHashes], *, may_replace: bool) -> bool:
+    """Whether every earlier row is still there, though its "2 minutes ago" or lazy image may have changed.
+
+    A click may replace a list with a similar one, so there a changed row counts only if the list has grown.
+    """
+    if not Counter(row.whole for row in earlier) - Counter(row.whole for row in later):
         return True
-    links = [row[1] for row in earlier]
-    return len(later) > len(earlier) and None not in links and set(links) <= {row[1] for row in later}
+    if len(later) < len(earlier) or (may_replace and len(later) == len(earlier)):
+        return False
+    links = {row.links for row in earlier}
+    if None not in links and links <= {row.links for row in later}:
+        return True
+    before, after = (Counter(part for row in rows for part in row.parts) for rows in (earlier, later))
+
+    def is_same(old: RowHashes, new: RowHashes) -> bool:
+        own = {part for part in old.parts if before[part] == 1 and after[part] <= 1}
+        return old.whole == new.whole or len(own.intersection(new.parts)) > len(own) / 2
+
+    return all(map(is_same, earlier, later))
 
 
 class Pager:
     def __init__(self, tab: Tab, traffic: Traffic, waiter: Waiter, job: RenderJob) -> None:
         self._tab, self._traffic, self._waiter, self._job = tab, traffic, waiter, job
         self.views: list[tuple[str, str, bytes]] = []
-        self._rows: Rows = []
+        self._rows: list[RowHashes] = []
         self._seen: set[int] = set()
         self._captures = 0
         self._is_circle = False
@@ -49,7 +67,8 @@ class Pager:
         """Go on from the first view to the end, and say why that was."""
         job, warnings = self._job, self._waiter.warnings
         await self._find_new()
-        for pages in range(1, MAX_STEPS):
+        pages = 1
+        for _ in range(1, MAX_STEPS):
             if job.click and not await self._has_button():
                 return "button_gone" if pages > 1 else "no_more_button"
             if pages == job.max_pages:
@@ -60,8 +79,11 @@ class Pager:
             before = self._rows
             if not await (self._click(job.click) if job.click else self._scroll()):
                 return await self._why_nothing_came()
-            if job.capture is not None or _contains(self._rows, before):
+            is_contained = _contains(self._rows, before, may_replace=not job.scroll)
+            if is_contained:  # always with `capture`, which has no rows here
                 self.views.pop()
+            if job.capture is not None or not is_contained or len(self._rows) > len(before):
+                pages += 1
             await self.read()
         warnings[f"Pagination stopped at its max_pages of {job.max_pages or MAX_STEPS:,}."] = job.url
         return "max_pages"
@@ -109,6 +131,9 @@ class Pager:
             if await self._find_new():
                 return True
         is_new = await self._wait_for_new()
+        if not is_new and not self._is_circle and events != self._traffic.events:  # one batch may be empty
+            await self._waiter.call("scrollAgain")
+            is_new = await self._wait_for_new()
         # Where nothing moved and nothing was fetched, rows that differ have only ticked.
         return is_new and (has_moved or events != self._traffic.events or len(self._rows) != count)
 
@@ -126,10 +151,10 @@ class Pager:
         if self._job.capture is not None:
             before, self._captures = self._captures, self._traffic.fresh_captures
             return self._captures > before
-        rows: Rows = await self._waiter.call("rows")
-        if not Counter(row[0] for row in rows) - Counter(row[0] for row in self._rows):
+        rows = [RowHashes(*row) for row in await self._waiter.call("rows")]
+        if not Counter(row.whole for row in rows) - Counter(row.whole for row in self._rows):
             return False
-        state = hash(tuple(row[0] for row in rows))
+        state = hash(tuple(row.whole for row in rows))
         if state in self._seen:
             self._is_circle = True
             return False

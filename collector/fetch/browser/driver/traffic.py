@@ -14,13 +14,22 @@ from hashlib import blake2b
 
 from collector.fetch.browser.messages import BrowserReply, RequestKind
 
-CACHE_BUSTER = re.compile(
-    rb"(?<![\d.])(?:1\d{9}(?:\d{3})?(?:\.\d+)?|0\.\d{8,})(?![\d.])"
-)  # a time, or random
+TIME_OR_RANDOM = re.compile(rb"(?<![\d.])(?:(\d{10})(?:\d{3})?(?:\.\d+)?|0\.\d{8,})(?![\d.])")
+RECENT = 600  # seconds
 LIST_WITH_ITEMS = re.compile(rb"\[\s*[^\]\s]|<\w")
 SAME_BURST = 0.03  # seconds between requests that were made together
 MAX_REPEATS = 2
 MAX_BURSTS = 12  # to one path, with nothing new on the page
+
+
+def request_key(method: str, url: str, body: bytes | None) -> str:
+    """The same for a request's repeats. Of long numbers, only the present time is not an id or a cursor."""
+
+    def unless_cache_buster(found: re.Match[bytes]) -> bytes:
+        return found[0] if found[1] and abs(int(found[1]) - time.time()) > RECENT else b""
+
+    exact = f"{method} {url} ".encode() + (body or b"")
+    return blake2b(TIME_OR_RANDOM.sub(unless_cache_buster, exact), digest_size=6).hexdigest()
 
 
 @dataclass
@@ -71,8 +80,7 @@ class Traffic:
         self, id: int, kind: RequestKind, method: str, url: str, body: bytes | None, is_captured: bool
     ) -> OpenRequest:
         """`is_captured`: a request that is captured has been redirected to this one."""
-        exact = f"{method} {url} ".encode() + (body or b"")
-        key = blake2b(CACHE_BUSTER.sub(b"", exact), digest_size=6).hexdigest()
+        key = request_key(method, url, body)
         endpoint, now = self._endpoints[re.sub(r"\d+", "", url.partition("?")[0])], time.monotonic()
         if now - endpoint.last_start > SAME_BURST:
             endpoint.bursts += 1
