@@ -16,7 +16,7 @@ from collector.crawl.files.scratch import Scratch
 from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.processor_calls import attach_processor_input
 from collector.crawl.sessions import SessionHandler, must_ask_again
-from collector.extract.renderings import at_rendered_url
+from collector.extract.renderings import at_rendered_url, was_cut_short
 from collector.fetch.fetcher import HostDirectory
 from collector.fetch.http.bodies import SpillingReceiver
 from collector.fetch.http.client import Client
@@ -263,6 +263,8 @@ class PageHandler:
         outcome.reused_empty = result.empty
         if result.packed:
             good = result.failure is None and response.status < 300
+            if outcome.claim.visit.browser and was_cut_short(response):
+                good = False
             outcome.response = _to_store(good, response, result.packed, result.empty)
             outcome.keeps_good_response = result.encoded_result is None and response.status not in GONE
         self._finish(outcome, response, result.retry)

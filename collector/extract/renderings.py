@@ -73,6 +73,12 @@ def at_rendered_url(response: Response) -> Response:
     return replace(response, url=json.loads(header)["url"]) if header else response
 
 
+def was_cut_short(response: Response) -> bool:
+    """Whether a request failed during pagination, so that loading the page again may give more rows."""
+    header = response.header(HEADER)
+    return header is not None and json.loads(header)["chain_end"] == "error_page"
+
+
 class ViewPage(Page):
     """One view, read into its page's result."""
 

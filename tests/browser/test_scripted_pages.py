@@ -228,6 +228,7 @@ def test_scripted_pages(project, site):
     check_only_the_pages_that_may_lack_rows_are_warned_of(project)
     check_only_the_page_counts_and_chains_say_why_they_ended(project)
     check_offline_gives_the_same_without_a_browser(project)
+    check_a_list_that_was_cut_short_is_not_reused(project)
 
 
 def check_each_row_is_read_once(crawled):
@@ -266,3 +267,9 @@ def check_offline_gives_the_same_without_a_browser(crawled):
     crawled.run("run", "spider.yaml", "--offline", env={"COLLECTOR_BROWSER": "./none"})
     assert (outputs(), len(crawled.site.log)) == (before, requests)
     assert crawled.json("runs/spider/records.moves.json")[0]["source_url"].endswith("/moved")
+
+
+def check_a_list_that_was_cut_short_is_not_reused(crawled):
+    crawled.site.log.clear()
+    crawled.run("run", "spider.yaml", "--reuse")
+    assert set(crawled.site.paths) == {"/broken", "/error"}

@@ -82,6 +82,8 @@ class Driver:
         async with async_playwright() as playwright:
             launch = asyncio.create_task(self._launch(playwright, executable))
             await self._over.wait()
+            with suppress(OSError):
+                self._output.close()  # at once, so that no page spends an attempt on a browser that is gone
             self._kill_browser()
             for task in (launch, *self._jobs.values()):
                 task.cancel()
@@ -123,7 +125,7 @@ class Driver:
         _exit()
 
     def _send(self, message: object) -> None:
-        with suppress(OSError):  # the command is gone, as the input will show
+        with suppress(OSError, ValueError):  # the command is gone, or the output is closed
             self._output.write(frame(message))
             self._output.flush()
 
@@ -159,8 +161,10 @@ class Driver:
         if tab and tab.is_reusable and not result.is_crash and tab.pages < PAGES_PER_TAB:
             self._idle.append(tab)
             tab = None
-        self._send(result)
         try:
+            if result.is_crash:  # it may be the whole browser's
+                await asyncio.wait_for(self._root.send("Browser.getVersion"), LAUNCH_TIMEOUT)
+            self._send(result)
             if tab:
                 await tab.close()
         except (PlaywrightError, TimeoutError):
