@@ -12,6 +12,8 @@ APP_ROOTS = "#root, #app, #__next, #__nuxt, #___gatsby, app-root, [data-reactroo
 CONTAINERS = "main, tbody, body :is(ul, ol, div, section)[id]"
 CODE = 'script:not([type*="json"])'
 FETCHES = re.compile(r"\bfetch\(|XMLHttpRequest|\$\.(ajax|get|post)|axios|innerHTML|insertAdjacentHTML")
+# A script that neither loads more code nor touches the page, such as one that holds data, draws nothing.
+MAY_DRAW = re.compile(r"\bsrc\s*=|\bimport\b|document|fetch\(|\$[(.]|HTML|Text\b|textContent|append|render")
 LITTLE_TEXT = 80
 SCRIPTED = "A page gave nothing, and seems to be built by JavaScript. Add `browser: true` to its page type."
 
@@ -19,7 +21,7 @@ SCRIPTED = "A page gave nothing, and seems to be built by JavaScript. Add `brows
 def is_scripted(document: Document) -> bool:
     """Whether it has scripts, and an empty place for them to draw in."""
     scripts, body = document.select(CODE), document.select_one("body")
-    if not scripts:
+    if not any(MAY_DRAW.search(script.html) for script in scripts):
         return False
     notices = sum(len(text_of(notice)) for notice in document.select("body noscript"))
     if body is None or len(text_of(body)) - notices < LITTLE_TEXT:
