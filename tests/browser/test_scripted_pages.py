@@ -172,6 +172,14 @@ CASES = {
         "a b",
         {"pagination": {"scroll": True}},
     ),
+    "live_prices": Case(
+        page(
+            "add(['<a href=/a>a</a><i></i>', '<a href=/b>b</a><i></i>']); setInterval(() => fetch('/poll')"
+            ".then(() => l.querySelector('i').innerText = performance.now()), 200)"
+        ),
+        "a b",
+        {"pagination": {"scroll": True}, "fields": {"t": "a"}},
+    ),
     "window": Case(
         page(
             "(v.onscroll = () => { const top = Math.floor(v.scrollTop / 50);"
@@ -254,7 +262,7 @@ def check_only_the_page_counts_and_chains_say_why_they_ended(crawled):
         "error_page": 1,
         "max_pages": 1,
         "more_expected": 1,
-        "nothing_new": 4,
+        "nothing_new": 5,
         "repeated_page": 1,
     }
 

@@ -122,7 +122,7 @@ class Pager:
 
     async def _scroll(self) -> bool:
         await self._waiter.begin_step()
-        events, count, has_moved = self._traffic.events, len(self._rows), False
+        events, before, has_moved = self._traffic.events, self._rows, False
         for _ in range(MAX_IDLE_SCROLLS):
             if not await self._waiter.call("scroll"):
                 break
@@ -134,8 +134,11 @@ class Pager:
         if not is_new and not self._is_circle and events != self._traffic.events:  # one batch may be empty
             await self._waiter.call("scrollAgain")
             is_new = await self._wait_for_new()
-        # Where nothing moved and nothing was fetched, rows that differ have only ticked.
-        return is_new and (has_moved or events != self._traffic.events or len(self._rows) != count)
+        if not is_new or has_moved or len(self._rows) != len(before):
+            return is_new
+        # Nothing moved, so the rows have only ticked, unless a request brought other ones.
+        is_same = self._job.capture is None and _contains(self._rows, before, may_replace=False)
+        return events != self._traffic.events and not is_same
 
     async def _wait_for_new(self) -> bool:
         await self._waiter.settle()
