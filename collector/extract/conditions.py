@@ -9,6 +9,7 @@ from collector.extract.errors import ExtractionError, FormatError
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_data, as_string
 from collector.extract.selectors.pipeline import Alternatives
+from collector.model import ExtractResult, Failure
 from collector.text import printable, shorten
 
 PLACEHOLDER_ATTRIBUTES = ("class", "id", "style", "role", "hidden", "aria-")
@@ -40,6 +41,10 @@ def rejection_reason(selectors: Alternatives, root: Any, page: Page) -> str | No
     """What `fail_if` or `retry_if` found, as the page's error. False, 0 and empty values are nothing."""
     found = selectors.first_result(root, RowContext(page), _as_reason)
     return found and f"{selectors.place} {found}"
+
+
+def rejected(page: Page, reason: str, retry: bool = False) -> ExtractResult:
+    return ExtractResult(failure=Failure("rejected", reason, page.response.status), retry=retry)
 
 
 def _as_reason(item: Any, page: Page) -> str | None:

@@ -5,13 +5,11 @@ Nothing that a page holds makes it raise: one bad page must cost that page, and 
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 from http import HTTPStatus
-from typing import Any
 
 from collector.extract.batches import BatchSink, is_read_in_batches, read_in_batches
 from collector.extract.compiled import CompiledPageType, compile_page_type
-from collector.extract.conditions import rejection_reason, retry_reason
+from collector.extract.conditions import rejected, rejection_reason, retry_reason
 from collector.extract.context import RowContext
 from collector.extract.documents.sniffing import binary_kind, format_hint, is_readable, refuse_data
 from collector.extract.endings import end_chain
@@ -19,21 +17,19 @@ from collector.extract.errors import ExtractionError, FormatError, TooLargeError
 from collector.extract.formats.parsers import is_binary
 from collector.extract.links import FoundRequest, LinkCollector, find_requests
 from collector.extract.login_page import warn_of_login_page
-from collector.extract.loops import PageContent, source_of
 from collector.extract.page import Page
+from collector.extract.page_content import page_content
 from collector.extract.refresh import gives_something, refresh_target
 from collector.extract.renderings import view_pages
 from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
 from collector.extract.scripted import warn_if_scripted
 from collector.extract.selector_log import SelectorLog
-from collector.extract.selectors.items import as_string, has_value
-from collector.model import Chain, ExtractResult, Failure, FailureKind, Request, Response, RunTimes, Visit
+from collector.model import Chain, ExtractResult, Failure, FailureKind, Response, Role, RunTimes, Visit
 from collector.spider.definition import Spider
 from collector.spider.templates.template import TemplateError
 from collector.text import printable, shorten
-from collector.urls import identity, without_parameters, without_session_id
 
-TELLING_ROWS = 5  # this many different rows seldom come again in the same order by chance
+DATA_FILE = "A link led to a CSV or JSON file, in which nothing was found. `exclude` can rule it out."
 
 
 def extract(
@@ -52,10 +48,10 @@ def extract(
     page = Page(spider, visit, response, run, misses)
     compiled = compile_page_type(spider, visit.page_type)
     try:
-        extracted = _check_status(page, compiled)
-        if extracted is None and sink and is_read_in_batches(page, compiled):
+        if sink and is_read_in_batches(page, compiled):
             extracted = read_in_batches(page, compiled, sink)
-        extracted = extracted or _read(page, compiled)
+        else:
+            extracted = _check_status(page, compiled) or _read(page, compiled)
     except ExtractionError as error:
         if isinstance(error, FormatError) and (url := refresh_target(page)):
             return ExtractResult(refresh=url)
@@ -76,9 +72,7 @@ def _check_status(page: Page, compiled: CompiledPageType) -> ExtractResult | Non
     status, chain, paginator = page.response.status, page.visit.chain, compiled.paginator
     is_first = chain is None or chain.position == 1
     if compiled.retry_if and (reason := retry_reason(page, compiled.retry_if)):
-        extracted = _failed(page, "rejected", reason)
-        extracted.retry = True
-        return extracted
+        return rejected(page, reason, retry=True)
     if status == 404 and paginator and paginator.counts and not is_first:
         return _without_content(page, "not_found")
     if status in page.type.allow_status:
@@ -113,7 +107,7 @@ def _read(whole: Page, compiled: CompiledPageType) -> ExtractResult:
         if compiled.needs_document and not _parse(page):
             return ExtractResult(chain_end="no_next" if compiled.paginator else None)
         if compiled.fail_if and (reason := rejection_reason(compiled.fail_if, page.root, page)):
-            return _failed(page, "rejected", reason)
+            return rejected(page, reason)
         own = page.new_rows(read_rows(page, compiled)) if uses_rows else []
         # Where the page is one row, its rules and pagination can use that row's fields.
         context = own[0].context if len(own) == 1 and not compiled.each else RowContext(page)
@@ -129,14 +123,29 @@ def _read(whole: Page, compiled: CompiledPageType) -> ExtractResult:
     if found:
         page.result.links = collector.links(found, page.visit.carried, page.visit.lineage)
     if paginator := compiled.paginator:
-        paginator.advance(context, _content(page, compiled, rows, found, paginator.follows_links))
+        paginator.advance(context, page_content(page, compiled, rows, found, paginator.follows_links))
     if not (found or gives_something(page, compiled, rows)):
         if url := refresh_target(page):
             return ExtractResult(refresh=url)
         is_first = page.visit.chain is None or page.visit.chain.position == 1
         if is_first and page.type.format.is_html and page.type.has_rows and page.root is not None:
-            refuse_data(page.decoded.text, page.content_type, page.member or page.response.url)
+            _refuse_data(page)
     return page.result
+
+
+def _refuse_data(page: Page) -> None:
+    try:
+        refuse_data(page.decoded.text, page.content_type, page.member or page.response.url)
+    except FormatError:
+        if not _is_met_by_crawl(page):
+            raise
+        page.warn(DATA_FILE, page.response.url)
+
+
+def _is_met_by_crawl(page: Page) -> bool:
+    """A type that follows links to its own kind walks a site, and so comes upon files of any format."""
+    walks = any(rule.page == page.visit.page_type for rule in page.type.follow)
+    return walks and page.visit.role is Role.PAGE and not page.member
 
 
 def _parts(page: Page) -> Iterable[Page]:
@@ -158,58 +167,6 @@ def _parse(page: Page) -> bool:
         if gathers_links and (binary_kind(page.response.content) or is_binary(page.decoded.text)):
             return False
         raise
-
-
-def _content(
-    page: Page, compiled: CompiledPageType, rows: list[ParsedRow], found: list[FoundRequest], strict: bool
-) -> PageContent:
-    """What is compared with the pages before. Where the site itself names a next page, that is `strict`."""
-    values = _values(page, compiled, rows, found)
-    has_many_rows = bool(compiled.each or page.type.format.rows_are_lines)
-    distinct = 0 if strict else _distinct_rows(rows, compiled)
-    if distinct > 1 and _have_keys(rows, compiled, page):
-        source = []
-    elif has_many_rows:
-        source = [source_of(row.item, loosely=distinct == len(rows) >= TELLING_ROWS) for row in rows]
-    else:
-        source = [as_string(page.root)] if page.type.has_rows else []
-    if strict:
-        source += page.filtered_links
-    size = len(rows) if has_many_rows else len({one.request.url for one in found})
-    return PageContent(values, source, size, bool(page.filtered_links))
-
-
-def _distinct_rows(rows: list[ParsedRow], compiled: CompiledPageType) -> int:
-    return len({repr([row.context.fields[name] for name in compiled.own_fields]) for row in rows})
-
-
-def _have_keys(rows: list[ParsedRow], compiled: CompiledPageType, page: Page) -> bool:
-    """Whether equal fields mean equal rows, whatever else the site has changed in them."""
-    names = [name for name in page.type.key if name in compiled.own_fields]
-    return bool(names) and all(has_value(row.context.fields[name]) for row in rows for name in names)
-
-
-def _values(
-    page: Page, compiled: CompiledPageType, rows: list[ParsedRow], found: list[FoundRequest]
-) -> list[Any]:
-    """A page's rows and links. Rows that `where` drops count too. Unfinished runs hold digests of this."""
-    if not page.type.has_rows and not page.type.follow:  # fetched for processors: its text is all there is
-        return [text] if (text := as_string(page.root)) not in ("", "[]", "{}") else []
-    content: list[Any] = [_link_value(one.request, page) for one in found]
-    is_one_row = not compiled.each and not page.type.format.rows_are_lines
-    for row in rows:
-        if compiled.own_fields:
-            values = [row.context.fields[name] for name in compiled.own_fields]
-            content += [values] if not is_one_row or any(map(has_value, values)) else []
-        elif not is_one_row or (page.type.has_rows and not compiled.merging):
-            content.append(as_string(row.item))
-    held = (link for row in page.result.rows if not isinstance(row, dict) for link in row.links)
-    return content + [_link_value(link.visit.request, page) for link in held]
-
-
-def _link_value(request: Request, page: Page) -> str:
-    url = without_session_id(without_parameters(request.url, page.spider.scope.ignore_params))
-    return identity(request if url == request.url else replace(request, url=url)).hex()
 
 
 def _failed(page: Page, kind: FailureKind, error: str) -> ExtractResult:

@@ -17,6 +17,7 @@ from collector.extract.formats.html import text_of
 from collector.extract.forms import form_request
 from collector.extract.login_page import PASSWORD
 from collector.extract.page import Page
+from collector.extract.refresh import refresh_target
 from collector.extract.selectors.items import as_string
 from collector.extract.selectors.pipeline import Alternatives
 from collector.formats import HTML, JSON, TEXT
@@ -84,6 +85,10 @@ def is_expired(spider: Spider, run: RunTimes, response: Response) -> bool:
         return bool(selectors and rejection_reason(selectors, page.parsed.root, page))
     except ExtractionError:
         return False
+
+
+def refreshes_to(spider: Spider, run: RunTimes, response: Response) -> str | None:
+    return refresh_target(_open(spider, run, response)[1])
 
 
 def _open(spider: Spider, run: RunTimes, response: Response) -> tuple[Login, Page]:

@@ -108,6 +108,7 @@ class Page:
             limit = self.spider.limits.max_body
             content = gunzip(self.response.body, limit) if start.startswith(GZIP_MAGIC) else content
             document: Parsed = _parser(format.parser)(content, self.type, limit, self.warn)
+            self.result.skipped.update(document.left_out)
             return document
         if start.startswith(DOCUMENT_MAGIC) and (kind := binary_kind(content)):
             raise wrong_binary(kind, "text" if format.is_text else format.name.upper())

@@ -17,6 +17,7 @@ import trio
 from collector.errors import UsageError
 from collector.extract import login as pages
 from collector.extract.login_page import LOGIN_WORDS
+from collector.extract.refresh import HTTP_EQUIV
 from collector.fetch import redirects, retries
 from collector.fetch.http.client import Client
 from collector.fetch.secrets import secret_parameters
@@ -233,6 +234,10 @@ class LoginFlow:
             return True
         if not isinstance(response.content, bytes):  # too large for a login page
             return False
+        if response.header("refresh") or HTTP_EQUIV.search(response.content):
+            target = await self.call(pages.refreshes_to, response)
+            if isinstance(target, str) and self.is_login_page(target, state):
+                return True
         return bool(self._login.expired_if) and await self.call(pages.is_expired, response) is True
 
     def is_login_page(self, url: str, state: LoginState) -> bool:

@@ -11,6 +11,8 @@ SKIPS = {
     "where": "A where condition ruled the row or seed out.",
     "required": "The row lacked a required field.",
     "null_row": "The list of rows held a null.",
+    "total_row": "The row of a sheet was the total of the rows above it.",
+    "note_row": "The row of a sheet was a note below its table.",
     "same_page": "The link redirects to a page that is counted already.",
     "trap": "The link only made its own page's path longer, again and again, or was over 8 kB.",
     "repeated_page": "The page repeated an earlier page of its pagination.",

@@ -8,9 +8,12 @@ import threading
 import time
 from hashlib import sha256
 
+import trio
 from local_site import Reply, redirect
 from project import Project
 
+from collector.crawl.files import transfer
+from collector.model import Request, Response
 from collector.store.downloads import decode_file, encode_file
 from collector.store.work import SavedFile
 
@@ -255,6 +258,19 @@ def test_a_worker_saves_files_in_its_own_folder(project, site, postgres_url, tmp
         process.communicate(timeout=60)
     assert saved(project) | saved(worker) == {f"{name}.pdf": f"/{name}".encode() for name in names}
     assert not list(worker.folder.rglob("temporary"))
+
+
+def test_a_long_download_says_how_far_it_has_got(tmp_path, monkeypatch):
+    said, chunks, url = [], [bytes(2**20), bytes(2**19), b""], "http://a.test/a"
+    monkeypatch.setattr(transfer, "PROGRESS_EVERY", -1)
+    monkeypatch.setattr(transfer.logs, "say", said.append)
+
+    async def read():
+        return chunks.pop(0)
+
+    head = Response(url, 200, (("Content-Length", str(3 * 2**19)),), b"", 0)
+    trio.run(transfer.Transfer(tmp_path, "out/a.zip", Request(url), 2**30, None).receive, head, [], read)
+    assert said == [f"Downloading out/a.zip: {size} MB of 1.5 MB" for size in (1.0, 1.5)]
 
 
 def test_a_saved_file_keeps_its_stored_shape():

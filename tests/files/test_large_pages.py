@@ -38,7 +38,8 @@ def zipped(**members):
 
 def workbook():
     with xlsxwriter.Workbook(data := io.BytesIO()) as book:
-        book.add_worksheet().write_column(0, 0, ["n", *range(50)])
+        book.add_worksheet().write_column(0, 0, ["n", *range(50), None, "Source: us"])
+        book.worksheets()[0].write_column(0, 1, ["m", *range(50)])
     return data.getvalue()
 
 
@@ -66,6 +67,15 @@ CASES = {
     "late key": ("format: jsonl\nwhere: '{{ b }}'", b'{"a": 1}\nnull\n' * 2000 + b'{"b": 2}'),
     "bad line": ("format: jsonl", b'{"a": 1}\r\n' * 2000 + b"{"),
     "workbook": ("format: xlsx", workbook()),
+    "each": ("format: jsonl\neach: '[].items[]'", b'{"items": [{"a": 1}, null, {"a": 2}]}\n' * 500),
+    "each in a line": ("format: jsonl\neach: item", b'{"item": {"a": 1}}\n{}\n' * 500),
+    "each row": ("format: csv\neach: ''", f"a;b;c\n{LINES}".encode()),
+    "links": ("format: csv\nfollow: {links: a, exclude: 7}", f"a;b;c\n{LINES}".encode()),
+    "pagination": ("format: csv\npagination: {url: '/{{ n }}'}", f"a;b;c\n{LINES}".encode()),
+    "no rejection": ("format: csv\nfail_if: {regex: Busy}\nretry_if: {regex: Wait}", CSV),
+    "late rejection": ("format: csv\nfail_if: {regex: '^Busy.*'}", CSV + b"Busy,now\n"),
+    "late retry": ("format: jsonl\nretry_if: error", b'{"a": 1}\n' * 2000 + b'{"error": "busy"}'),
+    "error page": ("format: csv\nretry_if: {regex: Busy}", b"<html><p>Busy</p>"),
 }
 
 
@@ -91,14 +101,37 @@ def test_batches_give_what_the_whole_page_gives(tmp_path, monkeypatch, name):
         Response(url, 200, (), body, 0),
         RunTimes(""),
     )
-    whole, streamed = extract(*page), extract(*page, sink=batches.BatchSink(b"".join, taken.append))
+    whole, streamed = (
+        extract(*page),
+        extract(*page, sink=batches.BatchSink(b"".join, taken.append, taken.clear)),
+    )
     assert streamed.rows == []
     assert streamed.skipped == whole.skipped
-    assert streamed.failure == whole.failure
+    assert (streamed.failure, streamed.retry) == (whole.failure, whole.retry)
+    assert (streamed.next and streamed.next.request) == (whole.next and whole.next.request)
     assert set(streamed.warnings) == set(whole.warnings)
     if not whole.failure or whole.failure.kind == "required":
         assert len(taken) > 1
         assert [row for batch in taken for row in batch.rows] == whole.rows
+        assert [link for batch in taken for link in batch.links] == whole.links
+
+
+@pytest.mark.parametrize("each", ["[-1]", "[:5]", "[] | [0]", "sort_by(@, &a)"])
+def test_a_selector_that_needs_every_line_gets_them(tmp_path, monkeypatch, each):
+    monkeypatch.setattr(batches, "LARGE", 0)
+    url, taken = "http://a.test/", []
+    spider = spider_from(tmp_path, f"format: jsonl\neach: '{each}'")
+    page = spider, Visit(Request(url), "start"), Response(url, 200, (), b'{"a": 1}\n' * 9, 0), RunTimes("")
+    assert extract(*page, sink=batches.BatchSink(b"".join, taken.append, taken.clear)).rows
+    assert taken == []
+
+
+def test_a_large_page_that_repeats_ends_its_chain(project, site):
+    site.pages |= {"/?p=1": Reply(CSV), "*": Reply(CSV + b"-1,x\n")}
+    project.spider(SPIDER + "pagination: {param: p}")
+    project.run()
+    assert project.records() == [*ROWS, *ROWS, {"n": -1}]
+    assert project.report["stats"]["pagination_ended"] == {"repeated_page": 1}
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])

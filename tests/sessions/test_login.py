@@ -92,6 +92,20 @@ def test_expired_if_reads_html_and_the_same_token_may_come_again(project, site):
     assert project.records() == [{"n": len("Bearer always-the-same")}]
 
 
+@pytest.mark.parametrize(
+    "away",
+    [Reply("<meta http-equiv=refresh content='0; url=/login'>"), Reply(headers={"Refresh": "0; url=/login"})],
+    ids=["meta", "header"],
+)
+def test_a_refresh_to_the_login_page_renews_the_login(project, site, away):
+    Members(site)
+    site.pages["/page"] = [away, "<h1>Inside</h1>"]
+    project.spider("seeds: SITE/page\nfields: {t: h1}\n" + LOGIN)
+    project.run(env=ENV)
+    assert project.records() == [{"t": "Inside"}]
+    assert site.paths.count("/session") == 2
+
+
 def test_a_wrong_token_selector_does_not_show_the_token(project, site):
     Members(site)
     project.spider(ITEMS + TOKEN_LOGIN.replace("access", "key"))

@@ -46,21 +46,21 @@ def test_a_session_goes_through_a_site_as_a_person_does(project, site):
     assert site.paths == ["/", "/a", "/a1", "/b", "/2"]
 
 
-def test_kills_mix_and_lose_nothing(project, site):
+def test_kills_mix_and_lose_nothing(project, site, state):
     members = Members(site)
     project.spider(SEARCHES + LOGIN)
     for count in (2, 6, 13, 21, 29):
         members.before = lambda seen, count=count: process.kill() if len(site.paths) >= count else None
-        with project.start(env=ENV) as process:
+        with project.start("run", "spider.yaml", *state, env=ENV) as process:
             process.communicate(timeout=120)
         assert process.returncode != 0
     members.before = lambda seen: None
-    project.run(env=ENV)
+    project.run("run", "spider.yaml", *state, env=ENV)
     assert project.records() == HITS
 
 
 @pytest.mark.parametrize("command", [("replay",), ("run", "--reuse")], ids=" ".join)
-def test_a_failed_page_is_reached_again_from_its_seed(project, site, command):
+def test_a_failed_page_is_reached_again_from_its_seed(project, site, command, state):
     members = Members(site, private=False)
 
     def break_elm(seen):
@@ -70,10 +70,10 @@ def test_a_failed_page_is_reached_again_from_its_seed(project, site, command):
 
     members.before = break_elm
     project.spider(SEARCHES)
-    project.run(exits=1)
+    project.run("run", "spider.yaml", *state, exits=1)
     Members(site, private=False).numbers = iter(range(100, 200))  # it has forgotten every search
     site.log.clear()
-    project.run(*command, "spider.yaml")
+    project.run(*command, "spider.yaml", *state)
     assert site.paths == ["/search", "/find", "/results", "/results?p=2", "/results?p=3"]
     assert project.records() == HITS
 

@@ -81,10 +81,13 @@ class BatchFile:
     def __init__(
         self, folder: Path, encoder: ResultEncoder, visit: Visit, key: bytes, response: Response
     ) -> None:
-        self.path, self.sink = folder / "rows", BatchSink(self._keep, self._append)
+        self.path, self.sink = folder / "rows", BatchSink(self._keep, self._append, self._discard)
         self._encoder, self._about = encoder, (visit, key, response.url, response.fetched_at)
         self._files = 0
-        self.path.unlink(missing_ok=True)  # a parser process may have died on it
+        self._discard()  # a parser process may have died on it
+
+    def _discard(self) -> None:
+        self.path.unlink(missing_ok=True)
 
     def _keep(self, blocks: Iterable[bytes]) -> Path:
         self._files += 1

@@ -49,6 +49,7 @@ class SheetReader:
 
     def __init__(self, sheet: CalamineSheet, warn: Warn) -> None:
         self._sheet, self._warn = sheet, warn
+        self.left_out: Counter[str] = Counter()  # by reason, once the rows have been read
         self._top, left = sheet.start or (0, 0)
         self._merges = [
             Merge(top - self._top, first - left, bottom - self._top, last - left)
@@ -90,6 +91,7 @@ class SheetReader:
                 totals.add(row)
             elif totals.match(row):
                 self._warn(LEFT_OUT.format("is the total of the rows above it"), _shown(row))
+                self.left_out["total_row"] += 1
                 continue
             else:
                 self._warn(KEPT.format("a total"), _shown(row))
@@ -97,6 +99,7 @@ class SheetReader:
             yield row
         for row in notes:
             self._warn(LEFT_OUT.format("is a note below the table"), _shown(row))
+            self.left_out["note_row"] += 1
 
     def _rows(self, start: int) -> Iterator[list[Any]]:
         """calamine gives the empty rows above a sheet's first cell, but not the empty columns before it."""

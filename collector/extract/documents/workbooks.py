@@ -1,5 +1,6 @@
 """Opens a sheet of an xlsx, xls or ods file."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from python_calamine import (
@@ -10,7 +11,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from collector.extract.documents.sheet_rows import SheetReader
+from collector.extract.documents.sheet_rows import SheetReader, SheetRow
 from collector.extract.documents.sniffing import (
     WORKBOOK,
     ZIP_MAGIC,
@@ -33,11 +34,17 @@ ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 
 
 def read_workbook(content: bytes | Path, page_type: PageType, max_body: int, warn: Warn) -> Parsed:
-    rows = Lines(open_sheet(content, page_type.sheet, max_body, warn), "")
+    reader = open_sheet(content, page_type.sheet, max_body, warn)
+    return Parsed(as_lines(reader, page_type), left_out=reader.left_out)
+
+
+def as_lines(sheet_rows: Iterable[SheetRow], page_type: PageType) -> Lines:
+    """They have a text only if a selector could search it."""
+    rows = Lines(sheet_rows, "")
     if page_type.each or page_type.fail_if or page_type.retry_if or page_type.follow or page_type.pagination:
         cells = (("" if cell is None else as_text(cell) for cell in row.values()) for row in rows)
         rows.text = "\n".join(map("\t".join, cells))
-    return Parsed(rows)
+    return rows
 
 
 def open_sheet(content: bytes | Path, sheet: str | int | None, max_body: int, warn: Warn) -> SheetReader:

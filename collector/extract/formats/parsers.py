@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
@@ -29,6 +30,7 @@ class Parsed(NamedTuple):
     root: Any
     decimal_mark: str | None = None  # what a CSV file's own numbers show it to be; "" if they leave it open
     xml_names: XmlNames | None = None
+    left_out: Counter[str] | None = None  # rows that were not taken for data, by reason
 
 
 def read_html(text: str, content_type: str, warn: Warn) -> Parsed:

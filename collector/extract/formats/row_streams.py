@@ -26,12 +26,13 @@ Content = bytes | Path
 
 def stream_csv(page: Page, content: Content) -> Iterator[Parsed]:
     _find_charset(page, content)
-    blocks_read = 0
+    blocks_read, texts = 0, []
 
     def lines() -> Iterator[str]:
         nonlocal blocks_read
         for block in _text_blocks(page, content):
             blocks_read += 1
+            texts.append(block)
             yield from io.StringIO(block, newline="")
 
     reader, mark = parsers.open_csv(lines(), page.decoded.text), None
@@ -44,6 +45,8 @@ def stream_csv(page: Page, content: Content) -> Iterator[Parsed]:
     first = None
     for _, batch in groupby(reader, lambda _: blocks_read):
         rows = Lines(batch, "")
+        rows.text = "".join(texts)  # which may run ahead of its rows
+        texts.clear()
         first = first or rows[0]
         parsers.warn_of_odd_rows(rows, page.warn)
         yield Parsed(rows, mark)
@@ -54,17 +57,19 @@ def stream_json_lines(page: Page, content: Content) -> Iterator[Parsed]:
     _find_charset(page, content)
     number = 1
     for block in _text_blocks(page, content):
-        yield Parsed(Lines(parse_json_lines(block, page.warn, number), ""))
+        yield Parsed(Lines(parse_json_lines(block, page.warn, number), block))
         number += block.count("\n") or block.count("\r")
 
 
 def stream_sheet(page: Page, content: Content) -> Iterator[Parsed]:
-    from collector.extract.documents.workbooks import open_sheet
+    from collector.extract.documents.workbooks import as_lines, open_sheet
 
     page.decoded = decode(opening(content))
-    rows = iter(open_sheet(content, page.type.sheet, page.spider.limits.max_body, page.warn))
-    while batch := Lines(islice(rows, SHEET_BATCH), ""):
+    reader = open_sheet(content, page.type.sheet, page.spider.limits.max_body, page.warn)
+    rows = iter(reader)
+    while batch := as_lines(islice(rows, SHEET_BATCH), page.type):
         yield Parsed(batch)
+    page.result.skipped += reader.left_out
 
 
 def _find_charset(page: Page, content: Content) -> None:
