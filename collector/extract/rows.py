@@ -98,7 +98,7 @@ class RowFilter:
             page.result.failure = Failure("required", error, page.response.status)
         if cut:
             message = f"A page had more rows than its max_results of {limit:,}, so it was cut."
-            page.warn(message, page.response.url)
+            page.warn(f"{message} Raise that to keep them.", page.response.url)
 
 
 def keep_rows(rows: list[ParsedRow], page: Page) -> list[ParsedRow]:

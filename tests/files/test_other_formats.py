@@ -37,3 +37,11 @@ def test_the_rows_that_are_left_out_of_a_sheet_are_counted(project, site):
     project.run()
     assert len(project.records()) == 2
     assert project.report["stats"]["skipped"] == {"total_row": 1, "note_row": 1}
+
+
+def test_a_glob_takes_its_suffix_in_any_letter_case(project):
+    for name in ("A.HTML", "b.html", "c.htm"):
+        (project.folder / name).write_text(f"<h1>{name}</h1>")
+    project.spider("seeds: {files: '*.html'}\nfields: {t: h1}")
+    project.run()
+    assert project.records() == [{"t": "A.HTML"}, {"t": "b.html"}]
