@@ -2,6 +2,10 @@
 
 import pytest
 
+from collector.extract.formats.html import parse_html
+from collector.infer.examples import Example
+from collector.infer.fields.selectors import MAX_SIBLINGS, FieldSearch
+
 
 def cards(*bodies):
     return "".join(f"<div class=item><h3>Item {'ABCD'[n]}</h3>{body}</div>" for n, body in enumerate(bodies))
@@ -88,3 +92,13 @@ def test_a_footnote_is_no_part_of_a_linked_name(infer):
     html = """<table><tr><th>Town<th>People<tr><td><a href=/e>Ely</a><td>5
         <tr><td><a href=/r>Rye</a><sup><a href=#n>[a]</a></sup><td>7</table>"""
     assert column(infer(html, town="Ely")) == ["Ely", "Rye"]
+
+
+@pytest.mark.parametrize(
+    ("between", "is_found"), [(MAX_SIBLINGS, True), (MAX_SIBLINGS + 1, False), (1500, False)]
+)
+def test_a_chain_of_siblings_is_never_too_long_to_compile(between, is_found):
+    root = parse_html(f"<h3>Oak</h3>{'<p>text</p>' * between}<p class=cost>5</p>")
+    row, target = root.select("h3, .cost")
+    found = FieldSearch(row, target, [row], Example("price", "5")).best()
+    assert (found and found.picks) == ([target] if is_found else None)
