@@ -45,7 +45,7 @@ def test_run_a_spider_and_search_sort_page_and_download_its_records(page, projec
     expect(page.get_by_text("All well")).to_be_visible()
     expect(button(page, "Run")).to_be_focused()
     page.get_by_role("link", name="my shop").click()
-    page.get_by_role("link", name="Run 1").click()
+    page.get_by_role("link", name="See the records").click()
 
     first_cell = page.locator("tbody td").first
     expect(first_cell).to_have_text(MARKUP)
@@ -103,6 +103,8 @@ def test_a_redesign_is_held_back_and_mended_and_a_real_loss_is_published(page, p
     page.goto("/#/spiders/shop")
     button(page, "Run").click()
     expect(page.get_by_text("price is filled in 0% of the records, down from 100%.")).to_be_visible()
+    page.goto("/#/")
+    page.get_by_role("link", name="See why").click()
     button(page, "Look for a fix").click()
     expect(page.get_by_text("gets back 11 of 12 known records")).to_be_visible()
     button(page, "Accept and run again").click()

@@ -50,7 +50,7 @@ def first_text(url: str, response: Response) -> str:
         proposal, extracted = propose(page, [])
         records = records_of(extracted)
         return spider_text(url, proposal, None, records[0], len(records))
-    lines = ["# Made in the picker. After an edit, `collector try` shows what it reads.", "seeds:"]
+    lines = ["# Made in the picker, which can open it again.", "seeds:"]
     lines.append(f"  - {scalar(no_template(url))}")
     if page.locale:
         lines.append(f"locale: {scalar(page.locale)}  # how the page writes numbers and dates")

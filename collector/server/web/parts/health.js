@@ -1,6 +1,7 @@
 /** How a run or a spider is doing, in a word, and what can be done about it. */
 import { api, path } from "../lib/api.js";
 import { actionButton, confirm, toast } from "../lib/dialogs.js";
+import { h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { badge } from "../lib/states.js";
@@ -43,6 +44,17 @@ export function runBadge(report) {
 export function spiderBadge({ error, last_run }) {
   if (error) return badge("bad", "Has a mistake");
   return last_run ? runBadge(last_run) : badge("neutral", "Not run yet");
+}
+
+/**
+ * To the last run, if it did not go well.
+ * @param {Spider} spider
+ */
+export function whyLink({ name, last_run: report }) {
+  if (!report || !needsAttention(report)) return null;
+  const tab = report.shrank || report.error || !failureCount(report) ? "" : "?tab=failures";
+  const href = path`#/spiders/${name}/runs/${report.run}` + tab;
+  return h("a", { class: "button", href, "data-key": `why ${name}` }, "See why");
 }
 
 /**

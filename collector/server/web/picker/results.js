@@ -28,7 +28,7 @@ export function recordsPane(view, onRow) {
   );
   const rows = view.rows.slice(0, MAX_ROWS).map((row) => {
     const values = new Map(Object.entries(row.record));
-    const later = () => h("span", { class: "muted", title: "Fetched when the spider runs" }, "…");
+    const later = () => h("em", { class: "muted" }, "when it runs");
     const cells = view.fields.map((field) => {
       const isLater = field.is_linked && row.link && !row.is_fetched;
       return h("td", { class: align(field) }, isLater ? later() : valueView(values.get(field.name)));

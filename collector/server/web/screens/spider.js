@@ -8,7 +8,7 @@ import { table } from "../lib/records.js";
 import { navigate } from "../lib/router.js";
 import { callout, emptyState, prose } from "../lib/states.js";
 import { describeSchedule } from "../parts/cron.js";
-import { failureCount, isActive, needsAttention, runBadge, runButtons } from "../parts/health.js";
+import { failureCount, isActive, runBadge, runButtons, whyLink } from "../parts/health.js";
 import { destination, EVENTS, editNotice, editSchedule, removeNotice } from "../parts/settings.js";
 import { copySpider, deleteSpider, loadSpider, spiderHeader } from "../parts/spider-header.js";
 
@@ -51,7 +51,7 @@ export async function show({ root, params: { name }, signal, setTitle }) {
     const side = settings && [scheduleCard(spider, settings, button), noticesCard(name, settings, button)];
     fill(
       root,
-      spiderHeader(spider, "overview", actions),
+      spiderHeader(spider, "overview", [!whyLink(spider) && recordsLink(spider), actions]),
       spider.error ? mistake(name, spider.error) : trouble(spider),
       h("div", { class: "with-side" }, runsTable(name, runs), h("div", { class: "stack" }, side, manage)),
     );
@@ -71,15 +71,17 @@ function mistake(name, error) {
 }
 
 /** @param {Spider} spider */
-function trouble({ name, last_run: report }) {
-  if (!report || !needsAttention(report)) return null;
-  const tab = report.shrank || report.error || !failureCount(report) ? "" : "?tab=failures";
-  const link = h(
-    "a",
-    { class: "button", href: path`#/spiders/${name}/runs/${report.run}` + tab, "data-key": "why" },
-    "See why",
-  );
-  const kept = report.withheld ? " Your output files were left as they were." : "";
+function recordsLink({ name, last_run: report }) {
+  if (!report?.stats.records) return null;
+  const href = path`#/spiders/${name}/runs/${report.run}`;
+  return h("a", { class: "button", href, "data-key": "records" }, "See the records");
+}
+
+/** @param {Spider} spider */
+function trouble(spider) {
+  const link = whyLink(spider);
+  if (!link) return null;
+  const kept = spider.last_run?.withheld ? " Your output files were left as they were." : "";
   return callout(
     "warn",
     h("div", { class: "spread" }, h("p", {}, `The last run did not go well.${kept}`), link),

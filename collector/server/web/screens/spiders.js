@@ -6,7 +6,7 @@ import { icon } from "../lib/icons.js";
 import { keepFresh } from "../lib/live.js";
 import { emptyState } from "../lib/states.js";
 import { describeSchedule } from "../parts/cron.js";
-import { isActive, needsAttention, runButtons, spiderBadge } from "../parts/health.js";
+import { isActive, needsAttention, runButtons, spiderBadge, whyLink } from "../parts/health.js";
 import { trendChart } from "../parts/trend.js";
 
 /** @import {Spider} from "../lib/types.js" */
@@ -78,6 +78,6 @@ function row(spider, refresh) {
       report ? [number(report.stats.records), spider.trend.length > 1 && trendChart(spider.trend)] : "–",
     ),
     cell("Next run", next ?? "When you ask"),
-    h("div", { class: "actions end" }, mend, runButtons(spider, { refresh })),
+    h("div", { class: "actions end" }, mend || whyLink(spider), runButtons(spider, { refresh })),
   );
 }
