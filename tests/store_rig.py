@@ -8,9 +8,9 @@ from collector.results.report import build_report
 from collector.seeds.stream import stream_seeds
 from collector.spider.load import parse_spider
 from collector.store.claims import Capacity
-from collector.store.encoder import ResultEncoder, key_of
 from collector.store.opening import open_store
-from collector.store.runs import RunSettings
+from collector.store.results.encoder import ResultEncoder, key_of
+from collector.store.runs.run import RunSettings
 from collector.store.work import CommitBatch, Outcome, Verdict
 
 BASE = "http://site.test"

@@ -15,7 +15,7 @@ from collector.author.page_result import PageResult
 from collector.author.routes import carried_names, leading_seeds, reachable_types
 from collector.crawl.parsers.pool import ParserPool
 from collector.errors import CollectorError, UsageError
-from collector.extract.pagination import open_chain
+from collector.extract.pagination.requests import open_chain
 from collector.model import ExtractWarning, Failure, Request, Response, Role, RunTimes, Visit
 from collector.spider.definition import Spider
 from collector.spider.hints import did_you_mean

@@ -43,7 +43,7 @@ def check(
 
 def _check_spider(spider: Spider, file: Path) -> None:
     if spider.outputs and not spider.env_names.get("outputs"):
-        from collector.results.destinations import open_adapters
+        from collector.results.outputs.destinations import open_adapters
 
         open_adapters(spider, None, Path("records.json"), run=RunTimes(timestamp(0)))
     for recipient in spider.notify:

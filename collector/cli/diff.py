@@ -16,7 +16,7 @@ from collector.spider.definition import Spider
 from collector.text import counted, printable, shorten
 
 if TYPE_CHECKING:
-    from collector.results.diff import Change, ChangeCounts, RunDiff
+    from collector.results.diff.changes import Change, ChangeCounts, RunDiff
     from collector.store.store import Store
 
 EXAMPLES = """\b
@@ -48,8 +48,8 @@ def command(
 
     Runs that were withheld are passed over. A record whose page failed or was not reached is unknown.
     """
-    from collector.results.changes_output import open_change_outputs, write_changes
-    from collector.results.diff import compare_runs, earlier_run
+    from collector.results.diff.changes import compare_runs, earlier_run
+    from collector.results.diff.output import open_change_outputs, write_changes
     from collector.results.queries import find_run
     from collector.store.opening import open_store, run_directory
 
@@ -76,7 +76,7 @@ def command(
 
 
 def warnings(store: "Store", spider: Spider, difference: "RunDiff") -> Iterator[str]:
-    from collector.results.verdict import shrink_warning
+    from collector.results.baseline.verdict import shrink_warning
 
     for results, effect in (
         (difference.before, "records that it missed show as added"),
@@ -99,7 +99,7 @@ def warnings(store: "Store", spider: Spider, difference: "RunDiff") -> Iterator[
 
 
 def show(difference: "RunDiff") -> "ChangeCounts":
-    from collector.results.diff import ChangeCounts, ChangeKind
+    from collector.results.diff.changes import ChangeCounts, ChangeKind
 
     kinds: Counter[ChangeKind] = Counter()
     for change in difference.changes():

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import click
 
-from collector.fetch.secret_vars import SecretVars
+from collector.fetch.auth.secret_vars import SecretVars
 
 CRAWLING = ("run", "resume", "replay")
 WRITING = (*CRAWLING, "publish")

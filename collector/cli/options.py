@@ -49,7 +49,7 @@ def with_spider(command: Command, **load_options: bool) -> Command:
         log_json: bool,
         **rest: Any,
     ) -> None:
-        from collector.fetch.secret_vars import SecretVars
+        from collector.fetch.auth.secret_vars import SecretVars
         from collector.spider.load import load_spider
 
         logs.configure(verbose, log_json, rest.pop("quiet", False))

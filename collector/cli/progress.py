@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING
 
 from collector import logs
-from collector.store.runs import Run
+from collector.store.runs.run import Run
 from collector.text import counted
 
 if TYPE_CHECKING:

@@ -22,8 +22,8 @@ from collector.fetch.http.client import Client
 from collector.files import writing
 from collector.spider.definition import Spider
 from collector.store.claims import PREFETCH, Capacity
-from collector.store.large import load_body
-from collector.store.runs import Run
+from collector.store.results.large import load_body
+from collector.store.runs.run import Run
 from collector.store.scheduler import ClaimBatch
 from collector.store.store import Store
 from collector.store.work import Claim, CommitBatch, Outcome, Task, TaskOutcome, Verdict

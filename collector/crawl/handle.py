@@ -8,7 +8,7 @@ import trio
 
 from collector import logs
 from collector.crawl.engine import Engine
-from collector.store.runs import Run
+from collector.store.runs.run import Run
 
 
 class RunHandle:

@@ -18,7 +18,8 @@ from collector.results.report import BriefReport, brief_report, build_report
 from collector.results.report_files import write_report_json
 from collector.spider.definition import Spider
 from collector.store.backends.database import Database
-from collector.store.runs import Run, load_run
+from collector.store.runs.run import Run
+from collector.store.runs.table import load_run
 
 INTERVAL = 1.0
 REST_FACTOR = 100  # after reading the run through, wait this many times as long as it took

@@ -13,7 +13,7 @@ from collector.processors.messages import Call, ProcessorError
 from collector.processors.pool import open_processor
 from collector.spider.definition import Processor, Spider
 from collector.store.codec import decompress
-from collector.store.encoder import EncodedResult
+from collector.store.results.encoder import EncodedResult
 from collector.store.work import Task, TaskOutcome, Verdict
 
 READ_REPLY = "collector.crawl.parsers.jobs:read_reply"

@@ -25,25 +25,25 @@ from collector.errors import CollectorError, OutputError, UsageError
 from collector.fetch.http.client import Client
 from collector.model import ExtractResult, Record
 from collector.output import Adapter
+from collector.results.baseline.verdict import Judge, warning
+from collector.results.baseline.watermark import less_lookback
 from collector.results.collect import Layouts, collect_results
-from collector.results.destinations import open_adapters
 from collector.results.notices.notifier import Notifier, watching_state
-from collector.results.outputs import OutputWriter
-from collector.results.owed import OwedOutputs, is_overdue, outputs_need_other_vars
+from collector.results.outputs.destinations import open_adapters
+from collector.results.outputs.owed import OwedOutputs, is_overdue, outputs_need_other_vars
+from collector.results.outputs.writer import OutputWriter
 from collector.results.pruning import prune
 from collector.results.queries import find_run
 from collector.results.report import Report, brief_report, build_report
 from collector.results.report_files import write_report_json, write_reports
-from collector.results.verdict import Judge, warning
-from collector.results.watermark import less_lookback
 from collector.spider.definition import Auth, Http, Spider
 from collector.spider.load import require_env
-from collector.store.encoder import ResultEncoder
-from collector.store.history import load_watermark
 from collector.store.opening import make_private, open_store, run_directory
 from collector.store.replay import ReplaySelection
-from collector.store.reuse import change_since, reuse_responses
-from collector.store.runs import Run, RunSettings, Status
+from collector.store.results.encoder import ResultEncoder
+from collector.store.runs.history import load_watermark
+from collector.store.runs.reuse import change_since, reuse_responses
+from collector.store.runs.run import Run, RunSettings, Status
 from collector.store.store import Store
 from collector.text import counted
 

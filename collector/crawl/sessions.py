@@ -14,7 +14,7 @@ from collector.fetch.policy import FetchPolicy
 from collector.fetch.sessions import LoginState, Session
 from collector.model import Failure, Response
 from collector.spider.definition import Spider
-from collector.store.session_codec import StoredSession
+from collector.store.sessions.codec import StoredSession
 from collector.store.work import Claim, HostFeedback, Outcome, StoredResponse, Verdict
 from collector.urls import host_of
 

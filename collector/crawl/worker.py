@@ -15,7 +15,7 @@ from collector.processors.pool import check_processors
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
 from collector.store.opening import no_run_yet, open_store, run_directory
-from collector.store.runs import Run
+from collector.store.runs.run import Run
 from collector.store.store import Store
 
 POLL = 0.2

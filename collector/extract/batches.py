@@ -14,7 +14,7 @@ from collector.extract.documents.sniffing import ZIP_MAGIC, opening
 from collector.extract.errors import ExtractionError, FormatError
 from collector.extract.formats.archives import GZIP_MAGIC, Keep, gunzip_into
 from collector.extract.formats.trees import PageCache
-from collector.extract.links import LinkCollector, find_requests
+from collector.extract.links.rules import LinkCollector, find_requests
 from collector.extract.page import Page
 from collector.extract.page_content import RunningContent, page_content
 from collector.extract.rows import RowFilter, build_record, read_rows

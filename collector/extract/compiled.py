@@ -1,8 +1,8 @@
 """A page type with its selectors compiled, made once in each process."""
 
-from collector.extract.links import CompiledRule
+from collector.extract.links.rules import CompiledRule
 from collector.extract.merging import RowHolder, helper_names
-from collector.extract.paginators import Paginator
+from collector.extract.pagination.paginators import Paginator
 from collector.extract.selectors.pipeline import Alternatives, Fields
 from collector.spider.definition import PageType, Selectors, Spider
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from collector.extract.context import RowContext
 from collector.extract.errors import SelectorError
-from collector.extract.references import web_url
+from collector.extract.links.references import web_url
 from collector.model import Link, Record, Request, Role, Slot, Visit
 from collector.spider.paths import download_path
 from collector.spider.templates.template import Template, TemplateError

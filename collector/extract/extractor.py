@@ -12,14 +12,14 @@ from collector.extract.compiled import CompiledPageType, compile_page_type
 from collector.extract.conditions import rejected, rejection_reason, retry_reason
 from collector.extract.context import RowContext
 from collector.extract.documents.sniffing import binary_kind, format_hint, is_readable, refuse_data
-from collector.extract.endings import end_chain
 from collector.extract.errors import ExtractionError, FormatError, TooLargeError
 from collector.extract.formats.parsers import is_binary
-from collector.extract.links import FoundRequest, LinkCollector, find_requests
+from collector.extract.links.refresh import gives_something, refresh_target
+from collector.extract.links.rules import FoundRequest, LinkCollector, find_requests
 from collector.extract.login_page import warn_of_login_page
 from collector.extract.page import Page
 from collector.extract.page_content import page_content
-from collector.extract.refresh import gives_something, refresh_target
+from collector.extract.pagination.endings import end_chain
 from collector.extract.renderings import view_pages
 from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
 from collector.extract.scripted import warn_if_scripted

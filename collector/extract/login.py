@@ -14,10 +14,10 @@ from collector.extract.conditions import is_truthy, rejection_reason
 from collector.extract.context import RowContext
 from collector.extract.errors import ExtractionError
 from collector.extract.formats.html import text_of
-from collector.extract.forms import form_request
+from collector.extract.links.forms import form_request
+from collector.extract.links.refresh import refresh_target
 from collector.extract.login_page import PASSWORD
 from collector.extract.page import Page
-from collector.extract.refresh import refresh_target
 from collector.extract.selectors.items import as_string
 from collector.extract.selectors.pipeline import Alternatives
 from collector.formats import HTML, JSON, TEXT

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from collector.extract.compiled import CompiledPageType
-from collector.extract.links import FoundRequest
-from collector.extract.loops import PageContent, source_of
+from collector.extract.links.rules import FoundRequest
 from collector.extract.page import Page
+from collector.extract.pagination.loops import PageContent, source_of
 from collector.extract.rows import ParsedRow
 from collector.extract.selectors.items import as_string, has_value
 from collector.model import Request

@@ -11,7 +11,7 @@ from collector.extract.compiled import CompiledPageType
 from collector.extract.context import RowContext
 from collector.extract.downloads import take_downloads
 from collector.extract.formats.parsers import Lines
-from collector.extract.links import LinkCollector, find_requests
+from collector.extract.links.rules import LinkCollector, find_requests
 from collector.extract.merging import without
 from collector.extract.page import Page
 from collector.extract.selectors.items import as_data, has_value

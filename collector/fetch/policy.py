@@ -11,12 +11,12 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from collector.fetch import redirects, retries
+from collector.fetch.auth.secrets import secret_parameters
 from collector.fetch.fetcher import HostDirectory
 from collector.fetch.http.bodies import Receiver
 from collector.fetch.http.client import Client
 from collector.fetch.local import FileFetcher
 from collector.fetch.robots import Robots, robots_text
-from collector.fetch.secrets import secret_parameters
 from collector.fetch.sessions import Session
 from collector.model import Attempt, Failure, Origin, Request, Response, RobotsFile, Role, Visit
 from collector.spider.definition import Spider, UrlFilter
@@ -25,8 +25,8 @@ from collector.spider.scope import names_host, site_of, within_domains
 from collector.urls import LOCAL_ORIGIN, absolute, origin_of
 
 if TYPE_CHECKING:
+    from collector.fetch.auth.login import LoginFlow
     from collector.fetch.browser.fetcher import BrowserFetcher
-    from collector.fetch.login import LoginFlow
 
 ROBOTS_REDIRECTS = 5  # past this many, RFC 9309 lets the file count as absent
 DISALLOWED = "robots.txt disallows this URL. If the site is your own, set http.robots to `ignore`."
@@ -62,7 +62,7 @@ class FetchPolicy:
         self._files = FileFetcher(spider)
         self.login: LoginFlow | None = None
         if spider.login:
-            from collector.fetch import login
+            from collector.fetch.auth import login
 
             self.login = login.LoginFlow(spider, spider.login, client, self._send_login, self.browser)
 

@@ -6,7 +6,7 @@ A request's own headers are in its identity, so this is about those of `http` an
 from functools import lru_cache
 from hashlib import pbkdf2_hmac
 
-from collector.fetch.auth import DEFAULT_HEADERS
+from collector.fetch.auth.headers import DEFAULT_HEADERS
 from collector.fetch.http.messages import Headers
 from collector.model import Pairs
 from collector.urls import digest

@@ -17,7 +17,7 @@ from collector.extract.extractor import extract
 from collector.extract.formats.archives import gunzip
 from collector.extract.formats.charsets import decode, last_content_type
 from collector.extract.page import Page
-from collector.extract.pagination import open_chain
+from collector.extract.pagination.requests import open_chain
 from collector.extract.rows import keep_rows, read_rows
 from collector.extract.values.locales import decimal_mark
 from collector.infer.proposal import Proposal

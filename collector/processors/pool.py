@@ -20,7 +20,7 @@ import trio
 
 from collector import logs
 from collector.errors import UsageError
-from collector.fetch.secrets import Secrets
+from collector.fetch.auth.secrets import Secrets
 from collector.processors.builtins.registry import BUILT_INS, check_built_in
 from collector.processors.messages import Call, Quote, Reply, encode_request, quoted
 from collector.processors.transports.child import supervised

@@ -11,10 +11,11 @@ from collector.results.spool import Spool
 from collector.results.stats import Stats
 from collector.spider.definition import DatasetLayout
 from collector.store.backends.database import Database
-from collector.store.history import enters_history, first_held_run, read_archive
-from collector.store.runs import Run, load_run, load_runs
+from collector.store.results.views import RunView
+from collector.store.runs.history import enters_history, first_held_run, read_archive
+from collector.store.runs.run import Run
+from collector.store.runs.table import load_run, load_runs
 from collector.store.store import Store
-from collector.store.views import RunView
 
 Layouts = dict[str, DatasetLayout]
 

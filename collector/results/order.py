@@ -11,10 +11,10 @@ from typing import NamedTuple
 from collector.results.missing_files import MissingFile, skip_warning, without_missing
 from collector.results.stats import Stats
 from collector.store.codec import decode_lines, decode_visit, to_unicode_json
-from collector.store.encoder import OWN, LinkKind, rank_after
-from collector.store.outlinks import Edge, Outlinks, decode_outlinks
+from collector.store.results.encoder import OWN, LinkKind, rank_after
+from collector.store.results.outlinks import Edge, Outlinks, decode_outlinks
+from collector.store.results.views import RunView, StoredPage, StoredResult
 from collector.store.schema import DONE, SKIPPED
-from collector.store.views import RunView, StoredPage, StoredResult
 
 PREFETCH = 200
 

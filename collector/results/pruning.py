@@ -3,12 +3,13 @@
 from contextlib import closing
 from functools import partial
 
-from collector.results.baseline import baseline_of
+from collector.results.baseline.lookup import baseline_of
 from collector.results.collect import add_history
 from collector.results.spool import BUFFERED, Spool, batches
 from collector.spider.definition import Spider
-from collector.store.history import enters_history, first_held_run, replace_layers
-from collector.store.runs import Run, load_runs
+from collector.store.runs.history import enters_history, first_held_run, replace_layers
+from collector.store.runs.run import Run
+from collector.store.runs.table import load_runs
 from collector.store.store import Store
 
 

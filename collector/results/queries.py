@@ -7,14 +7,14 @@ from pathlib import Path
 
 from collector.errors import OutputError, UsageError
 from collector.results.collect import RunResults, collect_results
-from collector.results.destinations import open_adapters
-from collector.results.outputs import OutputWriter, say_warnings
-from collector.results.owed import outputs_need_other_vars
+from collector.results.outputs.destinations import open_adapters
+from collector.results.outputs.owed import outputs_need_other_vars
+from collector.results.outputs.writer import OutputWriter, say_warnings
 from collector.results.report import Report, build_report
 from collector.spider.definition import Spider
 from collector.spider.load import require_env
 from collector.store.opening import no_run_yet
-from collector.store.runs import Run
+from collector.store.runs.run import Run
 from collector.store.store import Store
 
 

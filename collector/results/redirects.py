@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from urllib.parse import parse_qsl, unquote, urlencode
 
 from collector.store.codec import decode_request, decode_visit
+from collector.store.results.views import StoredPage
 from collector.store.schema import DONE, FAILED
-from collector.store.views import StoredPage
 from collector.urls import origin_of, without_session_id
 
 MIN_LINKS = 5

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
-from collector.fetch.secret_vars import SecretVars
+from collector.fetch.auth.secret_vars import SecretVars
 from collector.model import Record
 from collector.passwords import map_text
 from collector.results.collect import RunResults
 from collector.results.sessions import SHARED_SESSION, shares_searches
 from collector.results.stats import CHOICES, Stats
 from collector.spider.definition import Expect, Spider
-from collector.store.runs import Run, Status
+from collector.store.runs.run import Run, Status
 from collector.text import counted, timestamp
 
 ENDED = ("completed", "limited")

@@ -8,11 +8,11 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
-from collector.fetch.secret_vars import SecretVars
+from collector.fetch.auth.secret_vars import SecretVars
 from collector.files import replacing
 from collector.passwords import map_text
+from collector.results.baseline.comparison import compare_with_baseline
 from collector.results.collect import RunResults
-from collector.results.comparison import compare_with_baseline
 from collector.results.report import BriefReport, Report
 from collector.spider.definition import Spider
 from collector.store.store import Store

@@ -2,7 +2,7 @@
 
 from collector.results.stats import Stats
 from collector.spider.definition import RequestTemplate, Seed, Spider
-from collector.store.runs import Run
+from collector.store.runs.run import Run
 
 SHARED_SESSION = (
     "Several seeds sent forms or POSTs in one session, and the site set a cookie. If it keeps a search in "

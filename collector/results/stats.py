@@ -11,11 +11,11 @@ from collector.passwords import PasswordFilter, mask_passwords
 from collector.results.redirects import RedirectCounter
 from collector.results.remedies import may_pass
 from collector.store.codec import decode_failure, decode_visit
-from collector.store.encoder import PAGE_KEY_SIZE
-from collector.store.outlinks import Edge
-from collector.store.runs import Run
+from collector.store.results.encoder import PAGE_KEY_SIZE
+from collector.store.results.outlinks import Edge
+from collector.store.results.views import StoredPage
+from collector.store.runs.run import Run
 from collector.store.schema import DONE, FAILED, SKIPPED
-from collector.store.views import StoredPage
 from collector.text import counted
 
 EXAMPLES = 3

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from collector.extract.merging import RowHolder, helper_names, without
-from collector.extract.pagination import open_chain
+from collector.extract.pagination.requests import open_chain
 from collector.model import (
     ExtractResult,
     ExtractWarning,

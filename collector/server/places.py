@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from collector.confinement import Access, Confinement, Place
-from collector.results.destinations import place_of
 from collector.results.notices.sending import names_a_file
+from collector.results.outputs.destinations import place_of
 from collector.spider.definition import Spider
 from collector.spider.templates.template import Template, as_text
 

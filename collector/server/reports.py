@@ -10,7 +10,7 @@ from collector.results.report import brief_report
 from collector.server.catalog import SpiderFile, stamp_of
 from collector.server.jobs import Job, JobQueue
 from collector.server.stores import existing_store, is_led
-from collector.store.runs import Run, RunLayout, RunSettings, Status
+from collector.store.runs.run import Run, RunLayout, RunSettings, Status
 from collector.store.store import Store
 
 RECHECK = 30  # seconds. A run on another machine leaves no report.json here to show that it happened.

@@ -10,7 +10,7 @@ from collector import logs
 from collector.confinement import RUNS, Confinement, confined
 from collector.errors import CollectorError, UsageError
 from collector.results.notices.notifier import tell_of_failed_start
-from collector.results.owed import is_overdue
+from collector.results.outputs.owed import is_overdue
 from collector.server.catalog import Catalog, SpiderFile
 from collector.server.dispatcher import Dispatcher
 from collector.server.hosts import seed_hosts
@@ -23,8 +23,8 @@ from collector.server.settings import ServerSettings
 from collector.server.stores import existing_store, is_led
 from collector.server.vetting import vet_vars
 from collector.spider.definition import Spider
-from collector.store.notices import Breakage, load_told
-from collector.store.reuse import change_since
+from collector.store.runs.notices import Breakage, load_told
+from collector.store.runs.reuse import change_since
 from collector.store.store import Store
 
 

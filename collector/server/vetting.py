@@ -11,7 +11,7 @@ from pathlib import Path
 from collector.confinement import CURE, YAML, Confinement, confined, env_objection
 from collector.errors import SpiderError, UsageError
 from collector.model import RunTimes
-from collector.results.destinations import open_adapters
+from collector.results.outputs.destinations import open_adapters
 from collector.server.catalog import Catalog, SpiderFile, base_of, env_names_in, read_nodes
 from collector.server.places import grants_of, named_places, refused_places
 from collector.spider.definition import Spider

@@ -8,8 +8,8 @@ ignored only among links from one seed, since two seeds may each have a search i
 from collections.abc import Sequence
 
 from collector.model import Role
-from collector.store.encoder import NewRequest
 from collector.store.frontier import Frontier
+from collector.store.results.encoder import NewRequest
 from collector.urls import digest
 
 SEEDS = "SELECT {0}, coalesce(seed, id) FROM requests WHERE {0} IN (?)"  # a seed's own `seed` is null

@@ -6,8 +6,8 @@ from dataclasses import replace
 from collector.model import Request, RobotsFile, Visit
 from collector.store.backends.database import Database, Row
 from collector.store.codec import decode_robots, encode_robots
-from collector.store.large import save_body
-from collector.store.runs import Run
+from collector.store.results.large import save_body
+from collector.store.runs.run import Run
 from collector.store.work import Claim, Outcome, StoredResponse
 from collector.urls import digest, identity, identity_in_chain
 

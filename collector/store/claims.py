@@ -16,11 +16,11 @@ from collector.spider.scope import site_of
 from collector.store.backends.database import Database
 from collector.store.cache import attach_responses, cache_key, is_stale, load_robots
 from collector.store.codec import BROWSER_VISIT, decode_request, decode_visit
-from collector.store.downloads import attach_downloads
 from collector.store.health import FailureStreak, diagnose
-from collector.store.runs import Run
+from collector.store.results.downloads import attach_downloads
+from collector.store.runs.run import Run
 from collector.store.schema import LEASED, QUEUED
-from collector.store.sessions import attach_sessions
+from collector.store.sessions.state import attach_sessions
 from collector.store.work import Claim, Schedule
 from collector.urls import LOCAL_ORIGIN, origin_of
 

@@ -10,15 +10,15 @@ from collector.spider.scope import site_of
 from collector.store.backends.database import Database, Row
 from collector.store.cache import save_responses, save_robots
 from collector.store.codec import encode_failure, encode_request
-from collector.store.downloads import save_downloads
-from collector.store.encoder import OWN
 from collector.store.frontier import Frontier
 from collector.store.health import update_health
 from collector.store.replay import restart_session
-from collector.store.results import ResultToStore, drop_results, store_results
-from collector.store.runs import HostDelay, Run, RunSettings
+from collector.store.results.downloads import save_downloads
+from collector.store.results.encoder import OWN
+from collector.store.results.saving import ResultToStore, drop_results, store_results
+from collector.store.runs.run import HostDelay, Run, RunSettings
 from collector.store.schema import DONE, FAILED, LEASED, QUEUED, SKIPPED
-from collector.store.sessions import save_sessions
+from collector.store.sessions.state import save_sessions
 from collector.store.tasks import queue_tasks
 from collector.store.work import Outcome, Verdict
 from collector.urls import host_of, origin_of

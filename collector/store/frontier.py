@@ -10,11 +10,11 @@ from itertools import islice
 from collector.model import Role
 from collector.store.backends.database import Database, Row
 from collector.store.codec import decode_failure
-from collector.store.encoder import PAGE_KEY_SIZE, LinkKind, NewRequest, page_key_range, rank_after
-from collector.store.outlinks import decode_outlinks
-from collector.store.runs import Run
+from collector.store.results.encoder import PAGE_KEY_SIZE, LinkKind, NewRequest, page_key_range, rank_after
+from collector.store.results.outlinks import decode_outlinks
+from collector.store.runs.run import Run
 from collector.store.schema import BLOCKED, FAILED, QUEUED, SKIPPED, WAITING
-from collector.store.turns import take_turns
+from collector.store.sessions.turns import take_turns
 from collector.urls import host_of
 
 UNREACHED = 2**62

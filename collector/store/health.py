@@ -13,7 +13,7 @@ from collector.fetch.sessions import SHARED
 from collector.model import Failure, FailureKind, Role, Visit
 from collector.store.backends.database import Database
 from collector.store.codec import decode_visit, encode_visit, to_json
-from collector.store.runs import RunSettings
+from collector.store.runs.run import RunSettings
 from collector.store.work import Outcome, Verdict
 
 MAX_RECHECKS = 10

@@ -10,13 +10,13 @@ from collector.spider.regexes import search_url
 from collector.store.backends.database import Row
 from collector.store.cache import expire_robots
 from collector.store.codec import EMPTY_NOTES, decode_failure, decode_visit, encode_visit
-from collector.store.encoder import OWN, PAGE_KEY_SIZE, NewRequest, rank_after
 from collector.store.frontier import BATCH, UNREACHED, Frontier
-from collector.store.outlinks import decode_outlinks
-from collector.store.runs import RunSettings
+from collector.store.results.encoder import OWN, PAGE_KEY_SIZE, NewRequest, rank_after
+from collector.store.results.outlinks import decode_outlinks
+from collector.store.runs.run import RunSettings
 from collector.store.schema import BLOCKED, DONE, FAILED, LEASED, PARKED, QUEUED, SKIPPED, WAITING
-from collector.store.session_codec import StoredSession
-from collector.store.sessions import store_sessions
+from collector.store.sessions.codec import StoredSession
+from collector.store.sessions.state import store_sessions
 from collector.urls import host_of
 
 COUNTED = f"follower = 0 AND role <> '{Role.SITEMAP}'"

@@ -14,9 +14,10 @@ from collector.store.backends.database import Database, transactional
 from collector.store.claims import Capacity, Claimer
 from collector.store.commits import PageCommit
 from collector.store.frontier import Frontier
-from collector.store.runs import Run, load_run, save_run
+from collector.store.runs.run import Run
+from collector.store.runs.table import load_run, save_run
 from collector.store.schema import LEASED, QUEUED
-from collector.store.sessions import attach_login, login_limit
+from collector.store.sessions.state import attach_login, login_limit
 from collector.store.tasks import claim_tasks, commit_tasks, is_backed_up
 from collector.store.work import Claim, CommitBatch, Task
 

@@ -17,23 +17,14 @@ from collector.spider.scope import site_of
 from collector.store import replay
 from collector.store.backends.database import Database, transactional
 from collector.store.cache import expire_robots, mark_withheld
-from collector.store.encoder import EncodedResult
 from collector.store.frontier import Frontier
-from collector.store.history import Mark, history_after, save_watermark
-from collector.store.large import prune_bodies
-from collector.store.results import ResultToStore, store_results
-from collector.store.reuse import may_change_records
-from collector.store.runs import (
-    Run,
-    RunLayout,
-    RunSettings,
-    RunVerdict,
-    Status,
-    load_run,
-    load_runs,
-    save_run,
-    seed_files_digest,
-)
+from collector.store.results.encoder import EncodedResult
+from collector.store.results.large import prune_bodies
+from collector.store.results.saving import ResultToStore, store_results
+from collector.store.runs.history import Mark, history_after, save_watermark
+from collector.store.runs.reuse import may_change_records
+from collector.store.runs.run import Run, RunLayout, RunSettings, RunVerdict, Status, seed_files_digest
+from collector.store.runs.table import load_run, load_runs, save_run
 from collector.store.scheduler import ANY_WORK, Scheduler, free_leases, locked_run
 from collector.store.schema import LEASED, QUEUED, WAITING, check_format, migrate
 from collector.urls import origin_of

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from collector.store.backends.database import Database
 from collector.store.codec import decode_call, decode_visit, encode_call, encode_failure
 from collector.store.frontier import Frontier
-from collector.store.results import ResultToStore, store_results
+from collector.store.results.saving import ResultToStore, store_results
 from collector.store.schema import FAILED, LEASED, QUEUED
 from collector.store.work import Outcome, Task, TaskOutcome, Verdict
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from collector.model import Attempt, Failure, PageCall, Request, RobotsFile, Visit
-from collector.store.encoder import EncodedResult
-from collector.store.session_codec import StoredSession
+from collector.store.results.encoder import EncodedResult
+from collector.store.sessions.codec import StoredSession
 
 
 class StoredResponse(NamedTuple):

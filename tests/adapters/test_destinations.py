@@ -4,7 +4,7 @@ import pytest
 
 from collector.errors import UsageError
 from collector.model import RunTimes
-from collector.results.destinations import open_adapters
+from collector.results.outputs.destinations import open_adapters
 from collector.spider.load import parse_spider
 
 SPIDER = """

@@ -17,7 +17,7 @@ from output_parts import Rows
 from pyarrow import parquet
 
 from collector.errors import OutputError, UsageError
-from collector.results.destinations import open_adapters
+from collector.results.outputs.destinations import open_adapters
 from collector.spider.load import parse_spider
 
 SPIDER = """

@@ -8,10 +8,10 @@ from dataclasses import replace
 import pytest
 from local_site import Reply
 
-from collector.results.shrink import DatasetSize, drops
+from collector.results.baseline.shrink import DatasetSize, drops
 from collector.spider.load import load_spider
 from collector.store.opening import open_store
-from collector.store.runs import load_run, save_run
+from collector.store.runs.table import load_run, save_run
 
 LIST = "seeds: [SITE/]\neach: li\nkey: n\nfields: {n: b, price: i}\n"
 CHALLENGE = "<p>Are you human?</p>"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from local_site import json_reply
 
-from collector.results.watermark import greatest, less_lookback
+from collector.results.baseline.watermark import greatest, less_lookback
 
 API = """
 seeds: {url: SITE/api, query: {since: "{{ run.watermark }}"}}

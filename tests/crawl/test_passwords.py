@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from local_site import Reply
 
-from collector.fetch.secret_vars import SecretVars
+from collector.fetch.auth.secret_vars import SecretVars
 from collector.passwords import PasswordFilter, map_text, mask_passwords
 from collector.spider.load import parse_spider
 from collector.urls import resolve

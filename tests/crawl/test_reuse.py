@@ -8,8 +8,8 @@ from catalogue import stop
 from local_site import Reply, json_reply
 
 from collector.spider.load import load_spider
-from collector.store.reuse import change_since
-from collector.store.runs import Run, RunLayout, RunSettings
+from collector.store.runs.reuse import change_since
+from collector.store.runs.run import Run, RunLayout, RunSettings
 
 SHOP = """
 seeds: SITE/

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from collector.extract.extractor import extract
-from collector.extract.pagination import open_chain
+from collector.extract.pagination.requests import open_chain
 from collector.model import Request, Response, RunTimes, Visit
 from collector.spider.load import parse_spider
 

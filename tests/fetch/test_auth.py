@@ -6,7 +6,7 @@ import pytest
 import trio
 from local_site import Reply, json_reply, redirect
 
-from collector.fetch.secrets import Secrets, secret_parameters
+from collector.fetch.auth.secrets import Secrets, secret_parameters
 from collector.model import SecretTemplate
 
 SECRET = 's3cr/et"va+lue'

@@ -14,7 +14,7 @@ from project import Project
 
 from collector.crawl.files import transfer
 from collector.model import Request, Response
-from collector.store.downloads import decode_file, encode_file
+from collector.store.results.downloads import decode_file, encode_file
 from collector.store.work import SavedFile
 
 SPIDER = """

@@ -19,7 +19,7 @@ from local_site import Reply
 from collector.extract import batches
 from collector.extract.extractor import extract
 from collector.extract.formats import row_streams
-from collector.fetch.secrets import Secrets
+from collector.fetch.auth.secrets import Secrets
 from collector.model import Request, Response, RunTimes, Visit
 from collector.spider.load import load_spider
 

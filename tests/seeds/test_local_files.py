@@ -11,7 +11,7 @@ from collector.fetch.local import FileFetcher
 from collector.model import Attempt, Request, Role, Visit
 from collector.processors.messages import with_port
 from collector.spider.load import parse_spider
-from collector.store.runs import seed_files_digest
+from collector.store.runs.run import seed_files_digest
 
 
 def save(folder, files):

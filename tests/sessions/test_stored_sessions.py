@@ -8,7 +8,7 @@ import pytest
 from collector.fetch.sessions import LoginState
 from collector.model import Request
 from collector.store.schema import MIGRATIONS, NEWLY_QUEUED, TURN_ENDED
-from collector.store.session_codec import (
+from collector.store.sessions.codec import (
     LOGIN_LIFETIME,
     RunSessions,
     StoredSession,

@@ -21,19 +21,10 @@ from collector.model import (
 )
 from collector.spider.definition import DatasetLayout
 from collector.store import codec
-from collector.store.encoder import key_of
-from collector.store.outlinks import Edge, Outlinks, decode_outlinks
-from collector.store.runs import (
-    Clock,
-    Counts,
-    LastNumbers,
-    ReplayState,
-    Run,
-    RunLayout,
-    RunSettings,
-    decode_run,
-    encode_run,
-)
+from collector.store.results.encoder import key_of
+from collector.store.results.outlinks import Edge, Outlinks, decode_outlinks
+from collector.store.runs.run import Clock, Counts, LastNumbers, ReplayState, Run, RunLayout, RunSettings
+from collector.store.runs.table import decode_run, encode_run
 
 URL = "http://a.test/"
 HEADERS = (("A", "b"),)

@@ -7,15 +7,15 @@ from collector.errors import UsageError
 from collector.extract.selectors.items import has_value
 from collector.infer.repair.known import KnownPage
 from collector.model import Role
-from collector.results.baseline import is_good
+from collector.results.baseline.lookup import is_good
 from collector.spider.definition import Spider
 from collector.store.codec import decode_lines, decode_visit
-from collector.store.encoder import OWN, LinkKind
-from collector.store.outlinks import Edge, decode_outlinks
-from collector.store.runs import Run
+from collector.store.results.encoder import OWN, LinkKind
+from collector.store.results.outlinks import Edge, decode_outlinks
+from collector.store.results.views import RunView, StoredPage
+from collector.store.runs.run import Run
 from collector.store.schema import DONE
 from collector.store.store import Store
-from collector.store.views import RunView, StoredPage
 
 MAX_PAGES = 1000  # for each rule and each entry of `seeds`
 MAX_RECORDS = 50_000  # of each page type

@@ -8,7 +8,7 @@ from collector.author.page_result import PageResult, read_page
 from collector.author.repair.baseline import KnownPages
 from collector.author.repair.rewriting import with_fix
 from collector.author.repair.sampling import Sampler
-from collector.extract.pagination import open_chain
+from collector.extract.pagination.requests import open_chain
 from collector.infer.examples import fold
 from collector.infer.pagination.load_more import browser_pagings
 from collector.infer.pagination.next_links import next_link

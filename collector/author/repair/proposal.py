@@ -19,7 +19,7 @@ from collector.spider.definition import Spider
 from collector.spider.load import parse_spider
 from collector.spider.yaml.in_place import KeyPath, typed_value
 from collector.spider.yaml.writing import flow
-from collector.store.runs import Run
+from collector.store.runs.run import Run
 from collector.text import counted, timestamp
 
 MAX_SEEDS = 2000

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from collector.extract.renderings import HEADER as RENDERING
+from collector.fetch.auth.secrets import NO_CREDENTIAL, SHORTEST_IN_MESSAGES, SHORTEST_IN_PAGES, Secrets
 from collector.fetch.http.client import Client
-from collector.fetch.secrets import NO_CREDENTIAL, SHORTEST_IN_MESSAGES, SHORTEST_IN_PAGES, Secrets
 from collector.model import Chain, Request, Response, Visit
 from collector.passwords import PasswordFilter, map_text
 from collector.spider.definition import Auth, Spider

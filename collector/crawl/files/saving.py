@@ -16,7 +16,7 @@ from collector.errors import OutputError
 from collector.files import partial_path
 from collector.spider.paths import landing_place
 from collector.store.backends.database import Database
-from collector.store.downloads import changed_files, mark_replaced
+from collector.store.results.downloads import changed_files, mark_replaced
 from collector.store.work import SavedFile
 from collector.urls import digest
 

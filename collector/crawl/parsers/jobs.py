@@ -9,7 +9,7 @@ from typing import Any
 from collector.extract.batches import BatchSink
 from collector.extract.extractor import extract
 from collector.extract.merging import helper_names, without
-from collector.extract.pagination import open_chain
+from collector.extract.pagination.requests import open_chain
 from collector.files import FileWriter
 from collector.model import (
     ExtractResult,
@@ -26,8 +26,8 @@ from collector.model import (
 )
 from collector.spider.definition import Spider
 from collector.store.codec import pack_response
-from collector.store.encoder import EncodedResult, ResultEncoder, key_of
-from collector.store.large import append_batch
+from collector.store.results.encoder import EncodedResult, ResultEncoder, key_of
+from collector.store.results.large import append_batch
 from collector.store.work import ParseResult
 from collector.urls import WEB_SCHEMES, absolute, canonical, digest, without_parameters
 

@@ -2,9 +2,9 @@
 
 import time
 
+from collector.fetch.auth.secrets import Secrets
 from collector.fetch.browser.messages import BrowserCookie
 from collector.fetch.cookies import CookieJar
-from collector.fetch.secrets import Secrets
 from collector.urls import hostname_of, origin_of
 
 

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from collector.fetch import redirects
+from collector.fetch.auth.secrets import PASSWORD, Secrets
 from collector.fetch.browser.fetcher import BrowserFetcher
 from collector.fetch.browser.messages import PageAction, RowFinder, WebStorage
-from collector.fetch.secrets import PASSWORD, Secrets
 from collector.fetch.sessions import Session
 from collector.formats import HTML
 from collector.model import Attempt, Failure, Origin, Request, Response

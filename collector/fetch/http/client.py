@@ -17,7 +17,9 @@ from trio.to_thread import run_sync
 
 from collector import confinement
 from collector.fetch import redirects
-from collector.fetch.auth import Credentials, basic_header, bearer_header
+from collector.fetch.auth.headers import Credentials, basic_header, bearer_header
+from collector.fetch.auth.oauth import Tokens
+from collector.fetch.auth.secrets import Secrets
 from collector.fetch.cookies import CookieJar
 from collector.fetch.fetcher import FetchError
 from collector.fetch.http import compression, messages
@@ -28,8 +30,6 @@ from collector.fetch.http.pool import Pool, Route
 from collector.fetch.http.proxies import Proxies
 from collector.fetch.http.sockets import TrustStore
 from collector.fetch.http.transport import Connection, RawHeaders
-from collector.fetch.oauth import Tokens
-from collector.fetch.secrets import Secrets
 from collector.fetch.sessions import Session, Sessions
 from collector.fetch.settings import RenderedSettings
 from collector.fetch.variants import variant_of

@@ -4,12 +4,12 @@ import ssl
 from ipaddress import ip_address
 
 from collector.fetch.addresses import Resolver
+from collector.fetch.auth.secrets import basic_token
 from collector.fetch.http.failures import ProxyError
 from collector.fetch.http.parser import ResponseReader
 from collector.fetch.http.proxies import Proxy
 from collector.fetch.http.sockets import READ_SIZE, SocketStream, TrustStore, connect
 from collector.fetch.http.transport import Connection, RawHeaders, ResponseHead
-from collector.fetch.secrets import basic_token
 
 SOCKS_REFUSALS = {
     2: "its rules do not allow the connection",

@@ -10,7 +10,7 @@ from collector.extract.context import RowContext
 from collector.extract.errors import ExtractionError
 from collector.extract.formats.html import text_of
 from collector.extract.formats.parsers import Lines, Parsed
-from collector.extract.links import CompiledRule
+from collector.extract.links.rules import CompiledRule
 from collector.extract.login_page import is_login_page
 from collector.extract.page import Page
 from collector.extract.renderings import rendering_of

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from collector.model import Record
-from collector.results.comparison import Comparison
+from collector.results.baseline.comparison import Comparison
 from collector.results.html import problems, verdict
 from collector.results.html.baseline import against_baseline
 from collector.results.html.datasets import datasets

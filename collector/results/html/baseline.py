@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from collector.results.comparison import Comparison
-from collector.results.diff import Change
+from collector.results.baseline.comparison import Comparison
+from collector.results.diff.changes import Change
 from collector.results.html import wording
 from collector.results.html.datasets import FIELDS_SHOWN
 from collector.results.html.elements import Content, SafeHtml, element, note, section, table

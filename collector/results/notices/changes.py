@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from collector.results.baseline import baseline_of
+from collector.results.baseline.lookup import baseline_of
 from collector.results.collect import RunResults, collect_results
-from collector.results.diff import Change, RunDiff
+from collector.results.diff.changes import Change, RunDiff
+from collector.results.diff.unread import UnreadPages
 from collector.results.spool import key_of
-from collector.results.unread import UnreadPages
 from collector.spider.definition import Spider
 from collector.store.store import Store
 

@@ -15,18 +15,19 @@ from pathlib import Path
 
 from collector import logs
 from collector.errors import CollectorError, StateError
-from collector.fetch.secret_vars import SecretVars
+from collector.fetch.auth.secret_vars import SecretVars
 from collector.passwords import mask_passwords
+from collector.results.baseline.verdict import warning
 from collector.results.collect import RunResults
-from collector.results.diff import Change, ChangeCounts, ChangeKind
+from collector.results.diff.changes import Change, ChangeCounts, ChangeKind
 from collector.results.notices import wording
 from collector.results.notices.changes import changes_since_baseline
 from collector.results.notices.sending import NoticeError, Sender, recipient_id
 from collector.results.report import ENDED, Report
 from collector.results.report_files import write_report_json
-from collector.results.verdict import warning
 from collector.spider.definition import Recipient, Spider
-from collector.store.notices import (
+from collector.store.opening import make_private
+from collector.store.runs.notices import (
     Breakage,
     Notice,
     Told,
@@ -35,7 +36,6 @@ from collector.store.notices import (
     queue_notices,
     unsent_notices,
 )
-from collector.store.opening import make_private
 from collector.store.store import Store
 from collector.text import counted
 

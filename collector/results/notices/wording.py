@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from collector.model import Record
-from collector.results.diff import Change, ChangeCounts
+from collector.results.diff.changes import Change, ChangeCounts
 from collector.results.report import Report
 from collector.text import counted, printable, shorten
 

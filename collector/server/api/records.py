@@ -17,8 +17,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 from trio.to_thread import run_sync
 
-from collector.results.destinations import open_adapters
-from collector.results.diff import compare_runs, earlier_run
+from collector.results.diff.changes import compare_runs, earlier_run
+from collector.results.outputs.destinations import open_adapters
 from collector.server.api.messages import WrittenResponse, json_response, service_of, whole_number
 from collector.server.api.runs import RUN, find_report
 from collector.server.catalog import SpiderFile

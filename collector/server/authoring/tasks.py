@@ -18,7 +18,7 @@ import trio
 from collector import posix
 from collector.confinement import RUNS
 from collector.errors import CollectorError, UsageError
-from collector.results.diff import ChangeKind, compare_runs
+from collector.results.diff.changes import ChangeKind, compare_runs
 from collector.server.settings import STATE_VARIABLE
 from collector.server.stores import existing_store
 from collector.spider.definition import Spider

@@ -18,7 +18,7 @@ from collector.server.index.records import RecordIndex
 from collector.server.settings import ServerSettings
 from collector.server.stores import existing_store, is_led
 from collector.store.opening import make_private
-from collector.store.runs import Run
+from collector.store.runs.run import Run
 from collector.urls import digest
 
 LARGE = 20_000  # records and requests

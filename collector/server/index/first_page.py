@@ -9,9 +9,9 @@ from collector.results.order import OrderedWalk
 from collector.results.spool import Spool
 from collector.results.stats import Stats
 from collector.spider.definition import RECORDS
-from collector.store.runs import Run
+from collector.store.results.views import RunView
+from collector.store.runs.run import Run
 from collector.store.store import Store
-from collector.store.views import RunView
 
 MOST_READ = 20_000  # records of any dataset
 

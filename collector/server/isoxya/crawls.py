@@ -35,9 +35,9 @@ from collector.server.jobs import Job, JobQueue, JobSpec
 from collector.server.settings import ServerSettings
 from collector.server.stores import existing_store
 from collector.spider.load import parse_spider
-from collector.store.runs import Run
+from collector.store.results.views import RunView
+from collector.store.runs.run import Run
 from collector.store.store import Store
-from collector.store.views import RunView
 from collector.urls import origin_of, resolve
 
 SPIDER_FILE = "crawl.yaml"

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from collector.extract.compiled import compile_page_type
 from collector.extract.context import RowContext
-from collector.extract.links import find_requests
+from collector.extract.links.rules import find_requests
 from collector.extract.rows import ParsedRow
 from collector.infer.errors import InferenceError
 from collector.infer.proposal import Steps

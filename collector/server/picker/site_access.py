@@ -12,9 +12,9 @@ import trio
 
 from collector.extract.extractor import status_line
 from collector.fetch import redirects
+from collector.fetch.auth.secrets import secret_parameters
 from collector.fetch.browser.chromium import find_browser
 from collector.fetch.http.client import Client
-from collector.fetch.secrets import secret_parameters
 from collector.fetch.settings import RenderedSettings
 from collector.fetch.single import PageLoader
 from collector.model import ExtractResult, Failure, Request, Response, Role, Visit

@@ -1,0 +1,1 @@
+"""Where a page leads: links, forms and `Refresh`."""

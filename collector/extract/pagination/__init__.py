@@ -1,0 +1,1 @@
+"""Chains of pages: the next request, and when a chain ends."""

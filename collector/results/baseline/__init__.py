@@ -1,0 +1,1 @@
+"""Judging a run against the last good one."""

@@ -1,0 +1,1 @@
+"""Writing a run to its outputs: files, databases and streams."""

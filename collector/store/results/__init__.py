@@ -1,0 +1,1 @@
+"""What pages gave: encoding it, storing it, and reading it back."""

@@ -1,0 +1,140 @@
+"""Reading a run back. Callers hold a snapshot (Database.read), so what they see fits together."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import starmap
+from typing import NamedTuple
+
+from collector.store.backends.database import Database
+from collector.store.runs.run import Run
+from collector.store.schema import SKIPPED
+
+SCAN = 20_000
+SMALL = 200  # larger results are loaded when their turn comes, not with their neighbours
+IS_SMALL = f"count <= {SMALL} AND part = 0"
+RESULT = f"""id, request, hop, source, part, page, count, retrieved, dataset, url, notes,
+             CASE WHEN {IS_SMALL} THEN outline END, CASE WHEN {IS_SMALL} THEN records END"""
+
+
+class StoredResult(NamedTuple):
+    id: int
+    request: int
+    hop: int
+    source: int
+    part: int
+    page: bytes
+    size: int
+    retrieved: float
+    dataset: str
+    url: str
+    notes: str | None
+    outlinks: str | None
+    records: bytes | None
+
+
+class UnfinishedTask(NamedTuple):
+    tag: str
+    state: int
+    attempts: int
+    failure: str | None
+
+
+@dataclass(slots=True)
+class StoredPage:
+    id: int
+    key: bytes
+    state: int
+    role: str
+    follower: int
+    skip: str | None
+    attempts: int
+    finished_at: float | None
+    url: str
+    visit: str
+    failure: str | None
+    hop: str | None  # where its redirects led
+    results: list[StoredResult] = field(default_factory=list)
+    tasks: list[UnfinishedTask] = field(default_factory=list)
+
+
+class RunView:
+    def __init__(self, db: Database, run: Run) -> None:
+        self.db = db
+        self.run = run
+
+    def ranks(self) -> tuple["array[int]", bytearray]:
+        """Each request's rank and whether it was skipped, by its place in the run."""
+        ranks, skipped = array("q", [0]), bytearray(1)
+        for start in range(self.run.root, self.run.root + self.run.last.request, SCAN):
+            rows = self.db.query(
+                "SELECT rank, state FROM requests WHERE id > ? AND id <= ? ORDER BY id", start, start + SCAN
+            )
+            ranks.extend(rank for rank, _ in rows)
+            skipped.extend(state == SKIPPED for _, state in rows)
+        return ranks, skipped
+
+    def repeated_pages(self) -> dict[bytes, int]:
+        """The pages that were read more than once, through redirects, each with its lowest rank."""
+        return dict(
+            self.db.query(
+                """SELECT page, min(rank) FROM results JOIN requests ON requests.id = results.request
+                   WHERE results.id > ? AND results.id < ? AND part = 0 GROUP BY page HAVING count(*) > 1""",
+                *(self.run.root, self.run.ceiling),
+            )
+        )
+
+    def pages(self, ids: Sequence[int]) -> dict[int, StoredPage]:
+        rows = self.db.query_among(
+            """SELECT id, key, state, role, follower, skip, attempts, finished_at, url, visit, failure, hop
+               FROM requests WHERE id IN (?)""",
+            ids,
+        )
+        pages = {page.id: page for page in starmap(StoredPage, rows)}
+        for row in self.db.query_among(
+            f"SELECT {RESULT} FROM results WHERE request IN (?) ORDER BY request, hop, source, id", ids
+        ):
+            result = StoredResult._make(row)
+            pages[result.request].results.append(result)
+        if self.run.last.task:
+            for request, *task in self.db.query_among(
+                """SELECT request, tag, state, attempts, failure FROM tasks
+                   WHERE request IN (?) ORDER BY hop, tag""",
+                ids,
+            ):
+                pages[request].tasks.append(UnfinishedTask(*task))
+        return pages
+
+    def skipped_urls(self) -> list[str]:
+        sql = f"SELECT url FROM requests WHERE id > ? AND id < ? AND state = {SKIPPED} ORDER BY id"
+        return [url for (url,) in self.db.query(sql, self.run.root, self.run.ceiling)]
+
+    def seed_results(self) -> Iterator[StoredResult]:
+        for (id,) in self.db.query("SELECT id FROM results WHERE request = ? ORDER BY id", self.run.root):
+            yield StoredResult._make(self.db.query(f"SELECT {RESULT} FROM results WHERE id = ?", id)[0])
+
+    def results_after(self, position: int, limit: int) -> list[StoredResult]:
+        """In the order of their commits."""
+        rows = self.db.query(
+            f"SELECT {RESULT} FROM results WHERE id > ? AND id < ? ORDER BY id LIMIT ?",
+            *(max(position, self.run.root), self.run.ceiling, limit),
+        )
+        return [StoredResult._make(row) for row in rows]
+
+    def contents(self, result: StoredResult) -> tuple[str | None, bytes]:
+        """Its outlinks and its records."""
+        if result.records is not None:
+            return result.outlinks, result.records
+        rows = self.db.query("SELECT outline, records FROM results WHERE id = ?", result.id)
+        return next(iter(rows), (None, b""))
+
+    def cursor(self, output: str) -> int:
+        sql = "SELECT position FROM cursors WHERE run = ? AND output = ?"
+        return int(self.db.value(sql, self.run.number, output) or 0)
+
+    def save_cursor(self, output: str, position: int) -> None:
+        self.db.query(
+            """INSERT INTO cursors (run, output, position) VALUES (?, ?, ?)
+               ON CONFLICT (run, output) DO UPDATE SET position = excluded.position""",
+            *(self.run.number, output, position),
+        )

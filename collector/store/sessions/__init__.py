@@ -1,0 +1,1 @@
+"""What the store keeps of sessions: cookies, logins, and whose request is next."""
