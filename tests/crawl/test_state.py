@@ -138,13 +138,33 @@ def test_a_run_is_unfinished_until_its_outputs_are_written(project, site):
     assert (project.report["run"], site.paths) == (1, ["/"])
 
 
-def test_state_of_format_1_opens_and_resumes(project):
-    """The dump must never be made again: it stands for what earlier releases left on disk."""
-    stored = Path(__file__).parent / "format_1"
+def restore(project, folder):
+    """A dump must never be made again: it stands for what earlier releases left on disk."""
+    stored = Path(__file__).parent / folder
     shutil.copy(stored / "spider.yaml", project.folder)
     (project.folder / "runs/spider").mkdir(parents=True)
     with closing(sqlite3.connect(project.folder / "runs/spider/state.db")) as db:
         db.executescript((stored / "state.sql").read_text())
+
+
+def test_state_of_format_2_opens_with_its_withheld_run_and_watermark(project):
+    restore(project, "format_2")
+    status = json.loads(project.run("status", "spider.yaml", "--json").stdout)
+    assert (status["withheld"], status["baseline"]) == (True, {"run": 1, "records": 2})
+    project.run("export", "spider.yaml", "--run", "1", "-o", "first.json")
+    first = [
+        {"ref": 1, "title": "One", "file": "files/1-a5ef46580b.txt"},
+        {"ref": 2, "title": "Two", "file": None},
+    ]
+    assert project.records("first.json") == first
+    project.run("publish", "spider.yaml")
+    assert project.records("out.json") == [*first, {"ref": 3, "title": None, "file": None}]
+    with closing(sqlite3.connect(project.folder / "runs/spider/state.db")) as db:
+        assert db.execute("SELECT value FROM watermarks").fetchall() == [("3",)]
+
+
+def test_state_of_format_1_opens_and_resumes(project):
+    restore(project, "format_1")
     project.run("export", "spider.yaml", "--run", "1", "-o", "first.json")
     project.run("resume", "spider.yaml", "--offline", exits=1)
     expected = [{"ref": "1", "title": "One"}, {"ref": "2", "title": None}, {"ref": "3", "title": "Three"}]
