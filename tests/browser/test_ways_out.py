@@ -30,7 +30,8 @@ WAYS = {
     "prefetch": "put('link', {rel: 'prefetch', href: 'http://TARGET/'})",
     "speculation": """put('script', {type: 'speculationrules',
         text: '{"prefetch": [{"urls": ["http://TARGET/"]}]}'})""",
-    "popup": "open('http://TARGET/')",
+    # Chromium makes no speculative load from behind a popup, so this waits until /ready answers.
+    "popup": "fetch('/ready').then(() => open('http://TARGET/'))",
     "download": "put('a', {href: '/hop?TARGET', download: 'x'}).click()",
     "unload": "f = put('iframe', {});"
     "f.contentWindow.onpagehide = () => fetch('http://TARGET/', {keepalive: true}); f.remove()",
@@ -79,6 +80,7 @@ def listeners(site):
         )
         site.pages |= {
             "/": f"<h1>Oak</h1><script>{PUT}</script>{''.join(scripts)}<script>fetch('/slow')</script>",
+            "/ready": Reply(delay=1),
             "/slow": Reply(delay=2),
             "*": answer,
         }
@@ -88,6 +90,13 @@ def listeners(site):
 def test_a_browser_left_to_itself_takes_every_way(site, listeners):
     from playwright.sync_api import sync_playwright
 
+    def once_speculated(_):
+        deadline = time.monotonic() + 20
+        while time.monotonic() < deadline and not listeners["speculation"].was_reached:
+            time.sleep(0.05)
+        return ""
+
+    site.pages["/ready"] = once_speculated
     # It may reach the two loopback addresses, and nothing else.
     rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 127.0.0.2"
     flags = [rules, "--no-proxy-server", "--allow-loopback-in-peer-connection"]
