@@ -37,6 +37,8 @@ RECIPES = [
     "news",
     "save-minutes",
     "large-csv",
+    "load-more",
+    "scroll",
     "feed",
     "changed",
     "watch",

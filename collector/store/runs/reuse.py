@@ -15,10 +15,10 @@ def change_since(run: Run, spider: Spider) -> str | None:
         details = describe_changes(run.layout.parts, spider.parts)
     else:
         details = describe_changes(_layout_parts(run.layout), _layout_parts(RunLayout.of(spider)))
-        details = details or "an earlier version of collector began the run, and did not record its parts"
     if details:
         return f"the spider has changed ({details})"
-    return "the spider, or a --var or --set, has changed"
+    unknown = " (an earlier version of collector began the run, and did not record its parts)"
+    return "the spider, or a --var or --set, has changed" + ("" if run.layout.parts else unknown)
 
 
 def _layout_parts(layout: RunLayout) -> dict[str, str]:
