@@ -90,23 +90,22 @@ def listeners(site):
 def test_a_browser_left_to_itself_takes_every_way(site, listeners):
     from playwright.sync_api import sync_playwright
 
-    def once_speculated(_):
-        deadline = time.monotonic() + 20
-        while time.monotonic() < deadline and not listeners["speculation"].was_reached:
-            time.sleep(0.05)
-        return ""
-
-    site.pages["/ready"] = once_speculated
+    # Each way gets a page of its own, since a popup or a download can cut the others short.
+    for name, listener in listeners.items():
+        script = WAYS[name].replace("TARGET", listener.address)
+        site.pages[f"/alone/{name}"] = f"<h1>Oak</h1><script>{PUT};{script}</script>"
     # It may reach the two loopback addresses, and nothing else.
     rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE 127.0.0.2"
     flags = [rules, "--no-proxy-server", "--allow-loopback-in-peer-connection"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(**launch_options() | {"args": flags})
-        page = browser.new_page()
-        page.goto(site.url, wait_until="commit")
-        deadline = time.monotonic() + 30
-        while time.monotonic() < deadline and not all(one.was_reached for one in listeners.values()):
-            page.wait_for_timeout(100)
+        for name, listener in [*listeners.items()] * 3:  # Chromium may drop a speculative load
+            if not listener.was_reached:
+                with browser.new_page() as page:
+                    page.goto(f"{site.url}/alone/{name}", wait_until="commit")
+                    deadline = time.monotonic() + 10
+                    while time.monotonic() < deadline and not listener.was_reached:
+                        page.wait_for_timeout(20)
     assert [name for name, one in listeners.items() if not one.was_reached] == []
 
 
