@@ -34,7 +34,7 @@ from collector.fetch.browser.messages import (
     frame,
 )
 
-PAGES_PER_TAB = 100
+PAGES_PER_TAB = 20  # a tab grows with each page, and a new one is cheap beside that many
 LAUNCH_TIMEOUT = 120
 EXIT_TIMEOUT = 3
 # Chromium obeys only the last --disable-features, so this has those of Playwright's that matter here too.
