@@ -25,8 +25,8 @@ class AssetCache:
         self, url: str, session: str, fetch: Callable[[], Awaitable[Response | Failure]]
     ) -> Response | Failure:
         """One that the server marks as personal is kept for its own session only."""
-        while event := self._fetching.get(url):
-            await event.wait()
+        while url in self._fetching:
+            await self._fetching[url].wait()
         for key in ((url, session), (url, "")):
             if key in self._responses:
                 self._responses.move_to_end(key)
