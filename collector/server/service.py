@@ -61,7 +61,7 @@ class Service:
             last = store.last_run() if store else None
         if last and last.number > number:
             raise ConflictError(f"Only the latest run takes {command}, and that is run {last.number}.")
-        if last is None or last.number < number or not last.seeded:
+        if last is None or last.number < number or not last.has_begun:
             if command != "resume":
                 raise ConflictError(f"Run {number} has fetched nothing yet. Resume it first.")
             self.start_run(file, earlier.vars if earlier else {}, earlier.arguments if earlier else ())
@@ -144,7 +144,7 @@ class Service:
         if last and not is_over and (options or (last.owed is None and change_since(last, spider))):
             is_over = True
             options = options if {"--restart", "--reuse"}.intersection(options) else [*options, "--restart"]
-        number = 1 if last is None else last.number + 1 if is_over and last.seeded else last.number
+        number = 1 if last is None else last.number + 1 if is_over and last.has_begun else last.number
         return _spec(file, spider, number, variables, options)
 
     def _require_idle(self, file: SpiderFile, store: Store | None) -> None:

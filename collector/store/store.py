@@ -93,10 +93,10 @@ class Store:
         self.db.query("INSERT INTO owner (absolute, relative) VALUES (?, ?)", str(path), str(relative))
 
     def plan_run(self, spider: Spider, settings: RunSettings, last: Run | None) -> Run:
-        """The next run, not yet stored. It reuses the number of one that never got past seeding."""
+        """The next run, not yet stored. It reuses the number of one that never began."""
         number, previous = 1, None
         if last:
-            number = last.number + 1 if last.seeded else last.number
+            number = last.number + 1 if last.has_begun else last.number
             began = last.times.began if last.reuses_from is None else last.reuses_since
             previous = began if last.clean else last.previous
         now, seed_files = self.db.read(self.db.now), seed_files_digest(spider)

@@ -31,7 +31,7 @@ def first_held_run(run: Run) -> int:
 def history_after(last: Run) -> History:
     """What the next run takes over, but for its watermark."""
     first_run, digests = last.history.first_run, last.history.vars_digests
-    if last.seeded and enters_history(last):
+    if last.has_begun and enters_history(last):
         if last.history.full:
             first_run, digests = last.number, []
         if last.vars_digest and last.counts.records:

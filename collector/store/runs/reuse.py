@@ -38,9 +38,9 @@ def may_change_records(run: Run, spider: Spider) -> bool:
 def reuse_responses(run: Run, last: Run) -> None:
     """Have a planned run read what the last one stored. It asks the same questions, in the same session."""
     # A mend that went wrong reads few pages, and must not cost the next attempt the others.
-    fetched_by = last.number if last.seeded else last.number - 1
+    fetched_by = last.number if last.has_begun else last.number - 1
     run.reuses_from = fetched_by if last.reuses_from is None else last.reuses_from
-    run.reuses_since = last.reuses_since or (last.times.began if last.seeded else last.previous)
+    run.reuses_since = last.reuses_since or (last.times.began if last.has_begun else last.previous)
     run.last.cookie_version = last.last.cookie_version
     if run.vars_digest == last.vars_digest or last.vars_digest is None:
         run.previous = last.times.previous

@@ -184,6 +184,11 @@ class Run:
         return (self.number + 1) << RUN_SHIFT
 
     @property
+    def has_begun(self) -> bool:
+        """One that stopped among its seeds, with no page done, gives its number to the next."""
+        return self.seeded or self.counts.requested > 0
+
+    @property
     def shrank(self) -> bool:
         return self.verdict is not None and self.verdict.shrank
 
