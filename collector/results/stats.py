@@ -43,6 +43,7 @@ class Stats:
     ) -> None:
         self.on_failure, self.successful, self.pending = on_failure, successful, pending
         self.empty = self.record_pages = self.held_records = self.older_records = 0
+        self.has_pages = False
         self.passwords = PasswordFilter()
         self.failed: set[int] = set()
         self.failure_kinds: Counter[str] = Counter()
@@ -60,6 +61,7 @@ class Stats:
     def add_page(
         self, page: StoredPage, url: str, found_on: str | None, repeats: bool, paginated: bool
     ) -> None:
+        self.has_pages = True
         if page.state == FAILED and page.failure and not repeats:
             self._add_failure(page, url, found_on, page.failure, page.attempts)
         for task in page.tasks:
@@ -156,7 +158,7 @@ class Stats:
             self.warn(OFFLINE)
         if self.older_records:
             self.warn(OLDER_RECORDS, count=self.older_records)
-        if run.seeded and not run.last.request:
+        if run.seeded and not self.has_pages:
             self.warn("The seeds gave no URL to fetch. Check their files, ranges and `where`.")
         duration = run.clock.elapsed(run.clock.last_commit)
         for host, delay in sorted(run.delays.items()):

@@ -13,6 +13,7 @@ from collector.model import HeldRow, Link, Request, RobotsFile
 from collector.results.collect import collect_results
 from collector.store import commits
 from collector.store.replay import ReplaySelection
+from collector.store.runs.table import load_run, save_run
 from collector.store.work import CommitBatch, HostFeedback, Outcome, Schedule, Verdict
 
 
@@ -215,3 +216,21 @@ def test_any_order_of_commits_and_crashes_gives_the_sequential_result(make_rig, 
         assert rig.paths() == [f"/{page}" for page in records]
         assert rig.failures() == [f"/{page}" for page in failures]
         rig.store.replay(1, rig.spider, rig.settings, ReplaySelection())
+
+
+def test_ids_may_have_gaps(make_rig):
+    rig = make_rig()
+
+    def skip_ids():
+        run = load_run(rig.store.db, 1)
+        run.last.request += 50_000
+        run.last.result += 50_000
+        save_run(rig.store.db, run)
+
+    rig.store.db.write(skip_ids)
+    rig.crash_and_resume()
+    [claim] = rig.claim()
+    rig.commit(rig.done(claim, links=["/b", "http://other.test/", "/c"]))
+    rig.commit(*map(rig.done, reversed(rig.claim())))
+    assert rig.paths() == ["/a", "/b", "/c"]
+    assert rig.stats()["skipped"] == {"scope": 1}

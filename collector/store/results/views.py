@@ -64,14 +64,16 @@ class RunView:
         self.run = run
 
     def ranks(self) -> tuple["array[int]", bytearray]:
-        """Each request's rank and whether it was skipped, by its place in the run."""
-        ranks, skipped = array("q", [0]), bytearray(1)
-        for start in range(self.run.root, self.run.root + self.run.last.request, SCAN):
-            rows = self.db.query(
-                "SELECT rank, state FROM requests WHERE id > ? AND id <= ? ORDER BY id", start, start + SCAN
-            )
-            ranks.extend(rank for rank, _ in rows)
-            skipped.extend(state == SKIPPED for _, state in rows)
+        """Each request's rank and whether it was skipped, by its id less the run's root. Ids have gaps."""
+        root = self.run.root
+        sql = "SELECT max(id) FROM requests WHERE id > ? AND id < ?"
+        last = self.db.value(sql, root, self.run.ceiling) or root
+        ranks, skipped = array("q", [0]) * (last - root + 1), bytearray(last - root + 1)
+        sql = f"""SELECT id, rank, state FROM requests
+                  WHERE id > ? AND id <= ? AND (rank <> 0 OR state = {SKIPPED})"""
+        for start in range(root, last, SCAN):
+            for id, rank, state in self.db.query(sql, start, min(start + SCAN, last)):
+                ranks[id - root], skipped[id - root] = rank, state == SKIPPED
         return ranks, skipped
 
     def repeated_pages(self) -> dict[bytes, int]:
