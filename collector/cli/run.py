@@ -59,7 +59,11 @@ def with_warm_parser(command: Command) -> Command:
     @wraps(command)
     def wrapper(**given: Any) -> None:
         launch_spare()
-        command(**given)
+        gc.disable()  # until all is imported, since that makes many objects and little garbage
+        try:
+            command(**given)
+        finally:
+            gc.enable()
 
     return wrapper
 
@@ -94,6 +98,7 @@ def run_command(
 
         action = as_job(job, spider, action)
     gc.freeze()  # what was imported stays, so the garbage collector need not look at it again
+    gc.enable()
     display, callbacks = ProgressDisplay(), RunCallbacks(next_command, logs.say, show_summary)
     with (
         closing(display),

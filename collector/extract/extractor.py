@@ -20,7 +20,6 @@ from collector.extract.login_page import warn_of_login_page
 from collector.extract.page import Page
 from collector.extract.page_content import page_content
 from collector.extract.pagination.endings import end_chain
-from collector.extract.renderings import view_pages
 from collector.extract.rows import ParsedRow, build_record, keep_rows, read_rows
 from collector.extract.scripted import warn_if_scripted
 from collector.extract.selector_log import SelectorLog
@@ -150,6 +149,8 @@ def _is_met_by_crawl(page: Page) -> bool:
 
 def _parts(page: Page) -> Iterable[Page]:
     if page.type.browser:
+        from collector.extract.view_pages import view_pages
+
         return view_pages(page)
     if not page.type.unzip:
         return (page,)

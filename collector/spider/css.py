@@ -24,6 +24,9 @@ XPATH_STRING = r""""[^"]*"|'[^']*'"""
 XPATH_PREFIX = re.compile(rf"({XPATH_STRING})|(?<![\w.-])[^\W\d][\w.-]*:(?=[^\W\d][\w.-]*+(?!\s*\()|\*)")
 XPATH_CALL = re.compile(rf"{XPATH_STRING}|([^\W\d][\w.-]*(?::[\w.-]+)?)\s*\(")
 HAS_CLASS = re.compile(rf"{XPATH_STRING}|has-class\(((?:\s*(?:{XPATH_STRING})\s*,?)+)\)")
+NAME = r"[A-Za-z_][\w-]*+"
+PLAIN_PART = rf"""[.#]{NAME}|\[{NAME}(?:[*^$~]?=(?:{NAME}|"[^"\\\0-\x1f]*"|'[^'\\\0-\x1f]*'))?]"""
+PLAIN_COMPOUND = re.compile(rf"(?:{NAME})?(?:{PLAIN_PART}){{0,8}}", re.ASCII)
 CSS_HINTS = (
     (r"^\s*(?:/|\./|\(/|@)|/(?:text\(|@)|\[@", "For XPath, write {xpath: ...}."),
     ("::", "The pseudo-elements are ::text and ::attr(name), at the end."),
@@ -89,13 +92,13 @@ def standard_xpath(source: str) -> str:
 
 def css_problem(text: str) -> str | None:
     """A sentence on why this is not a CSS selector, if it is not. The empty one is the row itself."""
-    from turbohtml import Element
-
     if not text.strip():
         return None
     for branch in parse_css(text).branches:
-        if not branch.steps and branch.deep:
+        if _is_plain(branch.steps) if branch.steps else branch.deep:
             continue
+        from turbohtml import Element
+
         try:
             Element("p").matches(standard_css(branch.steps))
         except (ValueError, RecursionError) as error:
@@ -103,6 +106,11 @@ def css_problem(text: str) -> str | None:
             hint = next(hint for pattern, hint in CSS_HINTS if re.search(pattern, text))
             return f'"{text}" is not a CSS selector: {reason}. {hint}'
     return None
+
+
+def _is_plain(steps: tuple[Step, ...]) -> bool:
+    """Only names, classes, ids and attributes. Most are, and then loading need not import turbohtml."""
+    return len(steps) <= 8 and all(part and PLAIN_COMPOUND.fullmatch(part) for _, part in steps)
 
 
 def xpath_problem(text: str) -> str | None:

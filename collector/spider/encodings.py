@@ -96,28 +96,34 @@ def _detector(tld: str) -> Callable[[bytes], str | None]:
 
 def open_text(file: BinaryIO) -> tuple[TextIO, Garbling | None]:
     """A seekable file as text, with any BOM and its line ends kept, and where it may be misread."""
-    from turbohtml.detect import Detection, EncodingDetector
-
     codec, is_plausible = unicode_charset(file.read(4)), True
-    file.seek(0)
+    not_utf8 = _first_line_with(NOT_UTF8, file) if codec in (None, UTF8) else None
     if codec is None:
-        detector = EncodingDetector(Detection(tld=DEFAULT_TLD, allowed=FILE_CHARSETS))
-        detector.feed(PAST_META)
-        while block := file.read(1 << 16):
-            detector.feed(block)
-        guess = detector.close()
-        codec, is_plausible = python_codec(guess.encoding or UTF8), guess.confidence > 0
+        codec, is_plausible = _guess_codec(file) if not_utf8 else (UTF8, True)
     garbling = None
-    if codec == UTF8 and (line := _first_line_with(NOT_UTF8, file)):
-        garbling = Garbling(line, "it is not UTF-8, as the rest is")
+    if codec == UTF8 and not_utf8:
+        garbling = Garbling(not_utf8, "it is not UTF-8, as the rest is")
     elif codec == "cp1252" and (line := _first_line_with(UTF8_BEYOND_ASCII, file)):
         garbling = Garbling(
             line, "it looks like UTF-8, but other text is not, so all was read as Windows-1252"
         )
-    elif not is_plausible and (line := _first_line_with(NOT_UTF8, file)):
-        garbling = Garbling(line, "it is not UTF-8, and Windows-1252 is a guess")
+    elif not is_plausible and not_utf8:
+        garbling = Garbling(not_utf8, "it is not UTF-8, and Windows-1252 is a guess")
     file.seek(0)
     return io.TextIOWrapper(file, codec, "replace", newline=""), garbling
+
+
+def _guess_codec(file: BinaryIO) -> tuple[str, bool]:
+    """The codec of a file that is not all UTF-8, and whether its text is plausible in that."""
+    from turbohtml.detect import Detection, EncodingDetector
+
+    file.seek(0)
+    detector = EncodingDetector(Detection(tld=DEFAULT_TLD, allowed=FILE_CHARSETS))
+    detector.feed(PAST_META)
+    while block := file.read(1 << 16):
+        detector.feed(block)
+    guess = detector.close()
+    return python_codec(guess.encoding or UTF8), guess.confidence > 0
 
 
 def _first_line_with(characters: re.Pattern[str], file: BinaryIO) -> int | None:

@@ -11,11 +11,11 @@ from collector.author.misses.probe import Probe, sample
 from collector.extract.extractor import extract
 from collector.extract.members import member_pages
 from collector.extract.page import Page
-from collector.extract.renderings import view_pages
 from collector.extract.scripted import is_scripted
 from collector.extract.selector_log import SelectorLog, SelectorUse
 from collector.extract.selectors.items import as_data, has_value
 from collector.extract.selectors.tables import TableRow
+from collector.extract.view_pages import view_pages
 from collector.model import Response, RunTimes, Visit
 from collector.spider.definition import Selector, Spider
 from collector.text import counted

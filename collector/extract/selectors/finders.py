@@ -8,13 +8,11 @@ from typing import Any
 
 from turbohtml import Document, Element, Node
 
-from collector.extract.documents.articles import parts_read, read_article
 from collector.extract.errors import SelectorError
 from collector.extract.formats.columns import Header, NamedCells
 from collector.extract.formats.csv_rows import CsvRow
 from collector.extract.formats.html import text_of
 from collector.extract.formats.json_data import compile_jmespath
-from collector.extract.formats.metadata import read_metadata
 from collector.extract.formats.parsers import Lines
 from collector.extract.formats.trees import PageCache, root_of
 from collector.extract.page import Page
@@ -24,7 +22,6 @@ from collector.extract.selectors.labels import labelled, pairs_in
 from collector.extract.selectors.tables import SECTION, TableRow, table_rows, tables_in
 from collector.extract.selectors.xml_queries import css_for, css_in_xml, xpath_in_xml
 from collector.extract.selectors.xpath import compile_xpath
-from collector.extract.values.digits import number_text
 from collector.spider.definition import Selector
 
 Finder = Callable[[Any, Page], Iterable[Any]]
@@ -130,6 +127,10 @@ def find_until(source: str, selector: Selector) -> Finder:
 
 
 def find_metadata(expression: str, selector: Selector) -> Finder:
+    from collector.extract.documents.articles import parts_read, read_article
+    from collector.extract.formats.metadata import read_metadata
+    from collector.extract.values.digits import number_text
+
     search = compile_jmespath(expression)
     read_text = number_text if selector.type in ("number", "integer") else text_of
     nextjs = "nextjs" in expression

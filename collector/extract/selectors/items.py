@@ -21,6 +21,12 @@ class NodeMapping(dict[str, Any]):
     """An object whose values are nodes."""
 
 
+class PlainText(str):
+    """The text of an element without a link. "Not listed" there is no relative URL."""
+
+    __slots__ = ()
+
+
 def has_value(value: Any) -> bool:
     return value is not None and value != "" and value != []
 

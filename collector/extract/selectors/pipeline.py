@@ -20,10 +20,10 @@ from collector.extract.page import Page
 from collector.extract.selectors import steps
 from collector.extract.selectors.css import TextNode
 from collector.extract.selectors.finders import Finder, find_jmespath, finders_of
-from collector.extract.selectors.items import as_data, has_value
+from collector.extract.selectors.items import PlainText, as_data, has_value
 from collector.extract.selectors.tables import TableRow
 from collector.extract.selectors.xml_base import base_attribute, based_at
-from collector.extract.values.conversions import RENDERERS, PlainText
+from collector.extract.values.markup import RENDERERS
 from collector.spider.definition import Selector, Selectors
 from collector.spider.templates.template import as_text
 

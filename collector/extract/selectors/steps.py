@@ -13,8 +13,7 @@ from collector.extract.page import Page
 from collector.extract.selectors.finders import Finder
 from collector.extract.selectors.items import as_data, as_node, as_string, has_value
 from collector.extract.selectors.xml_base import names_of, sourced
-from collector.extract.values.conversions import RENDERERS, convert
-from collector.extract.values.digits import number_text
+from collector.extract.values.markup import RENDERERS
 from collector.spider.definition import Selector
 from collector.spider.templates.template import as_text
 
@@ -54,6 +53,8 @@ def digit_reader(selector: Selector) -> Callable[[Element], str] | None:
     """How an element's text is read, if it is to become a number."""
     if selector.type not in ("number", "integer") or selector.jmespath is not None or selector.map:
         return None
+    from collector.extract.values.digits import number_text
+
     places_the_mark = any("\\" in replacement for _, replacement in selector.replace or ())
     return partial(number_text, cents=not places_the_mark)
 
@@ -117,6 +118,8 @@ def transforms(selector: Selector, field: str) -> list[Transform]:
     if selector.map is not None:
         chosen.append(_over_lists(partial(_look_up, selector.map, field)))
     if selector.type is not None and selector.type not in RENDERERS:
+        from collector.extract.values.conversions import convert
+
         chosen.append(_over_lists(partial(convert, selector, field)))
     return chosen
 

@@ -1,18 +1,11 @@
 """Converts a value to its `type`. It is right, or it is null with a warning: nothing here guesses."""
 
 import re
-from collections.abc import Callable
-from copy import deepcopy
 from typing import Any
 
-from turbohtml import Element, Node
-
 from collector.extract.errors import ConversionError
-from collector.extract.formats.html import BLOCKS, inner_html
 from collector.extract.page import Page
-from collector.extract.selectors.items import as_html_node, as_node, as_string, holds_escaped_html
-from collector.extract.selectors.tables import TableRow
-from collector.extract.selectors.xml_base import based_at
+from collector.extract.selectors.items import PlainText
 from collector.extract.values.dates import read_date, read_datetime
 from collector.extract.values.locales import decimal_mark, language_of
 from collector.extract.values.numbers import APART, read_integer, read_number
@@ -24,12 +17,6 @@ PLAINLY_URL = re.compile(
 )
 BOOLEANS = dict.fromkeys(("true", "yes", "y", "on", "1"), True)
 BOOLEANS |= dict.fromkeys(("false", "no", "n", "off", "0"), False)
-
-
-class PlainText(str):
-    """The text of an element without a link. "Not listed" there is no relative URL."""
-
-    __slots__ = ()
 
 
 def convert(selector: Selector, field: str, value: Any, page: Page) -> Any:
@@ -85,27 +72,3 @@ def _url(value: Any, page: Page) -> str:
     if url is None:
         raise ConversionError("it is not a URL")
     return url
-
-
-def _html(item: Any, page: Page) -> str:
-    if page.type.format.is_xml and holds_escaped_html(item):
-        return str(item.text)
-    node = as_node(item, page) if isinstance(item, Node | TableRow) else None
-    return as_string(item) if node is None else inner_html(node)
-
-
-def _markdown(item: Any, page: Page) -> str:
-    node = as_html_node(item, page)
-    if node is None:
-        return as_string(item)
-    copy = deepcopy(node)
-    with based_at(item, page):
-        for element in copy.iter_elements(("a", "img"), include_self=True):
-            for name in ("href", "src"):
-                if reference := element.attr(name):
-                    element.attrs[name] = page.absolute(reference) or reference
-    is_inline = isinstance(copy, Element) and copy.tag not in BLOCKS  # rendered only as a block's content
-    return (Element("div", children=[copy]) if is_inline else copy).to_markdown()
-
-
-RENDERERS: dict[str, Callable[[Any, Page], str]] = {"html": _html, "markdown": _markdown}
