@@ -4,10 +4,12 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import Any
 
+import python_calamine
 from python_calamine import CalamineSheet
 
 from collector.extract.documents.sheet_headers import Merge, find_layout
@@ -44,6 +46,13 @@ def cell_value(cell: Any) -> Any:
     return cell.isoformat() if isinstance(cell, date | time) else cell
 
 
+def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    """Those of an ODS file cannot be read: python-calamine 0.11 gives None, and later versions raise."""
+    with suppress(getattr(python_calamine, "MergedCellsNotSupported", AttributeError)):
+        return sheet.merged_cell_ranges or []
+    return []
+
+
 class SheetReader:
     """The rows under a sheet's header, without blank rows and columns, totals, and notes below the table."""
 
@@ -53,7 +62,7 @@ class SheetReader:
         self._top, left = sheet.start or (0, 0)
         self._merges = [
             Merge(top - self._top, first - left, bottom - self._top, last - left)
-            for (top, first), (bottom, last) in sheet.merged_cell_ranges or ()
+            for (top, first), (bottom, last) in _merged_ranges(sheet)
             if top >= self._top and left <= first < left + sheet.width
         ]
         sample = [
