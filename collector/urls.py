@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from hashlib import blake2b
 from urllib.parse import unquote_plus
 
@@ -13,10 +14,29 @@ WEB_SCHEMES = ("http://", "https://")
 SESSION_ID = re.compile(r"(?:;|(?<=[?&]))(?:phpsessid|jsessionid)=[\w.,!%:+~=-]*", re.IGNORECASE)
 LOCAL_ORIGIN = "file://"  # of the files that seeds name. Their host is "".
 MAX_HOSTNAME = 254  # DNS has no longer name, and hosts are keys in the store
+# A path and a query that a browser leaves as they are, perhaps after an origin. Most references are such.
+PLAIN_REFERENCE = re.compile(
+    r"(https?://[\w.:-]++|(?!//))((?:/(?!\.|%2[eE])[\w.~!$&()*+,;=:@%-]*+)++(?:\?[\w.~!$&()*+,;=:@%/?-]*+)?)",
+    re.ASCII,
+)
 
 
 def absolute(reference: str, base: str | None = None) -> str | None:
     """The WHATWG resolution of a reference of any scheme, or None if it is not a URL."""
+    plain = PLAIN_REFERENCE.fullmatch(reference)
+    if plain and (origin := _web_origin(plain[1], base)):
+        return origin + plain[2]
+    return _parsed(reference, base)
+
+
+@lru_cache(maxsize=256)
+def _web_origin(reference: str, base: str | None) -> str | None:
+    """What stands before the path, with any user name."""
+    root = _parsed(f"{reference}/", base)
+    return root[:-1] if root and root.startswith(WEB_SCHEMES) else None
+
+
+def _parsed(reference: str, base: str | None) -> str | None:
     try:
         url = str(ada_url.join_url(base, reference) if base else ada_url.normalize_url(reference))
     except ValueError:
@@ -54,8 +74,10 @@ def origin_of(url: str) -> str:
 
 
 def without_parameters(url: str, names: frozenset[str]) -> str:
+    if not names:
+        return url
     path, _, query = url.partition("?")
-    if not names or not query:
+    if not query:
         return url
     kept = [part for part in query.split("&") if unquote_plus(part.partition("=")[0]) not in names]
     return f"{path}?{'&'.join(kept)}" if kept else path
@@ -74,6 +96,8 @@ def canonical(url: str) -> str:
     path, _, query = url.partition("?")
     if not query:
         return path
+    if "&" not in query and not query.startswith("utm_"):
+        return url
     parts = [part for part in query.split("&") if part and not part.startswith("utm_")]
     parts.sort(key=lambda part: part.partition("=")[0])
     return f"{path}?{'&'.join(parts)}" if parts else path
@@ -85,12 +109,12 @@ def digest(*parts: str) -> bytes:
 
 def identity(request: Request) -> bytes:
     """What makes two requests the same. Run state and the cache are keyed by it, so it must never change."""
-    parts = [request.method, canonical(request.url)]
     if request.headers or request.form is not None or request.json is not None or request.secrets:
         headers = sorted((name.lower(), value) for name, value in request.headers)
         secrets = [(item.location, item.path, item.source, item.names) for item in request.secrets]
-        parts.append(json.dumps([headers, request.form, request.json, secrets], sort_keys=True))
-    return digest(*parts)
+        details = json.dumps([headers, request.form, request.json, secrets], sort_keys=True)
+        return digest(request.method, canonical(request.url), details)
+    return digest(request.method, canonical(request.url))
 
 
 def identity_in_chain(request: Request, chain: Chain | None) -> bytes:

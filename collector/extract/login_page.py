@@ -32,14 +32,15 @@ def is_login_page(root: Any, url: str, asked: str, has_data: bool) -> bool:
 def warn_of_login_page(page: Page) -> None:
     """Warn unless the spider went there on purpose: by a link to it, or to send its form."""
     visit, url = page.visit, page.response.url
-    if not isinstance(page.root, Document) or "assword" not in page.decoded.text:
+    root = page.root
+    if not isinstance(root, Document) or not root.select_one(PASSWORD) or "assword" not in page.decoded.text:
         return
     if visit.role is Role.PAGE and LOGIN_WORDS.search(urlsplit(visit.request.url).path):
         return
-    passwords = {field.attr("name") for field in page.root.select(PASSWORD)}
-    if not passwords or any(passwords & set(rule.request.form or ()) for rule in page.type.follow):
+    passwords = {field.attr("name") for field in root.select(PASSWORD)}
+    if any(passwords & set(rule.request.form or ()) for rule in page.type.follow):
         return
     rows = [row if isinstance(row, dict) else row.record for row in page.result.rows]
     has_values = any(has_value(row.get(name)) for row in rows for name in page.type.fields or row)
-    if is_login_page(page.root, url, visit.request.url, has_values or bool(page.result.links)):
+    if is_login_page(root, url, visit.request.url, has_values or bool(page.result.links)):
         page.warn(LOGGED_OUT if page.spider.login else LOGIN_PAGE, url)

@@ -101,7 +101,7 @@ class SeedBuilder:
                 visit = open_chain(self._spider, visit)
             links.append(Link(visit, self.rule))
             self.added += 1
-            if self._reads_file and UNSEEN.search(request.url):
+            if self._reads_file and "%" in request.url and UNSEEN.search(request.url):
                 self.warn(f"{self._subject} {HOLDS_UNSEEN}", request.url)
         if self._holder:  # even without a link, since no row vanishes
             self.extracted.rows.append(self._holder.hold(carried, links))

@@ -5,18 +5,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from collector.errors import UsageError
 from collector.extract.documents.sniffing import WORKBOOK, binary_kind
 from collector.extract.errors import FormatError
 from collector.extract.formats.columns import Header, NamedCells
-from collector.extract.formats.csv_rows import CsvReader, CsvRow
 from collector.seeds.json_stream import json_lines, json_values
 from collector.seeds.url_lists import MARGINS, column_urls, find_url_column, listed_urls
 from collector.spider.definition import Limits
 from collector.spider.encodings import open_text
 from collector.text import printable
+
+if TYPE_CHECKING:
+    from collector.extract.formats.csv_rows import CsvReader, CsvRow
 
 SAMPLE_ROWS = 1000
 NO_HEADER = "stands first but reads as data, so it is a seed and the columns are numbered"
@@ -128,6 +130,8 @@ def _rows(file: TextIO, suffix: str) -> Numbered:
 
 
 def _csv_rows(file: TextIO) -> Numbered:
+    from collector.extract.formats.csv_rows import CsvReader
+
     reader = CsvReader(file)
     for cells in reader.titles:
         yield (
@@ -148,7 +152,7 @@ def _csv_rows(file: TextIO) -> Numbered:
         yield row.line, row
 
 
-def _row_warning(reason: str, row: CsvRow, reader: CsvReader) -> tuple[int, LineWarning]:
+def _row_warning(reason: str, row: "CsvRow", reader: "CsvReader") -> tuple[int, LineWarning]:
     return row.line, LineWarning(reason, f"line {row.line}: {reader.delimiter.join(row.untrimmed)}")
 
 

@@ -35,7 +35,8 @@ def find_url_column(sample: Sequence[str], suffix: str) -> UrlColumn | None:
     listed = sum(1 for line in sample if "://" in line and not line.lstrip(MARGINS).startswith("#"))
     candidates = []
     for delimiter in DELIMITERS:
-        rows = [cells for _, cells in _rows(sample, delimiter) if len(cells) > 1]
+        lines = (line for line in sample if delimiter in line)
+        rows = [cells for _, cells in _rows(lines, delimiter) if len(cells) > 1]
         urls = Counter(at for cells in rows for at, cell in enumerate(cells) if URL_CELL.fullmatch(cell))
         for position, count in sorted(urls.items()):
             # A URL may hold a comma or a semicolon, so in a text file something else must show the columns.

@@ -6,7 +6,9 @@ stored. The same holds for runs (runs.py), outlinks (outlinks.py) and cookies (f
 
 import io
 import json
+import re
 import threading
+from functools import lru_cache
 from typing import Any
 
 import zstandard
@@ -29,6 +31,7 @@ from collector.model import (
 
 EMPTY_NOTES = '{"empty":true'  # how the notes of a page without rows begin
 BROWSER_VISIT = '{"browser":'  # how a visit that needs a browser begins
+BARE_VISIT = re.compile(r'\{"type":"([\w-]+)"}')  # one that has only its page type, as most have
 ROLES = {
     "page": Role.PAGE,
     "seed": Role.SEED,
@@ -131,10 +134,17 @@ def encode_visit(visit: Visit) -> str:
         values["seed"] = visit.seed
     if visit.seed_names:
         values["seed_names"] = visit.seed_names
-    return to_json(values)
+    return to_json(values) if len(values) > 1 else _encode_bare_visit(visit.page_type)
+
+
+@lru_cache(maxsize=256)
+def _encode_bare_visit(page_type: str) -> str:
+    return to_json({"type": page_type})
 
 
 def decode_visit(url: str, role: str, text: str) -> Visit:
+    if bare := BARE_VISIT.fullmatch(text):
+        return Visit(Request(url), bare[1], ROLES[role])
     values = json.loads(text)
     return Visit(
         request=request_from(url, values["request"]) if "request" in values else Request(url),

@@ -35,6 +35,12 @@ def test_a_visit_comes_back_as_it_was_with_the_same_identity(visit):
     assert identity(again.request) == identity(visit.request)
 
 
+@given(texts | st.sampled_from(["start", "item-2", "é"]), st.sampled_from(Role))
+def test_a_visit_with_only_a_page_type_comes_back_as_it_was(page_type, role):
+    visit = Visit(Request("http://site.test/"), page_type, role)
+    assert codec.decode_visit(visit.request.url, role, codec.encode_visit(visit)) == visit
+
+
 @given(st.lists(records, max_size=4))
 def test_records_are_one_line_each(rows):
     assert [json.loads(line) for line in codec.decode_lines(codec.encode_lines(rows))] == rows

@@ -14,6 +14,11 @@ HEADER_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([^\s"';,]+)""", re.IGNOR
 NEXT_CONTENT_TYPE = re.compile(r",\s*(?=[\w*-]+/[\w*.+-]+\s*(?:[;,]|$))")
 MISSPELLED_PRAGMA = re.compile(rb"""http[-_ ]?equiv=(["']?)content[-_ ]?type""", re.IGNORECASE)
 OTHER_THAN_UTF8 = re.compile(rb"""charset(?!=["']?utf-8["'\s/>;])""")
+OPENS_IN_UTF8 = re.compile(
+    rb"""\s*+(?:<!doctype[^<>]*+>\s*+)?(?:<(?:html|head)(?:\s++[\w:-]++(?:="[^"<>]*+")?)*+\s*+>\s*+)*+"""
+    rb"""<meta charset=(["']?)utf-8\1(?:>| />|(?<!8)/>)""",
+    re.IGNORECASE,
+)
 XML_DECLARATION = re.compile(rb"""\s*<\?xml[^>]*?\sencoding\s*=\s*["']([\w.:-]+)["']""")
 
 
@@ -76,6 +81,8 @@ def _declared(
 
 def _meta_charset(body: bytes) -> str | None:
     """The charset of the <meta> that a browser would obey, however far down it is."""
+    if OPENS_IN_UTF8.match(body, 0, 1024):
+        return UTF8
     lowered = body.lower()
     if b"charset" not in lowered:
         return None

@@ -11,6 +11,7 @@ from collector.extract.formats.trees import PageCache
 from collector.extract.selectors.css import compile_css
 from collector.spider.css import MARK_PREFIX
 
+PARENTS = (Element, Document)
 NON_TEXT_TAGS = frozenset({"script", "style"})
 BLOCK_NAMES = """
     address article aside blockquote body br button caption center dd details dialog dir div dl dt fieldset
@@ -21,7 +22,6 @@ BLOCKS = frozenset(BLOCK_NAMES.split())
 INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")  # joiners stay: they are spelling in Persian and emoji
 MARKS = re.compile(f' {MARK_PREFIX}[0-9a-f]+=""')
 TABLE_PART = re.compile(r"(?:\s|<!--.*?-->)*+<t(?:r|d|h|body|head|foot)[\s>]", re.IGNORECASE | re.DOTALL)
-XHTML_SIGN = re.compile(r"<\?xml|www\.w3\.org/1999/xhtml|DTD XHTML")
 ATTRIBUTES = r"""(?:[^<>"'/]|/(?!>)|"[^"<]*+"|'[^'<]*+')*+"""
 XHTML_TOKEN = re.compile(
     rf"""<!--.*?(?:-->|\Z) | <(?P<code>script|style)\b{ATTRIBUTES}>.*?(?:</(?P=code)|\Z)
@@ -41,7 +41,8 @@ IS_DEEP = turbohtml.XPath("/*" * 48)  # every step costs, even with no element l
 def parse_html(text: str, content_type: str = "") -> Document:
     """The tree that a browser builds. Raises FormatError for a page nested too deeply for any parser."""
     is_xml = "xml" in content_type.partition(";")[0]
-    if is_xml or XHTML_SIGN.search(text, 0, 500):
+    start = text[:500]
+    if is_xml or "<?xml" in start or "www.w3.org/1999/xhtml" in start or "DTD XHTML" in start:
         text = _from_xhtml(text, is_xml)
     document = turbohtml.parse(text, positions=False, allow_declarative_shadow_roots=False)
     if IS_DEEP(document) and AT_DEPTH_CAP(document):
@@ -76,7 +77,7 @@ def normalize_space(text: str) -> str:
 
 def text_of(node: Node, *, trim: bool = True) -> str:
     """A node's text as a reader sees it: no scripts or styles, and words apart where blocks meet."""
-    if not isinstance(node, Element | Document) or not any(node.iter_elements()):
+    if not isinstance(node, PARENTS) or not any(node.iter_elements()):
         return normalize_space(node.text) if trim else node.text
     if trim:
         return normalize_space("".join(piece or " " for piece in _pieces(node)))

@@ -20,6 +20,7 @@ VOLATILE = re.compile(
     rf'<script\b.*?</script>|<!--.*?-->|<input\b[^<>]*\btype="hidden"[^<>]*>|(?:&amp)?{SESSION_ID.pattern}',
     re.IGNORECASE | re.DOTALL,
 )
+VOLATILE_SIGNS = ("<scr", "<!--", "nput", "sess")  # each match has one, and they are far quicker to find
 IDENTIFYING = re.compile(r'>[^<]+|\s(?:href|id|data-id)="[^"?#]*')
 
 
@@ -35,7 +36,9 @@ def source_of(item: Any, loosely: bool) -> str:
     element = item.element if isinstance(item, TableRow) else item
     if not isinstance(element, Element):
         return as_string(item)
-    html = VOLATILE.sub("", element.html)
+    html = element.html
+    if any(map(html.casefold().__contains__, VOLATILE_SIGNS)):
+        html = VOLATILE.sub("", html)
     return " ".join(IDENTIFYING.findall(html)) if loosely else html
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
 from turbohtml import CData, Element, Node, Text
 
@@ -29,6 +29,10 @@ class CssSelector:
         self._needles = parsed.needles
         self._searches = _searches(parsed.branches)
         self._gives_elements = not any(branch.text or branch.attribute for branch in parsed.branches)
+        self._is_inside = all(branch.steps and not _starts_beside(branch.steps) for branch in parsed.branches)
+        # The selector for `Node.select`, if that gives the same at the same cost.
+        is_standard = self._is_inside and self._gives_elements and not self._needles
+        self.native = _native(parsed.branches) if is_standard else None
 
     def select(self, node: Node, cache: PageCache) -> Iterable[Element | str]:
         """The matching elements, or the strings that ::text and ::attr() read from them."""
@@ -47,10 +51,17 @@ class CssSelector:
     def located(self, node: Node, cache: PageCache) -> Iterable[tuple[Node, Element | str]]:
         """What `select` gives, each with the node that it came from."""
         self._mark(node, cache)
-        found = (pair for branch, search in self._searches for pair in _read(branch, search(node, cache)))
-        first = self._searches[0][0]
-        if len(self._searches) == 1 and not (first.text or first.deep):
-            return found
+        found: Iterable[tuple[Node, Element | str]]
+        if len(self._searches) == 1:
+            branch, search = self._searches[0]
+            if not (branch.text or branch.deep):
+                return _read(branch, search(node, cache))
+            matches = list(search(node, cache))
+            found = _read(branch, matches)
+            if len(matches) < 2 or (self._is_inside and not _are_nested(matches)):
+                return found  # already in order, so the page's nodes need not be numbered
+        else:
+            found = (pair for branch, search in self._searches for pair in _read(branch, search(node, cache)))
         return sorted(dict.fromkeys(found), key=lambda pair: _position(pair[0], cache))
 
     def _mark(self, node: Node, cache: PageCache) -> None:
@@ -71,6 +82,16 @@ def _searches(branches: tuple[Branch, ...]) -> list[tuple[Branch, Search]]:
     if alike and all(branch.steps and not _starts_beside(branch.steps) for branch in branches):
         return [(branches[0], _inside(*(branch.steps for branch in branches)))]
     return [(branch, _search(branch.steps)) for branch in branches]
+
+
+def _native(branches: tuple[Branch, ...]) -> str | None:
+    css = ", ".join(standard_css(branch.steps) for branch in branches)
+    return None if css == ":scope" or any(_looks_at_other_rows(branch.steps) for branch in branches) else css
+
+
+def _are_nested(matches: list[Element]) -> bool:
+    """In document order, a match that holds any other holds the next."""
+    return any(match in following.ancestors for match, following in pairwise(matches))
 
 
 def _starts_beside(steps: tuple[Step, ...]) -> bool:

@@ -18,7 +18,7 @@ from collector.extract.formats.html import text_of
 from collector.extract.formats.json_data import STARTS_JSON
 from collector.extract.page import Page
 from collector.extract.selectors import steps
-from collector.extract.selectors.css import TextNode
+from collector.extract.selectors.css import TextNode, compile_css
 from collector.extract.selectors.finders import Finder, find_jmespath, finders_of
 from collector.extract.selectors.items import PlainText, as_data, has_value
 from collector.extract.selectors.tables import TableRow
@@ -45,6 +45,8 @@ class Pipeline:
         self._fields = None if selector.fields is None else Fields(selector.fields, place)
         self._field = field_name(place)
         self._is_shared = (selector.from_page or selector.metadata is not None) and selector.value is None
+        self._first_css = self._css_of_one_element()
+        self._is_text = replace(selector, css=None, default=None, required=False, locale=None) == Selector()
 
     def items(self, row: Any, context: RowContext) -> list[Any]:
         """What it finds, as nodes where no step has read them. A list gives its items."""
@@ -55,6 +57,14 @@ class Pipeline:
         return [item for one in found for item in (one if isinstance(one, list) else [one])]
 
     def value(self, row: Any, context: RowContext) -> Any:
+        if self._first_css and isinstance(row, Node) and not context.page.type.format.is_xml:
+            if (element := row.select_one(self._first_css)) is None:
+                return None
+            if self._is_text:
+                return text_of(element)
+            has_attr = self.selector.attr is not None
+            if found := list(self._on_text[1](element, context.page)) if has_attr else [element]:
+                return self._value_of(found, context)
         if download := self.selector.download:
             urls = self._value_of(self._found(row, context), context)
             return plan_download(urls, download, context, self._field)
@@ -62,6 +72,14 @@ class Pipeline:
             cache = context.page.cache
             return cache.memoize((self, "value"), lambda: self._value_of(self._found(row, context), context))
         return self._value_of(self._found(row, context), context)
+
+    def _css_of_one_element(self) -> str | None:
+        """Most fields read the first element that plain CSS finds in the row, or an attribute of that."""
+        selector = self.selector
+        stages = 1 if selector.attr is None else 2
+        if not selector.css or len(self._on_text) > stages or selector.value or selector.download:
+            return None
+        return None if self.many or self._is_shared else compile_css(selector.css).native
 
     def _order_stages(self, finders: list[Finder]) -> tuple[list[Finder], list[Finder] | None]:
         """The stages for most rows, and those for a JSON row, on which `jmespath` runs first."""

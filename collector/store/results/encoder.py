@@ -15,6 +15,7 @@ from collector.urls import digest, host_of, identity_in_chain, without_parameter
 
 ROWS_PER_PART = 5000
 PAGE_KEY_SIZE = 24  # the part of a request's key that all the requests for one page share
+PAGE_ROLES = (Role.PAGE, Role.SEED)
 OWN = 0  # the source of the spider's own records; processors count from 1
 
 
@@ -86,9 +87,9 @@ def type_key(page_type: str) -> bytes:
 
 
 def key_of(run: int, visit: Visit) -> bytes:
-    kind = visit.page_type if visit.role in (Role.PAGE, Role.SEED) else f"{visit.role}\0{visit.page_type}"
-    if visit.role is Role.SITEMAP:
-        kind += to_json(visit.seed)
+    kind = visit.page_type
+    if visit.role not in PAGE_ROLES:
+        kind = f"{visit.role}\0{kind}{to_json(visit.seed) if visit.role is Role.SITEMAP else ''}"
     if visit.download:
         kind = f"{Role.DOWNLOAD}\0{visit.download}"
     request = identity_in_chain(visit.request, visit.chain)
@@ -112,31 +113,30 @@ class ResultEncoder:
 
     def request(self, link: Link, step: LinkKind, checked: bool = True) -> NewRequest:
         visit, url = link.visit, link.visit.request.url
-        site, outside = None, False
-        if checked and visit.role is Role.PAGE:
+        site, outside, role = None, False, visit.role
+        if checked and role is Role.PAGE:
             site, outside = None if self.scope.domains else site_of(url), not within_scope(self.scope, url)
-        elif checked and visit.role is Role.SITEMAP:
+        elif checked and role is Role.SITEMAP:
             site, outside = None if self.scope.domains else site_of(url), not within_domains(self.scope, url)
-        elif visit.role is Role.DOWNLOAD:  # `match` describes pages, and files are often on another host
+        elif role is Role.DOWNLOAD:  # `match` describes pages, and files are often on another host
             allowed = filter_allows(UrlFilter(exclude=self.scope.filter.exclude), url, "scope")
             outside = not (allowed and within_domains(self.scope, url))
             step = LinkKind.DOWNLOAD if step is LinkKind.LINK else step
-        key, role, text = key_of(self.run, visit), visit.role.value, encode_visit(visit)
-        may_follow = bool(visit.lineage)
-        where, plain_keys = (key, url, host_of(url)), self._plain_keys(visit)
         return NewRequest(
-            *where,
-            role,
-            text,
+            key_of(self.run, visit),
+            url,
+            host_of(url),
+            str(role),
+            encode_visit(visit),
             site,
             outside,
-            may_follow,
+            bool(visit.lineage),
             int(step),
             link.rule,
             None,
-            plain_keys,
-            session=visit.session,
-            slot=link.slot,
+            self._plain_keys(visit),
+            visit.session,
+            link.slot,
         )
 
     def _plain_keys(self, visit: Visit) -> tuple[bytes, bytes] | None:
