@@ -1,10 +1,13 @@
 """Records as the rows of a table, with each member of a nested object in a column of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from collector.model import Record
 from collector.output import Dataset
+
+from .batches import column_summaries, field_values
 
 MAX_DEPTH = 100  # an object further down is one cell of JSON
 
@@ -35,8 +38,9 @@ class ColumnTree:
 
 def column_paths(dataset: Dataset) -> list[ColumnPath]:
     tree = ColumnTree(members={name: ColumnTree() for name in dataset.columns})
-    for record in dataset:
-        tree.add(record)
+    if nested := {name for name, column in column_summaries(dataset).items() if dict in column.types}:
+        for record in dataset:
+            tree.add({name: record[name] for name in nested.intersection(record)})
     return list(tree.paths())
 
 
@@ -45,3 +49,9 @@ def value_at(value: Any, path: ColumnPath) -> Any:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return None if isinstance(value, dict) and len(path) < MAX_DEPTH else value
+
+
+def values_at(records: Sequence[Record], path: ColumnPath) -> list[Any]:
+    if len(path) == 1 and dict not in map(type, values := field_values(records, path[0])):
+        return values
+    return [value_at(record, path) for record in records]

@@ -4,16 +4,14 @@ from typing import TextIO
 
 from collector.output import Dataset
 
+from .batches import line_blocks
 from .files import FileAdapter
 
 
 class JsonAdapter(FileAdapter):
     def dump(self, dataset: Dataset, file: TextIO) -> None:
-        lines = dataset.lines()
-        first = next(lines, None)
-        if first is None:
-            file.write("[]\n")
-            return
-        file.write(f"[\n{first}")
-        file.writelines(f",\n{line}" for line in lines)
-        file.write("\n]\n")
+        before = b"[\n"
+        for block in line_blocks(dataset):
+            file.buffer.write(before + block.replace(b"\n", b",\n"))
+            before = b",\n"
+        file.buffer.write(b"[]\n" if before == b"[\n" else b"\n]\n")

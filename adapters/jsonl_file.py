@@ -6,6 +6,7 @@ from typing import TextIO
 
 from collector.output import Dataset, Delivery, Destination, StreamAdapter, json_line
 
+from .batches import line_blocks
 from .files import FileAdapter, output_errors, require_plain_file
 
 
@@ -27,7 +28,7 @@ class JsonlAdapter(FileAdapter, StreamAdapter):
         return ", ".join(map(str, self.files))
 
     def dump(self, dataset: Dataset, file: TextIO) -> None:
-        file.writelines(f"{line}\n" for line in dataset.lines())
+        file.buffer.writelines(block + b"\n" for block in line_blocks(dataset))
 
     def deliver(self, deliveries: Sequence[Delivery]) -> None:
         if not any(delivery.records for delivery in deliveries):

@@ -1,11 +1,14 @@
 """What kinds of value a dataset's columns hold. Types are chosen from all of them, never from a sample."""
 
 import re
+from collections.abc import Collection
 from datetime import UTC, date, datetime
 from enum import IntEnum, auto
 from typing import Any
 
 from collector.output import Dataset
+
+from .batches import column_summaries, field_values, record_batches
 
 EXACT_IN_A_FLOAT = range(-(2**53), 2**53 + 1)
 INT64 = range(-(2**63), 2**63)
@@ -26,6 +29,7 @@ class ValueKind(IntEnum):
 INTEGERS = frozenset({ValueKind.INTEGER, ValueKind.LONG})
 FLOATS = frozenset({ValueKind.INTEGER, ValueKind.FLOAT})
 TEXTS = frozenset({ValueKind.TEXT, ValueKind.NUMERAL})
+USUAL_KINDS = {str: ValueKind.TEXT, bool: ValueKind.BOOLEAN, int: ValueKind.INTEGER, float: ValueKind.FLOAT}
 
 
 def kind_of(value: Any) -> ValueKind:
@@ -51,10 +55,16 @@ def as_moment(text: str) -> date | None:
         return None
 
 
-def column_kinds(dataset: Dataset) -> dict[str, set[ValueKind]]:
+def column_kinds(dataset: Dataset, exact: Collection[str]) -> dict[str, set[ValueKind]]:
+    """A numeral counts as plain text, except in the `exact` fields: finding one takes another reading."""
     kinds: dict[str, set[ValueKind]] = {name: set() for name in (*dataset.columns, *dataset.key)}
-    for record in dataset:
-        for name, value in record.items():
-            if value is not None:
-                kinds[name].add(kind_of(value))
+    unsure = []
+    for name, column in column_summaries(dataset).items():
+        if column.largest in EXACT_IN_A_FLOAT and not (name in exact and str in column.types):
+            kinds[name] = {USUAL_KINDS.get(each, ValueKind.JSON) for each in column.types}
+        else:
+            unsure.append(name)
+    for records in record_batches(dataset) if unsure else ():
+        for name in unsure:
+            kinds[name].update(kind_of(value) for value in field_values(records, name) if value is not None)
     return kinds

@@ -11,7 +11,7 @@ from collector.urls import digest
 
 from .kinds import FLOATS, INTEGERS, ValueKind
 from .names import NameRules, storable
-from .tables import WHITE_SPACE, TableBackend, column_list, quoted, write_tables
+from .tables import WHITE_SPACE, Batch, TableBackend, column_list, quoted, write_tables
 
 if TYPE_CHECKING:
     import psycopg
@@ -88,13 +88,14 @@ class PostgresBackend(TableBackend):
         )
         self.execute(f"ALTER TABLE {quoted(table)} {', '.join(changes)}")
 
-    def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def load(self, table: str, columns: Sequence[str], batches: Iterable[Batch]) -> None:
         types = self.columns(table)
         encoders = [as_json if types[column] in ("json", "jsonb") else as_text for column in columns]
         statement = f"COPY {quoted(table)} ({column_list(columns)}) FROM STDIN"
         with self.connection.cursor() as cursor, cursor.copy(statement.encode()) as copy:
-            for row in rows:
-                copy.write_row([encode(value) for encode, value in zip(encoders, row, strict=True)])
+            for batch in batches:
+                for row in zip(*map(map, encoders, batch), strict=True):
+                    copy.write_row(row)
 
     def prepare_join(self, table: str, key: Sequence[str]) -> None:
         """A hash join needs no index, and an index would refuse long keys."""

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import closing
+from types import NoneType
 from typing import Any
 
 from collector.errors import OutputError, UsageError
@@ -13,7 +14,7 @@ from .files import output_errors, path_option, require_plain_file
 from .kinds import FLOATS, INT64, INTEGERS, TEXTS, ValueKind
 from .names import NameRules, storable
 from .sqlite_schema import CreateTable
-from .tables import WHITE_SPACE, TableBackend, column_list, quoted, write_tables
+from .tables import WHITE_SPACE, Batch, TableBackend, column_list, quoted, write_tables
 
 LOCK_TIMEOUT = 10
 ANY_TYPE = "BLOB"  # SQLite's name for a column that converts nothing
@@ -49,6 +50,13 @@ def sqlite_value(value: Any) -> Any:
     if isinstance(value, dict | list) or (isinstance(value, int) and value not in INT64):
         return storable(json_line(value))
     return value
+
+
+def sqlite_values(values: list[Any]) -> list[Any]:
+    is_text = set(map(type, values)) <= {str, NoneType}
+    if is_text and storable(text := "".join(filter(None, values))) == text:
+        return values
+    return list(map(sqlite_value, values))
 
 
 class SqliteBackend(TableBackend):
@@ -137,11 +145,12 @@ class SqliteBackend(TableBackend):
         sql = "SELECT sql FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE"
         return CreateTable("".join(text for (text,) in self.connection.execute(sql, [table])))
 
-    def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def load(self, table: str, columns: Sequence[str], batches: Iterable[Batch]) -> None:
         insert = (
             f"INSERT INTO {quoted(table)} ({column_list(columns)}) VALUES ({', '.join('?' * len(columns))})"
         )
-        self.connection.executemany(insert, (list(map(sqlite_value, row)) for row in rows))
+        for batch in batches:
+            self.connection.executemany(insert, zip(*map(sqlite_values, batch), strict=True))
 
     def prepare_join(self, table: str, key: Sequence[str]) -> None:
         index = quoted(f"{table} by {', '.join(key)}")

@@ -12,11 +12,14 @@ from typing import Any
 
 from collector.output import Dataset, Destination
 
+from .batches import field_values, record_batches
 from .kinds import ValueKind, column_kinds
 from .names import NameRules
 
 STAGE = "collector staged rows"
 WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))
+
+Batch = list[list[Any]]  # some rows, as each column's JSON values
 
 
 def quoted(name: str) -> str:
@@ -59,8 +62,8 @@ class TableBackend(ABC):
     def retype(self, table: str, types: Mapping[str, str]) -> None: ...
 
     @abstractmethod
-    def load(self, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        """Append rows of JSON values."""
+    def load(self, table: str, columns: Sequence[str], batches: Iterable[Batch]) -> None:
+        """Append rows."""
 
     @abstractmethod
     def prepare_join(self, table: str, key: Sequence[str]) -> None:
@@ -77,8 +80,11 @@ class TableWriter:
         self.sql = quoted(name)
         self.dataset = dataset
         self.existing = backend.columns(name)
-        kinds = column_kinds(dataset)
-        self.columns = backend.names.assign(list(kinds), self.existing)
+        fields = list(dict.fromkeys((*dataset.columns, *dataset.key)))
+        self.columns = backend.names.assign(fields, self.existing)
+        # Only a column that is there, and is not text, can change a numeral.
+        typed = {column for column, declared in self.existing.items() if declared != backend.text_type}
+        kinds = column_kinds(dataset, exact={field for field in fields if self.columns[field] in typed})
         self.kinds = {column: kinds[field] for field, column in self.columns.items()}
         self.key = [self.columns[field] for field in dataset.key]
 
@@ -121,8 +127,11 @@ class TableWriter:
         return wider
 
     def _load(self, table: str) -> None:
-        rows = ([record.get(field) for field in self.columns] for record in self.dataset)
-        self.backend.load(table, list(self.kinds), rows)
+        batches = (
+            [field_values(records, field) for field in self.columns]
+            for records in record_batches(self.dataset)
+        )
+        self.backend.load(table, list(self.kinds), batches)
 
     def _upsert(self) -> None:
         execute, stage, columns = self.backend.execute, quoted(STAGE), column_list(self.kinds)

@@ -13,7 +13,7 @@ from collector.results.stats import Stats
 from collector.store.codec import decode_lines, decode_visit, to_unicode_json
 from collector.store.results.encoder import OWN, LinkKind, rank_after
 from collector.store.results.outlinks import Edge, Outlinks, decode_outlinks
-from collector.store.results.views import RunView, StoredPage, StoredResult
+from collector.store.results.views import PlainPage, RunView, StoredPage, StoredResult
 from collector.store.schema import DONE, SKIPPED
 
 PREFETCH = 200
@@ -25,6 +25,7 @@ class Step(NamedTuple):
     found_on: str | None
 
 
+Pages = dict[int, StoredPage | PlainPage]
 Traversal = Generator[Step, None, Step | None]  # yields a page's children, and returns its next page
 Sink = Callable[[str, list[str]], None]  # takes a dataset's name and records as JSON lines
 
@@ -101,16 +102,23 @@ class OrderedWalk:
             return None
         return (yield from self._follow(page, sorted(links, key=lambda item: item[0]), rank))
 
+    def _visit_plain(self, page: PlainPage, edge: Edge) -> None:
+        url = self.passwords.requested(edge.spelling or page.url)
+        self.stats.add_plain_page(page, url, edge.rule)
+        self._write(page.dataset, decode_lines(page.records), url, OWN)
+
     def _follow(self, page: StoredPage, links: list[tuple[int, str, list[Edge]]], rank: int) -> Traversal:
         for _, url, edges in links:
             yield from self._steps([edge for edge in edges if edge.step != LinkKind.NEXT], rank, url)
         _, url, edges = links[0]
         if edges[-1].step != LinkKind.NEXT:
             return None
-        following = next(self._steps(edges[-1:], rank, url), None)
-        if following is None:
+        if not self._shortest(edges[-1:], rank):
             self.stats.add_repeated_request(page, url)
-        return following
+            return None
+        self.seen[edges[-1].target] = True
+        [following] = self.view.pages([self.root + edges[-1].target]).values()
+        return Step(following, edges[-1], url)
 
     def _is_first_copy(self, result: StoredResult, rank: int) -> bool:
         """Where several requests redirect to one page, the first at the lowest rank counts."""
@@ -141,11 +149,11 @@ class OrderedWalk:
     def _rows(
         self, dataset: str, lines: list[str], outlinks: Outlinks, rank: int, url: str | None
     ) -> Iterator[Step]:
-        pages: dict[int, StoredPage] = {}
+        pages: Pages = {}
         for position, line in enumerate(lines):
             if position % PREFETCH == 0:
                 batch = filter(None, map(outlinks.held.get, range(position, position + PREFETCH)))
-                pages = self.view.pages([self.root + edges[0].target for _, edges in batch if edges])
+                pages = self._load([self.root + edges[0].target for _, edges in batch if edges])
             if position in outlinks.held:
                 yield from self._held_row(line, *outlinks.held[position], rank, url, pages)
             else:
@@ -158,7 +166,7 @@ class OrderedWalk:
         edges: list[Edge],
         rank: int,
         url: str | None,
-        pages: dict[int, StoredPage],
+        pages: Pages,
     ) -> Iterator[Step]:
         records, unfinished, held = self._record_count(), self.unfinished_pages, self.stats.held_records
         outer = self._missing
@@ -175,35 +183,52 @@ class OrderedWalk:
             lines = with_source_url(lines, url or self._seed_url(edges, pages))
             self.unmerged_sink(dataset, self.passwords.lines(lines))
 
-    def _missing_among(self, files: list[Edge], loaded: dict[int, StoredPage]) -> list[MissingFile]:
+    def _missing_among(self, files: list[Edge], loaded: Pages) -> list[MissingFile]:
         ids = [self.root + edge.target for edge in files]
         loaded.update(self.view.pages([id for id in ids if id not in loaded]))
         return [
             MissingFile(edge.slot, decode_visit(page.url, page.role, page.visit).download)
             for edge, page in zip(files, map(loaded.__getitem__, ids), strict=True)
-            if page.state != DONE
+            if isinstance(page, StoredPage) and page.state != DONE
         ]
 
     def _record_count(self) -> int:
         return self.own_records + (0 if self.view.run.layout.makes_records else self.processor_records)
 
-    def _seed_url(self, edges: list[Edge], pages: dict[int, StoredPage]) -> str | None:
+    def _seed_url(self, edges: list[Edge], pages: Pages) -> str | None:
         if not edges:
             return None
         page = pages[self.root + edges[0].target]
-        return page.results[-1].url if page.results else page.url
+        return page.results[-1].url if isinstance(page, StoredPage) and page.results else page.url
+
+    def _shortest(self, edges: list[Edge], rank: int) -> list[Edge]:
+        """Count the edges, and give those to follow."""
+        ranks, seen = self.ranks, self.seen
+        self.stats.add_links(edges, self.skipped)
+        return [e for e in edges if not seen[e.target] and ranks[e.target] == rank_after(rank, e.step)]
+
+    def _load(self, ids: list[int]) -> Pages:
+        pages: Pages = {
+            page.id: page for page in self.view.plain_pages(ids) if page.page not in self.repeated
+        }
+        pages.update(self.view.pages([id for id in ids if id not in pages]))
+        return pages
 
     def _steps(
-        self, edges: list[Edge], rank: int, url: str | None, loaded: dict[int, StoredPage] | None = None
+        self, edges: list[Edge], rank: int, url: str | None, loaded: Pages | None = None
     ) -> Iterator[Step]:
-        ranks, seen, loaded = self.ranks, self.seen, loaded or {}
-        self.stats.add_links(edges, self.skipped)
-        shortest = [e for e in edges if not seen[e.target] and ranks[e.target] == rank_after(rank, e.step)]
+        """Plain pages are visited here, and the rest are yielded."""
+        seen, root, loaded = self.seen, self.root, loaded or {}
+        shortest = self._shortest(edges, rank)
         for start in range(0, len(shortest), PREFETCH):
             batch = shortest[start : start + PREFETCH]
-            pages = self.view.pages([id for edge in batch if (id := self.root + edge.target) not in loaded])
+            ids = [id for edge in batch if (id := root + edge.target) not in loaded]
+            pages = self._load(ids) if ids else {}
             for edge in batch:
                 if not seen[edge.target]:
                     seen[edge.target] = True
-                    id = self.root + edge.target
-                    yield Step(loaded.get(id) or pages.pop(id), edge, url)
+                    page = loaded.get(root + edge.target) or pages.pop(root + edge.target)
+                    if isinstance(page, PlainPage):
+                        self._visit_plain(page, edge)
+                    else:
+                        yield Step(page, edge, url)

@@ -5,12 +5,14 @@ from functools import partial
 
 from collector.results.baseline.lookup import baseline_of
 from collector.results.collect import add_history
-from collector.results.spool import BUFFERED, Spool, batches
+from collector.results.spool import Spool, batches
 from collector.spider.definition import Spider
 from collector.store.runs.history import enters_history, first_held_run, replace_layers
 from collector.store.runs.run import Run
 from collector.store.runs.table import load_runs
 from collector.store.store import Store
+
+RECORDS_PER_ROW = 2000  # of the archive
 
 
 def prune(store: Store, spider: Spider) -> None:
@@ -43,6 +45,8 @@ def _prune_run(store: Store, number: int, newest: Run) -> None:
             add_history(store.db, spool, max(first, first_held_run(run)), number + 1)
             spool.flush()
             datasets = spool.datasets.items()
-            chunks = ((name, lines) for name, each in datasets for lines in batches(each.lines(), BUFFERED))
+            chunks = (
+                (name, lines) for name, each in datasets for lines in batches(each.lines(), RECORDS_PER_ROW)
+            )
             replace_layers(store.db, first, run, chunks)
     store.delete(run)

@@ -4,18 +4,28 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import islice
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any
 
 from collector.errors import StateError
 from collector.model import Record
+from collector.results.columns import Columns, DatasetSummary, by_column
 from collector.spider.definition import DatasetLayout
-from collector.store.backends.database import T
-from collector.store.codec import to_json
+from collector.store.backends.database import Row, T
+from collector.store.codec import decode_lines, to_json
 from collector.urls import digest
 
-BUFFERED = 2000
-NO_VALUES: tuple[object, ...] = (None, "", [])
+CHUNK = 100_000  # characters
+KEYS_PER_INSERT = 100
+
+TABLES = """
+CREATE TABLE {0}_chunks (start INTEGER PRIMARY KEY, size INTEGER, run INTEGER, lines BLOB);
+CREATE TABLE {0}_keys (position INTEGER PRIMARY KEY, key TEXT);
+CREATE TABLE {0}_dropped (position INTEGER PRIMARY KEY, first INTEGER);
+CREATE TABLE {0}_replaced (position INTEGER PRIMARY KEY, run INTEGER, line BLOB);
+CREATE TABLE {0}_found (key BLOB PRIMARY KEY, line BLOB)
+"""
 
 
 def scratch_database() -> sqlite3.Connection:
@@ -25,14 +35,20 @@ def scratch_database() -> sqlite3.Connection:
     return db
 
 
-def write_scratch(db: sqlite3.Connection, sql: str, rows: Sequence[tuple[object, ...]]) -> int:
+@contextmanager
+def _writing_scratch() -> Iterator[None]:
     try:
-        return db.executemany(sql, rows).rowcount
+        yield
     except sqlite3.Error as error:
         raise StateError(
             f"Could not put the records in order in the temporary folder: {error}. Free some space there, "
             "or point SQLITE_TMPDIR at another, and run the command again; nothing is lost."
         ) from error
+
+
+def write_scratch(db: sqlite3.Connection, sql: str, rows: Sequence[tuple[object, ...]]) -> int:
+    with _writing_scratch():
+        return db.executemany(sql, rows).rowcount
 
 
 def batches(items: Iterator[T], size: int) -> Iterator[list[T]]:
@@ -44,94 +60,197 @@ def is_blank(value: object) -> bool:
     return not value.strip() if isinstance(value, str) else value in (None, [], {})
 
 
-def key_of(record: Record, fields: Sequence[str]) -> bytes | None:
+def _key_values(record: Record, fields: Sequence[str]) -> list[object] | None:
     """None if a part of the key is null, or all of it is blank: such records never collapse."""
     values = [record.get(field) for field in fields]
     if None in values or all(map(is_blank, values)):
         return None
-    return digest(to_json([int(v) if isinstance(v, float) and v.is_integer() else v for v in values]))
+    return [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
+
+
+def key_of(record: Record, fields: Sequence[str]) -> bytes | None:
+    values = _key_values(record, fields)
+    return None if values is None else digest(to_json(values))
+
+
+def _key_texts(records: list[Record], columns: Columns, fields: Sequence[str]) -> list[str | None]:
+    """Texts that are equal, or None, where `key_of` is. They are far cheaper to make."""
+
+    def is_plain(values: list[Any]) -> bool:
+        types = set(map(type, values))
+        return types == {int} or (types == {str} and "" not in values and not any(map(str.isspace, values)))
+
+    parts = [columns.get(field, []) for field in fields]
+    if all(len(values) == len(records) and is_plain(values) for values in parts):
+        return list(map(repr, parts[0] if len(parts) == 1 else zip(*parts, strict=True)))
+    keys = (_key_values(record, fields) for record in records)
+    return [repr(key[0] if len(key) == 1 else tuple(key)) if key else None for key in keys]
+
+
+def _parse(block: bytes) -> list[Record]:
+    records: list[Record] = json.loads(b"[%b]" % block.replace(b"\n", b","))
+    return records
 
 
 class SpooledDataset:
-    """A collector.output.Dataset. Within a run the first record of a key stays; a later run's replaces it."""
+    """A collector.output.Dataset. Within a run the first record of a key stays; a later run's replaces it.
+
+    Records are stored in chunks, as they come, and have positions from 1. Their keys are sorted at `flush`,
+    since an index that grew with them would cost a random read for each. The records that this drops or
+    replaces are noted beside the chunks.
+    """
 
     def __init__(self, db: sqlite3.Connection, table: str, name: str, layout: DatasetLayout) -> None:
         self.db, self.table, self.name = db, table, name
         self.key, self.declared = layout.key, layout.columns
-        self.buffer: list[tuple[bytes | None, int, bytes]] = []
-        self.buffered_run = 0
         self.duplicates: Counter[int] = Counter()
-        db.execute(f"CREATE TABLE {table} (key BLOB, run INTEGER, line BLOB)")
-        db.execute(f"CREATE UNIQUE INDEX {table}_key ON {table} (key) WHERE key IS NOT NULL")
+        self._buffer: list[str] = []
+        self._buffered = self._run = 0
+        self._run_starts: dict[int, int] = {}
+        self._stored = self._checked = self._dropped = 0
+        self._summary: DatasetSummary | None = DatasetSummary(self.declared)
+        self._can_find = False
+        for statement in TABLES.format(table).split(";"):
+            db.execute(statement)
 
     def add(self, lines: list[str], run: int) -> None:
-        if run != self.buffered_run:
-            self.flush()
-            self.buffered_run = run
-        for line in lines:
-            key = key_of(json.loads(line), self.key) if self.key else None
-            self.buffer.append((key, run, line.encode("utf-8", "backslashreplace")))
-        if len(self.buffer) >= BUFFERED:
-            self.flush()
+        """Runs must come in rising order."""
+        if run != self._run:
+            self._store_buffer()
+            self._run = run
+        self._buffer += lines
+        self._buffered += sum(map(len, lines))
+        if self._buffered >= CHUNK:
+            self._store_buffer()
 
     def flush(self) -> None:
-        if self.buffer:
-            written = write_scratch(
-                self.db,
-                f"""INSERT INTO {self.table} (key, run, line) VALUES (?, ?, ?)
-                    ON CONFLICT (key) WHERE key IS NOT NULL
+        """Make what was added readable."""
+        self._store_buffer()
+        if self.key and self._checked < self._stored:
+            with _writing_scratch():
+                self._drop_repeats()
+            self._checked, self._can_find = self._stored, False
+
+    def _store_buffer(self) -> None:
+        size = len(self._buffer) // (self._buffered // CHUNK or 1) + 1
+        with _writing_scratch():
+            for start in range(0, len(self._buffer), size):
+                self._store(self._buffer[start : start + size])
+        self._buffer, self._buffered = [], 0
+
+    def _store(self, lines: list[str]) -> None:
+        block = "\n".join(lines).encode("utf-8", "backslashreplace")
+        start = self._stored + 1
+        self._stored += len(lines)
+        self._run_starts.setdefault(self._run, start)
+        sql = f"INSERT INTO {self.table}_chunks VALUES (?, ?, ?, ?)"
+        self.db.execute(sql, (start, len(lines), self._run, block))
+        records = _parse(block)
+        columns = by_column(records)
+        if self._summary:
+            self._summary.add(records, columns)
+        if self.key:
+            keys = _key_texts(records, columns, self.key)
+            for some in batches(iter(keys), KEYS_PER_INSERT):
+                self.db.execute(
+                    f"INSERT INTO {self.table}_keys (key) VALUES (?){', (?)' * (len(some) - 1)}", some
+                )
+
+    def _drop_repeats(self) -> None:
+        """Of the records added since the last time, drop those whose key came earlier."""
+        table, checked = self.table, self._checked
+        self.db.execute(f"CREATE INDEX IF NOT EXISTS {table}_by_key ON {table}_keys (key)")
+        new = f"IN (SELECT key FROM {table}_keys WHERE position > {checked})" if checked else "IS NOT NULL"
+        dropped = self.db.execute(
+            f"""INSERT INTO {table}_dropped SELECT position, first
+                FROM (SELECT key, min(position) AS first FROM {table}_keys WHERE key {new}
+                      GROUP BY key HAVING count(*) > 1)
+                CROSS JOIN {table}_keys USING (key)
+                WHERE position > max(first, {checked}) ORDER BY position"""
+        ).rowcount
+        if dropped:
+            self._dropped += dropped
+            self._summary = None
+            chunks = self.db.execute(f"SELECT start, size, run FROM {table}_chunks WHERE start > {checked}")
+            for start, size, run in chunks:
+                self._replace_earlier(start, size, run)
+
+    def _replace_earlier(self, start: int, size: int, run: int) -> None:
+        """A chunk's dropped record takes the place of an earlier run's, or else is a duplicate."""
+        dropped = self._in_chunk("dropped", start, size)
+        self.duplicates[run] += len(dropped)
+        if newer := [(first, position) for position, first in dropped if first < self._run_starts[run]]:
+            [(block,)] = self.db.execute(f"SELECT lines FROM {self.table}_chunks WHERE start = ?", (start,))
+            lines = block.split(b"\n")
+            self.duplicates[run] -= self.db.executemany(
+                f"""INSERT INTO {self.table}_replaced VALUES (?, ?, ?) ON CONFLICT (position)
                     DO UPDATE SET run = excluded.run, line = excluded.line WHERE run < excluded.run""",
-                self.buffer,
-            )
-            self.duplicates[self.buffered_run] += len(self.buffer) - written
-            self.buffer.clear()
+                [(first, run, lines[position - start]) for first, position in newer],
+            ).rowcount
+
+    def _in_chunk(self, table: str, start: int, size: int) -> list[Row]:
+        sql = f"SELECT * FROM {self.table}_{table} WHERE position >= ? AND position < ? ORDER BY position"
+        return self.db.execute(sql, (start, start + size)).fetchall() if self._dropped else []
+
+    def blocks(self, only_run: int | None = None) -> Iterator[bytes]:
+        """Some lines of JSON at a time, in UTF-8, with no line end after the last."""
+        for start, size, run, block in self.db.execute(f"SELECT * FROM {self.table}_chunks ORDER BY start"):
+            dropped, replaced = (self._in_chunk(table, start, size) for table in ("dropped", "replaced"))
+            is_wanted = only_run in (None, run)
+            if dropped or replaced:
+                lines = block.split(b"\n") if is_wanted else [b""] * size
+                for position, _ in dropped:
+                    lines[position - start] = b""
+                for position, newer_run, line in replaced:
+                    lines[position - start] = line if only_run in (None, newer_run) else b""
+                if kept := b"\n".join(filter(None, lines)):
+                    yield kept
+            elif is_wanted:
+                yield block
 
     def lines(self) -> Iterator[str]:
-        return (line.decode() for (line,) in self.db.execute(f"SELECT line FROM {self.table} ORDER BY rowid"))
+        return chain.from_iterable(map(decode_lines, self.blocks()))
+
+    def record_batches(self) -> Iterator[list[Record]]:
+        return map(_parse, self.blocks())
 
     def __iter__(self) -> Iterator[Record]:
-        rows = self.db.execute(f"SELECT line FROM {self.table} ORDER BY rowid")
-        while batch := rows.fetchmany(200):
-            yield from json.loads(b"[" + b",".join(line for (line,) in batch) + b"]")
+        return chain.from_iterable(self.record_batches())
 
     def of_run(self, run: int) -> Iterator[Record]:
-        rows = self.db.execute(f"SELECT line FROM {self.table} WHERE run = ?", (run,))
-        return (json.loads(line) for (line,) in rows)
+        return chain.from_iterable(map(_parse, self.blocks(run)))
 
     def __len__(self) -> int:
-        return int(self.db.execute(f"SELECT coalesce(max(rowid), 0) FROM {self.table}").fetchone()[0])
+        return self._stored - self._dropped
 
     def find(self, key: bytes) -> Record | None:
-        rows = self.db.execute(f"SELECT line FROM {self.table} WHERE key = ?", (key,))
-        return next((json.loads(line) for (line,) in rows), None)
+        """By `key_of`. Only comparisons need this, so its index is made at the first call."""
+        if self.key and not self._can_find:
+            for block in self.blocks():
+                keys = (key_of(record, self.key) for record in _parse(block))
+                rows = [row for row in zip(keys, block.split(b"\n"), strict=True) if row[0]]
+                write_scratch(self.db, f"INSERT OR REPLACE INTO {self.table}_found VALUES (?, ?)", rows)
+            self._can_find = True
+        found = self.db.execute(f"SELECT line FROM {self.table}_found WHERE key = ?", (key,))
+        return next((json.loads(line) for (line,) in found), None)
+
+    @property
+    def summary(self) -> DatasetSummary:
+        """It is made as the records are stored, and again if some of them were dropped."""
+        if self._summary is None:
+            self._summary = DatasetSummary(self.declared)
+            for records in self.record_batches():
+                self._summary.add(records, by_column(records))
+        return self._summary
 
     @property
     def columns(self) -> tuple[str, ...]:
         return (*self.filled, "source_url")
 
-    @cached_property
+    @property
     def filled(self) -> dict[str, int]:
         """For each column but `source_url`, in order, the number of records that have a value in it."""
-        columns, counts = list(self.declared), dict.fromkeys((*self.declared, "source_url"), 0)
-        for record in self:
-            if not record.keys() <= counts.keys():
-                self._place_columns(record, columns, counts)
-            for name, value in record.items():
-                if value or value not in NO_VALUES:
-                    counts[name] += 1
-        return {name: counts[name] for name in columns}
-
-    def _place_columns(self, record: Record, columns: list[str], counts: dict[str, int]) -> None:
-        """A column that was not declared goes before the next one in its record that was, or else last."""
-        waiting: list[str] = []
-        for name in record:
-            if name not in counts:
-                counts[name] = 0
-                waiting.append(name)
-            elif waiting and name in self.declared:
-                at = columns.index(name)
-                columns[at:at], waiting = waiting, []
-        columns += waiting
+        return {name: self.summary.columns[name].filled for name in self.summary.names}
 
 
 class Spool:

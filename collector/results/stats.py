@@ -13,11 +13,12 @@ from collector.results.remedies import may_pass
 from collector.store.codec import decode_failure, decode_visit
 from collector.store.results.encoder import PAGE_KEY_SIZE
 from collector.store.results.outlinks import Edge
-from collector.store.results.views import StoredPage
+from collector.store.results.views import PlainPage, StoredPage
 from collector.store.runs.run import Run
 from collector.store.schema import DONE, FAILED, SKIPPED
 from collector.text import counted
 
+USUAL_NOTES = '{"rows":true}'
 EXAMPLES = 3
 FAILURES_SHOWN = 50
 DISTINCT_WARNINGS = 200
@@ -83,6 +84,13 @@ class Stats:
         else:
             self.pending += 1
 
+    def add_plain_page(self, page: PlainPage, url: str, rule: str) -> None:
+        self.has_pages = True
+        self.successful += 1
+        self.success_times.append(page.finished_at or 0)
+        self.add_notes(page.notes, url)
+        self.redirects.add_direct(rule)
+
     def _add_failure(
         self, page: StoredPage, url: str, found_on: str | None, stored: str, attempts: int
     ) -> None:
@@ -119,11 +127,16 @@ class Stats:
             self.warn(CHAIN_CAME_BACK, sample=url, url=url)
 
     def add_links(self, edges: Sequence[Edge], skipped: bytearray) -> None:
-        self.rule_links.update(edge.rule for edge in edges)
-        self.rule_skips.update(edge.rule for edge in edges if skipped[edge.target])
+        for edge in edges:
+            self.rule_links[edge.rule] += 1
+            if skipped[edge.target]:
+                self.rule_skips[edge.rule] += 1
 
     def add_notes(self, text: str | None, url: str | None) -> None:
         if text is None:
+            return
+        if text == USUAL_NOTES:
+            self.record_pages += 1
             return
         notes: dict[str, Any] = json.loads(text)
         if notes.get("rows"):

@@ -11,8 +11,10 @@ from store_rig import path_of, url_of, visit
 from collector.errors import StateError
 from collector.model import HeldRow, Link, Request, RobotsFile
 from collector.results.collect import collect_results
+from collector.results.report import build_report
 from collector.store import commits
 from collector.store.replay import ReplaySelection
+from collector.store.results.views import RunView
 from collector.store.runs.table import load_run, save_run
 from collector.store.work import CommitBatch, HostFeedback, Outcome, Schedule, Verdict
 
@@ -216,6 +218,23 @@ def test_any_order_of_commits_and_crashes_gives_the_sequential_result(make_rig, 
         assert rig.paths() == [f"/{page}" for page in records]
         assert rig.failures() == [f"/{page}" for page in failures]
         rig.store.replay(1, rig.spider, rig.settings, ReplaySelection())
+
+
+@settings(max_examples=10)
+@given(graphs(), st.data())
+def test_plain_pages_count_as_any_other(make_rig, monkeypatch, graph, data):
+    rig = make_rig([f"/{seed}" for seed in graph.seeds])
+    crawl(rig, graph, data, mended=False)
+
+    def read():
+        with collect_results(rig.store, 1) as results:
+            report = build_report(rig.spider, results) | {"duration": 0, "speed": 0}
+            return report, list(results.spool.datasets["records"].lines())
+
+    quick = read()
+    with monkeypatch.context() as patch:
+        patch.setattr(RunView, "plain_pages", lambda self, ids: [])
+        assert read() == quick
 
 
 def test_ids_may_have_gaps(make_rig):

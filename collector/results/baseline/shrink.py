@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from collector.results.collect import RunResults
+from collector.results.columns import NO_VALUES
 from collector.results.report import Report
-from collector.results.spool import NO_VALUES
 from collector.spider.definition import Spider
 from collector.store.runs.run import Run
 from collector.text import counted

@@ -14,7 +14,7 @@ class Edge(NamedTuple):
     target: int  # a request's id, less the run's root
     step: int
     rule: str
-    spelling: str | None  # the URL as this page gave it, where that is not how the request spells it
+    spelling: str | None = None  # the URL as this page gave it, where the request spells it otherwise
     slot: Slot = ()  # for a download: where its row holds the path
 
 
@@ -61,14 +61,10 @@ def decode_outlinks(text: str | None) -> Outlinks:
 
     def edges(encoded: list[list[Any]]) -> list[Edge]:
         return [
-            Edge(
-                target=target,
-                step=step,
-                rule=rules[rule],
-                spelling=rest[0] if rest else None,
-                slot=tuple(rest[1:]),
-            )
-            for target, step, rule, *rest in encoded
+            Edge(edge[0], edge[1], rules[edge[2]])
+            if len(edge) == 3
+            else Edge(edge[0], edge[1], rules[edge[2]], edge[3], tuple(edge[4:]))
+            for edge in encoded
         ]
 
     held = {position: (dataset, edges(row)) for position, dataset, row in rows}

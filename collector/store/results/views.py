@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from itertools import starmap
 from typing import NamedTuple
 
+from collector.model import Role
 from collector.store.backends.database import Database
+from collector.store.results.encoder import OWN
 from collector.store.runs.run import Run
-from collector.store.schema import SKIPPED
+from collector.store.schema import DONE, SKIPPED
 
 SCAN = 20_000
 SMALL = 200  # larger results are loaded when their turn comes, not with their neighbours
@@ -58,6 +60,18 @@ class StoredPage:
     tasks: list[UnfinishedTask] = field(default_factory=list)
 
 
+class PlainPage(NamedTuple):
+    """A page that was read where it was asked for, gave a few records and leads nowhere, as most do."""
+
+    id: int
+    page: bytes
+    finished_at: float | None
+    url: str
+    dataset: str
+    notes: str | None
+    records: bytes
+
+
 class RunView:
     def __init__(self, db: Database, run: Run) -> None:
         self.db = db
@@ -78,13 +92,36 @@ class RunView:
 
     def repeated_pages(self) -> dict[bytes, int]:
         """The pages that were read more than once, through redirects, each with its lowest rank."""
+        # Requests' keys differ, so only the pages that are not their request's own need sorting.
+        joined = "requests JOIN results ON results.request = requests.id AND part = 0"
         return dict(
             self.db.query(
-                """SELECT page, min(rank) FROM results JOIN requests ON requests.id = results.request
-                   WHERE results.id > ? AND results.id < ? AND part = 0 GROUP BY page HAVING count(*) > 1""",
+                f"""WITH moved AS (SELECT page, rank, source FROM {joined}
+                                   WHERE results.id > ? AND results.id < ? AND page <> key)
+                    SELECT page, min(rank) FROM (
+                        SELECT page, rank FROM moved UNION ALL SELECT page, rank FROM {joined}
+                        WHERE key IN (SELECT page FROM moved WHERE source = {OWN}) AND page = key
+                    ) AS copies GROUP BY page HAVING count(*) > 1""",
                 *(self.run.root, self.run.ceiling),
             )
         )
+
+    def plain_pages(self, ids: Sequence[int]) -> list[PlainPage]:
+        """Those of these pages that are plain. They are much cheaper to read than with `pages`."""
+        if self.run.last.task or self.run.replay.count:
+            return []
+        rows = self.db.query_among(
+            f"""SELECT requests.id, page, finished_at, requests.url, dataset, notes, records
+                FROM requests JOIN results ON results.request = requests.id
+                WHERE requests.id IN (?) AND state = {DONE} AND follower = 0 AND requests.hop IS NULL
+                AND role IN ('{Role.PAGE}', '{Role.SEED}') AND results.url = requests.url
+                AND {IS_SMALL} AND outline IS NULL AND NOT EXISTS (
+                    SELECT 1 FROM results AS other
+                    WHERE other.request = requests.id AND other.id <> results.id
+                )""",
+            ids,
+        )
+        return list(map(PlainPage._make, rows))
 
     def pages(self, ids: Sequence[int]) -> dict[int, StoredPage]:
         rows = self.db.query_among(
