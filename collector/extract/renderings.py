@@ -5,9 +5,10 @@ answers that were captured. The rest is JSON in one header. Both are stored, so 
 """
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
+from collector.frozen import frozen
 from collector.model import Response
 
 HEADER = "collector-rendering"
@@ -20,7 +21,7 @@ class View(NamedTuple):
     body: bytes
 
 
-@dataclass(frozen=True)
+@frozen
 class Rendering:
     url: str = ""  # where the page was once its actions had run
     views: tuple[View, ...] = ()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -11,6 +10,7 @@ from collector.errors import UsageError
 from collector.extract.documents.sniffing import WORKBOOK, binary_kind
 from collector.extract.errors import FormatError
 from collector.extract.formats.columns import Header, NamedCells
+from collector.frozen import frozen
 from collector.seeds.json_stream import json_lines, json_values
 from collector.seeds.url_lists import MARGINS, column_urls, find_url_column, listed_urls
 from collector.spider.definition import Limits
@@ -25,14 +25,14 @@ NO_HEADER = "stands first but reads as data, so it is a seed and the columns are
 BINARY = (b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11")  # zip, gzip and Office files
 
 
-@dataclass(frozen=True)
+@frozen
 class InvalidLine:
     """A line that is not JSON."""
 
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class LineWarning:
     """Something odd about a line, which costs no seed."""
 
@@ -40,7 +40,7 @@ class LineWarning:
     sample: str
 
 
-@dataclass(frozen=True)
+@frozen
 class SheetWarning:
     message: str  # a sentence
     sample: str

@@ -5,9 +5,10 @@ turbohtml matches standard CSS only, so the additions are split off here or rewr
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
+
+from collector.frozen import frozen
 
 MARK_PREFIX = "data-collector-contains-"
 STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
@@ -40,7 +41,7 @@ CSS_HINTS = (
 Step = tuple[str, str]  # a combinator ("" for the first step, " " for a descendant) and a compound selector
 
 
-@dataclass(frozen=True)
+@frozen
 class Branch:
     """One of the comma-separated parts of a selector."""
 
@@ -50,7 +51,7 @@ class Branch:
     deep: bool = False  # the pseudo-element stands alone, so it reads descendants too
 
 
-@dataclass(frozen=True)
+@frozen
 class ParsedCss:
     branches: tuple[Branch, ...]
     needles: tuple[tuple[str, str], ...]  # the attribute that stands for each :contains(), and its text

@@ -4,11 +4,12 @@ It is sent to the parser processes, so it is frozen and must pickle: regexes and
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal
 
 from collector.formats import HTML, Format
+from collector.frozen import frozen
 from collector.spider.local_files import matching_files
 from collector.spider.templates.template import Template
 from collector.version import VERSION
@@ -18,7 +19,7 @@ RECORDS = "records"
 FILE = "file"  # the field of the record that a downloaded seed makes
 
 
-@dataclass(frozen=True)
+@frozen
 class Selector:
     """One way to find a value. A bare string has become `css`, `xpath`, `jmespath` or `column`."""
 
@@ -54,7 +55,7 @@ class Selector:
 Selectors = tuple[Selector, ...]  # alternatives: the first that finds something counts
 
 
-@dataclass(frozen=True)
+@frozen
 class RequestTemplate:
     url: Template | None = None
     method: str | None = None
@@ -75,7 +76,7 @@ class RequestTemplate:
         return [part for part in parts if part is not None]
 
 
-@dataclass(frozen=True)
+@frozen
 class UrlFilter:
     """Regexes searched for in a URL: one of `match`, if there are any, and none of `exclude`."""
 
@@ -88,14 +89,14 @@ class UrlFilter:
         return not (self.exclude and any(re.search(pattern, url) for pattern in self.exclude))
 
 
-@dataclass(frozen=True)
+@frozen
 class Range:
     start: int | str  # an integer or an ISO date
     stop: int | str  # included
     step: int = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Seed:
     request: RequestTemplate
     page: str = START
@@ -124,7 +125,7 @@ class Seed:
         return matching_files(*self.files) if self.files else []
 
 
-@dataclass(frozen=True)
+@frozen
 class Pagination:
     kind: Literal["next", "link_header", "counter", "cursor", "url", "submit"]
     next: Selectors = ()
@@ -142,7 +143,7 @@ class Pagination:
     max_pages: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     """A follow rule. It has `links`, `submit` or `request.url`."""
 
@@ -157,7 +158,7 @@ class Rule:
     carry: dict[str, Template] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Action:
     kind: str  # click, fill, select, press or wait_for
     target: str  # CSS, or the key to press
@@ -165,7 +166,7 @@ class Action:
     optional: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Browser:
     """How a page is loaded in a browser. Pagination by click or scroll is here, as it stays on one page."""
 
@@ -177,7 +178,7 @@ class Browser:
     max_pages: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class PageType:
     name: str
     format: Format = HTML
@@ -212,7 +213,7 @@ class PageType:
         return bool(self.has_rows or self.follow or self.pagination or self.fail_if or self.retry_if)
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     # As URLs spell hosts (lower case, punycode), or "*". None of them means the seeds' hosts.
     domains: tuple[str, ...] = ()
@@ -222,7 +223,7 @@ class Scope:
     public_only: bool = False  # `private: never`
 
 
-@dataclass(frozen=True)
+@frozen
 class Http:
     user_agent: Template = field(default_factory=lambda: Template(f"collector/{VERSION}"))
     concurrency: int = 16
@@ -241,14 +242,14 @@ class Http:
     give_up_after: int = 50  # 0: never
 
 
-@dataclass(frozen=True)
+@frozen
 class Auth:
     kind: Literal["bearer", "basic", "headers", "query", "oauth2"] | None = None
     values: dict[str, Template] = field(default_factory=dict)  # the kind's mapping; bearer's has "token"
     origins: tuple[str, ...] = ()  # as urls.origin_of spells them; none: the seeds' origins
 
 
-@dataclass(frozen=True)
+@frozen
 class Login:
     url: Template
     request: RequestTemplate  # its values: `form` or `json`, and `headers`
@@ -261,7 +262,7 @@ class Login:
     browser: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Limits:
     max_pages: int | None = None
     max_depth: int | None = None
@@ -271,7 +272,7 @@ class Limits:
     extract_timeout: float = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Expect:
     min_records: int | None = None
     max_empty: float | None = None
@@ -279,19 +280,19 @@ class Expect:
     max_drop: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Watermark:
     field: str
     lookback: float = 0  # seconds
 
 
-@dataclass(frozen=True)
+@frozen
 class CronSchedule:
     cron: str  # five parts
     zone: str | None = None  # None: the server's own
 
 
-@dataclass(frozen=True)
+@frozen
 class Processor:
     """Exactly one of `use`, `url`, `command` and `python` is set."""
 
@@ -309,7 +310,7 @@ class Processor:
     folder: Path | None = None  # of the file that holds it, where its program is looked for and runs
 
 
-@dataclass(frozen=True)
+@frozen
 class Recipient:
     """An entry of `notify`."""
 
@@ -317,13 +318,13 @@ class Recipient:
     when: frozenset[str] = frozenset({"changed", "broken", "recovered"})
 
 
-@dataclass(frozen=True)
+@frozen
 class DatasetLayout:
     key: tuple[str, ...] = ()
     columns: tuple[str, ...] = ()  # those known before the run: carried ones first, no helpers, no source_url
 
 
-@dataclass(frozen=True)
+@frozen
 class Spider:
     name: str
     path: Path  # absolute

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from collector.frozen import frozen
 from collector.spider.build.syntax import regex_problem
 from collector.spider.definition import RequestTemplate, UrlFilter
 from collector.spider.hints import as_clause, closest, did_you_mean, one_of
@@ -28,7 +29,7 @@ OTHER_OPERATORS = re.compile(r"got '='|unexpected char '[&!]'|got '\|'")
 SyntaxCheck = Callable[[str], str | None]
 
 
-@dataclass(frozen=True)
+@frozen
 class TemplateScope:
     """The names that a template may read."""
 

@@ -1,9 +1,10 @@
 """Builds selectors. A plain string becomes CSS, XPath, JMESPath, a column or a regex, by the row's kind."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+from collector.frozen import frozen
 from collector.spider.build.context import BuildContext, SyntaxCheck, TemplateScope
 from collector.spider.build.syntax import jmespath_problem, locale_problem, regex_problem, strptime_problem
 from collector.spider.build.variables import LOOKS_TEMPLATED
@@ -46,7 +47,7 @@ CONFLICTS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class SelectorContext:
     """The selector languages and template names that apply to a selector."""
 

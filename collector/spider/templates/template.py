@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from collector.confinement import env_objection
+from collector.frozen import frozen
 from collector.spider.templates.lookups import LookupTemplate, compile_lookups
 from collector.spider.templates.values import Chunk, Reference, TemplateError, UndefinedName, as_text
 
@@ -21,7 +21,7 @@ def is_template(value: object) -> bool:
     return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Template:
     """A value from the spider file: a constant, a string with `{{ }}`, or lists and mappings of those."""
 

@@ -5,10 +5,10 @@ Each diagnosis also gives a version of the line that parses, so that the rest of
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import yaml
 
+from collector.frozen import frozen
 from collector.text import shorten
 
 TEMPLATE_UNQUOTED = 'YAML reads {{ }} as a mapping here. Put quotes around the whole value: "{{ ... }}".'
@@ -34,7 +34,7 @@ PASTE_ARTIFACTS: tuple[tuple[re.Pattern[str], Callable[[str], str], str], ...] =
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class YamlMistake:
     line: int  # from 0, as is the column
     column: int
