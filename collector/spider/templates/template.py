@@ -65,7 +65,9 @@ class Template:
             return None
         url = ""
         for chunk in chunks:
-            url += quote(chunk.text, safe="", errors="replace") if chunk.is_value and url else chunk.text
+            text = chunk.text
+            is_encoded = chunk.is_value and url and not (text.isascii() and text.isalnum())
+            url += quote(text, safe="", errors="replace") if is_encoded else text
         return url
 
     def render_chunks(self, names: Mapping[str, Any]) -> list[Chunk] | None:
@@ -105,12 +107,10 @@ def _templates_in(source: Any) -> Iterator[str]:
 
 
 def _render(source: Any, names: Mapping[str, Any]) -> Any:
-    if isinstance(source, dict):
-        return {key: _render(item, names) for key, item in source.items()}
-    if isinstance(source, list | tuple):
-        return [_render(item, names) for item in source]
     if not is_template(source):
-        return source
+        if isinstance(source, dict):
+            return {key: _render(item, names) for key, item in source.items()}
+        return [_render(item, names) for item in source] if isinstance(source, list | tuple) else source
     compiled = _compile(source)
     if compiled.is_expression:
         return compiled.value(names)
