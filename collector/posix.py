@@ -59,7 +59,7 @@ def exit_with_parent() -> None:
 
 
 def die_after_cpu_seconds(seconds: float) -> None:
-    """Native code that spins runs no signal handler, so have the system end the process."""
+    """Native code that spins runs no signal handler, so have the system end the process. 0: never."""
     if hasattr(signal, "setitimer"):
         signal.setitimer(signal.ITIMER_VIRTUAL, min(seconds, LONGEST_TIMER))
 

@@ -13,6 +13,7 @@ class Project:
     def __init__(self, folder, site):
         self.folder = folder
         self.site = site
+        self.command = COMMAND
 
     def spider(self, text, name="spider.yaml"):
         """Write a spider. SITE stands for the site's URL, and it is fast unless it has its own `http`."""
@@ -21,9 +22,13 @@ class Project:
         (self.folder / name).write_text(text + fast, encoding="utf-8")
         return self.folder / name
 
+    def patch(self, code):
+        """Run this code in each later command, before it starts."""
+        self.command = [sys.executable, "-c", f"{textwrap.dedent(code)}\nimport collector.__main__"]
+
     def start(self, *arguments, env=None, **options):
         return subprocess.Popen(
-            [*COMMAND, *(arguments or ("run", "spider.yaml"))],
+            [*self.command, *(arguments or ("run", "spider.yaml"))],
             cwd=self.folder,
             env={**os.environ, **(env or {})},
             stdin=subprocess.DEVNULL,

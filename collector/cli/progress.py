@@ -16,11 +16,12 @@ LINE_EVERY = 10
 
 
 def describe(run: Run) -> str:
-    if not run.seeded:
-        return f"{counted(run.last.request, 'seed')} read"
+    if not run.has_begun:
+        return f"{counted(run.counts.admitted + run.counts.waiting, 'seed')} read"
     failed = f", {run.counts.failed:,} failed" if run.counts.failed else ""
     pages = f"{run.counts.requested:,} of {counted(run.counts.admitted, 'page')}"
-    return f"{pages}, {counted(run.counts.records, 'record')}{failed}"
+    more = "" if run.seeded else ", still reading seeds"
+    return f"{pages}, {counted(run.counts.records, 'record')}{failed}{more}"
 
 
 class ProgressDisplay:

@@ -13,9 +13,11 @@ import trio
 from trio.to_thread import run_sync
 
 from collector.crawl.browser_hosts import StoredHosts
+from collector.crawl.delegation import Delegator
 from collector.crawl.files.scratch import Scratch
 from collector.crawl.page_handler import PageHandler
 from collector.crawl.parsers.pool import ParserPool
+from collector.crawl.seeding import Seeder, hold_back
 from collector.crawl.throttle import Throttle
 from collector.errors import LoginError, first_cause
 from collector.fetch.http.client import Client
@@ -47,9 +49,10 @@ class Engine:
         scratch: Scratch,
         only: Collection[str] | None = None,
         browser: bool | None = None,
+        seeder: Seeder | None = None,
     ) -> None:
         """With `only`, it works those processors' queues and fetches nothing. `browser` is Capacity's."""
-        self._browser = browser
+        self._browser, self._seeder = browser, seeder
         self.spider, self.store, self.run, self._client, self._only = spider, store, run, client, only
         self._scratch = scratch
         self._scheduler = store.scheduler(spider, run.number)
@@ -84,9 +87,21 @@ class Engine:
                     self._scratch,
                     self._hosts,
                 )
+                self._delegator = Delegator(
+                    spider,
+                    self._handler,
+                    self._parsers,
+                    self._throttle,
+                    client.cookies,
+                    self._start_requests,
+                    self._put_back,
+                )
                 self._start_processors()
                 self._nursery.start_soon(self._run_timer)
-                await self._loop(on_progress)
+                try:
+                    await self._loop(on_progress)
+                finally:
+                    self._throttle.clear()  # a parser process may yet free a place
                 self._nursery.cancel_scope.cancel()
         except BaseExceptionGroup as group:
             raise first_cause(group) from None
@@ -122,25 +137,35 @@ class Engine:
             claimed = await self._commit_and_claim()
             self._accept(claimed)
             on_progress(claimed.run)
-            idle = not self._claims and not self._tasks
-            if time.monotonic() > self._stop_at or (idle and (claimed.over or self._stop_at < math.inf)):
+            idle, is_stopping = not self._claims and not self._tasks, self._stop_at < math.inf
+            is_over = claimed.over and not self._is_seeding
+            if time.monotonic() > self._stop_at or (idle and (is_over or is_stopping)):
                 return
             shared = self.store.db.shared
             if shared and time.monotonic() - self._renewed_at > self.store.lease / 10:
                 self._renewed_at = time.monotonic()
                 claims, tasks = list(self._claims.values()), list(self._tasks.values())
                 await run_sync(self._scheduler.renew_leases, claims, tasks)
+            if self._seeder and self._is_seeding and not is_stopping:
+                await self._let_requests_start()
+                await run_sync(self._seeder.store_next)
+                continue
             self._wake_within(min(POLL_INTERVAL if shared or self._queues else IDLE_INTERVAL, claimed.wait))
             with self._sleep:
                 await trio.sleep_forever()
 
-    async def _commit_and_claim(self) -> ClaimBatch:
-        while self._starting:  # held up by a commit, a request would crowd its host's next one
+    @property
+    def _is_seeding(self) -> bool:
+        return self._seeder is not None and not self._seeder.is_done
+
+    async def _let_requests_start(self) -> None:
+        """Held up by work in the store, a request would crowd its host's next one."""
+        while self._starting:
             await trio.lowlevel.checkpoint()
-        batch, self._batch = self._batch, CommitBatch()
-        batch.cookies += self._client.cookies.take_changes()
-        self._forget(batch)
-        capacity = self._capacity()
+
+    async def _commit_and_claim(self) -> ClaimBatch:
+        await self._let_requests_start()
+        batch, capacity = self._take_batch(), self._capacity()
         has_files = self._scratch.is_in_use and batch.has_files
         if self.store.db.shared or has_files or batch.weight > MAX_INLINE_WEIGHT:
             claimed = await run_sync(self._scheduler.commit_and_claim, batch, capacity)
@@ -157,11 +182,21 @@ class Engine:
                 claim.stored = claim.stored._replace(file=file)
         return claimed
 
-    def _forget(self, batch: CommitBatch) -> None:
+    def _take_batch(self) -> CommitBatch:
+        batch, self._batch = self._batch, CommitBatch()
+        batch.cookies += self._client.cookies.take_changes()
+        if self._is_seeding:
+            held = hold_back(batch)
+            if self._stop_at == math.inf:
+                self._batch = held
+            else:
+                batch.pages += [Outcome(each.claim, Verdict.RELEASED) for each in held.pages]
+                batch.tasks += [TaskOutcome(each.task, Verdict.RELEASED) for each in held.tasks]
         for outcome in batch.pages:
             del self._claims[outcome.claim.id, outcome.claim.fence]
         for result in batch.tasks:
             del self._tasks[result.task.id, result.task.fence]
+        return batch
 
     def _capacity(self) -> Capacity:
         concurrency, running = self._client.concurrency, self._stop_at == math.inf
@@ -188,8 +223,14 @@ class Engine:
             self._queues[task.tag].put(task)
         self._start_requests()
 
+    def _next_request(self) -> Claim | None:
+        """The next claim for this process to send now."""
+        while (claim := self._throttle.acquire()) and self._delegator.take(claim):
+            pass
+        return claim
+
     def _start_requests(self) -> None:
-        while claim := self._throttle.acquire():
+        while claim := self._next_request():
             self._starting += 1
             self._nursery.start_soon(self._fetch, claim)
         if self._throttle.next_start < math.inf and self._throttle.active < self._throttle.concurrency:
@@ -207,8 +248,14 @@ class Engine:
         while claim:
             await self._handler.fetch(claim)
             self._throttle.release(claim)
-            claim = self._throttle.acquire()
+            claim = self._next_request()
             self._start_requests()
+
+    def _put_back(self, claim: Claim) -> None:
+        if self._stop_at < math.inf:
+            self._release(claim)
+        else:
+            self._throttle.add(claim, first=True)
 
     def _release(self, claim: Claim) -> None:
         self._batch.pages.append(Outcome(claim, Verdict.RELEASED))
@@ -238,9 +285,7 @@ class Engine:
 
     def _last_batch(self) -> CommitBatch:
         """What was cut short goes back to the queue, with no attempt used up."""
-        batch = self._batch
-        self._forget(batch)
-        batch.cookies += self._client.cookies.take_changes()
+        batch = self._take_batch()
         batch.pages += [Outcome(claim, Verdict.RELEASED) for claim in self._claims.values()]
         batch.tasks += [TaskOutcome(task, Verdict.RELEASED) for task in self._tasks.values()]
         return batch

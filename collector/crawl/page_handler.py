@@ -13,6 +13,7 @@ from pathlib import Path
 from collector import logs
 from collector.crawl.files.downloader import Downloader
 from collector.crawl.files.scratch import Scratch
+from collector.crawl.parsers.fetches import FetchJob, PageRead
 from collector.crawl.parsers.pool import ParserPool
 from collector.crawl.processor_calls import attach_processor_input
 from collector.crawl.sessions import SessionHandler, must_ask_again
@@ -28,12 +29,13 @@ from collector.store.codec import pack_response, unpack_response, unpack_variant
 from collector.store.health import MAX_RECHECKS, is_refusal
 from collector.store.work import Claim, HostFeedback, Outcome, ParseResult, StoredResponse, Verdict
 from collector.text import timestamp
-from collector.urls import without_parameters, without_session_id
+from collector.urls import hostname_of, without_parameters, without_session_id
 
 READ_PAGE = "collector.crawl.parsers.jobs:read_page"
 NOT_CACHED = Failure("not_cached", "No response is stored for this page. Run without --offline to fetch it.")
 MASKED = "The server repeated a secret in its answer, and it was replaced by ***."
 WITHHELD = "Values that use env were left out of a request: its origin is not a seed's or in auth.origins."
+ANSWERED = HostFeedback(throttled=False)
 THROTTLED = (429, 503)
 GONE = (404, 410)
 PERMANENT = (301, 308)
@@ -81,9 +83,9 @@ class PageHandler:
         if (robots := claim.origin.robots) and robots.pending:
             self._on_outcome(await self._fetch_robots(claim, robots))
             return
-        request, stored = claim.request, claim.stored
-        revalidate = self._spider.cache and stored and stored.good and stored.status == 200
-        logs.debug("Requesting", method=request.method, url=request.url, attempt=claim.attempts + 1)
+        logs.debug(
+            "Requesting", method=claim.request.method, url=claim.request.url, attempt=claim.attempts + 1
+        )
         send = self._sessions.send if self._spider.login or claim.visit.session else self._policy.send
         if claim.download:
             self._on_download(*await self._downloader.fetch(claim, claim.download, send))
@@ -93,19 +95,61 @@ class PageHandler:
             receiver = SpillingReceiver(
                 partial(self._scratch.folder_for, claim), self._spider.limits.max_body
             )
-        answer = await send(claim, _unpack(claim, stored) if stored and revalidate else None, receiver)
+        answer = await send(claim, self._to_revalidate(claim), receiver)
         if isinstance(answer, Outcome):
             self._on_outcome(answer)
             return
-        warnings = [MASKED] if self._client.masked > self._masked else []
-        self._masked = self._client.masked
-        if request.secrets and not self._policy.sends_secrets(claim):
-            warnings.append(WITHHELD)
+        masked, self._masked = self._client.masked > self._masked, self._client.masked
+        self.on_answer(claim, answer, masked)
+
+    def on_answer(self, claim: Claim, answer: Response | Failure, masked: bool) -> None:
         if isinstance(answer, Failure):
             self._finish(Outcome(claim, Verdict.FAILED, failure=answer), None)
         else:
-            feedback = self._apply_backoff(claim, answer)
-            self._on_response(Outcome(claim, Verdict.DONE, feedback=feedback), answer, warnings)
+            outcome = Outcome(claim, Verdict.DONE, feedback=self._apply_backoff(claim, answer))
+            self._on_response(outcome, answer, self._warnings(claim, masked))
+
+    def is_plain_get(self, claim: Claim) -> bool:
+        """Whether another process could send it, and sending it twice would do no harm."""
+        visit, robots = claim.visit, claim.origin.robots
+        if not claim.host or claim.recheck or (robots and robots.pending):
+            return False
+        is_page = visit.role in (Role.PAGE, Role.SEED) and not (visit.download or self._streams(claim))
+        return is_page and visit.request.method == "GET" and not visit.session
+
+    def fetch_job(self, claim: Claim, send_by: float) -> FetchJob:
+        url, jar = claim.request.url, self._client.cookies
+        logs.debug("Requesting", method="GET", url=url, attempt=claim.attempts + 1)
+        return FetchJob(
+            visit=claim.visit,
+            hop=claim.request if claim.hops else None,
+            send_by=send_by,
+            send_secrets=self._policy.sends_secrets(claim),
+            allow_private=self._policy.allows_private(claim),
+            cookies=jar.of_host(hostname_of(url)) if jar else [],
+            stored=self._to_revalidate(claim),
+            run=self._run,
+            pack=self._keeps(claim),
+            warnings=self._warnings(claim, masked=False),
+        )
+
+    def on_read_elsewhere(self, claim: Claim, parsed: PageRead) -> None:
+        response = Response(claim.request.url, 200, (), b"", parsed.fetched_at)
+        self._on_parsed(Outcome(claim, Verdict.DONE, feedback=ANSWERED), response, parsed.result)
+
+    def _to_revalidate(self, claim: Claim) -> Response | None:
+        stored = claim.stored
+        is_usable = self._spider.cache and stored and stored.good and stored.status == 200
+        return _unpack(claim, stored) if stored and is_usable else None
+
+    def _warnings(self, claim: Claim, masked: bool) -> list[str]:
+        warnings = [MASKED] if masked else []
+        if claim.request.secrets and not self._policy.sends_secrets(claim):
+            warnings.append(WITHHELD)
+        return warnings
+
+    def _keeps(self, claim: Claim) -> bool:
+        return claim.needs_network and bool(claim.host) and (self._spider.cache or bool(claim.visit.lineage))
 
     def _streams(self, claim: Claim) -> bool:
         """Whether a large body goes through a file, and its rows in batches."""
@@ -217,8 +261,7 @@ class PageHandler:
 
     def _on_response(self, outcome: Outcome, response: Response, warnings: list[str]) -> None:
         claim, visit = outcome.claim, outcome.claim.visit
-        keep = claim.needs_network and bool(claim.host) and (self._spider.cache or bool(visit.lineage))
-        hop = self._policy.redirect(claim, response)
+        keep, hop = self._keeps(claim), self._policy.redirect(claim, response)
         if hop is None:
             reply = partial(self._on_parsed, outcome, response)
             arguments = (self._run, visit, claim.request if claim.hops else None, response, keep, warnings)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from collector.crawl.files.scratch import Scratch
 from collector.crawl.handle import RunHandle
 from collector.crawl.live_report import LiveReport
 from collector.crawl.page_handler import announce_pause
+from collector.crawl.seeding import FIRST_CHUNKS, Seeder, read_seeds
 from collector.crawl.signals import Interrupted
 from collector.errors import CollectorError, OutputError, UsageError
 from collector.fetch.http.client import Client
@@ -40,14 +41,11 @@ from collector.spider.definition import Auth, Http, Spider
 from collector.spider.load import require_env
 from collector.store.opening import make_private, open_store, run_directory
 from collector.store.replay import ReplaySelection
-from collector.store.results.encoder import ResultEncoder
 from collector.store.runs.history import load_watermark
 from collector.store.runs.reuse import change_since, reuse_responses
 from collector.store.runs.run import Run, RunSettings, Status
 from collector.store.store import Store
 from collector.text import counted
-
-SEED_CHUNKS_CHECKED = 5
 
 
 @dataclass(frozen=True)
@@ -129,7 +127,7 @@ class Runner:
         if reuse:
             self._reuse(run)
         client, adapters = self._prepare(run, run.layout.datasets)
-        self.seeds = self._read_seeds(run)
+        self.seeds = read_seeds(self.spider, run.times)
         self.store.set_owner(self.spider, self.directory)
         if restart:
             self.store.forget_owed()
@@ -142,7 +140,9 @@ class Runner:
             return self._rewrite(run)
         if change := change_since(run, self.spider):
             if not run.seeded:
-                return self._start(run.history.full)  # nothing has been fetched
+                if run.has_begun:
+                    self.callbacks.say(f"Run {run.number} had not read all its seeds, and {change}.")
+                return self._start(run.history.full)  # nothing has reached an output
             command = self.callbacks.command
             raise UsageError(
                 f"Run {run.number} of {self.spider.name} is not complete, and {change} since it began. "
@@ -178,13 +178,12 @@ class Runner:
     def replay(self, selection: ReplaySelection) -> Report:
         run = find_run(self.store, self.spider)
         if not run.seeded:
-            raise UsageError(
-                f"Run {run.number} has fetched nothing yet. Use `{self.callbacks.command('run')}`."
-            )
+            state = "has not read all its seeds" if run.has_begun else "has fetched nothing"
+            raise UsageError(f"Run {run.number} {state} yet. Use `{self.callbacks.command('run')}`.")
         client, adapters = self._prepare(run, self.spider.datasets)
-        count = self.store.replay(run.number, self.spider, self.settings, selection)
+        pages = self.store.replay(run.number, self.spider, self.settings, selection)
         rest = "" if run.finished else " The run was interrupted, so it carries on too."
-        self.callbacks.say(f"Replaying {counted(count, 'page')} of run {run.number}.{rest}")
+        self.callbacks.say(f"Replaying {counted(pages, 'page')} of run {run.number}.{rest}")
         if run.fingerprint != self.spider.fingerprint:
             self.callbacks.say(
                 "The spider has changed. Other pages keep their records, and each request keeps its URL, "
@@ -239,46 +238,47 @@ class Runner:
 
     def _crawl(self, run: Run, client: Client, writer: OutputWriter) -> Status:
         write_report_json(self.directory, brief_report(self.spider, run, "running"))
-        if not run.seeded:
-            self._store_seeds(run)
-        if self.handle.stop_requested:
-            return "interrupted"
-        writer.start_streams()
-        if not self.options.offline:
-            for host, seconds in self.store.pauses():
-                announce_pause(host, seconds)
-        with (
-            LiveReport(self.spider, self.store.db, self.handle, self.directory),
-            Scratch(self.directory, leads=True) as scratch,
-        ):
-            self.handle.crawl(
-                Engine(self.spider, self.store, run, client, scratch, browser=self._browser), self.began
-            )
-        if self.handle.interrupted:
+        try:
+            seeder = self._start_seeding(run, writer)
+            if self.handle.stop_requested:
+                return "interrupted"
+            if not self.options.offline:
+                for host, seconds in self.store.pauses():
+                    announce_pause(host, seconds)
+            with (
+                LiveReport(self.spider, self.store.db, self.handle, self.directory),
+                Scratch(self.directory, leads=True) as scratch,
+            ):
+                engine = Engine(self.spider, self.store, run, client, scratch, None, self._browser, seeder)
+                self.handle.crawl(engine, self.began)
+            if seeder:  # max_time has passed, and the report must count every seed that is left
+                self._store_seeds(seeder)
+        except UsageError:
+            if not (run := self.store.run(run.number)).seeded:
+                # An empty run is the last: the one before has lost its queue and scope, and cannot go on.
+                self.store.begin(self.store.plan_run(self.spider, self.settings, run))
+            raise
+        if self.handle.interrupted or (seeder and not seeder.is_done):
             return "interrupted"
         return "limited" if self.store.has_pending(run.number) else "completed"
 
-    def _read_seeds(self, run: Run) -> Iterator[ExtractResult]:
-        """Read the first chunks now, so that a mistake in them is refused before the state is touched."""
-        from collector.seeds.stream import stream_seeds
+    def _start_seeding(self, run: Run, writer: OutputWriter) -> Seeder | None:
+        """Streams start after the last seed, since until then a mistake in one can set the run aside."""
+        if run.seeded:
+            writer.start_streams()
+            return None
+        seeds = self.seeds or read_seeds(self.spider, run.times)
+        seeder = Seeder(self.spider, self.store, run, seeds, on_end=writer.start_streams)
+        # A page in a browser asks for the scope as it loads, so it cannot be held back.
+        self._store_seeds(seeder, None if self.spider.uses_browser else FIRST_CHUNKS)
+        return seeder
 
-        seed_batches = stream_seeds(self.spider, run.times)
-        return chain(list(islice(seed_batches, SEED_CHUNKS_CHECKED)), seed_batches)
-
-    def _store_seeds(self, run: Run) -> None:
-        """All seeds are stored before the first request, since their hosts are the default scope."""
-        encoder = ResultEncoder(run.number, self.spider.scope)
-        try:
-            seeds = self.seeds or self._read_seeds(run)
-            for position, extracted in islice(enumerate(seeds), run.seed_chunks, None):
-                self.handle.update(self.store.add_seeds(run.number, position, encoder.seeds(extracted)))
-                if self.handle.stop_requested:
-                    return
-        except UsageError:
-            # An empty run stays the last: the one before has lost its queue and scope, and cannot go on.
-            self.store.begin(self.store.plan_run(self.spider, self.settings, run))
-            raise
-        self.store.end_seeding(run.number)
+    def _store_seeds(self, seeder: Seeder, chunks: int | None = None) -> None:
+        for _ in islice(count(), chunks):
+            if seeder.is_done or self.handle.stop_requested:
+                return
+            seeder.store_next()
+            self.handle.update(seeder.run)
 
     def _finish(self, number: int, status: Status, writer: OutputWriter, crawled: bool = True) -> Report:
         self.store.stop(number, status)

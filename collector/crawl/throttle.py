@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from collector.store.work import Claim
 
 MAX_IDLE_SLOTS = 2000
+MAX_DELAY = 0.05  # seconds that another process may take to send a request
 
 
 @dataclass(slots=True)
@@ -41,12 +42,12 @@ class Throttle:
     def load(self) -> int:
         return self.active + sum(len(slot.waiting) for slot in self.queued.values())
 
-    def add(self, claim: Claim) -> None:
+    def add(self, claim: Claim, first: bool = False) -> None:
         slot = self._slots.get(claim.host) or self._new_slot(claim.host)
         if claim.schedule.start_at < slot.paused_until and time.monotonic() < slot.paused_until:
             self._requeue(claim)
         else:
-            slot.waiting.append(claim)
+            (slot.waiting.appendleft if first else slot.waiting.append)(claim)
             self.queued[claim.host] = slot
 
     def _new_slot(self, host: str) -> HostSlot:
@@ -64,7 +65,7 @@ class Throttle:
             del self.queued[claim.host]
             if slot.waiting:
                 self.queued[claim.host] = slot  # at the back, so that the search ends near the front
-            if self._is_late(claim, now):
+            if now > self._latest_start(claim):
                 self._requeue(claim)
                 continue
             slot.active += 1
@@ -86,13 +87,21 @@ class Throttle:
                 break
         return best
 
-    def _is_late(self, claim: Claim, now: float) -> bool:
+    def _latest_start(self, claim: Claim) -> float:
         """Another worker may have the next start time, so a late request would break the rate limit."""
         if self._lease is None:
-            return False
+            return math.inf
         gap = claim.schedule.gap
         tolerance = min(gap / 2, max(gap / 10, 0.02)) if gap else math.inf
-        return now - claim.schedule.start_at > min(max(tolerance, 0.005), self._lease / 2)
+        return claim.schedule.start_at + min(max(tolerance, 0.005), self._lease / 2)
+
+    def allow_delay(self, claim: Claim) -> float:
+        """The last moment to send the claim just acquired. Its host's next one keeps the gap from then."""
+        slot, gap = self._slots[claim.host], claim.schedule.gap
+        send_by = min(slot.last_start + min(gap / 10 or MAX_DELAY, MAX_DELAY), self._latest_start(claim))
+        if gap:
+            slot.last_start = send_by
+        return send_by
 
     def release(self, claim: Claim) -> None:
         self._slots[claim.host].active -= 1

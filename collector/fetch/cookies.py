@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from collector.fetch.retries import http_date
@@ -203,6 +204,26 @@ class CookieJar:
         cookies = self._domains.get(domain, {})
         if cookies.pop((path, name), None) and not cookies:
             del self._domains[domain]
+
+
+class SetCookie(NamedTuple):
+    header: str
+    host: str
+    path: str
+    secret: bool
+
+
+class RecordingJar(CookieJar):
+    """One request's jar in another process. What it is sent is noted, for the run's own jar to accept."""
+
+    def __init__(self, cookies: Iterable[Cookie]) -> None:
+        super().__init__()
+        self.accepted: list[SetCookie] = []
+        for cookie in cookies:
+            self._domains.setdefault(cookie.domain, {})[cookie.path, cookie.name] = cookie
+
+    def accept(self, header: str, host: str, path: str, *, secret: bool = False) -> None:
+        self.accepted.append(SetCookie(header, host, path, secret))
 
 
 @lru_cache(maxsize=1024)

@@ -4,8 +4,10 @@ The order and the chunks are the same every time, since a resumed run skips the 
 """
 
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,8 @@ from collector.spider.build.seeds import ordinal
 from collector.spider.definition import Range, RequestTemplate, Seed, Spider
 from collector.spider.requests import build_request
 from collector.spider.templates.template import TemplateError, UndefinedName, as_text
+
+STEPS_CHECKED = 20
 
 
 def stream_seeds(spider: Spider, run: RunTimes, size: int = 1000) -> Iterator[ExtractResult]:
@@ -34,6 +38,14 @@ def stream_seeds(spider: Spider, run: RunTimes, size: int = 1000) -> Iterator[Ex
                 source.extracted = chunk = ExtractResult()
     if chunk.links or chunk.rows or chunk.skipped or chunk.warnings:
         yield chunk
+
+
+def check_seeds(spider: Spider, run: RunTimes) -> None:
+    """Raises the UsageError that the start of any later entry would. A pipe can be read only once."""
+    for index, seed in enumerate(spider.seeds):
+        file = seed.urls_from or seed.rows_from
+        if index and (file is None or file.is_file()):
+            deque(islice(_SeedSource(spider, index, run).steps(), STEPS_CHECKED), maxlen=0)
 
 
 def combinations(loops: Sequence[tuple[str, tuple[Any, ...] | Range]]) -> Iterator[Record]:

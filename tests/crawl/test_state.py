@@ -186,20 +186,6 @@ def test_a_mistake_in_the_seeds_of_a_new_run_leaves_the_last_one_able_to_go_on(p
     assert (project.records(), site.paths) == ([{"title": "1"}, {"title": "2"}], ["/1", "/2"])
 
 
-def test_a_mistake_far_down_the_seeds_leaves_a_run_that_starts_afresh(project, site):
-    site.pages["*"] = "<h1>x</h1>"
-    (project.folder / "rows.csv").write_text("id\n1\n")
-    many = '{url: "SITE/{{ n }}", for: {n: {from: 1, to: 6000}}}'
-    project.spider(ONE_PAGE)
-    project.run()
-    project.spider(f'seeds: [{many}, {{rows_from: rows.csv, url: "SITE/{{{{ row.typo }}}}"}}]')
-    project.run(exits=2)
-    project.spider(ONE_PAGE)
-    assert "has fetched nothing yet" in project.run("replay", "spider.yaml", exits=2).stderr
-    project.run()
-    assert (project.report["run"], site.paths) == (2, ["/", "/"])
-
-
 def test_status_tells_which_output_failed(project, site):
     site.pages["/"] = "<h1>x</h1>"
     project.spider(ONE_PAGE)

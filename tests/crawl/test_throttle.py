@@ -48,3 +48,18 @@ def test_a_pause_returns_what_was_waiting_and_what_was_on_its_way():
 def test_a_worker_that_missed_its_start_time_does_not_send():
     throttle, returned = throttle_with([claim("a", start_at=time.monotonic() - 10, gap=1)], lease=30)
     assert (throttle.acquire(), len(returned)) == (None, 1)
+
+
+def test_the_time_that_another_process_may_take_is_added_to_the_gap():
+    throttle, _ = throttle_with([claim("a", gap=1000)] * 2)
+    send_by = throttle.allow_delay(throttle.acquire())
+    assert throttle.acquire() is None
+    assert throttle.next_start == send_by + 1000
+
+
+def test_another_process_gets_no_longer_than_other_workers_allow():
+    start_at = time.monotonic()
+    throttle, _ = throttle_with([claim("a", start_at, gap=1000)], lease=30)
+    first = throttle.acquire()
+    first.schedule.start_at -= 20
+    assert throttle.allow_delay(first) == first.schedule.start_at + 15

@@ -1,6 +1,10 @@
-"""A parser process: batches of jobs come in on stdin, and results go out one by one."""
+"""A parser process: batches of jobs come in on stdin, and results go out one by one.
+
+With the first request that it is to send, it moves into an event loop (fetch_loop.py), and stays there.
+"""
 
 import gc
+import io
 import os
 import pickle
 import signal
@@ -8,7 +12,7 @@ import struct
 import sys
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any, BinaryIO
+from typing import Any
 
 from collector import posix
 from collector.model import Failure
@@ -34,13 +38,19 @@ def frame(value: Any) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def _receive(source: BinaryIO) -> Any:
-    head = source.read(LENGTH.size)
-    size = LENGTH.unpack(head)[0] if len(head) == LENGTH.size else 0
-    data = source.read(size)
-    if not size or len(data) < size:
-        os._exit(0)
-    return pickle.loads(data)
+def _receive(source: io.FileIO) -> Any:
+    return pickle.loads(_read(source, LENGTH.unpack(_read(source, LENGTH.size))[0]))
+
+
+def _read(source: io.FileIO, size: int) -> bytearray:
+    """Nothing is read ahead, so the pipe is readable whenever a batch waits."""
+    data = bytearray(size)
+    rest = memoryview(data)
+    while rest:
+        if not (count := source.readinto(rest)):
+            os._exit(0)
+        rest = rest[count:]
+    return data
 
 
 def serve() -> None:
@@ -51,30 +61,41 @@ def serve() -> None:
     import collector.crawl.parsers.jobs  # so that no page's time limit pays for it
 
     # Under PYTHONUNBUFFERED, sys.stdout would write only part of a frame when a signal arrives.
-    source, sink = sys.stdin.buffer, os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    source, sink = io.FileIO(sys.stdin.fileno()), os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     spider, run_times = _receive(source)
     # What is parsed here must leave the main process room to decode and write it, further down its stack.
     sys.setrecursionlimit(sys.getrecursionlimit() - 100)
 
+    def write(data: bytes) -> None:
+        try:
+            sink.write(data)
+            sink.flush()
+        except BrokenPipeError:
+            os._exit(0)
+
     def extend_time() -> None:
         posix.die_after_cpu_seconds(spider.limits.extract_timeout + 5)
-        sink.write(STILL_WORKING)
-        sink.flush()
+        write(STILL_WORKING)
+
+    def run_batch() -> Any:
+        """Returns its requests."""
+        jobs, fetches = _receive(source)
+        for function, arguments in jobs:
+            posix.die_after_cpu_seconds(spider.limits.extract_timeout + 5)
+            write(_run_job(function, spider, run_times, *arguments))
+        posix.die_after_cpu_seconds(0)
+        return fetches
 
     collector.crawl.parsers.jobs.progress_listeners.append(extend_time)
     gc.freeze()
     gc.enable()
-    try:
-        sink.write(frame(None))
-        sink.flush()
-        while batch := _receive(source):
-            for function, arguments in batch:
-                posix.die_after_cpu_seconds(spider.limits.extract_timeout + 5)
-                sink.write(_run_job(function, spider, run_times, *arguments))
-                sink.flush()
-    except BrokenPipeError:
-        os._exit(0)
+    write(frame(None))
+    while not (fetches := run_batch()):
+        pass
+    from collector.crawl.parsers.fetch_loop import FetchLoop
+
+    FetchLoop(spider, run_times, source.fileno(), run_batch, lambda value: write(frame(value))).run(fetches)
 
 
 def _run_job(function: str, *arguments: Any) -> bytes:
