@@ -17,7 +17,7 @@ from benchmarks.processes import COLLECTOR, Measured, machine, measure, scratch_
 CRAWLERS = Path(__file__).parent / "crawlers"
 NAMES = ("collector", "scrapy", "scrapy-tuned", "crawlee")
 PARTS = ("speed", "kill", "check")
-SPEED_TARGETS = {"scrapy": 4, "scrapy-tuned": 3, "crawlee": 2}
+SPEED_TARGETS = {"scrapy": 8, "scrapy-tuned": 5.5, "crawlee": 4.5}
 CHECK_ROUNDS = 7
 # Beyond its defaults: 16 requests at a time, no log line for each page, and no ports opened.
 SCRAPY = (

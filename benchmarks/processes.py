@@ -20,6 +20,7 @@ POLL = 0.05
 # Nothing may leave loopback: no proxy, and no download of the public suffix list by Scrapy's tldextract.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
 ENVIRONMENT["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
+ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)  # pip compiles the peers, but not an editable install
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from benchmarks import shop
@@ -27,27 +28,36 @@ JITTER = 0.05  # seconds by which the test server may notice a request late
 
 def pages(folder: Path, scale: float) -> None:
     """The shop with 5,000 items and with 50,000."""
-
-    def crawl(folder: Path, items: int) -> Measured:
-        shop.build(folder / "site", items)
-        with serve(folder / "site") as server:
-            (folder / "spider.yaml").write_text(shop.SPIDER.format(url=server.url))
-            return _run(folder, items)
-
-    small, large = _tenfold(folder, round(50_000 * scale), crawl)
+    small, large = _tenfold(folder, round(50_000 * scale), _crawl_shop)
     growth = large.peak / small.peak
     print(f"  {growth:.2f}x the memory (target 1.3x: {verdict(growth <= 1.3)})")
 
 
 def seeds(folder: Path, scale: float) -> None:
-    """A million seeds from a file, all fetched."""
+    """A million seeds from a file, all fetched, against the time that a page of the shop takes."""
 
     def crawl(folder: Path, count: int) -> Measured:
         with serve(folder / "site") as server:
             _list_spider(folder, (f"{server.url}/any/{number}" for number in range(count)))
             return _run(folder, count)
 
-    _tenfold(folder, round(MILLION * scale), crawl)
+    _, large = _tenfold(folder, count := round(MILLION * scale), crawl)
+    own = large.seconds / count
+    shops = median(_crawl_shop(folder / f"shop-{turn}", 5000).seconds for turn in range(3))
+    shops /= shop.pages_for(5000)
+    print(f"  {own * 1e6:.0f} µs a page, and {shops * 1e6:.0f} in the shop ({verdict(own <= shops)})")
+
+
+def start(folder: Path, scale: float) -> None:
+    """The first request of a new run with a million seeds, against a whole run of one page."""
+    count = round(MILLION * scale)
+    with serve(folder / "site", log=True) as server:
+        _list_spider(folder / "one", [f"{server.url}/any/0"])
+        _list_spider(folder, (f"{server.url}/any/{number}" for number in range(count)))
+        small = _run(folder / "one", 1)
+        wait = _first_request(folder, server)
+    print(f"  one page: {small}\n  first page of {count:,} after {wait:.2f} s:", end=" ")
+    print(f"{wait / small.seconds:.2f}x the small run (target 4x: {verdict(wait <= 4 * small.seconds)})")
 
 
 def sessions(folder: Path, scale: float) -> None:
@@ -160,16 +170,8 @@ def resume(folder: Path, scale: float) -> None:
         _list_spider(folder / "small", (f"{server.url}/any/{number}" for number in range(10)))
         fresh = _run(folder / "small", 10)
         _queue_and_stop(folder, server, count)
-        server.new_requests()
-        times: list[float] = []
-
-        def has_asked() -> bool:
-            times.extend(server.new_requests("/any/"))
-            return bool(times)
-
-        resumed = measure(RUN, folder, kill_when=has_asked)
-    wait = times[0] - resumed.began
-    print(f"  ten pages: {fresh}\n  resumed: {resumed}")
+        wait = _first_request(folder, server)
+    print(f"  ten pages: {fresh}")
     print(f"  first page after {wait:.2f} s: {wait / fresh.seconds:.2f}x the small run", end=" ")
     print(f"(target 2x: {verdict(wait <= 2 * fresh.seconds)})")
 
@@ -204,6 +206,26 @@ def download(folder: Path, scale: float) -> None:
         print(f"  {_within_file_limit(_run(folder, 1))}")
     if (folder / "large.bin").stat().st_size != size:
         raise SystemExit("The file is not whole.")
+
+
+def _crawl_shop(folder: Path, items: int) -> Measured:
+    shop.build(folder / "site", items)
+    with serve(folder / "site") as server:
+        (folder / "spider.yaml").write_text(shop.SPIDER.format(url=server.url))
+        return _run(folder, items)
+
+
+def _first_request(folder: Path, server: Nginx) -> float:
+    """The seconds from the command's start to its first page."""
+    server.new_requests()
+    times: list[float] = []
+
+    def has_asked() -> bool:
+        times.extend(server.new_requests("/any/"))
+        return bool(times)
+
+    began = measure(RUN, folder, kill_when=has_asked).began
+    return times[0] - began
 
 
 def _write_rows(path: Path, size: int) -> int:
@@ -279,7 +301,7 @@ def _tenfold(folder: Path, size: int, job: Callable[[Path, int], Measured]) -> t
 
 MEASURES = {
     job.__name__: job
-    for job in (pages, seeds, sessions, paused, export, chain, hosts, resume, rows, download)
+    for job in (pages, seeds, start, sessions, paused, export, chain, hosts, resume, rows, download)
 }
 
 

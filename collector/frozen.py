@@ -1,10 +1,8 @@
-"""`@frozen` is `@dataclass(frozen=True)` with less compiling at start-up: its classes share some methods.
-
-Those are slower to compare and to hash, so it is for settings, and not for values that each page makes.
-"""
+"""Two cheaper kinds of `@dataclass(frozen=True)`: one for settings, and one for what each page makes."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar, dataclass_transform
+from operator import attrgetter
+from typing import Any, TypeVar, cast, dataclass_transform
 
 T = TypeVar("T")
 
@@ -36,7 +34,17 @@ METHODS = {"__eq__": _eq, "__hash__": _hash, "__repr__": _repr, "__reduce__": _r
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def frozen(cls: type[T]) -> type[T]:
+    """Quick to define, since such classes share some methods. It is slower to compare and to hash."""
     cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would make one from the signature
     for name, method in METHODS.items():
         setattr(cls, name, method)
     return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def page_value(cls: type[T]) -> type[T]:
+    """Several times as quick to make and to pickle. Only the type checker sees that it is never changed."""
+    made: Any = dataclass(slots=True, unsafe_hash=True)(cls)
+    values = attrgetter(*made.__slots__)
+    made.__reduce__ = lambda self: (made, values(self))
+    return cast(type[T], made)

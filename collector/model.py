@@ -7,6 +7,8 @@ from enum import IntEnum, StrEnum
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from collector.frozen import page_value
+
 Record = dict[str, Any]
 Pairs = tuple[tuple[str, str], ...]
 Slot = tuple[str | int, ...]  # the way to a value in a record
@@ -32,15 +34,6 @@ FailureKind = Literal[
 ]
 
 
-class FastPickle:
-    """A slotted dataclass that pickles as a call of its constructor, which is several times faster."""
-
-    __slots__: tuple[str, ...] = ()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple([getattr(self, name) for name in self.__slots__])
-
-
 @dataclass(frozen=True, slots=True)
 class SecretTemplate:
     """A part of a request whose template reads `env`. It is rendered at send time, so no secret is stored."""
@@ -61,8 +54,8 @@ class Submission:
     files: tuple[str, ...] = ()  # the names of its file inputs
 
 
-@dataclass(frozen=True, slots=True)
-class Request(FastPickle):
+@page_value
+class Request:
     url: str  # absolute, as a browser would send it, without a fragment
     method: str = "GET"
     headers: Pairs = ()  # its own, without those of `http` and `auth`
@@ -75,8 +68,8 @@ class Request(FastPickle):
     body: bytes | None = None  # as a page's script gave it. Such a request is never stored
 
 
-@dataclass(frozen=True, slots=True)
-class Response(FastPickle):
+@page_value
+class Response:
     """A whole answer to one request. The body is decompressed, and header names keep the server's casing."""
 
     url: str
@@ -147,8 +140,8 @@ class Chain:
     most_rows: int = 0  # on any earlier page, where a counter's `step` is over 1
 
 
-@dataclass(frozen=True, slots=True)
-class Visit(FastPickle):
+@page_value
+class Visit:
     """A request and how to parse it. A run dedups visits by request identity, page type and lineage."""
 
     request: Request
@@ -214,7 +207,7 @@ class PageCall(NamedTuple):
     redirect: str | None  # where the crawl goes next by itself
 
 
-@dataclass(frozen=True, slots=True)
+@page_value
 class Link:
     visit: Visit
     rule: str = ""  # where the spider asks for it, such as "pages.list.follow[0]"
