@@ -17,6 +17,7 @@ from benchmarks import shop
 from benchmarks.nginx import serve
 from benchmarks.processes import COLLECTOR, ENVIRONMENT, machine, scratch_folder, verdict
 from benchmarks.slow_hosts import most_ahead, slow_hosts
+from collector.store.backends.postgres import RUN
 from tests.postgres_server import PostgresServer, find_programs
 
 PROCESSES = 4
@@ -25,10 +26,9 @@ HOSTS, DELAY, RATE = 100, 0.5, 2
 LEEWAY = 0.1  # seconds: a request may leave a tenth of a gap late, and the site notes it later still
 SAMPLES_A_SECOND = 100
 SPIDER = f"seeds: {{urls_from: urls.txt}}\nfields: {{title: h1}}\nhttp: {{rate: {RATE}}}\n"
-# Only the run's lock takes this mode on `runs`, and whoever waits for it waits for a holder.
-LOCK_IS_HELD = """
-    SELECT EXISTS (SELECT 1 FROM pg_locks
-                   WHERE relation = to_regclass('collector_spider.runs') AND mode = 'RowShareLock')
+LOCK_HOLDERS = f"""
+    SELECT count(*) FILTER (WHERE mode = 'ExclusiveLock'), count(*) FILTER (WHERE mode = 'ShareLock')
+    FROM pg_locks WHERE locktype = 'advisory' AND classid = {RUN} AND granted
 """
 
 
@@ -36,14 +36,17 @@ LOCK_IS_HELD = """
 class Crawl:
     seconds: float  # of the whole `run` command
     database_cpu: float
-    locked: float  # seconds under the run's lock
+    locked: float  # seconds for which one transaction had the run's lock to itself
+    commits: list[int]  # how many were open, at each sample that found any
     records: bytes
 
     def costs(self, pages: int) -> str:
-        cpu, locked = self.database_cpu / pages, self.locked / pages
+        cpu, overlapping = self.database_cpu / pages, sum(count for count in self.commits if count > 1)
         return (
-            f"a page costs the database {cpu * 1000:.2f} ms of CPU ({1 / cpu:,.0f} pages/s a core) "
-            f"and holds the run's lock for {locked * 1000:.2f} ms ({1 / locked:,.0f} pages/s a run)"
+            f"a page costs the database {cpu * 1000:.2f} ms of CPU ({1 / cpu:,.0f} pages/s a core)\n    "
+            f"the whole run is locked for {self.locked / pages * 1000:.3f} ms a page; "
+            f"{overlapping / (sum(self.commits) or 1):.0%} of the time in commits is beside another, "
+            f"with up to {max(self.commits, default=0)} at once"
         )
 
 
@@ -88,11 +91,12 @@ def crawl(server: PostgresServer, folder: Path, processes: int) -> Crawl:
             cpu, began, samples = database_cpu(), time.perf_counter(), []
             leader = team.enter_context(started(folder, "run", "--state", url, "-o", "records.jsonl"))
             while leader.poll() is None:
-                samples.append(sampler.execute(LOCK_IS_HELD).fetchone()[0])
+                samples.append(sampler.execute(LOCK_HOLDERS).fetchone())
                 time.sleep(random.uniform(0, 2 / SAMPLES_A_SECOND))
             seconds = time.perf_counter() - began
-        locked = seconds * sum(samples) / len(samples)
-        return Crawl(seconds, database_cpu() - cpu, locked, (folder / "records.jsonl").read_bytes())
+        locked = seconds * sum(alone for alone, _ in samples) / len(samples)
+        commits = [sharing for _, sharing in samples if sharing]
+        return Crawl(seconds, database_cpu() - cpu, locked, commits, (folder / "records.jsonl").read_bytes())
 
 
 def compare(server: PostgresServer, folder: Path, per_host: int) -> bool:

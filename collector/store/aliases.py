@@ -35,6 +35,7 @@ def resolve_aliases(frontier: Frontier, found: Sequence[tuple[NewRequest, int, i
     for request, seed in wanted:
         if request.key in known or request.key in resolved:
             continue
+        frontier.require_run_lock()
         if request.role != Role.SEED and (key := _same_page(request, seed, known, aliases)):
             resolved[request.key] = key
             continue

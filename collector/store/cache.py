@@ -12,14 +12,15 @@ from collector.store.work import Claim, Outcome, StoredResponse
 from collector.urls import digest, identity, identity_in_chain
 
 ROBOTS_LIFETIME = 24 * 3600
-SAVE = """
-    INSERT INTO responses (key, run, replay, good, status, fetched_at, packed, empty, in_parts)
+SAVE = """INSERT INTO responses (key, run, replay, good, status, fetched_at, packed, empty, in_parts)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (key) DO UPDATE SET run = excluded.run, replay = excluded.replay, good = excluded.good,
         status = excluded.status, fetched_at = excluded.fetched_at, packed = excluded.packed,
         empty = excluded.empty, in_parts = excluded.in_parts, withheld = 0
 """
 REUSED = -1  # in place of a replay's number: the run read this response, but did not fetch it
+SAVE_UNLESS_GOOD = SAVE + "WHERE responses.good = 0"
+MARK_REUSED = f"UPDATE responses SET run = ?, replay = {REUSED}, empty = ? WHERE key = ? AND run < ?"
 
 
 def cache_key(visit: Visit, request: Request) -> bytes:
@@ -61,9 +62,9 @@ def attach_responses(db: Database, run: Run, claims: Sequence[Claim]) -> None:
 
 
 def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
-    always: list[Row] = []
-    unless_good: list[Row] = []
-    reused: list[Row] = []
+    always: dict[bytes, Row] = {}
+    unless_good: dict[bytes, Row] = {}
+    reused: dict[bytes, Row] = {}
     for outcome in outcomes:
         claim, response = outcome.claim, outcome.response
         if response:
@@ -78,14 +79,13 @@ def save_responses(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
             )
             if response.file and not (outcome.keeps_good_response and _has_good(db, claim.cache_key)):
                 save_body(db, claim.cache_key, response.file)
-            (unless_good if outcome.keeps_good_response else always).append(row)
+            (unless_good if outcome.keeps_good_response else always)[claim.cache_key] = row
         elif claim.stored and not claim.needs_network:
-            reused.append((run.number, int(outcome.reused_empty), claim.cache_key, run.number))
-    db.execute_each(SAVE, always)
-    db.execute_each(SAVE + "WHERE responses.good = 0", unless_good)
-    db.execute_each(
-        f"UPDATE responses SET run = ?, replay = {REUSED}, empty = ? WHERE key = ? AND run < ?", reused
-    )
+            key = claim.cache_key
+            reused.setdefault(key, (run.number, int(outcome.reused_empty), key, run.number))
+    for sql, rows in ((SAVE, always), (SAVE_UNLESS_GOOD, unless_good), (MARK_REUSED, reused)):
+        if rows:
+            db.execute_each(sql, [rows[key] for key in sorted(rows)])
 
 
 def _has_good(db: Database, key: bytes) -> bool:

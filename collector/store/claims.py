@@ -21,6 +21,8 @@ from collector.store.results.downloads import attach_downloads
 from collector.store.runs.run import Run
 from collector.store.schema import LEASED, QUEUED
 from collector.store.sessions.state import attach_sessions
+from collector.store.sharing import Outlook
+from collector.store.wakeups import apply_wakeups
 from collector.store.work import Claim, Schedule
 from collector.urls import LOCAL_ORIGIN, origin_of
 
@@ -43,14 +45,16 @@ class _QueuedRow(NamedTuple):
     refetch: int
 
 
-CANDIDATES = f"""
-    SELECT {", ".join(_QueuedRow._fields)} FROM requests
-    WHERE state = {QUEUED} AND host = ? %s ORDER BY ready_at, id LIMIT ?
-"""
+CANDIDATES = f"""SELECT {", ".join(_QueuedRow._fields)} FROM requests
+    WHERE state = {QUEUED} AND host = ? %s ORDER BY ready_at, id LIMIT ?"""
 NEEDS_BROWSER = f"substr(visit, 1, {len(BROWSER_VISIT)}) = '{BROWSER_VISIT}'"
 # By Capacity.browser: the condition on the requests that a process takes.
 TAKES = {None: "", True: f"AND {NEEDS_BROWSER}", False: f"AND NOT {NEEDS_BROWSER}"}
 HAS_QUEUED = f"AND EXISTS (SELECT 1 FROM requests WHERE state = {QUEUED} AND host = hosts.host %s)"
+HAS_ROOM = f"AND (SELECT count(*) FROM requests WHERE state = {LEASED} AND host = hosts.host) < ?"
+DUE = """SELECT host, next_slot, crawl_delay, slowdown, worked, failing FROM hosts
+         WHERE due <= ? %s ORDER BY due LIMIT ?"""
+COUNT_LEASED = f"SELECT host, count(*) FROM requests WHERE state = {LEASED} %s GROUP BY host"
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +91,17 @@ class Claimer:
         self.backlog = False  # whether the last claim left requests in the queue
         self.per_host = 1  # what one host may have in flight just now
 
-    def claim(self, run: Run, capacity: Capacity) -> tuple[list[Claim], float]:
-        """The claims, and the seconds until another host is due."""
-        began, now = time.monotonic(), self._db.now()
-        clock_offset = time.monotonic() - now
+    def claim(self, run: Run, capacity: Capacity, outlook: Outlook | None) -> tuple[list[Claim], float]:
+        """The claims, and the seconds until another host is due. Only a shared database gives an outlook."""
+        began = time.monotonic()
+        clock_offset = outlook.clock_offset if outlook else began - self._db.now()
+        now = began - clock_offset
         first, last = now + self._latency, now + self._latency + LOOKAHEAD + self._latency
+        if outlook and outlook.has_wakeups:
+            apply_wakeups(self._db)
+        elif outlook and (outlook.first_due is None or outlook.first_due > last):
+            self.backlog = False
+            return [], _wait_for(outlook.first_due, last)
         hosts, wants_more = self._due_hosts(run, capacity, last)
         self._load_candidates(run, hosts, now, TAKES[capacity.browser])
         claims = [claim for host in hosts for claim in self._take(host, capacity, now, first, last)]
@@ -112,27 +122,24 @@ class Claimer:
             self._latency = min(1.0, max(0.9 * self._latency, 2 * (time.monotonic() - began) + 0.005))
         if wants_more and claims and len(claims) < capacity.pages:
             return claims, 0
-        if len(claims) == capacity.pages and not self._db.shared:
+        if len(claims) == capacity.pages:
             return claims, math.inf  # it has no room for more until its next commit
         due = self._db.value("SELECT due FROM hosts WHERE due > ? ORDER BY due LIMIT 1", now)
-        return claims, math.inf if due is None else max(0.002, due - last + LOOKAHEAD / 2)
+        return claims, _wait_for(due, last)
 
     def _due_hosts(self, run: Run, capacity: Capacity, until: float) -> tuple[list[_DueHost], bool]:
         """The hosts to serve, each with its share, and whether they had room for more than that."""
-        count_leased = f"SELECT host, count(*) FROM requests WHERE state = {LEASED} GROUP BY host"
-        leased: Counter[str] = Counter(dict(self._db.query(count_leased)))
-        wanted = capacity.pages + len(leased)
         has_work = "" if capacity.browser is None else HAS_QUEUED % TAKES[capacity.browser]
-        rows = self._db.query(
-            "SELECT host, next_slot, crawl_delay, slowdown, worked, failing FROM hosts"
-            f" WHERE due <= ? {has_work} ORDER BY due LIMIT ?" + self._db.skip_locked,
-            *(until, wanted),
-        )
         if self._db.shared:
+            wanted, limit = capacity.pages, run.settings.per_host
+            rows = self._db.query(DUE % f"{has_work} {HAS_ROOM}" + self._db.skip_locked, until, limit, wanted)
             # Only now that the hosts are locked can nobody else add to their leases.
-            leased = Counter(dict(self._db.query(count_leased)))
-            self.per_host = limit = run.settings.per_host
+            counts = self._db.query_among(COUNT_LEASED % "AND host IN (?)", [name for name, *_ in rows])
+            leased: Counter[str] = Counter(dict(counts))
         else:
+            leased = Counter(dict(self._db.query(COUNT_LEASED % "")))
+            wanted = capacity.pages + len(leased)
+            rows = self._db.query(DUE % has_work, until, wanted)
             limit = self._lease_limit(run, capacity, set(leased))
         hosts = []
         for name, next_slot, crawl_delay, slowdown, worked, failing in rows:
@@ -143,7 +150,7 @@ class Claimer:
         _distribute(hosts, capacity.pages, limit)
         wants_more = len(rows) == wanted or any(host.leased + host.share < limit for host in hosts)
         served = [host for host in hosts if host.share]
-        self.backlog = len(served) < len(rows)
+        self.backlog = len(served) < len(rows) or (self._db.shared and not rows)
         return served, wants_more
 
     def _keep_due(self, hosts: list[_DueHost], condition: str, now: float) -> None:
@@ -238,6 +245,10 @@ class Claimer:
         if host.due is not None:
             host.due = max(host.due, host.next_slot, now)
         return taken
+
+
+def _wait_for(due: float | None, scheduled_until: float) -> float:
+    return math.inf if due is None else max(0.002, due - scheduled_until + LOOKAHEAD / 2)
 
 
 def _distribute(hosts: list[_DueHost], pages: int, limit: int) -> None:

@@ -11,12 +11,12 @@ from collector.store.backends.database import Database, Row
 from collector.store.cache import save_responses, save_robots
 from collector.store.codec import encode_failure, encode_request
 from collector.store.frontier import Frontier
-from collector.store.health import update_health
+from collector.store.health import health_changes
 from collector.store.replay import restart_session
 from collector.store.results.downloads import save_downloads
 from collector.store.results.encoder import OWN
 from collector.store.results.saving import ResultToStore, drop_results, store_results
-from collector.store.runs.run import HostDelay, Run, RunSettings
+from collector.store.runs.run import Run, RunSettings
 from collector.store.schema import DONE, FAILED, LEASED, QUEUED, SKIPPED
 from collector.store.sessions.state import save_sessions
 from collector.store.tasks import queue_tasks
@@ -26,7 +26,7 @@ from collector.urls import host_of, origin_of
 FINAL_STATES = {Verdict.DONE: DONE, Verdict.FAILED: FAILED, Verdict.SKIPPED: SKIPPED}
 RECOVERY = 0.85  # of the slowdown is left after each good answer
 NEGLIGIBLE = 0.005
-DELAYS_KEPT = 20
+PACE = "SELECT host, due, next_slot, crawl_delay, slowdown FROM hosts WHERE host = ?"
 
 
 class PageCommit:
@@ -41,7 +41,8 @@ class PageCommit:
 
     def apply(self, outcomes: Sequence[Outcome]) -> None:
         rows = self.db.query_among(
-            "SELECT id, state, fence, key, rank FROM requests WHERE id IN (?)", [o.claim.id for o in outcomes]
+            f"SELECT id, state, fence, key, rank FROM requests WHERE id IN (?){self.db.for_update}",
+            [outcome.claim.id for outcome in outcomes],
         )
         leases = {(id, fence): (key, rank) for id, state, fence, key, rank in rows if state == LEASED}
         current = [outcome for outcome in outcomes if (outcome.claim.id, outcome.claim.fence) in leases]
@@ -65,11 +66,25 @@ class PageCommit:
         queue_tasks(self.frontier, current)
         save_responses(self.db, self.run, current)
         save_downloads(self.db, self.run, current)
-        update_health(self.db, current)
-        update_rate_limits(self.db, self.run, outcomes, self.now)
+        self._update_hosts(outcomes, current)
+
+    def _update_hosts(self, outcomes: Sequence[Outcome], current: Sequence[Outcome]) -> None:
+        """A host's row is locked only if it changes, which few answers make it do."""
+        db, health = self.db, health_changes(self.db, current)
+        paced = [
+            o for o in outcomes if any(o.feedback) or o.feedback.crawl_delay == 0 or o.claim.schedule.slowdown
+        ]
+        hosts = sorted({host for *_, host in health}.union(outcome.claim.host for outcome in paced))
+        found = db.query_each(PACE + db.for_update, [(host,) for host in hosts])
+        if health and db.shared:  # again, now that no other commit can change them
+            health = health_changes(db, [outcome for outcome in current if outcome.claim.host in hosts])
+        db.execute_each("UPDATE hosts SET worked = ?, failing = ? WHERE host = ?", health)
+        if paced:
+            update_rate_limits(db, self.run, [row for rows in found for row in rows], paced, self.now)
 
     def _forget_earlier_fetch(self, outcome: Outcome) -> None:
         """Rows from before a replay stay until there are new ones: the site may be down by now."""
+        self.frontier.require_run_lock()
         claim = outcome.claim
         if outcome.encoded_result:
             drop_results(self.frontier, f"request = ? AND source = {OWN}", claim.id)
@@ -135,8 +150,7 @@ class PageCommit:
                 WHERE id = ?""",
             self.requeued,
         )
-        for leader in self.leaders:
-            self.frontier.release_followers(*leader)
+        self.frontier.release_followers(self.leaders)
         for site in sorted(self.new_sites):
             self.frontier.add_site_to_scope(site)
 
@@ -147,18 +161,13 @@ def slowed(slowdown: float, settings: RunSettings) -> float:
     return min(max(2 * slowdown, least), most)
 
 
-def update_rate_limits(db: Database, run: Run, outcomes: Sequence[Outcome], now: float) -> None:
-    """Apply what each host's answers say: 429, 503, Retry-After and Crawl-delay."""
-    relevant = [
-        o for o in outcomes if any(o.feedback) or o.feedback.crawl_delay == 0 or o.claim.schedule.slowdown
-    ]
-    rows = db.query_among(
-        f"SELECT host, due, next_slot, crawl_delay, slowdown FROM hosts WHERE host IN (?){db.for_update}",
-        sorted({outcome.claim.host for outcome in relevant}),
-    )
+def update_rate_limits(
+    db: Database, run: Run, rows: Sequence[Row], outcomes: Sequence[Outcome], now: float
+) -> None:
+    """Apply what each host's answers say: 429, 503, Retry-After and Crawl-delay. `rows` are from PACE."""
     updates = []
     for host, due, next_slot, crawl_delay, slowdown in rows:
-        for outcome in (outcome for outcome in relevant if outcome.claim.host == host):
+        for outcome in (outcome for outcome in outcomes if outcome.claim.host == host):
             unhindered = max(next_slot, now)
             if outcome.feedback.crawl_delay is not None:
                 crawl_delay = outcome.feedback.crawl_delay
@@ -182,10 +191,6 @@ def update_rate_limits(db: Database, run: Run, outcomes: Sequence[Outcome], now:
 
 def _add_delay(run: Run, outcome: Outcome, paused: float) -> None:
     """Count the pause that an answer caused, and the wider gap that its request waited for."""
-    feedback, host = outcome.feedback, outcome.claim.host
-    delay = run.delays.setdefault(host, HostDelay())
-    delay.seconds += max(0, paused, outcome.claim.schedule.slowdown - run.settings.gap)
-    if feedback.throttled or feedback.pause:
-        delay.answers += 1
-    if len(run.delays) > DELAYS_KEPT:
-        del run.delays[min(run.delays.keys() - {host}, key=lambda name: run.delays[name].seconds)]
+    asked = outcome.feedback.throttled or outcome.feedback.pause > 0
+    seconds = max(0, paused, outcome.claim.schedule.slowdown - run.settings.gap)
+    run.add_delay(outcome.claim.host, int(asked), seconds)

@@ -61,24 +61,26 @@ def diagnose(settings: RunSettings, worked: str | None, failing: str | None) -> 
     return Failure("host_down", error, causes=tuple(streak.kinds))
 
 
-def update_health(db: Database, outcomes: Sequence[Outcome]) -> None:
+def health_changes(db: Database, outcomes: Sequence[Outcome]) -> list[tuple[str | None, str | None, str]]:
+    """The new `worked` and `failing` of each host that the outcomes change, and its name."""
     by_host: defaultdict[str, list[Outcome]] = defaultdict(list)
     for outcome in outcomes:
         by_host[outcome.claim.host].append(outcome)
     changing = [
         host for host, own in by_host.items() if any(o.failure or not o.claim.host_is_well for o in own)
     ]
-    updates = []
-    for host, worked, failing in db.query_among(
-        f"SELECT host, worked, failing FROM hosts WHERE host IN (?){db.for_update}", sorted(changing)
+    changes = []
+    for host, had_worked, failing in db.query_among(
+        "SELECT host, worked, failing FROM hosts WHERE host IN (?)", changing
     ):
-        streak = FailureStreak.decode(failing)
+        worked, streak = had_worked, FailureStreak.decode(failing)
         for outcome in by_host[host]:
             streak = _after(streak, outcome, has_worked=worked is not None)
             if not worked and _has_worked(outcome):
                 worked = _encode_get(outcome)
-        updates.append((worked, streak.encode(), host))
-    db.execute_each("UPDATE hosts SET worked = ?, failing = ? WHERE host = ?", updates)
+        if (worked, streak.encode()) != (had_worked, failing):
+            changes.append((worked, streak.encode(), host))
+    return changes
 
 
 def _after(streak: FailureStreak, outcome: Outcome, has_worked: bool) -> FailureStreak:

@@ -90,6 +90,7 @@ def update_carried(frontier: Frontier, requests: Iterable[NewRequest]) -> None:
         carried = decode_visit(request.url, request.role, request.visit).carried
         if refetch == mark or list(carried.items()) == list(old.carried.items()):
             continue
+        frontier.require_run_lock()
         frontier.db.query(
             "UPDATE requests SET visit = ? WHERE id = ?", encode_visit(replace(old, carried=carried)), id
         )
@@ -99,6 +100,7 @@ def update_carried(frontier: Frontier, requests: Iterable[NewRequest]) -> None:
 
 def restart_session(frontier: Frontier, name: str) -> None:
     """Begin an own session again from its seed, with no cookies. Its pages keep their rows until replaced."""
+    frontier.require_run_lock()
     db, run = frontier.db, frontier.run
     store_sessions(db, [(name, StoredSession())])
     for id, key, url, state, rank, counted in db.query(
@@ -203,7 +205,7 @@ def skip_too_deep(frontier: Frontier) -> None:
     ):
         if frontier.too_deep(rank):
             frontier.db.query(f"UPDATE requests SET state = {SKIPPED}, skip = 'depth' WHERE id = ?", id)
-            frontier.release_followers(key, None, 0)
+            frontier.release_followers([(key, None, 0)])
             if state == WAITING:
                 run.counts.waiting -= 1
             elif counted:

@@ -6,31 +6,29 @@ queue, and a late commit is ignored because its fence is no longer the newest.
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from collector.spider.definition import Spider
 from collector.store.backends.database import Database, transactional
 from collector.store.claims import Capacity, Claimer
 from collector.store.commits import PageCommit
-from collector.store.frontier import Frontier
+from collector.store.cookies import NOTHING_SEEN, cookies_since, save_cookies
+from collector.store.frontier import Frontier, NeedsRunLock
 from collector.store.runs.run import Run
 from collector.store.runs.table import load_run, save_run
 from collector.store.schema import LEASED, QUEUED
 from collector.store.sessions.state import attach_login, login_limit
+from collector.store.sharing import ANY_WORK, Outlook, look, shared_run
 from collector.store.tasks import claim_tasks, commit_tasks, is_backed_up
 from collector.store.work import Claim, CommitBatch, Task
 
-ANY_WORK = f"""
-    SELECT EXISTS (SELECT 1 FROM hosts WHERE due IS NOT NULL)
-        OR EXISTS (SELECT 1 FROM requests WHERE state = {LEASED})
-        OR EXISTS (SELECT 1 FROM tasks WHERE state IN ({QUEUED}, {LEASED}))
-"""
+LAPSED = f"state = {LEASED} AND lease_until < ?"
 
 
 @contextmanager
 def locked_run(db: Database, number: int) -> Iterator[Frontier]:
-    """Every change to a run goes through here, inside a transaction and under the run's lock."""
+    """Change a run in any way, inside a transaction that has the run's lock to itself."""
     run = load_run(db, number, lock=True)
     frontier = Frontier(db, run, db.now())
     yield frontier
@@ -39,9 +37,8 @@ def locked_run(db: Database, number: int) -> Iterator[Frontier]:
 
 
 def free_leases(frontier: Frontier, before: float = math.inf) -> None:
-    expired = f"state = {LEASED} AND lease_until < ?"
-    frontier.queue_where(expired, before)
-    frontier.db.query(f"UPDATE tasks SET state = {QUEUED} WHERE {expired}", before)
+    frontier.queue_where(LAPSED, before)
+    frontier.db.query(f"UPDATE tasks SET state = {QUEUED} WHERE {LAPSED}", before)
 
 
 @dataclass(slots=True)
@@ -50,7 +47,7 @@ class ClaimBatch:
     claims: list[Claim] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
     cookies: list[tuple[str, str | None]] = field(default_factory=list)
-    cookie_version: int = 0
+    snapshot: str | None = None  # the cookies are those of at least the commits that it sees
     per_host: int = 1
     backlog: bool = True  # more would be given to a process with room for it
     wait: float = math.inf  # seconds until a host is due
@@ -65,42 +62,54 @@ class Scheduler:
         self.seeds_set_scope = not spider.scope.domains
         self.tags = [processor.tag for processor in spider.processors]
         self.claimer = Claimer(db, lease)
-        self.cookie_version = 0
-        self.has_claimed = False
+        self.snapshot = NOTHING_SEEN
+        self.has_claimed = self.has_own_sessions = False
         self.logs_in = spider.login is not None
 
     def commit_and_claim(self, batch: CommitBatch, capacity: Capacity) -> ClaimBatch:
         with self.db.batched():
             self.commit(batch)
             claimed = self._claim(capacity)
-        self.cookie_version = claimed.cookie_version
+        self.snapshot = claimed.snapshot or self.snapshot
         self.has_claimed = self.has_claimed or bool(claimed.claims)
+        self.has_own_sessions = claimed.run.sessions.has_own
         return claimed
 
     def commit(self, batch: CommitBatch) -> None:
-        if batch or batch.cookies:
-            self._apply(batch)
+        if self.db.shared and batch.pages and batch.tasks:
+            # Each kind locks rows in an order that keeps commits from waiting on each other in a circle.
+            self.commit(replace(batch, tasks=[]))
+            self.commit(CommitBatch(tasks=batch.tasks))
+        elif batch or batch.cookies:
+            if self.db.shared and not self.has_own_sessions:
+                with suppress(NeedsRunLock):
+                    self._apply(batch, alone=False)
+                    return
+            self._apply(batch, alone=True)
 
     @transactional
-    def _apply(self, batch: CommitBatch) -> None:
-        with locked_run(self.db, self.number) as frontier:
-            run = frontier.run
-            run.clock.last_commit = frontier.now
+    def _apply(self, batch: CommitBatch, alone: bool) -> None:
+        with (locked_run if alone else shared_run)(self.db, self.number) as frontier:
+            frontier.run.clock.last_commit = frontier.now
+            if alone and self.db.shared:
+                frontier.admit_waiting()  # ahead of the links that this commit adds
             if batch.pages:
                 PageCommit(frontier, self.seeds_set_scope).apply(batch.pages)
             if batch.tasks:
                 commit_tasks(frontier, batch.tasks)
             if batch.cookies:
-                run.last.cookie_version += 1
-                self.db.execute_each(
-                    """INSERT INTO cookies (name, version, cookie) VALUES (?, ?, ?) ON CONFLICT (name)
-                       DO UPDATE SET version = excluded.version, cookie = excluded.cookie""",
-                    [(name, run.last.cookie_version, cookie) for name, cookie in batch.cookies],
-                )
+                save_cookies(self.db, frontier.run, batch.cookies)
+
+    def _look(self) -> Outlook:
+        while (outlook := look(self.db, self.number)).may_admit:
+            with locked_run(self.db, self.number) as frontier:
+                frontier.admit_waiting()
+        return outlook
 
     @transactional
     def _claim(self, capacity: Capacity) -> ClaimBatch:
-        claimed = ClaimBatch(load_run(self.db, self.number), cookie_version=self.cookie_version)
+        outlook = self._look() if self.db.shared else None
+        claimed = ClaimBatch(outlook.run if outlook else load_run(self.db, self.number))
         if claimed.run.finished or claimed.run.status == "limited":
             claimed.over = True
             return claimed
@@ -112,30 +121,39 @@ class Scheduler:
             if limit is not None:
                 capacity = replace(capacity, pages=min(capacity.pages, limit))
         if capacity.pages > 0 and not is_backed_up(self.db, self.tags):
-            claimed.claims, claimed.wait = self.claimer.claim(claimed.run, capacity)
+            claimed.claims, claimed.wait = self.claimer.claim(claimed.run, capacity, outlook)
             claimed.backlog = self.claimer.backlog
         if self.logs_in:
             attach_login(claimed.run, claimed.claims, alone=limit == 1)
-        claimed.per_host = self.claimer.per_host
-        if claimed.claims and (self.db.shared or not self.has_claimed):
+        claimed.per_host = claimed.run.settings.per_host if outlook else self.claimer.per_host
+        if claimed.claims and (outlook or not self.has_claimed):
             # Read after the claims, so that a page never arrives before the cookie that its parent set.
-            rows = self.db.query(
-                "SELECT name, cookie, version FROM cookies WHERE version > ?", self.cookie_version
-            )
-            claimed.cookies = [(name, cookie) for name, cookie, _ in rows]
-            claimed.cookie_version = max((version for *_, version in rows), default=self.cookie_version)
+            claimed.cookies = cookies_since(self.db, self.snapshot)
+            claimed.snapshot = outlook.snapshot if outlook else None
         if not claimed.claims and not claimed.tasks:
-            claimed.over = not self.db.value(ANY_WORK)
+            claimed.over = outlook.over if outlook else not self.db.value(ANY_WORK)
         return claimed
 
-    @transactional
     def renew_leases(self, claims: Sequence[Claim], tasks: Sequence[Task]) -> None:
         """Renew this process's leases, and take back those that others have let lapse."""
+        if self._renew(claims, tasks):
+            self._free_lapsed()
+
+    @transactional
+    def _renew(self, claims: Sequence[Claim], tasks: Sequence[Task]) -> bool:
+        """Says whether any lease has lapsed."""
         self.db.evict_frozen()
+        self.db.lock_run(shared=True)
+        now, lapsed = self.db.now(), False
+        for table, held in (("requests", claims), ("tasks", tasks)):
+            self.db.execute_each(
+                f"UPDATE {table} SET lease_until = ? WHERE id = ? AND fence = ? AND state = {LEASED}",
+                [(now + self.lease, item.id, item.fence) for item in held],
+            )
+            lapsed = lapsed or self.db.value(f"SELECT 1 FROM {table} WHERE {LAPSED} LIMIT 1", now)
+        return bool(lapsed)
+
+    @transactional
+    def _free_lapsed(self) -> None:
         with locked_run(self.db, self.number) as frontier:
-            for table, held in (("requests", claims), ("tasks", tasks)):
-                self.db.execute_each(
-                    f"UPDATE {table} SET lease_until = ? WHERE id = ? AND fence = ? AND state = {LEASED}",
-                    [(frontier.now + self.lease, item.id, item.fence) for item in held],
-                )
             free_leases(frontier, before=frontier.now)

@@ -1,7 +1,7 @@
 """The tables, and the steps from each format version to the next.
 
-The ids of requests, results and tasks are `run << 40 | n`, with n counted from 1 under the run's lock.
-So a run's rows are one range of each table, and ids are in commit order on PostgreSQL too.
+The ids of requests, results and tasks are `run << 40 | n`, with n counted from 1, so a run's rows are one
+range of each table. On PostgreSQL n comes from a sequence: it may have gaps, and is not in commit order.
 """
 
 from typing import Final
@@ -183,8 +183,18 @@ CREATE TABLE bodies (
 );
 
 ALTER TABLE requests ADD COLUMN seed BIGINT;
-CREATE TABLE aliases (alias {blob} PRIMARY KEY, key {blob} NOT NULL)
+CREATE TABLE aliases (alias {blob} PRIMARY KEY, key {blob} NOT NULL);
+
+CREATE TABLE tallies (
+    run BIGINT NOT NULL,
+    writer BIGINT NOT NULL,
+    tally TEXT NOT NULL,
+    PRIMARY KEY (run, writer)
+);
+CREATE TABLE wakeups (host TEXT NOT NULL, due DOUBLE PRECISION NOT NULL);
+CREATE INDEX wakeups_host ON wakeups (host)
 """
+COMPRESSED = {"responses": "packed", "bodies": "data", "calls": "body", "archive": "records"}
 
 # A released step never changes: a new format is a new step.
 MIGRATIONS = [FORMAT_1, FORMAT_2]
@@ -200,10 +210,15 @@ def check_format(db: Database) -> int:
     return version
 
 
-def migrate(db: Database) -> None:
+def migrate(db: Database) -> bool:
+    """Whether there was anything to do."""
     version = check_format(db)
-    if version < len(MIGRATIONS):
-        db.set_format_version(len(MIGRATIONS))
+    if version == len(MIGRATIONS):
+        return False
+    db.set_format_version(len(MIGRATIONS))
     for step in MIGRATIONS[version:]:
         for statement in step.format(blob=db.blob, id=db.id).split(";"):
             db.query(statement)
+    for table, column in COMPRESSED.items():
+        db.store_as_is(table, column)
+    return True

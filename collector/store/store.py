@@ -25,8 +25,10 @@ from collector.store.runs.history import Mark, history_after, save_watermark
 from collector.store.runs.reuse import may_change_records
 from collector.store.runs.run import Run, RunLayout, RunSettings, RunVerdict, Status, seed_files_digest
 from collector.store.runs.table import load_run, load_runs, save_run
-from collector.store.scheduler import ANY_WORK, Scheduler, free_leases, locked_run
+from collector.store.scheduler import Scheduler, free_leases, locked_run
 from collector.store.schema import LEASED, QUEUED, WAITING, check_format, migrate
+from collector.store.sharing import ANY_WORK
+from collector.store.wakeups import apply_wakeups
 from collector.urls import origin_of
 
 LEASE_SECONDS = 30.0
@@ -54,13 +56,25 @@ class Store:
         if not self.db.try_lock():
             joining = "join it with `collector worker`" if self.db.shared else "use --dir for a separate run"
             raise StateError(f"Another process is working on {self.db.label}. Wait for it, or {joining}.")
-        self.db.write(lambda: migrate(self.db))
+        self._migrate()
+
+    @transactional
+    def _migrate(self) -> None:
+        if migrate(self.db):
+            for newest in load_runs(self.db)[-1:]:
+                self._restart_numbers(newest)
+
+    def _restart_numbers(self, run: Run) -> None:
+        for name, last in (
+            ("request", run.last.request),
+            ("result", run.last.result),
+            ("task", run.last.task),
+        ):
+            self.db.restart_numbers(name, last)
 
     def runs(self) -> list[Run]:
         """Oldest first."""
-        if not self.db.read(lambda: check_format(self.db)):
-            return []
-        return self.db.read(lambda: load_runs(self.db))
+        return self.db.read(lambda: load_runs(self.db) if check_format(self.db) else [])
 
     def last_run(self) -> Run | None:
         return next(reversed(self.runs()), None)
@@ -109,15 +123,17 @@ class Store:
 
     @transactional
     def begin(self, run: Run) -> None:
+        self.db.lock_run()
         for earlier in load_runs(self.db):
             if earlier.number == run.number:
                 self.delete(earlier)
             else:
-                self._abandon(load_run(self.db, earlier.number, lock=True))
-        for table in ("hosts", "aliases", "seeded", "sessions"):
+                self._abandon(earlier)
+        for table in ("wakeups", "hosts", "aliases", "seeded", "sessions"):
             self.db.query(f"DELETE FROM {table}")
         if run.reuses_from is None:  # otherwise the pages that set them are not fetched again
             self.db.query("DELETE FROM cookies")
+        self._restart_numbers(run)
         save_run(self.db, run)
 
     def _abandon(self, run: Run) -> None:
@@ -203,6 +219,7 @@ class Store:
 
     def pauses(self) -> list[tuple[str, float]]:
         """The hosts whose work must wait longest, each with its seconds."""
+        self.db.write(lambda: apply_wakeups(self.db))
         now = self.db.read(self.db.now)
         sql = "SELECT host, next_slot FROM hosts WHERE due > ? ORDER BY due DESC LIMIT 10"
         return [(host, until - now) for host, until in self.db.read(lambda: self.db.query(sql, now))]
@@ -249,6 +266,7 @@ class Store:
 
     @transactional
     def forget_owed(self) -> None:
+        self.db.lock_run()
         for run in load_runs(self.db):
             if run.owed is not None:
                 run.owed = None
@@ -265,7 +283,8 @@ class Store:
     def delete(self, run: Run) -> None:
         for table, column in RANGED_TABLES.items():
             self.db.query(f"DELETE FROM {table} WHERE {column} > ? AND {column} < ?", run.root, run.ceiling)
-        self.db.query("DELETE FROM cursors WHERE run = ?", run.number)
+        for table in ("cursors", "tallies"):
+            self.db.query(f"DELETE FROM {table} WHERE run = ?", run.number)
         self.db.query("DELETE FROM runs WHERE number = ?", run.number)
 
     @transactional

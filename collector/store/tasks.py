@@ -14,19 +14,19 @@ BACKLOG_BYTES = 128 * 2**20
 
 
 def queue_tasks(frontier: Frontier, outcomes: Sequence[Outcome]) -> None:
-    run, calls, tasks = frontier.run, [], []
+    calls, tasks = [], []
     for outcome in outcomes:
         if page := outcome.processor_input:
             request, hop, size = outcome.claim.id, outcome.claim.hops, len(page.body)
             calls.append((request, hop, encode_call(page.call), page.body))
-            for tag in page.tags:
-                run.last.task += 1
-                tasks.append((run.root + run.last.task, request, hop, tag, QUEUED, size, frontier.now))
+            tasks += [(request, hop, tag, QUEUED, size, frontier.now) for tag in page.tags]
+    ids = frontier.draw_ids("task", len(tasks))
     frontier.db.execute_each(
         "INSERT INTO calls (request, hop, head, body) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", calls
     )
     frontier.db.execute_each(
-        "INSERT INTO tasks (id, request, hop, tag, state, size, ready_at) VALUES (?, ?, ?, ?, ?, ?, ?)", tasks
+        "INSERT INTO tasks (id, request, hop, tag, state, size, ready_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [(next(ids), *task) for task in tasks],
     )
 
 
@@ -70,7 +70,7 @@ def commit_tasks(frontier: Frontier, outcomes: Sequence[TaskOutcome]) -> None:
     db = frontier.db
     rows = db.query_among(
         f"""SELECT tasks.id, tasks.fence, rank FROM tasks JOIN requests ON requests.id = tasks.request
-            WHERE tasks.id IN (?) AND tasks.state = {LEASED}""",
+            WHERE tasks.id IN (?) AND tasks.state = {LEASED}{db.for_update and " FOR UPDATE OF tasks"}""",
         [outcome.task.id for outcome in outcomes],
     )
     ranks = {(id, fence): rank for id, fence, rank in rows}
@@ -92,8 +92,11 @@ def commit_tasks(frontier: Frontier, outcomes: Sequence[TaskOutcome]) -> None:
         "UPDATE tasks SET state = ?, ready_at = ?, attempts = ?, failure = ? WHERE id = ?", unfinished
     )
     db.execute_each("DELETE FROM tasks WHERE id = ?", [(task.id,) for task in done])
+    calls = sorted({(task.request, task.hop) for task in done})
+    if db.shared:  # or two commits of a page's last tasks would each leave its body to the other
+        db.query_each("SELECT 1 FROM calls WHERE request = ? AND hop = ? FOR UPDATE", calls)
     db.execute_each(
         """DELETE FROM calls WHERE request = ? AND hop = ?
            AND NOT EXISTS (SELECT 1 FROM tasks WHERE request = calls.request AND hop = calls.hop)""",
-        [(task.request, task.hop) for task in done],
+        calls,
     )

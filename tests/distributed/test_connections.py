@@ -63,7 +63,7 @@ def test_a_session_that_ends_in_a_batch_is_an_outage(postgres_url, monkeypatch):
     monkeypatch.setattr(db.stop_waiting, "wait", lambda seconds: False)
 
     def batches():
-        db.execute_each("SELECT ?", [(1,), (2,)])
+        db.query_each("SELECT ?", [(1,), (2,)])
         return db.query_each("SELECT ?", [(1,), (2,)])
 
     with closing(db), closing(admin):
@@ -79,7 +79,7 @@ def test_a_session_that_ends_in_a_batch_is_an_outage(postgres_url, monkeypatch):
 def test_an_error_in_a_batch_is_no_outage(postgres_url):
     with closing(PostgresDatabase(postgres_url, "a", 1)) as db:
         with pytest.raises(StateError, match="division by zero"):
-            db.write(lambda: db.execute_each("SELECT 1 / ?", [(1,), (0,), *[(1,)] * 500]))
+            db.write(lambda: db.query_each("SELECT 1 / ?", [(1,), (0,), *[(1,)] * 500]))
         assert db.is_open
 
 

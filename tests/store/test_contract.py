@@ -34,7 +34,7 @@ def test_a_commit_that_fails_leaves_nothing_behind(make_rig, monkeypatch):
     rig = make_rig()
     [claim] = rig.claim()
     with monkeypatch.context() as patch:
-        patch.setattr(commits, "update_rate_limits", lambda *arguments: 1 / 0)
+        patch.setattr(commits, "health_changes", lambda *arguments: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             rig.commit(rig.done(claim, links=["/b"]))
     rig.crash_and_resume()

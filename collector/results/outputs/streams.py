@@ -1,4 +1,4 @@
-"""Sending results to a streaming output, in commit order.
+"""Sending results to a streaming output, in the order of their ids, which is nearly that of their commits.
 
 The cursor in the store moves only after a delivery, so a kill can repeat one but cannot lose one.
 """
@@ -16,6 +16,7 @@ from collector.spider.definition import Http
 from collector.store.backends.database import Database
 from collector.store.results.views import RunView
 from collector.store.runs.run import Run
+from collector.store.sharing import settled_results
 
 RESULTS_PER_READ = 100
 POLL = 0.1
@@ -30,7 +31,7 @@ class StreamSender:
         self.db, self.adapter, self.http = db, adapter, http
         self.view, self.deliveries = RunView(db, run), Deliveries(db, run)
         self.resumes = resumes and not adapter.rewinds
-        self.position = 0
+        self.position = self.settled = 0
         self.unsent: list[Delivery] = []
         self.sent_until = self._cursor(adapter.label)
         self.crawl_ended = threading.Event()
@@ -66,6 +67,7 @@ class StreamSender:
             self.db.close()
 
     def _catch_up(self) -> None:
+        self.settled = settled_results(self.db, self.view.run, self.settled)
         while self.unsent or self._read_more():
             self._send_unsent()
             if self.position > self.sent_until:
@@ -73,7 +75,10 @@ class StreamSender:
 
     def _read_more(self) -> bool:
         """Move on through the results, and say whether there were any."""
+        if self.position >= self.settled:
+            return False
         results = self.db.read(lambda: self.view.results_after(self.position, RESULTS_PER_READ))
+        results = [result for result in results if result.id <= self.settled]
         for result in results:
             delivery = self.deliveries.of_result(result)
             self.position = result.id

@@ -41,10 +41,12 @@ class Database(ABC):
         """Rows for a query whose one parameter is a list, written `IN (?)`. It may be run in pieces."""
 
     @abstractmethod
-    def query_each(self, sql: str, parameters: Sequence[Row]) -> list[list[Row]]: ...
+    def query_each(self, sql: str, parameters: Sequence[Row]) -> list[list[Row]]:
+        """The rows of a SELECT for each set of parameters."""
 
     @abstractmethod
-    def execute_each(self, sql: str, parameters: Iterable[Row]) -> None: ...
+    def execute_each(self, sql: str, parameters: Iterable[Row]) -> None:
+        """An INSERT, or an UPDATE or DELETE with `WHERE key = ?`. No two sets may change the same row."""
 
     @abstractmethod
     def now(self) -> float:
@@ -74,6 +76,34 @@ class Database(ABC):
     def batched(self) -> AbstractContextManager[None]:
         """Where that is cheaper, the writes inside share one transaction."""
         return nullcontext()
+
+    def peek(self, sql: str, *parameters: Any) -> list[Row]:
+        """A query that changes and locks nothing, so `write` need not begin its transaction for it."""
+        return self.query(sql, *parameters)
+
+    def insert_new(self, sql: str, rows: Sequence[Row]) -> set[int]:
+        """Insert rows that start with their ids. Gives the ids of those that another process got in first."""
+        self.execute_each(sql, rows)
+        return set()
+
+    def draw_numbers(self, name: str, last: int, count: int) -> Sequence[int]:
+        """Ascending numbers, above `last` and above all that any process has drawn under this name."""
+        return range(last + 1, last + 1 + count)
+
+    def restart_numbers(self, name: str, last: int) -> None:  # noqa: B027
+        """Have `draw_numbers` go on from `last`."""
+
+    def lock_run(self, shared: bool = False) -> None:  # noqa: B027
+        """Hold the run's lock until the transaction ends."""
+
+    def lock_keys(self, keys: Iterable[bytes]) -> None:  # noqa: B027
+        """Until the transaction ends, keep out others that lock any of these keys."""
+
+    def await_commits(self) -> None:  # noqa: B027
+        """Wait until the transactions that now share the run's lock have ended."""
+
+    def store_as_is(self, table: str, column: str) -> None:  # noqa: B027
+        """Declare that a column's values are compressed already."""
 
     def reclaim_space(self) -> None:  # noqa: B027
         """Give back the space of deleted rows, unless the database does that by itself."""

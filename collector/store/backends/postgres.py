@@ -3,22 +3,27 @@
 import logging
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
+from zlib import crc32
 
 import psycopg
-from psycopg import conninfo, errors, pq, sql
+from psycopg import conninfo, errors, sql
 
 from collector import logs
 from collector.errors import StateError, UsageError
+from collector.store.backends.arrays import for_all_rows
 from collector.store.backends.database import Database, Row, T
 
 OUTAGE_TIMEOUT = 600
 NAME_LIMIT = 63
-LEADER, WORKER = 1, 2  # the classes of our advisory locks
+LEADER, WORKER, RUN, FIRST_KEY = 1, 2, 3, 1000  # the classes of our advisory locks
+KEY_LOCKS = 512  # keys share this many locks, since the server has room for only a few thousand
+ROWS_AT_ONCE = 1000
+BYTES_AT_ONCE = 16 * 2**20
 CONNECTION_DEFAULTS = {
     "connect_timeout": 10,
     "keepalives_idle": 10,
@@ -32,6 +37,7 @@ SESSION_SETTINGS = {
     "enable_hashjoin": "off",
     "enable_mergejoin": "off",
     "jit": "off",
+    "plan_cache_mode": "force_generic_plan",
     "lock_timeout": "2s",
     # So that the lock of a leader whose machine vanished is freed.
     "tcp_keepalives_idle": "10",
@@ -44,6 +50,11 @@ EVICT_FROZEN = """
     WHERE application_name = current_setting('application_name') AND datname = current_database()
       AND backend_xid IS NOT NULL AND wait_event_type = 'Client' AND pid <> pg_backend_pid()
       AND state_change < clock_timestamp() - ? * interval '1 second'
+"""
+HOLDERS = """
+    SELECT virtualtransaction FROM pg_locks JOIN pg_database ON pg_database.oid = database
+    WHERE locktype = 'advisory' AND datname = current_database() AND granted
+      AND classid::bigint = ? AND objid::bigint = ?
 """
 OWN_SESSION = "SELECT pid, backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid()"
 END_SESSION = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid = ? AND backend_start = ?"
@@ -83,7 +94,17 @@ def interruption_behind(error: BaseException | None) -> KeyboardInterrupt | None
 
 @lru_cache(maxsize=256)
 def to_psycopg(statement: str) -> bytes:
-    return statement.replace("IN (?)", "= ANY(?)").replace("?", "%s").encode()
+    return statement.replace("IN (?)", "= ANY(?)").replace("?", "%b").encode()
+
+
+def in_pieces(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
+    """So that no statement holds many large bodies at once."""
+    start = size = 0
+    for end, row in enumerate(rows, 1):
+        size += sum([len(value) for value in row if type(value) in (bytes, str)])
+        if size > BYTES_AT_ONCE or end - start == ROWS_AT_ONCE or end == len(rows):
+            yield rows[start:end]
+            start, size = end, 0
 
 
 class PostgresDatabase(Database):
@@ -100,6 +121,7 @@ class PostgresDatabase(Database):
         self.schema = schema_name(spider)
         self.lock_key = int.from_bytes(blake2b(self.schema.encode(), digest_size=4).digest()) >> 1
         self._is_leader = self._is_worker = self._in_transaction = False
+        self._begin: str | None = None  # of a transaction that has yet to send it
         self.session: Row | None = None
         self.connected = False
         given = parse_url(url)
@@ -119,11 +141,11 @@ class PostgresDatabase(Database):
         return self.connected and not self.connection.closed
 
     def _connect(self) -> None:
-        self.connection = psycopg.connect(autocommit=True, **self.options)
-        self.cursor = self.connection.cursor()
+        self.connection = psycopg.connect(autocommit=True, prepare_threshold=0, **self.options)
+        self.cursor = self.connection.cursor(binary=True)
         self.connected = True
         settings = {**SESSION_SETTINGS, "search_path": sql.Identifier(self.schema).as_string()}
-        self.execute_each("SELECT set_config(?, ?, false)", settings.items())
+        self.query_each("SELECT set_config(?, ?, false)", list(settings.items()))
         if self.session:
             # After a cut in the network, the server may not know that it is dead, and it keeps our locks.
             self.query(END_SESSION, *self.session)
@@ -186,52 +208,89 @@ class PostgresDatabase(Database):
                     raise
 
     def _attempt(self, begin: str, work: Callable[[], T]) -> T:
-        self.query(begin)
-        self._in_transaction = True
+        self._begin, self._in_transaction = begin, True
         try:
             result = work()
-            self.query("COMMIT")
+            if self._begin is None:
+                self.query("COMMIT")
         except Exception:
-            if self.is_open:
-                self.connection.rollback()
+            if self.is_open and self._begin is None:
+                self.connection.pgconn.exec_(b"ROLLBACK")  # psycopg's own drops every prepared statement
             raise
         finally:
-            self._in_transaction = False
+            self._begin, self._in_transaction = None, False
         return result
 
     def evict_frozen(self) -> None:
         self.query(EVICT_FROZEN, self.frozen_after)
 
-    def query(self, sql: str, *parameters: Any) -> list[Row]:
+    def peek(self, sql: str, *parameters: Any) -> list[Row]:
         self.cursor.execute(to_psycopg(sql), parameters or None)
         return self.cursor.fetchall() if self.cursor.rownumber is not None else []
+
+    def query(self, sql: str, *parameters: Any) -> list[Row]:
+        if begin := self._begin:
+            self._begin = None
+            self.peek(begin)
+        return self.peek(sql, *parameters)
 
     def query_among(self, sql: str, values: Sequence[Any]) -> list[Row]:
         return self.query(sql, list(values)) if values else []
 
     def query_each(self, sql: str, parameters: Sequence[Row]) -> list[list[Row]]:
-        if not parameters:
-            return []
-        self._pipeline(sql, parameters, returning=True)
-        results = [self.cursor.fetchall()]
-        while self.cursor.nextset():
-            results.append(self.cursor.fetchall())
+        if len(parameters) < 2:
+            return [self.query(sql, *row) for row in parameters]
+        results: list[list[Row]] = [[] for _ in parameters]
+        statement, arrays = for_all_rows(sql, parameters)
+        for row in self.query(statement, *arrays):
+            results[row[0]].append(row[1:])
         return results
 
-    def execute_each(self, sql: str, parameters: Iterable[Row]) -> None:
-        if rows := list(parameters):
-            self._pipeline(sql, rows, returning=False)
+    def _execute_all(self, sql: str, rows: Sequence[Row]) -> list[Row]:
+        returned = []
+        for piece in in_pieces(rows):
+            statement, values = for_all_rows(sql, piece) if len(piece) > 1 else (sql, piece[0])
+            returned += self.query(statement, *values)
+        return returned
 
-    def _pipeline(self, sql: str, rows: Sequence[Row], *, returning: bool) -> None:
-        try:
-            self.cursor.executemany(to_psycopg(sql), rows, returning=returning)
-        finally:
-            # If the server ends the session halfway, the connection looks open but takes no more commands.
-            if self.is_open and self.connection.info.pipeline_status != pq.PipelineStatus.OFF:
-                self.close()
+    def execute_each(self, sql: str, parameters: Iterable[Row]) -> None:
+        self._execute_all(sql, list(parameters))
+
+    def insert_new(self, sql: str, rows: Sequence[Row]) -> set[int]:
+        inserted = self._execute_all(f"{sql} ON CONFLICT (key) DO NOTHING RETURNING id", rows)
+        return {row[0] for row in rows} - {id for (id,) in inserted}
+
+    def draw_numbers(self, name: str, last: int, count: int) -> Sequence[int]:
+        sql = f"SELECT nextval('{name}_numbers') FROM generate_series(1, ?::integer)"
+        return sorted(number for (number,) in self.query(sql, count)) if count else ()
+
+    def restart_numbers(self, name: str, last: int) -> None:
+        self.query(f"CREATE SEQUENCE IF NOT EXISTS {name}_numbers")
+        self.query(f"ALTER SEQUENCE {name}_numbers RESTART WITH {last + 1:d}")
+
+    def lock_run(self, shared: bool = False) -> None:
+        # With a transaction id, `evict_frozen` can tell that it holds a lock.
+        function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+        self.query(f"SELECT {function}({RUN}, {self.lock_key}) IS NULL, txid_current()")
+
+    def lock_keys(self, keys: Iterable[bytes]) -> None:
+        if classes := sorted({FIRST_KEY + crc32(key) % KEY_LOCKS for key in keys}):
+            self.query(f"SELECT pg_advisory_xact_lock(unnest(?), {self.lock_key}) IS NULL", classes)
+
+    def await_commits(self) -> None:
+        began, holders = time.monotonic(), self._holders(RUN)
+        while holders:
+            waited = time.monotonic() - began
+            time.sleep(min(0.005 + waited, 0.25))
+            if waited > self.frozen_after:
+                self.write(self.evict_frozen)
+            holders &= self._holders(RUN)
+
+    def store_as_is(self, table: str, column: str) -> None:
+        self.query(f"ALTER TABLE {table} ALTER COLUMN {column} SET STORAGE EXTERNAL")
 
     def now(self) -> float:
-        return float(self.value("SELECT extract(epoch FROM clock_timestamp())::float8"))
+        return float(self.value("SELECT date_part('epoch', clock_timestamp())"))
 
     def format_version(self) -> int:
         if not self.value("SELECT to_regclass('format')"):
@@ -261,17 +320,14 @@ class PostgresDatabase(Database):
         self._is_worker = True
         self.query("SELECT pg_advisory_lock_shared(?, ?)", WORKER, self.lock_key)
 
-    def _is_held(self, kind: int) -> bool:
-        holders = """SELECT 1 FROM pg_locks JOIN pg_database ON pg_database.oid = database
-                     WHERE locktype = 'advisory' AND datname = current_database()
-                       AND classid::bigint = ? AND objid::bigint = ?"""
-        return bool(self.read(lambda: self.query(holders, kind, self.lock_key)))
+    def _holders(self, kind: int) -> set[Row]:
+        return set(self.read(lambda: self.peek(HOLDERS, kind, self.lock_key)))
 
     def is_locked(self) -> bool:
-        return self._is_held(LEADER)
+        return bool(self._holders(LEADER))
 
     def has_workers(self) -> bool:
-        return self._is_held(WORKER)
+        return bool(self._holders(WORKER))
 
     def another(self) -> Database:
         return PostgresDatabase(self.url, self.spider, self.frozen_after, reached=True)

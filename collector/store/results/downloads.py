@@ -39,11 +39,17 @@ def decode_file(text: str | None) -> SavedFile | None:
 
 
 def reserve_paths(db: Database, run: Run, requests: Iterable[NewRequest]) -> None:
-    visits = (decode_visit(one.url, one.role, one.visit) for one in requests if not one.outside)
+    owners: dict[str, str] = {}
+    for visit in (decode_visit(one.url, one.role, one.visit) for one in requests if not one.outside):
+        owners.setdefault(visit.download, source_of(visit.request, visit.session))
+    # Writing a path that is taken would lock it, and every page may link to the same file.
+    for path, number in db.query_among("SELECT path, run FROM downloads WHERE path IN (?)", list(owners)):
+        if number == run.number:
+            del owners[path]
     db.execute_each(
         """INSERT INTO downloads (path, run, owner) VALUES (?, ?, ?) ON CONFLICT (path)
            DO UPDATE SET run = excluded.run, owner = excluded.owner WHERE downloads.run <> excluded.run""",
-        [(visit.download, run.number, source_of(visit.request, visit.session)) for visit in visits],
+        [(path, run.number, owner) for path, owner in sorted(owners.items())],
     )
 
 
@@ -61,12 +67,12 @@ def attach_downloads(db: Database, run: Run, claims: Sequence[Claim]) -> None:
 
 
 def save_downloads(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
+    states = {outcome.claim.visit.download: outcome.download for outcome in outcomes if outcome.download}
     db.execute_each(
         "UPDATE downloads SET saved = ?, changed = ?, saved_by = ? WHERE path = ?",
         [
-            (encode_file(state.saved), encode_file(state.changed), run.number, outcome.claim.visit.download)
-            for outcome in outcomes
-            if (state := outcome.download)
+            (encode_file(state.saved), encode_file(state.changed), run.number, path)
+            for path, state in sorted(states.items())
         ],
     )
 

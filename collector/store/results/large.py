@@ -26,6 +26,7 @@ def read_batches(path: Path) -> Iterator[EncodedResult]:
 
 
 def save_body(db: Database, key: bytes, path: Path) -> None:
+    db.lock_keys([key])  # two requests may have been redirected to this page
     db.query("DELETE FROM bodies WHERE key = ?", key)
     with path.open("rb") as file:
         for number, part in enumerate(iter(partial(file.read, BODY_PART), b"")):

@@ -13,11 +13,9 @@ from collector.store.results.encoder import EncodedResult, NewRequest, rank_afte
 from collector.store.results.large import read_batches
 from collector.store.results.outlinks import Edge, decode_outlinks, encode_outlinks
 
-INSERT = """
-    INSERT INTO results
+INSERT = """INSERT INTO results
         (id, request, hop, source, part, page, count, retrieved, dataset, url, notes, outline, records)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-"""
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
 
 
 class ResultToStore(NamedTuple):
@@ -57,12 +55,12 @@ def _store(frontier: Frontier, items: Sequence[ResultToStore]) -> None:
     targets = frontier.add(found)
     targets.update((key, targets[other]) for key, other in same.items())
     rows: list[Row] = []
+    ids = frontier.draw_ids("result", sum(len(item.result.parts) for item in items))
     for result, request, hop, _, first in items:
         for number, part in enumerate(result.parts, first):
             links = result.links if number == first + len(result.parts) - 1 else []
-            run.last.result += 1
             run.counts.records += part.size - _waiting(links for *_, links in part.held)
-            where = (run.root + run.last.result, request, hop, result.source, number, result.page)
+            where = (next(ids), request, hop, result.source, number, result.page)
             what = (part.size, result.retrieved, result.dataset, result.url, None if number else result.notes)
             rows.append((*where, *what, encode_outlinks(part.held, links, targets), part.records))
     frontier.db.execute_each(INSERT, rows)

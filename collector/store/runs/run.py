@@ -1,8 +1,4 @@
-"""A run's own row.
-
-Every change to a run locks this row first. That puts its commits in one order, across workers too, and so
-keeps its counts exact and its ids without gaps.
-"""
+"""A run's own row. It is saved only under the run's lock, and commits that overlap count in tallies.py."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -15,6 +11,7 @@ from collector.store.sessions.codec import RunSessions
 from collector.text import timestamp
 
 Status = Literal["running", "interrupted", "limited", "completed"]
+DELAYS_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -96,6 +93,8 @@ class ReplayState:
 
 @dataclass
 class LastNumbers:
+    """No row of the run has a higher number."""
+
     request: int = 0
     result: int = 0
     task: int = 0
@@ -201,6 +200,13 @@ class Run:
         if self.history.full:
             return RunTimes(timestamp(self.began))
         return RunTimes(timestamp(self.began), self.previous, self.history.watermark)
+
+    def add_delay(self, host: str, answers: int, seconds: float) -> None:
+        delay = self.delays.setdefault(host, HostDelay())
+        delay.answers += answers
+        delay.seconds += seconds
+        if len(self.delays) > DELAYS_KEPT:
+            del self.delays[min(self.delays.keys() - {host}, key=lambda name: self.delays[name].seconds)]
 
 
 def seed_files_digest(spider: Spider) -> str:

@@ -17,7 +17,10 @@ from collector.store.runs.run import (
     RunSettings,
     RunVerdict,
 )
+from collector.store.runs.tallies import Tally
 from collector.store.sessions.codec import run_sessions_facts, run_sessions_from
+
+TALLIES = "ARRAY(SELECT tally FROM tallies WHERE run = number)"
 
 
 def encode_run(run: Run) -> str:
@@ -163,20 +166,39 @@ def decode_run(text: str) -> Run:
     )
 
 
+def no_such_run(db: Database, number: int) -> StateError:
+    return StateError(f"Run {number} is no longer in {db.label}. Run the command again for the present one.")
+
+
+def with_tallies(run: Run, tallies: list[str] | None) -> Run:
+    for text in tallies or ():
+        Tally.decode(text).add_to(run)
+    return run
+
+
+def _select_runs(db: Database, migrated: bool = False) -> str:
+    """Format 1 has no tallies, and is read without being migrated."""
+    has_tallies = db.shared and (migrated or db.format_version() > 1)
+    return f"SELECT facts, {TALLIES if has_tallies else 'NULL'} FROM runs"
+
+
 def load_run(db: Database, number: int, lock: bool = False) -> Run:
-    facts = db.value(f"SELECT facts FROM runs WHERE number = ?{db.for_update if lock else ''}", number)
-    if facts is None:
-        raise StateError(
-            f"Run {number} is no longer in {db.label}. Run the command again for the present one."
-        )
-    return decode_run(facts)
+    if lock:
+        db.lock_run()
+    for facts, tallies in db.query(f"{_select_runs(db, migrated=lock)} WHERE number = ?", number):
+        return with_tallies(decode_run(facts), tallies)
+    raise no_such_run(db, number)
 
 
 def load_runs(db: Database) -> list[Run]:
-    return [decode_run(facts) for (facts,) in db.query("SELECT facts FROM runs ORDER BY number")]
+    rows = db.query(f"{_select_runs(db)} ORDER BY number")
+    return [with_tallies(decode_run(facts), tallies) for facts, tallies in rows]
 
 
 def save_run(db: Database, run: Run) -> None:
+    """The run's lock must have been held since it was loaded."""
+    if db.shared:
+        db.query("DELETE FROM tallies WHERE run = ?", run.number)
     db.query(
         """INSERT INTO runs (number, facts) VALUES (?, ?)
            ON CONFLICT (number) DO UPDATE SET facts = excluded.facts""",

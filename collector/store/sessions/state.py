@@ -64,4 +64,4 @@ def save_sessions(db: Database, run: Run, outcomes: Sequence[Outcome]) -> None:
 
 
 def store_sessions(db: Database, sessions: Sequence[tuple[str, StoredSession]]) -> None:
-    db.execute_each(SAVE, [(name, encode_session(session)) for name, session in sessions])
+    db.execute_each(SAVE, [(name, encode_session(session)) for name, session in dict(sessions).items()])

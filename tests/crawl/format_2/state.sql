@@ -119,6 +119,12 @@ CREATE TABLE seeded (name TEXT PRIMARY KEY, by_redirect SMALLINT NOT NULL);
 INSERT INTO "seeded" VALUES('127.0.0.1',0);
 INSERT INTO "seeded" VALUES('http://127.0.0.1:8471',0);
 CREATE TABLE sessions (name TEXT PRIMARY KEY, state TEXT NOT NULL);
+CREATE TABLE tallies (
+    run BIGINT NOT NULL,
+    writer BIGINT NOT NULL,
+    tally TEXT NOT NULL,
+    PRIMARY KEY (run, writer)
+);
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY,
     request BIGINT NOT NULL,
@@ -132,6 +138,7 @@ CREATE TABLE tasks (
     attempts INTEGER NOT NULL DEFAULT 0,
     failure TEXT
 );
+CREATE TABLE wakeups (host TEXT NOT NULL, due DOUBLE PRECISION NOT NULL);
 CREATE TABLE watermarks (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "watermarks" VALUES('2afb9b83f9314e5d029766197f539792 ref','2');
 CREATE INDEX requests_queued ON requests (host, ready_at, id) WHERE state = 1;
@@ -147,4 +154,5 @@ CREATE INDEX tasks_state ON tasks (state, tag, ready_at, id);
 CREATE INDEX requests_session ON requests (session, state, ready_at, id) WHERE session IS NOT NULL;
 CREATE INDEX requests_newly_queued ON requests (id) WHERE length(session) > 0 AND turn = 0 AND state = 1;
 CREATE INDEX requests_turn_ended ON requests (id) WHERE turn = 1 AND state <> 1 AND state <> 2;
+CREATE INDEX wakeups_host ON wakeups (host);
 COMMIT;
