@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import closing
+from itertools import chain
 from types import NoneType
 from typing import Any
 
@@ -17,6 +18,7 @@ from .sqlite_schema import CreateTable
 from .tables import WHITE_SPACE, Batch, TableBackend, column_list, quoted, write_tables
 
 LOCK_TIMEOUT = 10
+ROWS_PER_INSERT = 16  # SQLite allows 2,000 columns, and 32,766 parameters
 ANY_TYPE = "BLOB"  # SQLite's name for a column that converts nothing
 STRICT_ANY_TYPE = "ANY"  # the same in a STRICT table
 SAVED = "collector saved rows"
@@ -146,11 +148,13 @@ class SqliteBackend(TableBackend):
         return CreateTable("".join(text for (text,) in self.connection.execute(sql, [table])))
 
     def load(self, table: str, columns: Sequence[str], batches: Iterable[Batch]) -> None:
-        insert = (
-            f"INSERT INTO {quoted(table)} ({column_list(columns)}) VALUES ({', '.join('?' * len(columns))})"
-        )
+        insert, width = f"INSERT INTO {quoted(table)} ({column_list(columns)}) VALUES ", len(columns)
+        row = f"({', '.join('?' * width)})"
         for batch in batches:
-            self.connection.executemany(insert, zip(*map(sqlite_values, batch), strict=True))
+            values = list(chain.from_iterable(zip(*map(sqlite_values, batch), strict=True)))
+            for start in range(0, len(values), ROWS_PER_INSERT * width):
+                some = values[start : start + ROWS_PER_INSERT * width]
+                self.connection.execute(insert + ", ".join([row] * (len(some) // width)), some)
 
     def prepare_join(self, table: str, key: Sequence[str]) -> None:
         index = quoted(f"{table} by {', '.join(key)}")

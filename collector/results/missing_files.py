@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from collector.model import Slot
-from collector.store.codec import to_unicode_json
+from collector.store.codec import decode_lines, encode_lines
 
 REASONS = {
     "robots": "robots.txt disallows it",
@@ -24,8 +24,8 @@ def skip_warning(reason: str) -> str:
     return f"A file was not downloaded: {REASONS.get(reason, 'its URL leads to no file')}."
 
 
-def without_missing(lines: list[str], missing: Sequence[MissingFile]) -> list[str]:
-    records = [json.loads(line) for line in lines]
+def without_missing(block: bytes, missing: Sequence[MissingFile]) -> bytes:
+    records = [json.loads(line) for line in decode_lines(block)]
     for record in records:
         for slot, path in missing:
             # A helper field is not there, and a page that the row was merged into may have replaced it.
@@ -35,4 +35,4 @@ def without_missing(lines: list[str], missing: Sequence[MissingFile]) -> list[st
                     holder = holder[key]
                 if holder[slot[-1]] == path:
                     holder[slot[-1]] = None
-    return list(map(to_unicode_json, records))
+    return encode_lines(records)

@@ -6,11 +6,12 @@ Ranks do not depend on timing, so a run that was killed, or shared by workers, w
 
 import json
 from collections.abc import Callable, Generator, Iterator, Sequence
+from io import BytesIO
 from typing import NamedTuple
 
 from collector.results.missing_files import MissingFile, skip_warning, without_missing
 from collector.results.stats import Stats
-from collector.store.codec import decode_lines, decode_visit, to_unicode_json
+from collector.store.codec import decode_lines, decode_visit, encode_lines, to_unicode_json
 from collector.store.results.encoder import OWN, LinkKind, rank_after
 from collector.store.results.outlinks import Edge, Outlinks, decode_outlinks
 from collector.store.results.views import PlainPage, RunView, StoredPage, StoredResult
@@ -27,15 +28,20 @@ class Step(NamedTuple):
 
 Pages = dict[int, StoredPage | PlainPage]
 Traversal = Generator[Step, None, Step | None]  # yields a page's children, and returns its next page
-Sink = Callable[[str, list[str]], None]  # takes a dataset's name and records as JSON lines
+Sink = Callable[[str, bytes], None]  # takes a dataset's name and a block of JSON lines
+LineSink = Callable[[str, list[str]], None]
 
 
-def with_source_url(lines: Sequence[str], url: str | None) -> list[str]:
-    ending = f'"source_url": {to_unicode_json(url)}}}'
-    return [f"{line[:-1]}, {ending}" if len(line) > 2 else "{" + ending for line in lines]
+def with_source_url(block: bytes, url: str | None) -> bytes:
+    ending = f', "source_url": {to_unicode_json(url)}}}'.encode("utf-8", "backslashreplace")
+    # BytesIO finds line ends several times as fast as `split` and `replace` do.
+    lines = BytesIO(block + b"\n")
+    return b"\n".join([line[:-2] + ending if len(line) > 3 else b"{" + ending[2:] for line in lines])
 
 
-class OrderedWalk:
+class BlockWalk:
+    """Passes records on as the store holds them: lines of JSON in UTF-8, with no line end after the last."""
+
     def __init__(self, view: RunView, stats: Stats, sink: Sink, unmerged_sink: Sink | None = None) -> None:
         """`unmerged_sink` takes the held rows that are written as they are, in place of `sink`."""
         self.view, self.stats, self.sink = view, stats, sink
@@ -65,7 +71,7 @@ class OrderedWalk:
             self.stats.add_notes(result.notes, None)
             text, records = self.view.contents(result)
             outlinks = decode_outlinks(text)
-            yield from self._rows(result.dataset, decode_lines(records), outlinks, 0, None)
+            yield from self._rows(result.dataset, records, outlinks, 0, None)
             yield from self._steps(outlinks.links, 0, None)
         return None
 
@@ -86,13 +92,13 @@ class OrderedWalk:
                 repeats = repeats or result.source == OWN
                 continue
             self.stats.add_notes(result.notes, url)
-            lines = self._with_new_fields(decode_lines(records), page, result)
+            records = self._with_new_fields(records, page, result)
             if outlinks.held:
-                yield from self._rows(result.dataset, lines, outlinks, rank, url)
+                yield from self._rows(result.dataset, records, outlinks, rank, url)
             else:
-                self._write(result.dataset, lines, url, result.source)
+                self._write(result.dataset, records, result.size, url, result.source)
                 if result.id <= self.view.run.replay.older_results:
-                    self.stats.older_records += len(lines)
+                    self.stats.older_records += result.size
         self.stats.add_page(page, asked, step.found_on, repeats, paginated=edge.step == LinkKind.NEXT)
         if edge.slot and page.state == SKIPPED:
             self.stats.warn(skip_warning(page.skip or ""), str(edge.slot[0]), asked, url=step.found_on)
@@ -105,7 +111,7 @@ class OrderedWalk:
     def _visit_plain(self, page: PlainPage, edge: Edge) -> None:
         url = self.passwords.requested(edge.spelling or page.url)
         self.stats.add_plain_page(page, url, edge.rule)
-        self._write(page.dataset, decode_lines(page.records), url, OWN)
+        self._write(page.dataset, page.records, page.size, url, OWN)
 
     def _follow(self, page: StoredPage, links: list[tuple[int, str, list[Edge]]], rank: int) -> Traversal:
         for _, url, edges in links:
@@ -125,43 +131,45 @@ class OrderedWalk:
         copy = (result.request, result.hop)
         return rank == self.repeated[result.page] and self.first_copies.setdefault(result.page, copy) == copy
 
-    def _with_new_fields(self, lines: list[str], page: StoredPage, result: StoredResult) -> list[str]:
+    def _with_new_fields(self, block: bytes, page: StoredPage, result: StoredResult) -> bytes:
         """After a replay, records from before it lack the fields that the spider has gained."""
         if not self.view.run.replay.count or result.source != OWN:
-            return lines
+            return block
         page_type = decode_visit(page.url, page.role, page.visit).page_type
         fields = self.view.run.layout.fields.get(page_type, ())
-        if not lines or json.loads(lines[0]).keys() >= set(fields):
-            return lines
-        records = map(json.loads, lines)
-        return [to_unicode_json(record | {name: record.get(name) for name in fields}) for record in records]
+        if not block or json.loads(block.partition(b"\n")[0]).keys() >= set(fields):
+            return block
+        records = map(json.loads, decode_lines(block))
+        return encode_lines([record | {name: record.get(name) for name in fields} for record in records])
 
-    def _write(self, dataset: str, lines: list[str], url: str | None, source: int) -> None:
+    def _write(self, dataset: str, block: bytes, size: int, url: str | None, source: int) -> None:
         if source == OWN:
-            self.own_records += len(lines)
+            self.own_records += size
         else:
-            self.processor_records += len(lines)
-        if self._missing and source == OWN:
-            lines = without_missing(lines, self._missing)
-        if lines:
-            self.sink(dataset, self.passwords.lines(with_source_url(lines, url)))
+            self.processor_records += size
+        if block:
+            self.sink(dataset, self._shown(block, url, self._missing if source == OWN else ()))
+
+    def _shown(self, block: bytes, url: str | None, missing: Sequence[MissingFile]) -> bytes:
+        block = with_source_url(without_missing(block, missing) if missing else block, url)
+        return self.passwords.text(block.decode()).encode() if b"@" in block else block
 
     def _rows(
-        self, dataset: str, lines: list[str], outlinks: Outlinks, rank: int, url: str | None
+        self, dataset: str, block: bytes, outlinks: Outlinks, rank: int, url: str | None
     ) -> Iterator[Step]:
         pages: Pages = {}
-        for position, line in enumerate(lines):
+        for position, line in enumerate(block.splitlines()):
             if position % PREFETCH == 0:
                 batch = filter(None, map(outlinks.held.get, range(position, position + PREFETCH)))
                 pages = self._load([self.root + edges[0].target for _, edges in batch if edges])
             if position in outlinks.held:
                 yield from self._held_row(line, *outlinks.held[position], rank, url, pages)
             else:
-                self._write(dataset, [line], url, OWN)
+                self._write(dataset, line, 1, url, OWN)
 
     def _held_row(
         self,
-        line: str,
+        line: bytes,
         dataset: str,
         edges: list[Edge],
         rank: int,
@@ -179,9 +187,7 @@ class OrderedWalk:
             self.stats.held_records = max(self.stats.held_records, held + 1)
         elif self._record_count() == records:
             self.own_records += 1
-            lines = without_missing([line], missing) if missing else [line]
-            lines = with_source_url(lines, url or self._seed_url(edges, pages))
-            self.unmerged_sink(dataset, self.passwords.lines(lines))
+            self.unmerged_sink(dataset, self._shown(line, url or self._seed_url(edges, pages), missing))
 
     def _missing_among(self, files: list[Edge], loaded: Pages) -> list[MissingFile]:
         ids = [self.root + edge.target for edge in files]
@@ -232,3 +238,15 @@ class OrderedWalk:
                         self._visit_plain(page, edge)
                     else:
                         yield Step(page, edge, url)
+
+
+class OrderedWalk(BlockWalk):
+    """Passes records on as lists of lines."""
+
+    def __init__(
+        self, view: RunView, stats: Stats, sink: LineSink, unmerged_sink: LineSink | None = None
+    ) -> None:
+        def by_lines(sink: LineSink) -> Sink:
+            return lambda dataset, block: sink(dataset, decode_lines(block))
+
+        super().__init__(view, stats, by_lines(sink), by_lines(unmerged_sink or sink))

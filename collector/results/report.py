@@ -1,6 +1,7 @@
 """The report of a run. Its keys are those of report.json and of the Python API's dict, so none may go."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
@@ -211,9 +212,9 @@ def timeline(run: Run, stats: Stats) -> Timeline:
     steps = int(span / step) + 1
 
     def counts(times: Sequence[float]) -> list[int]:
-        buckets = [0] * steps
-        for time in times:
-            buckets[min(steps - 1, max(0, int((time - run.began) / step)))] += 1
+        buckets, began = [0] * steps, run.began
+        for bucket, count in Counter(int((time - began) / step) for time in times).items():
+            buckets[min(steps - 1, max(0, bucket))] += count
         return buckets
 
     return {"step": step, "pages": counts(stats.success_times), "failed": counts(stats.failure_times)}

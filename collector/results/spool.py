@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -16,7 +16,8 @@ from collector.store.backends.database import Row, T
 from collector.store.codec import decode_lines, to_json
 from collector.urls import digest
 
-CHUNK = 100_000  # characters
+CHUNK = 100_000  # bytes
+MANY = 10_000  # records, for which a faster parser is worth the time that its import takes
 KEYS_PER_INSERT = 100
 
 TABLES = """
@@ -30,6 +31,7 @@ CREATE TABLE {0}_found (key BLOB PRIMARY KEY, line BLOB)
 
 def scratch_database() -> sqlite3.Connection:
     db = sqlite3.connect("", check_same_thread=False)
+    db.execute("PRAGMA page_size = 16384")
     db.execute("PRAGMA journal_mode = OFF")
     db.execute("PRAGMA cache_size = -4000")
     return db
@@ -87,11 +89,6 @@ def _key_texts(records: list[Record], columns: Columns, fields: Sequence[str]) -
     return [repr(key[0] if len(key) == 1 else tuple(key)) if key else None for key in keys]
 
 
-def _parse(block: bytes) -> list[Record]:
-    records: list[Record] = json.loads(b"[%b]" % block.replace(b"\n", b","))
-    return records
-
-
 class SpooledDataset:
     """A collector.output.Dataset. Within a run the first record of a key stays; a later run's replaces it.
 
@@ -104,8 +101,8 @@ class SpooledDataset:
         self.db, self.table, self.name = db, table, name
         self.key, self.declared = layout.key, layout.columns
         self.duplicates: Counter[int] = Counter()
-        self._buffer: list[str] = []
-        self._buffered = self._run = 0
+        self._buffer = bytearray()
+        self._run = 0
         self._run_starts: dict[int, int] = {}
         self._stored = self._checked = self._dropped = 0
         self._summary: DatasetSummary | None = DatasetSummary(self.declared)
@@ -113,14 +110,14 @@ class SpooledDataset:
         for statement in TABLES.format(table).split(";"):
             db.execute(statement)
 
-    def add(self, lines: list[str], run: int) -> None:
+    def add(self, block: bytes, run: int) -> None:
         """Runs must come in rising order."""
         if run != self._run:
             self._store_buffer()
             self._run = run
-        self._buffer += lines
-        self._buffered += sum(map(len, lines))
-        if self._buffered >= CHUNK:
+        self._buffer += block
+        self._buffer += b"\n"
+        if len(self._buffer) >= CHUNK:
             self._store_buffer()
 
     def flush(self) -> None:
@@ -132,21 +129,22 @@ class SpooledDataset:
             self._checked, self._can_find = self._stored, False
 
     def _store_buffer(self) -> None:
-        size = len(self._buffer) // (self._buffered // CHUNK or 1) + 1
+        buffer, start = self._buffer, 0
         with _writing_scratch():
-            for start in range(0, len(self._buffer), size):
-                self._store(self._buffer[start : start + size])
-        self._buffer, self._buffered = [], 0
+            while start < len(buffer):
+                end = buffer.index(b"\n", min(start + CHUNK, len(buffer) - 1))
+                self._store(buffer[start:end])
+                start = end + 1
+        buffer.clear()
 
-    def _store(self, lines: list[str]) -> None:
-        block = "\n".join(lines).encode("utf-8", "backslashreplace")
+    def _store(self, block: bytearray) -> None:
+        records = self._parse(block)
+        columns = by_column(records)
         start = self._stored + 1
-        self._stored += len(lines)
+        self._stored += len(records)
         self._run_starts.setdefault(self._run, start)
         sql = f"INSERT INTO {self.table}_chunks VALUES (?, ?, ?, ?)"
-        self.db.execute(sql, (start, len(lines), self._run, block))
-        records = _parse(block)
-        columns = by_column(records)
+        self.db.execute(sql, (start, len(records), self._run, block))
         if self._summary:
             self._summary.add(records, columns)
         if self.key:
@@ -155,6 +153,15 @@ class SpooledDataset:
                 self.db.execute(
                     f"INSERT INTO {self.table}_keys (key) VALUES (?){', (?)' * (len(some) - 1)}", some
                 )
+
+    def _parse(self, block: bytes | bytearray) -> list[Record]:
+        if self._stored > MANY:
+            from msgspec.json import Decoder
+
+            with suppress(ValueError, RecursionError):  # it refuses NaN and lone surrogates
+                return Decoder().decode_lines(block)
+        records: list[Record] = json.loads(b"[" + block.replace(b"\n", b",") + b"]")
+        return records
 
     def _drop_repeats(self) -> None:
         """Of the records added since the last time, drop those whose key came earlier."""
@@ -212,13 +219,13 @@ class SpooledDataset:
         return chain.from_iterable(map(decode_lines, self.blocks()))
 
     def record_batches(self) -> Iterator[list[Record]]:
-        return map(_parse, self.blocks())
+        return map(self._parse, self.blocks())
 
     def __iter__(self) -> Iterator[Record]:
         return chain.from_iterable(self.record_batches())
 
     def of_run(self, run: int) -> Iterator[Record]:
-        return chain.from_iterable(map(_parse, self.blocks(run)))
+        return chain.from_iterable(map(self._parse, self.blocks(run)))
 
     def __len__(self) -> int:
         return self._stored - self._dropped
@@ -227,7 +234,7 @@ class SpooledDataset:
         """By `key_of`. Only comparisons need this, so its index is made at the first call."""
         if self.key and not self._can_find:
             for block in self.blocks():
-                keys = (key_of(record, self.key) for record in _parse(block))
+                keys = (key_of(record, self.key) for record in self._parse(block))
                 rows = [row for row in zip(keys, block.split(b"\n"), strict=True) if row[0]]
                 write_scratch(self.db, f"INSERT OR REPLACE INTO {self.table}_found VALUES (?, ?)", rows)
             self._can_find = True
@@ -266,9 +273,13 @@ class Spool:
         return self.datasets[name]
 
     def add(self, name: str, lines: list[str], run: int) -> None:
+        if lines:
+            self.add_block(run, name, "\n".join(lines).encode("utf-8", "backslashreplace"))
+
+    def add_block(self, run: int, name: str, block: bytes) -> None:
         """A dataset that the spider has since dropped keeps its records."""
         dataset = self.datasets[name] if name in self.datasets else self._open(name, DatasetLayout())
-        dataset.add(lines, run)
+        dataset.add(block, run)
 
     def flush(self) -> None:
         for dataset in self.datasets.values():

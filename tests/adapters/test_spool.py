@@ -38,12 +38,13 @@ def records_of(values):
 )
 def test_the_first_record_of_a_key_in_its_latest_run_stays(monkeypatch, additions, key, chunk):
     monkeypatch.setattr(spool, "CHUNK", chunk)
+    monkeypatch.setattr(spool, "MANY", 3)
     kept, duplicates, run = {}, Counter(), 1
     with closing(Spool({"records": DatasetLayout(key=key)})) as spooled:
         dataset = spooled.datasets["records"]
         for records, starts_run, flushes in additions:
             run += starts_run
-            dataset.add(list(map(to_unicode_json, records)), run)
+            spooled.add("records", list(map(to_unicode_json, records)), run)
             if flushes:
                 dataset.flush()
             for record in records:

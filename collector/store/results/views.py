@@ -69,6 +69,7 @@ class PlainPage(NamedTuple):
     url: str
     dataset: str
     notes: str | None
+    size: int
     records: bytes
 
 
@@ -111,7 +112,7 @@ class RunView:
         if self.run.last.task or self.run.replay.count:
             return []
         rows = self.db.query_among(
-            f"""SELECT requests.id, page, finished_at, requests.url, dataset, notes, records
+            f"""SELECT requests.id, page, finished_at, requests.url, dataset, notes, count, records
                 FROM requests JOIN results ON results.request = requests.id
                 WHERE requests.id IN (?) AND state = {DONE} AND follower = 0 AND requests.hop IS NULL
                 AND role IN ('{Role.PAGE}', '{Role.SEED}') AND results.url = requests.url
