@@ -7,6 +7,7 @@ Ranks do not depend on timing, so a run that was killed, or shared by workers, w
 import json
 from collections.abc import Callable, Generator, Iterator, Sequence
 from io import BytesIO
+from itertools import groupby
 from typing import NamedTuple
 
 from collector.results.missing_files import MissingFile, skip_warning, without_missing
@@ -34,6 +35,8 @@ LineSink = Callable[[str, list[str]], None]
 
 def with_source_url(block: bytes, url: str | None) -> bytes:
     ending = f', "source_url": {to_unicode_json(url)}}}'.encode("utf-8", "backslashreplace")
+    if b"\n" not in block and block != b"{}":
+        return block[:-1] + ending
     # BytesIO finds line ends several times as fast as `split` and `replace` do.
     lines = BytesIO(block + b"\n")
     return b"\n".join([line[:-2] + ending if len(line) > 3 else b"{" + ending[2:] for line in lines])
@@ -108,10 +111,20 @@ class BlockWalk:
             return None
         return (yield from self._follow(page, sorted(links, key=lambda item: item[0]), rank))
 
-    def _visit_plain(self, page: PlainPage, edge: Edge) -> None:
-        url = self.passwords.requested(edge.spelling or page.url)
-        self.stats.add_plain_page(page, url, edge.rule)
-        self._write(page.dataset, page.records, page.size, url, OWN)
+    def _visit_plain(self, steps: list[tuple[PlainPage, Edge]]) -> None:
+        """Pages that come one after the other. Their records are passed on together."""
+        if steps:
+            self.stats.add_plain_pages(steps)
+        for dataset, group in groupby(steps, lambda step: step[0].dataset):
+            blocks = []
+            for page, edge in group:
+                url = self.passwords.requested(edge.spelling or page.url)
+                self.stats.add_notes(page.notes, url)
+                if page.size:
+                    self.own_records += page.size
+                    blocks.append(self._shown(page.records, url, self._missing))
+            if blocks:
+                self.sink(dataset, b"\n".join(blocks))
 
     def _follow(self, page: StoredPage, links: list[tuple[int, str, list[Edge]]], rank: int) -> Traversal:
         for _, url, edges in links:
@@ -217,7 +230,8 @@ class BlockWalk:
         pages: Pages = {
             page.id: page for page in self.view.plain_pages(ids) if page.page not in self.repeated
         }
-        pages.update(self.view.pages([id for id in ids if id not in pages]))
+        if len(pages) < len(ids):
+            pages.update(self.view.pages([id for id in ids if id not in pages]))
         return pages
 
     def _steps(
@@ -230,14 +244,18 @@ class BlockWalk:
             batch = shortest[start : start + PREFETCH]
             ids = [id for edge in batch if (id := root + edge.target) not in loaded]
             pages = self._load(ids) if ids else {}
+            plain: list[tuple[PlainPage, Edge]] = []
             for edge in batch:
                 if not seen[edge.target]:
                     seen[edge.target] = True
-                    page = loaded.get(root + edge.target) or pages.pop(root + edge.target)
+                    page = pages.pop(root + edge.target, None) or loaded[root + edge.target]
                     if isinstance(page, PlainPage):
-                        self._visit_plain(page, edge)
+                        plain.append((page, edge))
                     else:
+                        self._visit_plain(plain)
+                        plain.clear()
                         yield Step(page, edge, url)
+            self._visit_plain(plain)
 
 
 class OrderedWalk(BlockWalk):

@@ -38,9 +38,9 @@ class RedirectCounter:
         if len(places) > MAX_PLACES:  # a place that takes most links stays among the commonest
             self._pages[rule] = Counter(dict(places.most_common(MAX_PLACES // 10)))
 
-    def add_direct(self, rule: str) -> None:
-        """Count a link that was asked for, and did not redirect."""
-        self._links[rule] += 1
+    def add_direct(self, rules: list[str]) -> None:
+        """Count links that were asked for, and did not redirect."""
+        self._links.update(rules)
 
     def warnings(self) -> Iterator[str]:
         for rule, links in self._links.items():

@@ -84,12 +84,11 @@ class Stats:
         else:
             self.pending += 1
 
-    def add_plain_page(self, page: PlainPage, url: str, rule: str) -> None:
+    def add_plain_pages(self, steps: Sequence[tuple[PlainPage, Edge]]) -> None:
         self.has_pages = True
-        self.successful += 1
-        self.success_times.append(page.finished_at or 0)
-        self.add_notes(page.notes, url)
-        self.redirects.add_direct(rule)
+        self.successful += len(steps)
+        self.success_times.extend([page.finished_at or 0 for page, _ in steps])
+        self.redirects.add_direct([edge.rule for _, edge in steps])
 
     def _add_failure(
         self, page: StoredPage, url: str, found_on: str | None, stored: str, attempts: int
