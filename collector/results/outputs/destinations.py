@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints, entry_points
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -81,7 +81,8 @@ def _open(spider: Spider, entry: Entry) -> Adapter:
     options = dict(entry) if isinstance(entry, Mapping) else _as_options(entry)
     if is_s3(options.get("path")):
         options["url"] = options.pop("path")
-    name = str(options.pop("adapter", None) or _adapter_for(options))
+    installed = entry_points(group=GROUP)
+    name = str(options.pop("adapter", None) or _adapter_for(options, installed))
     dataset = options.get("dataset")
     if dataset is not None and dataset not in list(spider.datasets):
         raise UsageError(
@@ -93,7 +94,8 @@ def _open(spider: Spider, entry: Entry) -> Adapter:
     destination = Destination(options, spider.name, tuple(spider.datasets), name)
     # Another package's adapter that is named s3 takes these URLs itself.
     is_upload = is_s3(options.get("url")) and name not in (*NOT_FILES, "s3")
-    return S3Output(destination, _load(name)) if is_upload else _load(name)(destination)
+    adapter_class = _load(name, installed)
+    return S3Output(destination, adapter_class) if is_upload else adapter_class(destination)
 
 
 def _as_options(entry: object) -> dict[str, Any]:
@@ -104,10 +106,10 @@ def _as_options(entry: object) -> dict[str, Any]:
     return {"url" if "://" in str(entry) else "path": str(entry)}
 
 
-def _adapter_for(options: Mapping[str, Any]) -> str:
+def _adapter_for(options: Mapping[str, Any], installed: EntryPoints) -> str:
     """An installed adapter also answers to its name as a URL's scheme or a file's suffix."""
-    if is_s3(options.get("url")) and "s3" not in entry_points(group=GROUP).names:
-        return _adapter_for({"path": options["url"].rpartition("/")[2]})
+    if is_s3(options.get("url")) and "s3" not in installed.names:
+        return _adapter_for({"path": options["url"].rpartition("/")[2]}, installed)
     if "url" in options:
         scheme = str(options["url"]).partition("://")[0].lower()
         name = SCHEME_ALIASES.get(scheme, scheme)
@@ -116,13 +118,12 @@ def _adapter_for(options: Mapping[str, Any]) -> str:
         shown = str(options.get("path", ""))
         suffix = Path(shown).suffix[1:].lower()
         name = "" if suffix in NOT_FILES else SUFFIX_ALIASES.get(suffix, suffix)
-    if name not in entry_points(group=GROUP).names:
+    if name not in installed.names:
         raise UsageError(f"No adapter writes the output {shown!r}. {KINDS_OF_OUTPUT}")
     return name
 
 
-def _load(name: str) -> type[Adapter]:
-    installed = entry_points(group=GROUP)
+def _load(name: str, installed: EntryPoints) -> type[Adapter]:
     if name not in installed.names:
         raise UsageError(
             f'There is no adapter named "{name}". Use one of {", ".join(sorted(installed.names))}, '
