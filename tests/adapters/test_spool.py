@@ -92,3 +92,14 @@ def test_a_columns_kinds_are_those_of_its_values(records):
     assert column_kinds(rows, exact=rows.columns) == wanted
     for name, kinds in column_kinds(rows, exact=()).items():
         assert (kinds - TEXTS, bool(kinds & TEXTS)) == (wanted[name] - TEXTS, bool(wanted[name] & TEXTS))
+
+
+@given(st.lists(st.floats() | st.integers(-(2**80), 2**80) | st.text(), min_size=1))
+def test_both_parsers_give_the_same_values(monkeypatch, values):
+    lines = [to_unicode_json({"a": value}) for value in values]
+    for many in (-1, len(lines)):
+        monkeypatch.setattr(spool, "MANY", many)
+        with closing(Spool({})) as spooled:
+            spooled.add("records", lines, 1)
+            spooled.flush()
+            assert list(map(to_unicode_json, spooled.datasets["records"])) == lines

@@ -14,6 +14,7 @@ from collector.results.collect import collect_results
 from collector.results.report import build_report
 from collector.store import commits
 from collector.store.replay import ReplaySelection
+from collector.store.results.encoder import key_of
 from collector.store.results.views import RunView
 from collector.store.runs.table import load_run, save_run
 from collector.store.work import CommitBatch, HostFeedback, Outcome, Schedule, Verdict
@@ -235,6 +236,17 @@ def test_plain_pages_count_as_any_other(make_rig, monkeypatch, graph, data):
     with monkeypatch.context() as patch:
         patch.setattr(RunView, "plain_pages", lambda self, ids: [])
         assert read() == quick
+
+
+def test_a_page_that_several_requests_end_at_is_written_once(make_rig):
+    ends = {"/a": "/b", "/b": "/b", "/c": "/x", "/d": "/x", "/e": "/y", "/f": "/f"}
+    rig = make_rig(list(ends))
+    for claim in reversed(rig.claim()):
+        outcome = rig.done(claim)
+        page = key_of(1, visit(ends[path_of(claim)]))
+        rig.commit(replace(outcome, encoded_result=outcome.encoded_result._replace(page=page)))
+    assert rig.paths() == ["/a", "/c", "/e", "/f"]
+    assert rig.stats()["skipped"] == {"same_page": 2}
 
 
 def test_ids_may_have_gaps(make_rig):

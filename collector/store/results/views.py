@@ -93,19 +93,20 @@ class RunView:
 
     def repeated_pages(self) -> dict[bytes, int]:
         """The pages that were read more than once, through redirects, each with its lowest rank."""
-        # Requests' keys differ, so only the pages that are not their request's own need sorting.
+        # Requests' keys differ, so only the results that are not of their request's own page need grouping.
         joined = "requests JOIN results ON results.request = requests.id AND part = 0"
-        return dict(
-            self.db.query(
-                f"""WITH moved AS (SELECT page, rank, source FROM {joined}
-                                   WHERE results.id > ? AND results.id < ? AND page <> key)
-                    SELECT page, min(rank) FROM (
-                        SELECT page, rank FROM moved UNION ALL SELECT page, rank FROM {joined}
-                        WHERE key IN (SELECT page FROM moved WHERE source = {OWN}) AND page = key
-                    ) AS copies GROUP BY page HAVING count(*) > 1""",
-                *(self.run.root, self.run.ceiling),
-            )
+        rows = self.db.query(
+            f"""SELECT * FROM (
+                    SELECT target, copies, lowest, CASE WHEN source = {OWN} THEN
+                        (SELECT rank FROM {joined} WHERE key = target AND page = key LIMIT 1) END AS direct
+                    FROM (
+                        SELECT page AS target, count(*) AS copies, min(rank) AS lowest, min(source) AS source
+                        FROM {joined} WHERE results.id > ? AND results.id < ? AND page <> key GROUP BY page
+                    ) AS moved
+                ) AS found WHERE copies > 1 OR direct IS NOT NULL""",
+            *(self.run.root, self.run.ceiling),
         )
+        return {page: rank if direct is None else min(rank, direct) for page, _, rank, direct in rows}
 
     def plain_pages(self, ids: Sequence[int]) -> list[PlainPage]:
         """Those of these pages that are plain. They are much cheaper to read than with `pages`."""
