@@ -156,10 +156,10 @@ class SpooledDataset:
 
     def _parse(self, block: bytes | bytearray) -> list[Record]:
         if self._stored > MANY:
-            from msgspec.json import Decoder
+            import msgspec
 
-            with suppress(ValueError, RecursionError):  # it refuses NaN and lone surrogates
-                return Decoder().decode_lines(block)
+            with suppress(msgspec.DecodeError, RecursionError):  # it refuses NaN and lone surrogates
+                return msgspec.json.Decoder().decode_lines(block)
         records: list[Record] = json.loads(b"[" + block.replace(b"\n", b",") + b"]")
         return records
 
