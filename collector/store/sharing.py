@@ -48,7 +48,7 @@ def shared_run(db: Database, number: int) -> Iterator[Frontier]:
     tally.swap_with(run)
     if run != decode_run(facts):
         raise NeedsRunLock
-    db.query(SAVE, number, tally.encode())
+    db.execute_each(SAVE, [(number, tally.encode())])
 
 
 class Outlook(NamedTuple):

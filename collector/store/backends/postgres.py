@@ -5,18 +5,18 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 from zlib import crc32
 
 import psycopg
-from psycopg import conninfo, errors, sql
+from psycopg import conninfo, errors, pq, sql
 
 from collector import logs
 from collector.errors import StateError, UsageError
 from collector.store.backends.arrays import for_all_rows
 from collector.store.backends.database import Database, Row, T
+from collector.store.backends.pipeline import Pipeline
 
 OUTAGE_TIMEOUT = 600
 NAME_LIMIT = 63
@@ -92,18 +92,13 @@ def interruption_behind(error: BaseException | None) -> KeyboardInterrupt | None
     return interruption_behind(error.__context__)
 
 
-@lru_cache(maxsize=256)
-def to_psycopg(statement: str) -> bytes:
-    return statement.replace("IN (?)", "= ANY(?)").replace("?", "%b").encode()
-
-
-def in_pieces(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
-    """So that no statement holds many large bodies at once."""
+def in_pieces(sql: str, rows: Sequence[Row]) -> Iterator[tuple[str, Sequence[Any]]]:
+    """Statements for all the rows, with their parameters. None holds many large bodies."""
     start = size = 0
     for end, row in enumerate(rows, 1):
         size += sum([len(value) for value in row if type(value) in (bytes, str)])
         if size > BYTES_AT_ONCE or end - start == ROWS_AT_ONCE or end == len(rows):
-            yield rows[start:end]
+            yield for_all_rows(sql, rows[start:end]) if end - start > 1 else (sql, row)
             start, size = end, 0
 
 
@@ -141,8 +136,8 @@ class PostgresDatabase(Database):
         return self.connected and not self.connection.closed
 
     def _connect(self) -> None:
-        self.connection = psycopg.connect(autocommit=True, prepare_threshold=0, **self.options)
-        self.cursor = self.connection.cursor(binary=True)
+        self.connection = psycopg.connect(autocommit=True, **self.options)
+        self._pipeline = Pipeline(self.connection)
         self.connected = True
         settings = {**SESSION_SETTINGS, "search_path": sql.Identifier(self.schema).as_string()}
         self.query_each("SELECT set_config(?, ?, false)", list(settings.items()))
@@ -214,8 +209,9 @@ class PostgresDatabase(Database):
             if self._begin is None:
                 self.query("COMMIT")
         except Exception:
-            if self.is_open and self._begin is None:
-                self.connection.pgconn.exec_(b"ROLLBACK")  # psycopg's own drops every prepared statement
+            self._pipeline.unsent.clear()
+            if self.is_open and self.connection.pgconn.transaction_status != pq.TransactionStatus.IDLE:
+                self.peek("ROLLBACK")
             raise
         finally:
             self._begin, self._in_transaction = None, False
@@ -225,14 +221,19 @@ class PostgresDatabase(Database):
         self.query(EVICT_FROZEN, self.frozen_after)
 
     def peek(self, sql: str, *parameters: Any) -> list[Row]:
-        self.cursor.execute(to_psycopg(sql), parameters or None)
-        return self.cursor.fetchall() if self.cursor.rownumber is not None else []
+        self._pipeline.unsent.append((sql, parameters))
+        return self._pipeline.run()
+
+    def _add(self, sql: str, *parameters: Any) -> None:
+        """It is sent with the next query, or with the transaction's end."""
+        if self._begin:
+            self._pipeline.unsent.append((self._begin, ()))
+            self._begin = None
+        self._pipeline.unsent.append((sql, parameters))
 
     def query(self, sql: str, *parameters: Any) -> list[Row]:
-        if begin := self._begin:
-            self._begin = None
-            self.peek(begin)
-        return self.peek(sql, *parameters)
+        self._add(sql, *parameters)
+        return self._pipeline.run()
 
     def query_among(self, sql: str, values: Sequence[Any]) -> list[Row]:
         return self.query(sql, list(values)) if values else []
@@ -246,19 +247,14 @@ class PostgresDatabase(Database):
             results[row[0]].append(row[1:])
         return results
 
-    def _execute_all(self, sql: str, rows: Sequence[Row]) -> list[Row]:
-        returned = []
-        for piece in in_pieces(rows):
-            statement, values = for_all_rows(sql, piece) if len(piece) > 1 else (sql, piece[0])
-            returned += self.query(statement, *values)
-        return returned
-
     def execute_each(self, sql: str, parameters: Iterable[Row]) -> None:
-        self._execute_all(sql, list(parameters))
+        for number, (statement, values) in enumerate(in_pieces(sql, list(parameters))):
+            (self._add if self._in_transaction and not number else self.query)(statement, *values)
 
     def insert_new(self, sql: str, rows: Sequence[Row]) -> set[int]:
-        inserted = self._execute_all(f"{sql} ON CONFLICT (key) DO NOTHING RETURNING id", rows)
-        return {row[0] for row in rows} - {id for (id,) in inserted}
+        pieces = in_pieces(f"{sql} ON CONFLICT (key) DO NOTHING RETURNING id", rows)
+        inserted = {id for statement, values in pieces for (id,) in self.query(statement, *values)}
+        return {row[0] for row in rows} - inserted
 
     def draw_numbers(self, name: str, last: int, count: int) -> Sequence[int]:
         sql = f"SELECT nextval('{name}_numbers') FROM generate_series(1, ?::integer)"
@@ -271,11 +267,11 @@ class PostgresDatabase(Database):
     def lock_run(self, shared: bool = False) -> None:
         # With a transaction id, `evict_frozen` can tell that it holds a lock.
         function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-        self.query(f"SELECT {function}({RUN}, {self.lock_key}) IS NULL, txid_current()")
+        self._add(f"SELECT {function}({RUN}, {self.lock_key}) IS NULL, txid_current()")
 
     def lock_keys(self, keys: Iterable[bytes]) -> None:
         if classes := sorted({FIRST_KEY + crc32(key) % KEY_LOCKS for key in keys}):
-            self.query(f"SELECT pg_advisory_xact_lock(unnest(?), {self.lock_key}) IS NULL", classes)
+            self._add(f"SELECT pg_advisory_xact_lock(unnest(?), {self.lock_key}) IS NULL", classes)
 
     def await_commits(self) -> None:
         began, holders = time.monotonic(), self._holders(RUN)
@@ -287,7 +283,10 @@ class PostgresDatabase(Database):
             holders &= self._holders(RUN)
 
     def store_as_is(self, table: str, column: str) -> None:
-        self.query(f"ALTER TABLE {table} ALTER COLUMN {column} SET STORAGE EXTERNAL")
+        # A value that fits in its row's page is written in one piece, with no index of its own.
+        self.query(
+            f"ALTER TABLE {table} ALTER {column} SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)"
+        )
 
     def now(self) -> float:
         return float(self.value("SELECT date_part('epoch', clock_timestamp())"))
@@ -299,7 +298,7 @@ class PostgresDatabase(Database):
 
     def set_format_version(self, version: int) -> None:
         if not self.value("SELECT current_schema()"):
-            self.cursor.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(self.schema)))
+            self.query(f"CREATE SCHEMA {sql.Identifier(self.schema).as_string()}")
         self.query("CREATE TABLE IF NOT EXISTS format (version INTEGER NOT NULL)")
         self.query("DELETE FROM format")
         self.query("INSERT INTO format (version) VALUES (?)", version)
