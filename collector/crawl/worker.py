@@ -73,11 +73,15 @@ def await_run(store: Store, spider: Spider, wait: float) -> Run:
     deadline, said = time.monotonic() + wait, False
     run = earlier = store.last_run()
     while True:
-        if run and run.seeded and (not run.finished or run != earlier):
+        if run and run.seeded and (not run.finished or run != earlier) and store.is_migrated():
             return run
         if time.monotonic() >= deadline and not store.db.is_locked():
             if run is None or not run.seeded:
                 raise no_run_yet(spider, store.db.label)
+            if not run.finished and not store.is_migrated():
+                raise UsageError(
+                    f"An earlier version began run {run.number}. Start `collector resume` first."
+                )
             return run
         if not said:
             said = True

@@ -26,7 +26,7 @@ from collector.store.runs.reuse import may_change_records
 from collector.store.runs.run import Run, RunLayout, RunSettings, RunVerdict, Status, seed_files_digest
 from collector.store.runs.table import load_run, load_runs, save_run
 from collector.store.scheduler import Scheduler, free_leases, locked_run
-from collector.store.schema import LEASED, QUEUED, WAITING, check_format, migrate
+from collector.store.schema import LEASED, MIGRATIONS, QUEUED, WAITING, check_format, migrate
 from collector.store.sharing import ANY_WORK
 from collector.store.wakeups import apply_wakeups
 from collector.urls import origin_of
@@ -75,6 +75,9 @@ class Store:
     def runs(self) -> list[Run]:
         """Oldest first."""
         return self.db.read(lambda: load_runs(self.db) if check_format(self.db) else [])
+
+    def is_migrated(self) -> bool:
+        return self.db.read(lambda: check_format(self.db)) == len(MIGRATIONS)
 
     def last_run(self) -> Run | None:
         return next(reversed(self.runs()), None)

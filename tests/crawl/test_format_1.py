@@ -142,6 +142,11 @@ def test_the_killed_run_is_resumed(command, project, site):
     assert (project.report["run"], project.report["began"][:10]) == (3, "2024-01-01")
 
 
+@pytest.mark.parametrize("command", ["postgresql"], indirect=True)
+def test_a_worker_leaves_the_upgrade_to_the_leader(command):
+    assert "`collector resume` first" in command("worker", "--allow-programs", "--wait", "0", exits=2).stderr
+
+
 def test_its_failures_and_empty_pages_are_replayed(command, project, site):
     command("resume", "--allow-programs", exits=1)
     command("replay", "--allow-programs", "--empty")

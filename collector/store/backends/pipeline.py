@@ -24,7 +24,7 @@ def _numbered(sql: str) -> bytes:
     return (first + "".join(f"${number}{text}" for number, text in enumerate(rest, 1))).encode()
 
 
-class Pipeline:
+class StatementQueue:
     """Statements run in the order in which they were added. Each is prepared once."""
 
     def __init__(self, connection: psycopg.Connection) -> None:

@@ -16,7 +16,7 @@ from collector import logs
 from collector.errors import StateError, UsageError
 from collector.store.backends.arrays import for_all_rows
 from collector.store.backends.database import Database, Row, T
-from collector.store.backends.pipeline import Pipeline
+from collector.store.backends.pipeline import StatementQueue
 
 OUTAGE_TIMEOUT = 600
 NAME_LIMIT = 63
@@ -137,7 +137,7 @@ class PostgresDatabase(Database):
 
     def _connect(self) -> None:
         self.connection = psycopg.connect(autocommit=True, **self.options)
-        self._pipeline = Pipeline(self.connection)
+        self._pipeline = StatementQueue(self.connection)
         self.connected = True
         settings = {**SESSION_SETTINGS, "search_path": sql.Identifier(self.schema).as_string()}
         self.query_each("SELECT set_config(?, ?, false)", list(settings.items()))
