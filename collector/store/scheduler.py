@@ -54,6 +54,10 @@ class ClaimBatch:
     over: bool = False  # no process has or will get any more to do
 
 
+class _RunReplacedError(Exception):
+    """A new run began while a claim was being made, and the claim took that run's work."""
+
+
 class Scheduler:
     def __init__(self, db: Database, spider: Spider, number: int, lease: float) -> None:
         self.db = db
@@ -69,7 +73,10 @@ class Scheduler:
     def commit_and_claim(self, batch: CommitBatch, capacity: Capacity) -> ClaimBatch:
         with self.db.batched():
             self.commit(batch)
-            claimed = self._claim(capacity)
+            try:
+                claimed = self._claim(capacity)
+            except _RunReplacedError:
+                claimed = self._claim(capacity)  # it finds the run finished
         self.snapshot = claimed.snapshot or self.snapshot
         self.has_claimed = self.has_claimed or bool(claimed.claims)
         self.has_own_sessions = claimed.run.sessions.has_own
@@ -123,6 +130,9 @@ class Scheduler:
         if capacity.pages > 0 and not is_backed_up(self.db, self.tags):
             claimed.claims, claimed.wait = self.claimer.claim(claimed.run, capacity, outlook)
             claimed.backlog = self.claimer.backlog
+        work: list[Claim | Task] = [*claimed.claims, *claimed.tasks]
+        if outlook and any(each.id > claimed.run.ceiling for each in work):
+            raise _RunReplacedError
         if self.logs_in:
             attach_login(claimed.run, claimed.claims, alone=limit == 1)
         claimed.per_host = claimed.run.settings.per_host if outlook else self.claimer.per_host
@@ -130,7 +140,7 @@ class Scheduler:
             # Read after the claims, so that a page never arrives before the cookie that its parent set.
             claimed.cookies = cookies_since(self.db, self.snapshot)
             claimed.snapshot = outlook.snapshot if outlook else None
-        if not claimed.claims and not claimed.tasks:
+        if not work:
             claimed.over = outlook.over if outlook else not self.db.value(ANY_WORK)
         return claimed
 

@@ -13,6 +13,7 @@ from collector.model import HeldRow, Link, Request, RobotsFile
 from collector.results.collect import collect_results
 from collector.results.report import build_report
 from collector.store import commits
+from collector.store.claims import Capacity
 from collector.store.replay import ReplaySelection
 from collector.store.results.encoder import key_of
 from collector.store.results.views import RunView
@@ -137,6 +138,12 @@ def test_one_request_is_out_until_robots_txt_is_known(make_rig):
 def test_hosts_share_the_claims(make_rig):
     rig = make_rig([f"/{n}" for n in range(9)] + ["http://other.test/1", "http://other.test/2"])
     assert sorted(claim.host for claim in rig.claim(4)) == ["other.test"] * 2 + ["site.test"] * 2
+
+
+def test_a_process_without_a_browser_takes_the_other_pages_of_every_host(make_rig):
+    rig = make_rig(["/a", "http://other.test/b"])
+    capacity = Capacity(10, 10, lambda claim: True, {}, browser=False)
+    assert len(rig.scheduler.commit_and_claim(CommitBatch(), capacity).claims) == 2
 
 
 def test_a_skipped_page_does_not_use_up_max_pages(make_rig):

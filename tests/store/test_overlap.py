@@ -16,6 +16,8 @@ from store_rig import Rig, path_of, visit
 
 from collector.model import HeldRow, Link, PageCall
 from collector.results.outputs.streams import StreamSender
+from collector.seeds.stream import stream_seeds
+from collector.store.results.encoder import ResultEncoder
 from collector.store.work import CommitBatch, HostFeedback, Outcome, ProcessorInput, TaskOutcome, Verdict
 
 
@@ -148,6 +150,24 @@ def test_a_commit_that_is_repeated_while_it_is_open_counts_once(make_rigs):
     batch = CommitBatch([one.done(one.claim()[0])])
     commit_behind(one, batch, two, batch)
     assert (two.paths(), two.store.run(1).counts.done) == (["/a"], 2)
+
+
+def test_a_claim_that_a_new_run_overtakes_leaves_that_runs_pages(make_rigs, monkeypatch):
+    leader, worker = make_rigs()
+    store, claim = leader.store, worker.scheduler.claimer.claim
+
+    def overtaken(*arguments):
+        store.begin(run := store.plan_run(leader.spider, leader.settings, store.run(1)))
+        seeds = next(stream_seeds(leader.spider, run.times))
+        store.add_seeds(2, 0, ResultEncoder(2, leader.spider.scope).seeds(seeds))
+        store.pauses()  # makes the host due
+        return claim(*arguments)
+
+    monkeypatch.setattr(worker.scheduler.claimer, "claim", overtaken)
+    offer = worker.offer()
+    assert (offer.claims, offer.over) == ([], True)
+    leader.scheduler = store.scheduler(leader.spider, 2)
+    assert list(map(path_of, leader.claim())) == ["/", "/a", "/b"]
 
 
 def test_a_body_goes_with_its_last_task(make_rigs):

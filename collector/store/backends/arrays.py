@@ -31,7 +31,7 @@ def _of_one_type(column: Row) -> list[Any]:
 @lru_cache(maxsize=256)
 def _rewrite(sql: str, has_values: tuple[bool, ...]) -> str:
     names = [f"given_{number}" if has else "NULL" for number, has in enumerate(has_values)]
-    body = sql.replace("?", "{}").format(*names)
+    body = "".join(text + name for text, name in zip(sql.split("?"), [*names, ""], strict=True))
     arrays = ", ".join(f"unnest(?) AS {name}" for name in names if name != "NULL")
     if sql.startswith("SELECT"):
         # OFFSET keeps the planner from making a join of it.
