@@ -246,6 +246,7 @@ class Runner:
                 for host, seconds in self.store.pauses():
                     announce_pause(host, seconds)
             with (
+                self.store.db.syncing(),
                 LiveReport(self.spider, self.store.db, self.handle, self.directory),
                 Scratch(self.directory, leads=True) as scratch,
             ):

@@ -77,6 +77,10 @@ class Database(ABC):
         """Where that is cheaper, the writes inside share one transaction."""
         return nullcontext()
 
+    def syncing(self) -> AbstractContextManager[None]:
+        """Meanwhile, what is committed goes to the disk in the background."""
+        return nullcontext()
+
     def peek(self, sql: str, *parameters: Any) -> list[Row]:
         """A query that changes and locks nothing, so `write` need not begin its transaction for it."""
         return self.query(sql, *parameters)

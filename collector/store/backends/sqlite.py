@@ -1,6 +1,8 @@
 """State in one SQLite file, worked by one process and readable by any number."""
 
+import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
@@ -18,6 +20,7 @@ LIST_LIMIT = 500
 MAX_FREE_SHARE = 0.25
 PAGE_SIZE = 4096  # SQLite's default
 CREATION_WAIT = 2
+SYNC_INTERVAL = 0.2
 CHECKED_WHOLE_UP_TO = 16 * 2**20  # a larger file would delay the first request; damage shows when it is met
 OUT_OF_SPACE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
@@ -195,6 +198,27 @@ class SqliteDatabase(Database):
         with suppress(sqlite3.OperationalError):
             if self.value("PRAGMA freelist_count") > MAX_FREE_SHARE * self.value("PRAGMA page_count"):
                 self.query("VACUUM")
+
+    @contextmanager
+    def syncing(self) -> Iterator[None]:
+        """A checkpoint begins by syncing the log, and the crawl waits for that unless a thread has done it.
+
+        The thread must not checkpoint: before SQLite 3.51.3, one beside a write could corrupt the file.
+        """
+
+        def sync_log() -> None:
+            # SQLite meets any error for itself. It has no lock on the log, so closing it here frees none.
+            with suppress(OSError), Path(f"{self.path}-wal").open("r+b", buffering=0) as log:
+                while not done.wait(SYNC_INTERVAL):
+                    os.fsync(log.fileno())
+
+        done, thread = threading.Event(), threading.Thread(target=sync_log, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
 
     def another(self) -> Database:
         return SqliteDatabase(self.path)
