@@ -25,6 +25,7 @@ INTERVAL = 1.0
 REST_FACTOR = 100  # after reading the run through, wait this many times as long as it took
 MAX_READ_SECONDS = 0.25
 MAX_READ_SIZE = 20_000  # requests and records
+MAX_READ_GROWTH = 1000  # of those in a second: a quicker run has no time to spare
 
 
 class LiveReport:
@@ -61,7 +62,8 @@ class LiveReport:
 
     def _report(self, db: Database, run: Run) -> BriefReport:
         began = time.monotonic()
-        if began >= self._next_read and run.last.request + run.counts.records <= MAX_READ_SIZE:
+        limit = min(MAX_READ_SIZE, MAX_READ_GROWTH * max(INTERVAL, run.clock.elapsed(time.time())))
+        if began >= self._next_read and run.last.request + run.counts.records <= limit:
             results = db.read(lambda: read_results(db, load_run(db, run.number), None))
             with closing(results.spool):
                 self._exact = build_report(self._spider, results), results.run
