@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it is needed, to keep start-up short."""
 
+import gc
 import sys
 from pkgutil import resolve_name
 
@@ -27,6 +28,7 @@ MODULES = {
     "worker": "worker:command",
     "processor": "processor:command",
 }
+CRAWLING = ("run", "resume", "replay")
 EXAMPLES = """\b
 Examples:
   collector new https://shop.example/ --example name="Oak chair" -o shop.yaml
@@ -41,6 +43,17 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return resolve_name(f"collector.cli.{MODULES[cmd_name]}") if cmd_name in MODULES else None
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in CRAWLING and not ctx.resilient_parsing:
+            from collector.crawl.parsers.launch import launch_spare
+
+            launch_spare()  # first of all: it loads on another core while this process does
+            gc.disable()  # until all is imported, since that makes many objects and little garbage
+            ctx.call_on_close(gc.enable)
+        return super().resolve_command(ctx, args)
 
 
 @click.group(cls=Commands, epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})

@@ -4,7 +4,6 @@ import gc
 import os
 from collections.abc import Callable
 from contextlib import closing
-from functools import wraps
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
@@ -12,14 +11,12 @@ import click
 from collector import logs
 from collector.cli.hints import next_command
 from collector.cli.options import (
-    Command,
     output_option,
     with_crawl_options,
     with_seeded_spider,
     with_spider,
     with_state,
 )
-from collector.crawl.parsers.launch import launch_spare
 from collector.model import FailureKind, Record
 from collector.spider.definition import Spider
 
@@ -51,21 +48,6 @@ Examples:
   collector export shop.yaml -o check.csv
   collector publish shop.yaml
 """
-
-
-def with_warm_parser(command: Command) -> Command:
-    """Start a parser process first of all: it loads on another core while this one does."""
-
-    @wraps(command)
-    def wrapper(**given: Any) -> None:
-        launch_spare()
-        gc.disable()  # until all is imported, since that makes many objects and little garbage
-        try:
-            command(**given)
-        finally:
-            gc.enable()
-
-    return wrapper
 
 
 def run_command(
@@ -110,7 +92,6 @@ def run_command(
 
 
 @click.command("run", epilog=RUN_EXAMPLES)
-@with_warm_parser
 @with_spider
 @with_crawl_options
 @click.option("--restart", is_flag=True, help="Start a new run even if the last one is unfinished.")
@@ -128,7 +109,6 @@ def run(spider: Spider, restart: bool, full: bool, reuse: bool, **given: Any) ->
 
 
 @click.command("resume", epilog=RESUME_EXAMPLES)
-@with_warm_parser
 @with_spider
 @with_crawl_options
 def resume(spider: Spider, **given: Any) -> None:
@@ -140,7 +120,6 @@ def resume(spider: Spider, **given: Any) -> None:
 
 
 @click.command("replay", epilog=REPLAY_EXAMPLES)
-@with_warm_parser
 @with_seeded_spider
 @with_crawl_options
 @click.option(

@@ -7,6 +7,7 @@ import gc
 import io
 import os
 import pickle
+import select
 import signal
 import struct
 import sys
@@ -59,6 +60,10 @@ def serve() -> None:
     posix.exit_with_parent()  # an idle process sees stdin close, but a busy one does not
     gc.disable()
     import collector.crawl.parsers.jobs  # so that no page's time limit pays for it
+
+    # A process that was started ahead of its parent has time to spare now, and none once the crawl is busy.
+    if os.name == "posix" and not select.select([sys.stdin], [], [], 0)[0]:
+        import collector.crawl.parsers.fetch_loop
 
     # Under PYTHONUNBUFFERED, sys.stdout would write only part of a frame when a signal arrives.
     source, sink = io.FileIO(sys.stdin.fileno()), os.fdopen(os.dup(sys.stdout.fileno()), "wb")
