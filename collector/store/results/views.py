@@ -155,7 +155,7 @@ class RunView:
             yield StoredResult._make(self.db.query(f"SELECT {RESULT} FROM results WHERE id = ?", id)[0])
 
     def results_after(self, position: int, limit: int) -> list[StoredResult]:
-        """In the order of their commits."""
+        """In the order of their ids."""
         rows = self.db.query(
             f"SELECT {RESULT} FROM results WHERE id > ? AND id < ? ORDER BY id LIMIT ?",
             *(max(position, self.run.root), self.run.ceiling, limit),
