@@ -150,7 +150,9 @@ class Engine:
                 await self._let_requests_start()
                 await run_sync(self._seeder.store_next)
                 continue
-            self._wake_within(min(POLL_INTERVAL if shared or self._queues else IDLE_INTERVAL, claimed.wait))
+            # With no room for a page, it has nothing to ask for until one of its own ends.
+            polls = self._queues or (shared and self._capacity().pages > 0)
+            self._wake_within(min(POLL_INTERVAL if polls else IDLE_INTERVAL, claimed.wait))
             with self._sleep:
                 await trio.sleep_forever()
 
