@@ -141,8 +141,8 @@ def flat_out(server: PostgresServer, folder: Path, items: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.distributed", description=__doc__)
-    parser.add_argument("--pages", type=int, default=12, help=f"on each of the {HOSTS} slow hosts")
-    parser.add_argument("--items", type=int, default=4000, help="in the shop")
+    parser.add_argument("--pages", type=int, default=24, help=f"on each of the {HOSTS} slow hosts")
+    parser.add_argument("--items", type=int, default=12_000, help="in the shop")
     options = parser.parse_args()
     if not (programs := find_programs()):
         raise SystemExit("This benchmark needs PostgreSQL. On Debian: apt install postgresql")

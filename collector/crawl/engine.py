@@ -67,6 +67,7 @@ class Engine:
         self._starting = 0  # requests that the throttle has let through, whose tasks have yet to run
         self._stop_at = math.inf  # set once it is draining
         self._renewed_at = time.monotonic()
+        self._last_start = -math.inf  # of the page that ended last
 
     async def crawl(self, on_progress: Callable[[Run], None]) -> None:
         """Until the run has nothing more to do, or `stop` is called."""
@@ -204,12 +205,15 @@ class Engine:
         concurrency, running = self._client.concurrency, self._stop_at == math.inf
         pages = PREFETCH * concurrency - len(self._claims) if running and self._only is None else 0
         if self.store.db.shared:
-            pages = min(pages, concurrency - self._throttle.load)  # a claim that waits here blocks others
+            # A claim that waits here blocks others, so it takes spare ones only while pages end at once.
+            is_quick = not self.run.settings.gap and time.monotonic() - self._last_start < POLL_INTERVAL
+            pages = min(pages, (2 if is_quick else 1) * concurrency - self._throttle.load)
         tasks = {tag: queue.capacity - queue.held for tag, queue in self._queues.items() if running}
         return Capacity(pages, concurrency, self._handler.needs_network, tasks, self._browser)
 
     def _accept(self, claimed: ClaimBatch) -> None:
-        self.run, self._throttle.per_host, self._backlog = claimed.run, claimed.per_host, claimed.backlog
+        self.run, self._throttle.per_host = claimed.run, claimed.per_host
+        self._backlog = claimed.backlog and not self.store.db.shared  # there a commit costs more than waiting
         if self.run.sessions.refusal:
             self.stop()
         if claimed.cookies:
@@ -265,6 +269,7 @@ class Engine:
 
     def _page_done(self, outcome: Outcome) -> None:
         self._batch.pages.append(outcome)
+        self._last_start = outcome.claim.schedule.start_at
         result = outcome.encoded_result
         refills_queue = not self._throttle.queued and result is not None and result.leads_on
         # Room for more claims is worth a commit only if there are more to be had.

@@ -100,7 +100,6 @@ class Claimer:
         if outlook and outlook.has_wakeups:
             apply_wakeups(self._db)
         elif outlook and (outlook.first_due is None or outlook.first_due > last):
-            self.backlog = False
             return [], _wait_for(outlook.first_due, last)
         hosts, wants_more = self._due_hosts(run, capacity, last)
         self._load_candidates(run, hosts, now, TAKES[capacity.browser])
@@ -150,7 +149,7 @@ class Claimer:
         _distribute(hosts, capacity.pages, limit)
         wants_more = len(rows) == wanted or any(host.leased + host.share < limit for host in hosts)
         served = [host for host in hosts if host.share]
-        self.backlog = len(served) < len(rows) or (self._db.shared and not rows)
+        self.backlog = len(served) < len(rows)
         return served, wants_more
 
     def _keep_due(self, hosts: list[_DueHost], condition: str, now: float) -> None:
