@@ -14,6 +14,7 @@ from collector.store.work import Claim
 
 MAX_IDLE_SLOTS = 2000
 MAX_DELAY = 0.05  # seconds that another process may take to send a request
+MAX_WAIT = 0.25  # seconds for a place here, during which another worker may learn that the host wants a pause
 
 
 @dataclass(slots=True)
@@ -22,6 +23,7 @@ class HostSlot:
     active: int = 0
     last_start: float = -math.inf
     paused_until: float = 0
+    last_added: float = 0
 
 
 class Throttle:
@@ -48,7 +50,7 @@ class Throttle:
             self._requeue(claim)
         else:
             (slot.waiting.appendleft if first else slot.waiting.append)(claim)
-            self.queued[claim.host] = slot
+            self.queued[claim.host], slot.last_added = slot, time.monotonic()
 
     def _new_slot(self, host: str) -> HostSlot:
         if len(self._slots) > MAX_IDLE_SLOTS + 3 * self.concurrency:
@@ -91,9 +93,12 @@ class Throttle:
         """Another worker may have the next start time, so a late request would break the rate limit."""
         if self._lease is None:
             return math.inf
-        gap = claim.schedule.gap
-        tolerance = min(gap / 2, max(gap / 10, 0.02)) if gap else math.inf
-        return claim.schedule.start_at + min(max(tolerance, 0.005), self._lease / 2)
+        gap, start_at = claim.schedule.gap, claim.schedule.start_at
+        if gap:
+            tolerance = min(gap / 2, max(gap / 10, 0.02))
+        else:
+            tolerance = max(0, self._slots[claim.host].last_added - start_at) + MAX_WAIT
+        return start_at + min(max(tolerance, 0.005), self._lease / 2)
 
     def allow_delay(self, claim: Claim) -> float:
         """The last moment to send the claim just acquired. Its host's next one keeps the gap from then."""

@@ -63,3 +63,15 @@ def test_another_process_gets_no_longer_than_other_workers_allow():
     first = throttle.acquire()
     first.schedule.start_at -= 20
     assert throttle.allow_delay(first) == first.schedule.start_at + 15
+
+
+def test_a_worker_hands_back_a_spare_claim_that_has_waited_for_a_place(monkeypatch):
+    now = time.monotonic()
+    monkeypatch.setattr(time, "monotonic", lambda: now)
+    first, spare = claim("a", start_at=now - 2), claim("a", start_at=now - 2)  # the database is far away
+    throttle, returned = throttle_with([first, spare], concurrency=1, lease=30)
+    assert throttle.acquire() is first
+    now += 1
+    throttle.release(first)
+    assert throttle.acquire() is None
+    assert returned == [spare]
