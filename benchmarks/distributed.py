@@ -127,14 +127,18 @@ def compare(server: PostgresServer, folder: Path, per_host: int) -> bool:
 def flat_out(server: PostgresServer, folder: Path, items: int) -> bool:
     """Near its ceiling a run commits pages in groups, and real pages have bodies and links."""
     shop.build(folder / "site", items)
+    pages, whole = shop.pages_for(items), True
+    print(f"{pages:,} pages of a shop that answers at once, with {PROCESSES} at work")
     with serve(folder / "site") as site:
-        (folder / "spider.yaml").write_text(shop.SPIDER.format(url=site.url).replace("host: 16", "host: 64"))
-        result = crawl(server, folder, PROCESSES)
-    pages = items + -(-items // shop.PER_LIST)
-    print(f"{pages:,} pages of a shop that answers at once")
-    print(f"  {PROCESSES} at work: {result.seconds:.1f} s, {pages / result.seconds:.0f} pages/s")
-    print(f"    {result.costs(pages)}")
-    whole = result.records.count(b"\n") == items
+        # One list after another gives work to one process at a time. With all as seeds, each has its own.
+        for name, lists in (("list by list", 1), ("every list a seed", pages - items)):
+            seeds = ", ".join(f'"{site.url}/list/{number + 1}.html"' for number in range(lists))
+            rest = shop.SPIDER.format(url=site.url).partition("\n")[2].replace("host: 16", "host: 128")
+            (folder / "spider.yaml").write_text(f"seeds: [{seeds}]\n{rest}")
+            result = crawl(server, folder, PROCESSES)
+            print(f"  {name}: {result.seconds:.1f} s, {pages / result.seconds:.0f} pages/s")
+            print(f"    {result.costs(pages)}")
+            whole &= result.records.count(b"\n") == items
     print(f"  a record for each item: {verdict(whole)}")
     return whole
 

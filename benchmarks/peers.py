@@ -153,7 +153,7 @@ def _versions(python: str, packages: list[str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.peers", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--items", type=int, default=5000)
     parser.add_argument("--kills", type=int, default=3)
     parser.add_argument(

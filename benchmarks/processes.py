@@ -47,6 +47,7 @@ def measure(
     folder.mkdir(exist_ok=True)
     peaks: dict[int, list[float]] = {}
     log = folder / "output.log"
+    os.sync()  # or it would wait for the disk to take what was written before it
     cpu, began, started = _children_cpu(), time.time(), time.perf_counter()
     with log.open("wb") as output:
         process = subprocess.Popen(
