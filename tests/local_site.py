@@ -75,7 +75,10 @@ class Responder(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        sent = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+        if len(sent) < length:  # its sender was killed
+            self.close_connection = True
+            return
         reply = self.server.reply_for(Seen(self.command, self.path, self.headers, sent, time.monotonic()))
         time.sleep(reply.delay)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
