@@ -31,6 +31,7 @@ from collector.store.results.large import append_batch
 from collector.store.work import ParseResult
 from collector.urls import WEB_SCHEMES, absolute, canonical, digest, without_parameters
 
+BATCHES_PER_TIMEOUT = 32  # about 8 MB of text
 progress_listeners: list[Callable[[], None]] = []  # told whenever a large page has got further
 
 
@@ -83,7 +84,7 @@ class BatchFile:
     ) -> None:
         self.path, self.sink = folder / "rows", BatchSink(self._keep, self._append, self._discard)
         self._encoder, self._about = encoder, (visit, key, response.url, response.fetched_at)
-        self._files = 0
+        self._files = self._batches = 0
         self._discard()  # a parser process may have died on it
 
     def _discard(self) -> None:
@@ -102,7 +103,9 @@ class BatchFile:
         if batch.rows or batch.links:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             append_batch(self.path, self._encoder.page(batch, *self._about))
-        report_progress()
+        self._batches += 1
+        if not self._batches % BATCHES_PER_TIMEOUT:
+            report_progress()
 
 
 def report_progress() -> None:
