@@ -3,10 +3,11 @@
 import itertools
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
+
+from tests.ports import free_port
 
 PASSWORD = "kept-out-of-logs"
 
@@ -24,8 +25,7 @@ class PostgresServer:
         self.folder = Path(tempfile.mkdtemp(prefix="collector-postgres-"))
         self.user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self.names = (f"db{number}" for number in itertools.count())
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
 
     def __enter__(self):
         (self.folder / "password").write_text(PASSWORD)

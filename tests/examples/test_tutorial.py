@@ -2,13 +2,13 @@
 
 import re
 import shlex
-import socket
 import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import yaml
+from ports import free_port
 from project import COMMAND
 
 ROOT = Path(__file__).parents[2]
@@ -66,11 +66,6 @@ class Reader:
         return process.stdout.readline()
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return str(listener.getsockname()[1])
-
-
 def shows(output, expected):
     """Whether the pieces between the ellipses come in order, however they are spaced."""
     pieces = (re.escape(" ".join(piece.split())) for piece in expected.split("…"))
@@ -78,7 +73,7 @@ def shows(output, expected):
 
 
 def test_the_tutorial_goes_as_it_says(tmp_path):
-    reader = Reader(tmp_path, free_port())
+    reader = Reader(tmp_path, str(free_port()))
     with reader.server:
         reader.follow("docs/tutorial.md")
     assert "Rowan,26.5,," in (tmp_path / "plants.csv").read_text(encoding="utf-8")
@@ -86,7 +81,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path):
 
 
 def test_the_readme_goes_as_it_says(tmp_path):
-    reader = Reader(tmp_path, free_port())
+    reader = Reader(tmp_path, str(free_port()))
     with reader.server:
         reader.type("python -m collector.demo")
         reader.follow("README.md")

@@ -9,6 +9,7 @@ from base64 import b64decode
 import httpx
 import pytest
 from local_site import json_reply
+from ports import free_port
 from project import COMMAND
 
 
@@ -27,8 +28,7 @@ class Isoxya:
 
     def __init__(self, folder, plugins, options):
         self.folder, self.plugins, self.options = folder, plugins, options
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.http = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", trust_env=False, timeout=60)
         plugins.pages.update({"/data": self._links, "/stream": "ok"})
         self.start()

@@ -1,7 +1,6 @@
 """The real `collector serve`, and a real Chromium that can reach nothing but 127.0.0.1."""
 
 import os
-import socket
 import subprocess
 import time
 
@@ -9,6 +8,7 @@ import httpx
 import pytest
 from chromium import launch_options
 from playwright.sync_api import expect, sync_playwright
+from ports import free_port
 from project import COMMAND
 
 TOKEN = "a-token-for-the-tests"
@@ -20,8 +20,7 @@ class AppServer:
 
     def __init__(self, folder):
         self.folder = folder
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.api = httpx.Client(
             base_url=self.url, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60, trust_env=False
