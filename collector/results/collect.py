@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from collector.results.order import BlockWalk
+from collector.results.order import OrderedWalk
 from collector.results.spool import Spool
 from collector.results.stats import Stats
 from collector.spider.definition import DatasetLayout
@@ -47,7 +47,7 @@ def read_results(db: Database, run: Run, datasets: Layouts | None) -> RunResults
     if run.layout.incremental:
         add_history(db, spool, first_held_run(run), run.number)
     stats = Stats(spool.add_failure)
-    walk = BlockWalk(RunView(db, run), stats, partial(spool.add_block, run.number))
+    walk = OrderedWalk(RunView(db, run), stats, partial(spool.add_block, run.number))
     walk.run()
     stats.warn_of_run(run)
     spool.flush()
@@ -67,5 +67,5 @@ def add_history(db: Database, spool: Spool, first: int, before: int) -> None:
             add_layers(first, run.number)
             first = run.number
             if enters_history(run):
-                BlockWalk(RunView(db, run), Stats(), partial(spool.add_block, next(order))).run()
+                OrderedWalk(RunView(db, run), Stats(), partial(spool.add_block, next(order))).run()
     add_layers(first, before)

@@ -30,7 +30,6 @@ class Step(NamedTuple):
 Pages = dict[int, StoredPage | PlainPage]
 Traversal = Generator[Step, None, Step | None]  # yields a page's children, and returns its next page
 Sink = Callable[[str, bytes], None]  # takes a dataset's name and a block of JSON lines
-LineSink = Callable[[str, list[str]], None]
 
 
 def with_source_url(block: bytes, url: str | None) -> bytes:
@@ -42,7 +41,7 @@ def with_source_url(block: bytes, url: str | None) -> bytes:
     return b"\n".join([line[:-2] + ending if len(line) > 3 else b"{" + ending[2:] for line in lines])
 
 
-class BlockWalk:
+class OrderedWalk:
     """Passes records on as the store holds them: lines of JSON in UTF-8, with no line end after the last."""
 
     def __init__(self, view: RunView, stats: Stats, sink: Sink, unmerged_sink: Sink | None = None) -> None:
@@ -256,15 +255,3 @@ class BlockWalk:
                         plain.clear()
                         yield Step(page, edge, url)
             self._visit_plain(plain)
-
-
-class OrderedWalk(BlockWalk):
-    """Passes records on as lists of lines."""
-
-    def __init__(
-        self, view: RunView, stats: Stats, sink: LineSink, unmerged_sink: LineSink | None = None
-    ) -> None:
-        def by_lines(sink: LineSink) -> Sink:
-            return lambda dataset, block: sink(dataset, decode_lines(block))
-
-        super().__init__(view, stats, by_lines(sink), by_lines(unmerged_sink or sink))

@@ -75,13 +75,13 @@ class Deliveries:
                     yield self._delivery(page, dataset, records, records, url, self.run.began, content)
 
     def _find_unmerged_rows(self) -> None:
-        def keep(dataset: str, lines: list[str]) -> None:
-            rows = [(dataset, json.loads(line)["source_url"], line) for line in lines]
+        def keep(dataset: str, block: bytes) -> None:
+            rows = [(dataset, json.loads(line)["source_url"], line) for line in decode_lines(block)]
             write_scratch(self.scratch, "INSERT INTO unmerged (dataset, url, line) VALUES (?, ?, ?)", rows)
 
         self.scratch.execute("DELETE FROM unmerged")
         run = load_run(self.db, self.run.number)
-        OrderedWalk(RunView(self.db, run), Stats(), lambda dataset, lines: None, keep).run()
+        OrderedWalk(RunView(self.db, run), Stats(), lambda dataset, block: None, keep).run()
 
     def _key(self, dataset: str) -> tuple[str, ...]:
         return self.run.layout.datasets.get(dataset, DatasetLayout()).key

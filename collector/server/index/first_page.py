@@ -53,11 +53,11 @@ def _read_start(store: Store, run: Run, wanted: str, count: int) -> Spool:
     """The first record of a key stays, so nothing later in the run can change these."""
     spool, read = Spool(run.layout.datasets), 0
 
-    def add(name: str, lines: list[str]) -> None:
+    def add(name: str, block: bytes) -> None:
         nonlocal read
-        read += len(lines)
+        read += block.count(b"\n") + 1
         if name == wanted:
-            spool.add(name, lines, run.number)
+            spool.add_block(run.number, name, block)
             spool.flush()
         if len(spool.datasets[wanted]) >= count or read > MOST_READ:
             raise _EnoughError
